@@ -1,0 +1,14 @@
+// Anomaly and target detectors, as projections. Dead and constant bands are left out.
+#pragma once
+
+#include "core/error.h"
+#include "core/projection.h"
+
+// The shape of a method's projection.
+Score detector_score(Method method);
+int64_t detector_rows(Method method, int64_t bands);
+
+// Fills the arrays of `projection`, which the caller provides; the mean of a dead band becomes 0. `target` is
+// NULL for RX. A singular covariance is an error that gives its rank, and so is a target equal to the mean.
+bool detector_build(Method method, const double *mean, const double *covariance, const double *target,
+                    int64_t bands, const Projection *projection, Error *error);

@@ -1,0 +1,23 @@
+#include "core/cube.h"
+
+const char *type_name(SampleType type)
+{
+    static const char *const names[] = {"uint8", "int8",    "uint16", "int16", "uint32",
+                                        "int32", "float32", "uint64", "int64", "float64"};
+    return names[type];
+}
+
+const char *interleave_name(Interleave interleave)
+{
+    static const char *const names[] = {"BSQ", "BIL", "BIP"};
+    return names[interleave];
+}
+
+Strides dense_strides(Interleave interleave, Window window, int64_t bands)
+{
+    if (interleave == INTERLEAVE_BSQ)
+        return (Strides){.line = window.samples, .sample = 1, .band = window.lines * window.samples};
+    if (interleave == INTERLEAVE_BIL)
+        return (Strides){.line = window.samples * bands, .sample = 1, .band = window.samples};
+    return (Strides){.line = window.samples * bands, .sample = bands, .band = 1};
+}

@@ -1,0 +1,106 @@
+// What a cube is, and the table that a reader of some file format fills in.
+// In code, bands, lines and samples count from 0; in messages and files, from 1.
+#pragma once
+
+#include "core/error.h"
+#include "core/numbers.h"
+
+#define MAX_BANDS 16384
+#define MAX_SIDE INT32_MAX            // lines, or samples
+#define MAX_PIXELS (INT64_C(1) << 46) // keeps n * Sxy within 128 bits
+
+typedef enum {
+    TYPE_UINT8,
+    TYPE_INT8,
+    TYPE_UINT16,
+    TYPE_INT16,
+    TYPE_UINT32,
+    TYPE_INT32,
+    TYPE_FLOAT32,
+    TYPE_UINT64,
+    TYPE_INT64,
+    TYPE_FLOAT64,
+} SampleType;
+
+PORTABLE int64_t type_bytes(SampleType type)
+{
+    return type <= TYPE_INT8 ? 1 : type <= TYPE_INT16 ? 2 : type <= TYPE_FLOAT32 ? 4 : 8;
+}
+
+const char *type_name(SampleType type); // "int16"
+
+typedef enum { INTERLEAVE_BSQ, INTERLEAVE_BIL, INTERLEAVE_BIP } Interleave;
+
+const char *interleave_name(Interleave interleave); // "BIL"
+
+typedef struct {
+    int64_t line, lines, sample, samples;
+} Window;
+
+// Distances in values, not bytes.
+typedef struct {
+    int64_t line, sample, band;
+} Strides;
+
+// Of a window that is stored with no gaps.
+Strides dense_strides(Interleave interleave, Window window, int64_t bands);
+
+typedef struct {
+    const char *path;         // as the user named it
+    const char *name;         // what {name} stands for
+    const char *const *files; // every file that is read, the one with the pixels first
+    int64_t file_count;
+    const char *format;   // "ENVI", "ENVI (gzip)", or GDAL's name of the driver
+    const char *variable; // the array that is read from a netCDF or HDF5 file, or NULL
+
+    int64_t lines, samples, bands;
+    SampleType type;
+    Interleave interleave; // in which reads deliver their values
+
+    long double nodata;        // NaN for none; a long double holds every 64-bit integer
+    const double *wavelengths; // in nm, or NULL
+    const bool *good;          // the bad band list, or NULL
+    const double *gains;       // or NULL for all 1
+    const double *offsets;     // or NULL for all 0
+    double scale_factor;       // 1 for none
+
+    // Why a piece of metadata is unusable (it is then absent above), or NULL. Each is a whole message, and
+    // fails only a run that needs that piece.
+    struct {
+        const char *nodata, *wavelengths, *good, *scaling;
+    } unusable;
+    const char *const *warnings; // whole messages, such as one about trailing bytes
+    int64_t warning_count;
+
+    // Windows on this grid decode each compressed chunk once. 1 by 1 for raw files.
+    int64_t chunk_lines, chunk_samples;
+    // Only one reader may be open, and it is fast only if no window starts before the last line of the one
+    // before it.
+    bool sequential;
+    int64_t reader_bytes;  // what an open reader takes at most, apart from...
+    int64_t window_copies; // ...this many times the window's size, in all of the cube's bands
+} Cube;
+
+typedef struct Source Source;
+
+// A reader belongs to one thread at a time. Readers of one source may be opened and used concurrently.
+typedef struct Reader {
+    // Fills `values` with the window, in the reader's bands: dense, in the cube's interleave and type, in the
+    // machine's byte order. A short or damaged file is an error, never zeros.
+    bool (*read)(struct Reader *reader, Window window, void *values, Error *error);
+    void (*close)(struct Reader *reader);
+} Reader;
+
+struct Source {
+    Cube cube;
+    // `bands` rises strictly, and outlives the reader.
+    Reader *(*open_reader)(const Source *source, const int64_t *bands, int64_t band_count, Error *error);
+    void (*close)(Source *source);
+};
+
+// Where a raster lies on the ground.
+typedef struct {
+    bool has_transform;
+    double transform[6]; // in GDAL's order
+    const char *wkt;     // or NULL
+} Georeference;

@@ -1,0 +1,20 @@
+// "Apply this matrix to each pixel": the second kind of work that a back end does.
+#pragma once
+
+#include <stdint.h>
+
+// What becomes of y = weights (x - mean).
+typedef enum {
+    SCORE_LINEAR, // y itself: one output a row
+    SCORE_ENERGY, // y . y; weights are square and lower triangular
+    SCORE_COSINE, // (y . direction)^2 / y . y, or 0 where y is 0; weights as for SCORE_ENERGY
+} Score;
+
+// All in stored values. A band that is left out has zeros in its column of weights.
+typedef struct {
+    double *mean;      // bands
+    double *weights;   // rows x bands, row by row
+    double *direction; // bands, of length 1; SCORE_COSINE only
+} Projection;
+
+typedef enum { METHOD_RX, METHOD_MF, METHOD_ACE } Method;

@@ -1,0 +1,53 @@
+// What a run hands to the writers.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { NOISE_NONE, NOISE_LOWER_RIGHT, NOISE_LOWER_LEFT, NOISE_RIGHT, NOISE_LOWER } Noise;
+typedef enum { GROUPING_NONE, GROUPING_CLASSES, GROUPING_COLUMNS } Grouping;
+typedef enum { MATRIX_COVARIANCE, MATRIX_CORRELATION, MATRIX_INVERSE } MatrixKind;
+
+// As they are spelt in options and outputs. Each list ends in NULL.
+extern const char *const noise_names[];
+extern const char *const matrix_names[];
+
+// What is known of a result before its first matrix.
+typedef struct {
+    const char *const *inputs;
+    int64_t input_count;
+    int64_t bands;
+    const int64_t *source_bands; // from 0
+    const bool *live;            // false for a dead band
+    const double *wavelengths;   // in nm, or NULL
+    int ddof;
+    MatrixKind matrix;
+    double shrinkage;
+    bool scaled;
+    Noise noise;
+    Grouping grouping;
+    int64_t groups; // 1 without grouping
+} Heading;
+
+// The statistics of one group, or of all the pixels. Dead bands, and groups that are too small, are NaN.
+typedef struct {
+    int64_t id; // the label, or the number of the group's first column, from 1
+    int64_t count;
+    const double *mean;
+    const double *covariance; // bands x bands
+    const double *matrix;     // of the heading's kind; may be `covariance` itself
+    // From pca and mnf; otherwise 0 and NULL.
+    int64_t component_count;
+    int64_t eigenvalue_count;
+    const double *eigenvalues; // largest first
+    const double *components;  // component_count x bands
+} Estimate;
+
+// What is known when the last matrix is out.
+typedef struct {
+    int64_t count, rejected;
+    const char *device;
+    int64_t bytes;
+    double setup_seconds, stream_seconds, total_seconds;
+    int64_t host_bytes, gpu_bytes;
+} Facts;

@@ -1,0 +1,23 @@
+// Writes a float32 raster, ENVI or GeoTIFF by its extension, window by window in bounded memory.
+#pragma once
+
+#include "core/cube.h"
+
+typedef struct {
+    Window window; // the part of the input that the raster covers
+    int64_t bands;
+    const char *const *band_names;
+    const char *description;
+    Georeference georeference; // of the whole input
+} RasterLayout;
+
+typedef struct Raster Raster;
+
+// Finds an unwritable path. As with Output, nothing is visible before raster_publish.
+Raster *raster_open(const char *path, const RasterLayout *layout, Error *error);
+// `window` is in the input's coordinates, and `values` are in BSQ order, NaN where there is none. Windows
+// come in any order, from several threads at once, and cover the raster; one may be written again.
+bool raster_write(Raster *raster, Window window, const float *values, Error *error);
+bool raster_finish(Raster *raster, Error *error);
+bool raster_publish(Raster *raster, Error *error);
+void raster_close(Raster *raster); // takes NULL

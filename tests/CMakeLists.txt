@@ -1,0 +1,15 @@
+# hsicov_test(NAME SOURCES file... LIBRARIES target...): a cmocka program. Status 77 means skipped.
+function(hsicov_test name)
+  cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(test_${name} ${TEST_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ${TEST_LIBRARIES} hsicov_test_support)
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endfunction()
+
+add_library(hsicov_test_support STATIC support.c)
+target_link_libraries(hsicov_test_support PUBLIC hsicov_core PkgConfig::CMOCKA)
+
+foreach(folder core backends read write analysis config library cli fuzz)
+  add_subdirectory(${folder})
+endforeach()
