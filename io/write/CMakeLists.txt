@@ -1,0 +1,2 @@
+add_library(hsicov_write STATIC csv.c envi.c json.c npy.c output.c staged.c text.c)
+target_link_libraries(hsicov_write PUBLIC hsicov_core)

@@ -1,0 +1,27 @@
+// Numbers and strings as the text formats spell them. Numbers need the C locale, which output.c selects.
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+// Reads back to the same bits. NaN is "nan".
+void put_number(FILE *file, double value);
+// As put_number, but slower, and 400.02 stays 400.02. For values that people typed.
+void put_short_number(FILE *file, double value);
+
+// What is not finite is null.
+void put_json_number(FILE *file, double value);
+void put_json_numbers(FILE *file, const double *values, int64_t count);
+void put_json_matrix(FILE *file, const double *values, int64_t rows, int64_t columns);
+// With its quotes. One line of valid UTF-8 that is also safe inside an HTML script element.
+void put_json_string(FILE *file, const char *text);
+
+// For use between an ENVI header's braces, which have no escapes: braces, control characters, bytes that are
+// not UTF-8 and any of `also_banned` become "_", and a very long text is cut.
+void put_envi_text(FILE *file, const char *text, const char *also_banned);
+// Goes before item `index` of a list in braces, and keeps its lines short.
+void put_envi_separator(FILE *file, int64_t index);
+// The lines that start the header of a little-endian BSQ file.
+void put_envi_layout(FILE *file, int64_t samples, int64_t lines, int64_t bands, int data_type);
+
+enum { ENVI_FLOAT32 = 4, ENVI_FLOAT64 = 5 };
