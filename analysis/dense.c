@@ -1,0 +1,186 @@
+// LAPACK reads a matrix column by column, so its upper triangle is the lower one here. The _work calls are
+// used because the others print when they run out of memory.
+#include "analysis/dense.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+bool subset_find(Subset *subset, const double *covariance, int64_t bands, Arena *arena, Error *error)
+{
+    *subset = (Subset){arena, bands, 0, arena_alloc(arena, bands, sizeof *subset->index, error)};
+    if (!subset->index)
+        return false;
+    for (int64_t band = 0; band < bands; band++)
+        if (covariance[band * bands + band] > 0)
+            subset->index[subset->size++] = band;
+    return true;
+}
+
+bool subset_require(Subset *subset, const double *covariance, int64_t bands, Arena *arena, Error *error)
+{
+    if (!subset_find(subset, covariance, bands, arena, error))
+        return false;
+    if (subset->size)
+        return true;
+    for (int64_t band = 0; band < bands; band++)
+        if (!isnan(covariance[band * bands + band]))
+            return FAIL(
+                error, STATUS_FILE,
+                "every band is constant or dead, so the covariance has rank 0; choose pixels that vary");
+    return FAIL(error, STATUS_FILE, "too few valid pixels for a covariance; choose more pixels");
+}
+
+double *subset_gather(const Subset *subset, const double *matrix, Error *error)
+{
+    const int64_t size = subset->size;
+    double *copy = arena_alloc(subset->arena, size * size, sizeof *copy, error);
+    if (!copy)
+        return NULL;
+    bool finite = true;
+    for (int64_t i = 0; i < size; i++) {
+        const double *row = matrix + subset->index[i] * subset->bands;
+        for (int64_t j = 0; j < size; j++) {
+            copy[i * size + j] = row[subset->index[j]];
+            finite &= isfinite(copy[i * size + j]) != 0;
+        }
+    }
+    if (!finite)
+        error_set(error, STATUS_FILE, "the covariance is not finite; check the ignore value (--nodata)");
+    return finite ? copy : NULL;
+}
+
+void subset_scatter(const Subset *subset, const double *values, double fill, double *row)
+{
+    for (int64_t band = 0; band < subset->bands; band++)
+        row[band] = fill;
+    for (int i = 0; i < subset->size; i++)
+        row[subset->index[i]] = values[i];
+}
+
+bool dense_eigen(double *matrix, int size, bool vectors, double *eigenvalues, Error *error)
+{
+    const char job = vectors ? 'V' : 'N';
+    double reals = 0;
+    lapack_int integers = 0;
+    LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, eigenvalues, &reals, -1, &integers,
+                        -1);
+    Arena arena = {0};
+    double *work = arena_alloc(&arena, (int64_t)reals, sizeof *work, error);
+    lapack_int *integer_work = arena_alloc(&arena, integers, sizeof *integer_work, error);
+    bool ok = work && integer_work;
+    if (ok && LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, eigenvalues, work,
+                                  (lapack_int)reals, integer_work, integers))
+        ok = FAIL(error, STATUS_FILE, "the eigenvalues did not converge; try --shrinkage or fewer --bands");
+    arena_free(&arena);
+    return ok;
+}
+
+// An eigenvalue of the correlation matrix under this share of the largest is rounding error. Sums of floats
+// are good to about 1e-14, which sets the floor.
+static double rank_tolerance(int size)
+{
+    return fmax(1e-13, size * DBL_EPSILON);
+}
+
+// Also gives the reciprocals of the standard deviations.
+static double *gather_correlation(const Subset *subset, const double *covariance, double **scales,
+                                  Error *error)
+{
+    const int64_t size = subset->size;
+    double *matrix = subset_gather(subset, covariance, error);
+    double *scale = *scales = arena_alloc(subset->arena, size, sizeof *scale, error);
+    if (!matrix || !scale)
+        return NULL;
+    for (int64_t i = 0; i < size; i++)
+        scale[i] = 1 / sqrt(matrix[i * size + i]);
+    for (int64_t i = 0; i < size; i++)
+        for (int64_t j = 0; j < size; j++)
+            matrix[i * size + j] = matrix[i * size + j] * scale[i] * scale[j];
+    return matrix;
+}
+
+bool dense_rank(const Subset *subset, const double *covariance, int64_t *rank, Error *error)
+{
+    Arena arena = {0};
+    Subset scratch = *subset;
+    scratch.arena = &arena;
+    const int size = subset->size;
+    double *scales, *matrix = gather_correlation(&scratch, covariance, &scales, error);
+    double *eigenvalues = arena_alloc(&arena, size, sizeof *eigenvalues, error);
+    const bool ok = matrix && eigenvalues && dense_eigen(matrix, size, false, eigenvalues, error);
+    *rank = 0;
+    // A negative eigenvalue shows how large the errors really are, as after single precision.
+    for (int i = 0; ok && i < size; i++)
+        *rank += eigenvalues[i] > fmax(rank_tolerance(size) * eigenvalues[size - 1], -2 * eigenvalues[0]);
+    arena_free(&arena);
+    return ok;
+}
+
+// Turns a correlation matrix R into its inverse Cholesky factor, and returns an upper bound on its condition
+// number, |R|_1 trace(R^-1). dpocon would give a lower bound, which cannot clear a matrix. NaN if it has
+// none.
+static double invert_factor(double *matrix, int size)
+{
+    double norm = 0, trace = 0;
+    for (int64_t i = 0; i < size; i++) {
+        double sum = 0;
+        for (int64_t j = 0; j < size; j++)
+            sum += fabs(matrix[i * size + j]);
+        norm = fmax(norm, sum);
+    }
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, matrix, size) ||
+        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', size, matrix, size))
+        return NAN;
+    for (int64_t i = 0; i < size; i++) {
+        for (int64_t j = 0; j <= i; j++)
+            trace += matrix[i * size + j] * matrix[i * size + j];
+        memset(matrix + i * size + i + 1, 0, (size_t)(size - i - 1) * sizeof *matrix);
+    }
+    return norm * trace;
+}
+
+double *dense_whitener(const Subset *subset, const double *covariance, const char *name, Error *error)
+{
+    const int size = subset->size;
+    double *scales, *matrix = gather_correlation(subset, covariance, &scales, error);
+    if (!matrix)
+        return NULL;
+    const double bound = invert_factor(matrix, size);
+    int64_t rank = size;
+    if (!(bound * rank_tolerance(size) < 1) && !dense_rank(subset, covariance, &rank, error))
+        return NULL;
+    if (isnan(bound) && rank == size)
+        rank--;
+    if (rank < size) {
+        error_set(error, STATUS_FILE,
+                  "the %s is singular: rank %" PRId64 " of %d bands; use --shrinkage (such as 0.01), fewer "
+                  "--bands, or more pixels",
+                  name, rank, size);
+        return NULL;
+    }
+    for (int64_t i = 0; i < size; i++)
+        for (int64_t j = 0; j <= i; j++)
+            matrix[i * size + j] *= scales[j];
+    return matrix;
+}
+
+double *dense_inverse(const Subset *subset, const double *covariance, Error *error)
+{
+    const int size = subset->size;
+    double *matrix = dense_whitener(subset, covariance, "covariance", error);
+    if (!matrix)
+        return NULL;
+    LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'U', size, matrix, size); // W' W
+    for (int64_t i = 0; i < size; i++) {
+        if (!isfinite(matrix[i * size + i])) {
+            error_set(error, STATUS_FILE, "the inverse is too large for float64; scale the values up");
+            return NULL;
+        }
+        for (int64_t j = 0; j < i; j++)
+            matrix[j * size + i] = matrix[i * size + j];
+    }
+    return matrix;
+}

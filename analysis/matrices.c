@@ -1,0 +1,103 @@
+#include "analysis/matrices.h"
+
+#include "analysis/dense.h"
+#include "core/numbers.h"
+
+#include <math.h>
+
+void matrix_shrink(double *covariance, int64_t bands, double amount)
+{
+    for (int64_t i = 0; i < bands; i++)
+        for (int64_t j = 0; j < bands; j++)
+            if (i != j)
+                covariance[i * bands + j] *= 1 - amount;
+}
+
+void matrix_correlation(const double *covariance, int64_t bands, double *correlation)
+{
+    for (int64_t i = 0; i < bands; i++) {
+        const double sigma = sqrt(covariance[i * bands + i]);
+        for (int64_t j = 0; j < i; j++) {
+            const double scale = sigma * sqrt(covariance[j * bands + j]);
+            const double value = scale > 0 ? covariance[i * bands + j] / scale : NAN;
+            correlation[i * bands + j] = correlation[j * bands + i] = value > 1 ? 1 : value < -1 ? -1 : value;
+        }
+    }
+    // Last, so that the two arrays may be one.
+    for (int64_t i = 0; i < bands; i++)
+        correlation[i * bands + i] = covariance[i * bands + i] > 0 ? 1 : NAN;
+}
+
+bool matrix_inverse(const double *covariance, int64_t bands, double *inverse, Error *error)
+{
+    Arena arena = {0};
+    Subset subset;
+    const double *compact = subset_require(&subset, covariance, bands, &arena, error)
+                                ? dense_inverse(&subset, covariance, error)
+                                : NULL;
+    for (int64_t i = 0; compact && i < bands * bands; i++)
+        inverse[i] = NAN;
+    for (int64_t i = 0; compact && i < subset.size; i++)
+        subset_scatter(&subset, compact + i * subset.size, NAN, inverse + subset.index[i] * bands);
+    arena_free(&arena);
+    return compact;
+}
+
+// An eigenvalue is only good to 1e-16 of the largest, so bands in very different units drown the small ones.
+// They are the large ones of the inverse.
+static bool refine_small_eigenvalues(const Subset *subset, const double *covariance, double *eigenvalues,
+                                     Error *error)
+{
+    const int size = subset->size;
+    if (eigenvalues[size - 1] > 1e-10 * eigenvalues[0])
+        return true;
+    double *inverse = dense_inverse(subset, covariance, error);
+    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
+    if (!inverse || !rising || !dense_eigen(inverse, size, false, rising, error))
+        return false;
+    const double largest = eigenvalues[0];
+    for (int i = 1; i < size; i++) {
+        if (rising[i] / rising[size - 1] > eigenvalues[i] / largest)
+            eigenvalues[i] = 1 / rising[i];
+        eigenvalues[i] = fmin(eigenvalues[i], eigenvalues[i - 1]);
+    }
+    return true;
+}
+
+static bool varying_eigenvalues(const Subset *subset, const double *covariance, double *eigenvalues,
+                                int64_t *rank, Error *error)
+{
+    const int size = subset->size;
+    double *matrix = subset_gather(subset, covariance, error);
+    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
+    if (!matrix || !rising || !dense_eigen(matrix, size, false, rising, error) ||
+        !dense_rank(subset, covariance, rank, error))
+        return false;
+    for (int i = 0; i < size; i++)
+        eigenvalues[i] = fmax(rising[size - 1 - i], 0);
+    return *rank < size || refine_small_eigenvalues(subset, covariance, eigenvalues, error);
+}
+
+bool matrix_eigenvalues(const double *covariance, int64_t bands, double *eigenvalues,
+                        Conditioning *conditioning, Error *error)
+{
+    *conditioning = (Conditioning){.condition = INFINITY};
+    for (int64_t band = 0; band < bands; band++)
+        if (!isnan(covariance[band * bands + band]))
+            eigenvalues[conditioning->size++] = 0; // and so it stays for a constant band
+    Arena arena = {0};
+    Subset subset;
+    const bool ok =
+        subset_find(&subset, covariance, bands, &arena, error) &&
+        (!subset.size || varying_eigenvalues(&subset, covariance, eigenvalues, &conditioning->rank, error));
+    if (ok && conditioning->size && conditioning->rank == conditioning->size)
+        conditioning->condition = eigenvalues[0] / eigenvalues[conditioning->size - 1];
+    arena_free(&arena);
+    return ok;
+}
+
+int64_t analysis_bytes(int64_t bands)
+{
+    // components_mnf: the whitener, the whitened covariance, and twice that for dsyevd.
+    return (4 * bands + 128) * bands * (int64_t)sizeof(double) + 4 * KIB;
+}
