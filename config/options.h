@@ -42,7 +42,7 @@ typedef struct {
     int64_t count;             // 0 for all
 } WavelengthChoice;
 
-enum { MAX_GPUS = 16, MAX_THREADS = 1024 };
+enum { MAX_GPUS = 16, MAX_THREADS = 1024, MAX_OPTIONS = 64 };
 
 typedef struct {
     enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU, DEVICE_ALL_GPUS } kind;
@@ -66,7 +66,8 @@ typedef enum { KERNEL_AUTO, KERNEL_PLAIN, KERNEL_AVX2, KERNEL_AVX512, KERNEL_AMX
 // Unless it says otherwise, a field that is 0 or NULL was not given.
 typedef struct {
     Arena arena;
-    uint64_t given; // a bit for each row of the table
+    uint64_t given;                   // a bit for each row of the table
+    const char *origins[MAX_OPTIONS]; // "FILE:LINE" for each row that a .cfg file set
 
     Paths inputs, outputs;
     const char *config; // the .cfg file that was read
@@ -121,7 +122,7 @@ bool options_set(Options *options, const char *name, const char *value, Error *e
 // Reads a command line, without the program's name: the command, then any -c file, then the flags over it.
 bool options_parse(Options *options, Command *command, int count, const char *const *words, Error *error);
 
-// Adds the inputs that `list` names, if it is set.
+// Adds the inputs that `list` names, if it is set. A second call adds nothing.
 bool options_read_list(Options *options, Error *error);
 
 // Refuses options that the command has no use for, or that contradict each other. It does not look at files,

@@ -1,0 +1,69 @@
+// Refuses options that a command has no use for, or that contradict each other.
+#include "config/names.h"
+
+// Names the option as it was given: "run.cfg:3: gpu_memory" or "--gpu-memory".
+static bool refuse(const Options *options, const char *name, const char *why, Error *error)
+{
+    const Option *option = option_named(name);
+    const char *origin = option_origin(options, option);
+    if (origin)
+        return FAIL(error, STATUS_OPTIONS, "%s: %s %s", origin, spell_key(option).text, why);
+    return FAIL(error, STATUS_OPTIONS, "--%s %s", option->name, why);
+}
+
+static bool in_force(const Options *options, const Option *option)
+{
+    return option->kind == KIND_SWITCH ? *(const bool *)option_value(options, option)
+                                       : (options->given & option_bit(option)) != 0;
+}
+
+static bool check_use(const Options *options, Command command, Error *error)
+{
+    // These two describe the run of any .cfg file.
+    const bool any_key = command == COMMAND_INFO || command == COMMAND_DEVICES;
+    for (const Option *option = option_table; option->name; option++) {
+        if (!in_force(options, option) || option_applies(option, command) ||
+            (any_key && option_origin(options, option)))
+            continue;
+        Command taker = COMMAND_COVARIANCE;
+        while (!option_applies(option, taker))
+            taker++;
+        char why[MESSAGE_BYTES / 4];
+        snprintf(why, sizeof why, "is of no use to %s; leave it out, or use it with %s",
+                 command == COMMAND_COVARIANCE ? "the main job" : spell_command(command).text,
+                 taker == COMMAND_COVARIANCE ? "the main job" : spell_command(taker).text);
+        return refuse(options, option->name, why, error);
+    }
+    return true;
+}
+
+static bool check_detector(const Options *options, Error *error)
+{
+    if (options->method != METHOD_RX && !options->target)
+        return refuse(options, "method", "mf or ace needs a spectrum to look for; add --target FILE", error);
+    if (options->method == METHOD_RX && options->target)
+        return refuse(options, "target", "is of no use to rx; add --method mf or ace, or leave it out",
+                      error);
+    return true;
+}
+
+bool options_check(const Options *options, Command command, Error *error)
+{
+    if (!check_use(options, command, error))
+        return false;
+    if (options->quiet && options->verbose)
+        return refuse(options, "quiet", "contradicts --verbose; choose one", error);
+    if (command == COMMAND_DEVICES)
+        return true;
+    if (options->classes && options->columns)
+        return refuse(options, "classes", "and --columns both form groups; choose one", error);
+    if (options->columns == 1 && options->noise != NOISE_NONE && options->noise != NOISE_LOWER)
+        return refuse(
+            options, "noise",
+            "needs both pixels of a difference in one group, which --columns 1 rules out; use --noise "
+            "lower, or wider groups",
+            error);
+    if (command == COMMAND_MNF && options->noise == NOISE_NONE && in_force(options, option_named("noise")))
+        return refuse(options, "noise", "none leaves mnf with no noise; name a direction, or use pca", error);
+    return command != COMMAND_DETECT || check_detector(options, error);
+}

@@ -1,0 +1,58 @@
+// The text of --help.
+#include "config/names.h"
+
+#include <string.h>
+
+enum { INDENT = 28, WIDTH = 80 };
+
+// Goes on from `column`, folding between words.
+static void write_folded(const char *text, int column, FILE *stream)
+{
+    for (bool first = true; *text; first = false) {
+        const int length = (int)strcspn(text, " ");
+        if (first ? column + 2 > INDENT : column + 1 + length > WIDTH) {
+            fputc('\n', stream);
+            column = 0;
+        }
+        column += fprintf(stream, "%*s%.*s", column < INDENT ? INDENT - column : 1, "", length, text);
+        text += length + (text[length] == ' ');
+    }
+    fputc('\n', stream);
+}
+
+static void write_usage(Command command, const char *lead, FILE *stream)
+{
+    const char *arguments = usages[command].arguments;
+    fprintf(stream, "%s%s%s%s\n", lead, spell_command(command).text, *arguments ? " " : "", arguments);
+}
+
+static void write_commands(FILE *stream)
+{
+    fputs("\nOther commands, each with its own --help:\n", stream);
+    for (int i = COMMAND_INFO; i < COMMAND_COUNT; i++)
+        write_folded(usages[i].summary, fprintf(stream, "  %s", spell_command((Command)i).text), stream);
+}
+
+void options_write_help(Command command, FILE *stream)
+{
+    write_usage(command, "Usage: ", stream);
+    fprintf(stream, "%s\n", usages[command].summary);
+    if (command == COMMAND_COVARIANCE)
+        write_commands(stream);
+    const char *heading = NULL;
+    for (const Option *option = option_table; option->name; option++) {
+        heading = option->heading ? option->heading : heading;
+        if (!option_applies(option, command))
+            continue;
+        if (heading)
+            fprintf(stream, "\n%s:\n", heading);
+        heading = NULL;
+        char text[MESSAGE_BYTES];
+        snprintf(text, sizeof text, "%s%s%s", option->help, option->initial ? " Default: " : "",
+                 option->initial ? option->initial : "");
+        write_folded(text, fprintf(stream, "  %s", spell_usage(option).text), stream);
+    }
+    fputs("\nBands, lines and samples count from 1, and ranges include both ends.\n"
+          "--no-FLAG turns a switch off. In a .cfg file, a key is its flag with _ for -.\n",
+          stream);
+}

@@ -1,0 +1,119 @@
+#include "config/names.h"
+
+#include "core/numbers.h"
+
+#include <string.h>
+
+// Not tolower, which follows the locale.
+static int folded(char c)
+{
+    return c == '_' ? '-' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+bool same_name(const char *a, const char *b)
+{
+    while (*a && folded(*a) == folded(*b))
+        a++, b++;
+    return !*a && !*b;
+}
+
+const Option *option_named(const char *name)
+{
+    for (const Option *option = option_table; option->name; option++)
+        if (same_name(name, option->name))
+            return option;
+    return NULL;
+}
+
+const Option *option_lettered(char letter)
+{
+    for (const Option *option = option_table; letter && option->name; option++)
+        if (option->letter == letter)
+            return option;
+    return NULL;
+}
+
+// Twice the number of edits, of which swapping neighbours is one. An abbreviation is closer than any edit.
+static int64_t distance(const char *typed, const char *name)
+{
+    const size_t rows = strnlen(typed, NAME_BYTES - 1), columns = strnlen(name, NAME_BYTES - 1);
+    int64_t cost[NAME_BYTES][NAME_BYTES] = {{0}};
+    for (size_t i = 0; i <= rows; i++)
+        for (size_t j = 0; j <= columns; j++) {
+            if (!i || !j) {
+                cost[i][j] = (int64_t)(i + j);
+                continue;
+            }
+            const int a = folded(typed[i - 1]), b = folded(name[j - 1]);
+            cost[i][j] = min64(cost[i - 1][j - 1] + (a != b), min64(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a == folded(name[j - 2]) && b == folded(typed[i - 2]))
+                cost[i][j] = min64(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    const bool abbreviates = rows < columns && !cost[rows][rows];
+    return abbreviates ? 1 : 2 * cost[rows][columns];
+}
+
+const Option *nearest_option(const char *typed, bool keys_only)
+{
+    const Option *best = option_table;
+    for (const Option *option = option_table; option->name; option++)
+        if (!(keys_only && option->flag_only) && distance(typed, option->name) < distance(typed, best->name))
+            best = option;
+    return best;
+}
+
+const char *nearest_word(const char *typed, const char *const *words)
+{
+    const char *best = *words;
+    for (; *words; words++)
+        if (distance(typed, *words) < distance(typed, best))
+            best = *words;
+    return best;
+}
+
+static void append(Spelling *spelling, const char *text)
+{
+    const size_t used = strlen(spelling->text);
+    snprintf(spelling->text + used, sizeof spelling->text - used, "%s", text);
+}
+
+Spelling spell_key(const Option *option)
+{
+    Spelling key = {""};
+    append(&key, option->name);
+    for (char *dash = key.text; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return key;
+}
+
+Spelling spell_words(const char *const *words, const char *separator)
+{
+    Spelling list = {""};
+    for (; *words; words++) {
+        append(&list, *words);
+        append(&list, words[1] ? separator : "");
+    }
+    return list;
+}
+
+Spelling spell_usage(const Option *option)
+{
+    Spelling usage = {""};
+    if (option->letter)
+        snprintf(usage.text, sizeof usage.text, "-%c, ", option->letter);
+    append(&usage, "--");
+    append(&usage, option->name);
+    if (option->kind != KIND_SWITCH) {
+        append(&usage, " ");
+        append(&usage, option->words ? spell_words(option->words, "|").text : option->value);
+    }
+    return usage;
+}
+
+Spelling spell_command(Command command)
+{
+    Spelling name = {"hsicov"};
+    append(&name, command == COMMAND_COVARIANCE ? "" : " ");
+    append(&name, usages[command].name);
+    return name;
+}

@@ -1,0 +1,71 @@
+#include "config/options.h"
+
+#include "config/file.h"
+#include "config/names.h"
+#include "config/text.h"
+#include "config/values.h"
+
+#include <string.h>
+
+void options_init(Options *options)
+{
+    *options = (Options){0};
+    // The other kinds' defaults are zero, so nothing is allocated and nothing can fail.
+    for (const Option *option = option_table; option->name; option++)
+        if (option->initial && (option->kind == KIND_INTEGER || option->kind == KIND_REAL))
+            option_assign(options, option, option->initial, NULL, &(Error){0});
+    options->given = 0;
+}
+
+void options_free(Options *options)
+{
+    arena_free(&options->arena);
+    options_init(options);
+}
+
+bool options_set(Options *options, const char *name, const char *value, Error *error)
+{
+    const Option *option = option_named(name);
+    if (!option)
+        return FAIL(error, STATUS_OPTIONS, "unknown option %.200s; did you mean %s?", name,
+                    spell_key(nearest_option(name, false)).text);
+    if (option->kind == KIND_CONFIG)
+        return options_read_config(options, value, error);
+    const bool assigned = option_assign(options, option, value, NULL, error);
+    if (!assigned)
+        error_prefix(error, "%s", name);
+    return assigned;
+}
+
+static char *trim(char *line)
+{
+    line += strspn(line, " \t");
+    for (size_t length = strlen(line); length && strchr(" \t", line[length - 1]);)
+        line[--length] = '\0';
+    return line;
+}
+
+bool options_read_list(Options *options, Error *error)
+{
+    const uint64_t unread = options->given & option_bit(option_named("list"));
+    if (!unread)
+        return true;
+    Arena *arena = &options->arena;
+    const bool piped = strcmp(options->list, "-") == 0;
+    const char *name = piped ? "standard input" : options->list;
+    char *text = piped ? text_read_stream(stdin, name, arena, error) : text_read_file(name, arena, error);
+    if (!text)
+        return false;
+    Paths inputs = options->inputs;
+    for (char *line = NULL; (line = strsep(&text, "\n"));) {
+        const char *path = path_beside(options->list, trim(line), arena, error);
+        if (!path || (*path && !paths_add(&inputs, path, arena, error)))
+            return false;
+    }
+    if (inputs.count == options->inputs.count)
+        return FAIL(error, STATUS_OPTIONS, "%s: the list names no input; give one path a line", name);
+    // The inputs now stand for the list, so that a printed config does not name them twice.
+    options->inputs = inputs;
+    options->given = (options->given & ~unread) | option_bit(option_named("input"));
+    return true;
+}

@@ -1,0 +1,136 @@
+#include "config/table.h"
+
+#include "core/cube.h"
+
+enum {
+    MAIN = 1 << COMMAND_COVARIANCE | 1 << COMMAND_INFO,
+    DEVICES = 1 << COMMAND_DEVICES,
+    MERGE = 1 << COMMAND_MERGE,
+    PCA = 1 << COMMAND_PCA,
+    MNF = 1 << COMMAND_MNF,
+    DETECT = 1 << COMMAND_DETECT,
+    APPLY = PCA | MNF | DETECT,
+    CUBES = MAIN | APPLY, // those that read pixels
+    JOBS = CUBES | MERGE,
+    ALL = JOBS | DEVICES,
+};
+
+const Usage usages[COMMAND_COUNT] = {
+    [COMMAND_COVARIANCE] = {"", "CUBE... -o OUT", "The band covariance matrix of a hyperspectral cube."},
+    [COMMAND_INFO] = {"info", "CUBE", "What would be read, and the plan under the budget."},
+    [COMMAND_DEVICES] = {"devices", "", "The GPUs, the CPU kernel and the BLAS kernel."},
+    [COMMAND_MERGE] = {"merge", "PART.hcs... -o OUT", "Joins saved sums."},
+    [COMMAND_PCA] = {"pca", "CUBE [-k N] -o OUT.img", "The principal components of every pixel."},
+    [COMMAND_MNF] = {"mnf", "CUBE [-k N] -o OUT.img",
+                     "The minimum noise fraction components of every pixel."},
+    [COMMAND_DETECT] = {"detect", "CUBE --method rx|mf|ace [--target FILE] -o OUT.img",
+                        "An anomaly or target score for every pixel."},
+};
+
+// Each in the order of its enum.
+const char *const device_names[] = {"auto", "cpu", "gpu", "gpu:all", NULL};
+static const char *const precisions[] = {"double", "single", NULL};
+static const char *const routes[] = {"auto", "int8", "fp64", NULL};
+static const char *const kernels[] = {"auto", "plain", "avx2", "avx512", "amx", NULL};
+static const char *const methods[] = {"rx", "mf", "ace", NULL};
+
+#define ROW(flag, field, type, takers, placeholder, text)                                                    \
+    .name = (flag), .offset = offsetof(Options, field), .kind = KIND_##type, .commands = (takers),           \
+    .value = (placeholder), .help = (text)
+
+const Option option_table[] = {
+    {ROW("input", inputs, PATHS, JOBS, "FILE", "An input; the same as naming it without a flag."),
+     .heading = "Files"},
+    {ROW("output", outputs, PATHS, JOBS, "FILE",
+         "Where the result goes; may be repeated. The extension picks the format, and - is JSON on standard "
+         "output. {name} stands for the input's name."),
+     .letter = 'o'},
+    {ROW("list", list, PATH, JOBS, "FILE", "Read inputs from FILE, one a line; - is standard input.")},
+    {ROW("config", config, CONFIG, ALL, "FILE", "Read settings from a .cfg file. Flags replace them."),
+     .letter = 'c', .flag_only = true},
+
+    {ROW("bands", bands, BANDS, CUBES, "LIST",
+         "Bands to use, such as 1-100,120, or good for those that the header's bbl keeps."),
+     .initial = "all", .heading = "Bands and pixels"},
+    {ROW("wavelengths", wavelengths, WAVELENGTHS, CUBES, "LIST",
+         "Wavelengths to use, in nm, such as 400-1340,1450-1780. With --bands, both must hold."),
+     .initial = "all"},
+    {ROW("lines", lines, RANGE, CUBES, "A-B", "Lines to use."), .initial = "all"},
+    {ROW("samples", samples, RANGE, CUBES, "A-B", "Samples to use."), .initial = "all"},
+    {ROW("nodata", nodata, NODATA, CUBES, "V|none|header", "The value that marks a pixel as invalid."),
+     .initial = "header"},
+    {ROW("mask", mask, PATH, CUBES, "FILE", "Use only the pixels that are non-zero in any band of FILE.")},
+    {ROW("exclude", exclude, PATH, CUBES, "FILE", "Skip the pixels that are non-zero in any band of FILE.")},
+    {ROW("variable", variable, TEXT, CUBES, "NAME", "The array to read from a netCDF or HDF5 file.")},
+    {ROW("band-axis", band_axis, INTEGER, CUBES, "N", "Which of that array's three axes holds the bands."),
+     .low = 1, .high = 3},
+
+    {ROW("ddof", ddof, INTEGER, JOBS, "0|1", "Divide by the number of pixels less this."), .initial = "1",
+     .low = 0, .high = 1, .heading = "Statistics"},
+    {ROW("scaled", scaled, SWITCH, JOBS, NULL,
+         "Values are (stored x gain + offset) / reflectance scale factor.")},
+    {ROW("matrix", matrix, WORD, MAIN | MERGE, NULL, "The matrix to write."), .initial = "covariance",
+     .words = matrix_names},
+    {ROW("shrinkage", shrinkage, REAL, JOBS, "A", "Use (1 - A) C + A diag(C) for the covariance C."),
+     .initial = "0", .low = 0, .high = 1},
+    {ROW("classes", classes, PATH, MAIN, "FILE", "One result for each non-zero label of this raster.")},
+    {ROW("columns", columns, INTEGER, MAIN | DETECT, "N", "Separate statistics for each group of N columns."),
+     .low = 1, .high = MAX_SIDE},
+    {ROW("noise", noise, WORD, MAIN | MNF, NULL,
+         "Estimate noise as half the covariance of differences to this neighbour. For mnf the default is "
+         "lowerright."),
+     .words = noise_names},
+
+    {ROW("components", components, INTEGER, PCA | MNF, "N", "Keep the first N components, instead of all."),
+     .letter = 'k', .low = 1, .high = MAX_BANDS, .heading = "Components and detectors"},
+    {ROW("method", method, WORD, DETECT, NULL,
+         "RX anomalies, the matched filter, or the adaptive cosine estimator."),
+     .initial = "rx", .words = methods},
+    {ROW("target", target, PATH, DETECT, "FILE",
+         "The spectrum that mf and ace look for: one value a band, or wavelength and value.")},
+    {ROW("stats", stats, PATH, APPLY, "FILE.hcs", "Use these sums in place of the cube's own.")},
+    {ROW("noise-stats", noise_stats, PATH, MNF, "FILE.hcs", "Use these sums for the noise.")},
+
+    {ROW("pool", pool, SWITCH, MAIN, NULL, "One result over all inputs."), .heading = "Pipelines"},
+    {ROW("skip-existing", skip_existing, SWITCH, CUBES, NULL, "Skip the inputs whose outputs exist.")},
+    {ROW("checkpoint", checkpoint, PATH, MAIN, "FILE",
+         "Save the sums here during the run, and go on from them if it is run again.")},
+    {ROW("checkpoint-seconds", checkpoint_seconds, REAL, MAIN, "N",
+         "The time between checkpoints; 0 saves as often as it can."),
+     .initial = "30", .low = 0, .high = 1e6},
+    {ROW("shard", shard, SHARD, MAIN, "I/N", "Do part I of N of the work, for merge to join.")},
+    {ROW("partial", partial, SWITCH, MERGE, NULL, "Merge even if shards are missing.")},
+
+    {ROW("device", device, DEVICE, ALL, "DEVICE",
+         "auto, cpu, gpu, gpu:0,1 or gpu:all. auto takes what finishes first; a named device never falls "
+         "back."),
+     .initial = "auto", .heading = "Devices and budgets"},
+    {ROW("memory", memory, SIZE, JOBS, "SIZE",
+         "The most host memory to take, such as 64M or 1.5G. Without it, 128M or what the job needs.")},
+    {ROW("gpu-memory", gpu_memory, SIZE, CUBES, "SIZE",
+         "The most memory to take on each GPU. Without it, 512M or what the job needs.")},
+    {ROW("threads", threads, INTEGER, ALL, "N", "Threads to use, instead of one for each usable core."),
+     .low = 1, .high = MAX_THREADS},
+    {ROW("precision", precision, WORD, CUBES, NULL,
+         "single is for cards with slow FP64, and is right to 1e-5 of the bands' spread."),
+     .initial = "double", .words = precisions},
+    {ROW("max-launch-ms", max_launch_ms, REAL, CUBES, "N",
+         "The longest that one GPU launch may be planned to run."),
+     .initial = "50", .low = 0.001, .high = 1e6},
+    {ROW("gpu-route", gpu_route, WORD, CUBES, NULL,
+         "How a GPU multiplies 8- and 16-bit integers. All routes give the same bits."),
+     .initial = "auto", .words = routes},
+    {ROW("cpu-kernel", cpu_kernel, WORD, CUBES | DEVICES, NULL,
+         "The CPU's instruction set. For 8- and 16-bit integers all give the same bits."),
+     .initial = "auto", .words = kernels},
+
+    {ROW("quiet", quiet, SWITCH, ALL, NULL, "Show errors only."), .letter = 'q', .heading = "Messages"},
+    {ROW("verbose", verbose, SWITCH, ALL, NULL, "Show the plan and the time of each stage."), .letter = 'v'},
+    {ROW("print-config", print_config, SWITCH, ALL, NULL, "Print the settings in force as a .cfg file."),
+     .flag_only = true},
+    {ROW("help", help, SWITCH, ALL, NULL, "Show the command's options."), .letter = 'h', .flag_only = true},
+    {ROW("version", version, SWITCH, ALL, NULL, "Show the version."), .flag_only = true},
+    {0},
+};
+
+_Static_assert(COUNT_OF(option_table) <= MAX_OPTIONS, "`given` has a bit for each row");

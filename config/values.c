@@ -1,0 +1,292 @@
+#include "config/values.h"
+
+#include "config/names.h"
+#include "core/cube.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REFUSE(error, text, why) FAIL(error, STATUS_OPTIONS, "\"%.200s\" " why, text)
+
+// Each take_ function moves past what it matched, and the blanks around it.
+
+static bool take_char(const char **at, char c)
+{
+    *at += strspn(*at, " \t");
+    if (**at != c)
+        return false;
+    *at += 1 + strspn(*at + 1, " \t");
+    return true;
+}
+
+static bool take_number(const char **at, long double *number)
+{
+    char *end = NULL;
+    errno = 0;
+    *number = strtold(*at, &end);
+    const bool found = end != *at && !errno;
+    *at = end + strspn(end, " \t");
+    return found;
+}
+
+// Digits alone, so that neither 1.200 nor the sign in 1--5 passes for part of a count.
+static bool take_count(const char **at, int64_t low, int64_t *count)
+{
+    *at += strspn(*at, " \t");
+    if (**at < '0' || **at > '9')
+        return false;
+    char *end = NULL;
+    *count = strtoll(*at, &end, 10);
+    *at = end + strspn(end, " \t");
+    return *count >= low && *count <= MAX_SIDE;
+}
+
+static bool take_range(const char **at, Range *range)
+{
+    if (!take_count(at, 1, &range->first))
+        return false;
+    range->last = range->first;
+    return !take_char(at, '-') || take_count(at, range->first, &range->last);
+}
+
+static bool take_interval(const char **at, Interval *interval)
+{
+    long double low = 0, high = 0;
+    const bool found = take_number(at, &low) && take_char(at, '-') && take_number(at, &high);
+    *interval = (Interval){(double)low, (double)high};
+    return found && !signbit(low) && !signbit(high) && low <= high && isfinite(interval->high);
+}
+
+static int64_t count_items(const char *text)
+{
+    int64_t count = 1;
+    for (; *text; text++)
+        count += *text == ',';
+    return count;
+}
+
+static bool parse_word(const char *text, const char *const *words, int *place, Error *error)
+{
+    for (int i = 0; words[i]; i++)
+        if (same_name(text, words[i])) {
+            *place = i;
+            return true;
+        }
+    return FAIL(error, STATUS_OPTIONS, "\"%.200s\" is not one of %s; did you mean %s?", text,
+                spell_words(words, ", ").text, nearest_word(text, words));
+}
+
+static bool parse_switch(const char *text, bool *on, Error *error)
+{
+    static const char *const words[] = {"false", "true", NULL};
+    int place = 0;
+    if (!same_name(text, "0") && !same_name(text, "1") && !parse_word(text, words, &place, error))
+        return false;
+    *on = place || *text == '1';
+    return true;
+}
+
+static bool parse_number(const char *text, const Option *option, void *field, Error *error)
+{
+    const bool whole = option->kind == KIND_INTEGER;
+    const char *at = text;
+    long double number = 0;
+    const bool found = take_number(&at, &number) && !*at;
+    const double value = (double)number;
+    if (!found || !(value >= option->low && value <= option->high) || (whole && number != floorl(number)))
+        return FAIL(error, STATUS_OPTIONS, "\"%.200s\" will not do; give a %snumber from %.10g to %.10g",
+                    text, whole ? "whole " : "", option->low, option->high);
+    if (whole)
+        *(int64_t *)field = (int64_t)value;
+    else
+        *(double *)field = value;
+    return true;
+}
+
+static bool parse_size(const char *text, int64_t *bytes, Error *error)
+{
+    static const char units[] = "KkMmGgTt";
+    const char *at = text;
+    long double number = 0;
+    const char *unit = take_number(&at, &number) && *at ? strchr(units, *at) : NULL;
+    if (!unit || (at[1] && !same_name(at + 1, "b") && !same_name(at + 1, "ib")))
+        return REFUSE(error, text, "is not a size; give a number and a unit, such as 64M, 1.5G or 2GiB");
+    number = ldexpl(number, 10 * (int)((unit - units) / 2 + 1));
+    if (!(number >= 1 && number <= 0x1p50L))
+        return REFUSE(error, text, "is out of range; give a size above 0 and up to 1024T");
+    *bytes = (int64_t)number;
+    return true;
+}
+
+static bool parse_range(const char *text, Range *field, Error *error)
+{
+    const char *at = text;
+    Range range = {0};
+    if (!same_name(text, "all") && (!take_range(&at, &range) || *at))
+        return REFUSE(error, text, "is not a range; give FIRST-LAST, counted from 1, such as 1-500");
+    *field = range;
+    return true;
+}
+
+static bool parse_bands(const char *text, BandChoice *field, Arena *arena, Error *error)
+{
+    if (same_name(text, "all") || same_name(text, "good")) {
+        *field = (BandChoice){.good = same_name(text, "good")};
+        return true;
+    }
+    const int64_t count = count_items(text);
+    Range *ranges = arena_alloc(arena, count, sizeof *ranges, error);
+    if (!ranges)
+        return false;
+    const char *at = text;
+    for (int64_t i = 0; i < count; i++)
+        if (!take_range(&at, &ranges[i]) || (*at && !take_char(&at, ',')))
+            return REFUSE(
+                error, text,
+                "is not a list of bands; give good, all, or numbers and rising ranges counted from 1, "
+                "such as 1-100,120");
+    *field = (BandChoice){.ranges = ranges, .count = count};
+    return true;
+}
+
+static bool parse_wavelengths(const char *text, WavelengthChoice *field, Arena *arena, Error *error)
+{
+    const int64_t count = same_name(text, "all") ? 0 : count_items(text);
+    Interval *intervals = arena_alloc(arena, count, sizeof *intervals, error);
+    if (!intervals)
+        return false;
+    const char *at = text;
+    for (int64_t i = 0; i < count; i++)
+        if (!take_interval(&at, &intervals[i]) || (*at && !take_char(&at, ',')))
+            return REFUSE(error, text,
+                          "is not a list of wavelength ranges; give all, or rising ranges in nm, such as "
+                          "400-1340,1450-1780");
+    *field = (WavelengthChoice){count ? intervals : NULL, count};
+    return true;
+}
+
+static bool parse_device(const char *text, DeviceChoice *field, Error *error)
+{
+    if (strncasecmp(text, "gpu:", 4) != 0 || same_name(text, "gpu:all")) {
+        int place = 0;
+        if (!parse_word(text, device_names, &place, error))
+            return false;
+        *field = (DeviceChoice){.kind = (unsigned)place};
+        return true;
+    }
+    DeviceChoice device = {.kind = DEVICE_GPU};
+    const char *at = text + 4;
+    for (int64_t left = count_items(at), number = 0; left; left--) {
+        if (device.gpu_count == MAX_GPUS || !take_count(&at, 0, &number) || (*at && !take_char(&at, ',')))
+            return FAIL(error, STATUS_OPTIONS,
+                        "\"%.200s\" is not a list of GPUs; give gpu:all, or up to %d numbers as in gpu:0,1",
+                        text, MAX_GPUS);
+        device.gpus[device.gpu_count++] = (int)number;
+    }
+    *field = device;
+    return true;
+}
+
+static bool parse_nodata(const char *text, NodataChoice *field, Error *error)
+{
+    const char *at = text;
+    long double number = 0;
+    if (same_name(text, "header"))
+        *field = (NodataChoice){.kind = NODATA_FROM_HEADER};
+    else if (same_name(text, "none"))
+        *field = (NodataChoice){.kind = NODATA_NONE};
+    else if (take_number(&at, &number) && !*at)
+        *field = (NodataChoice){NODATA_VALUE, number};
+    else
+        return REFUSE(error, text, "is not a number; give one such as -9999, or none, or header");
+    return true;
+}
+
+static bool parse_shard(const char *text, Shard *field, Error *error)
+{
+    const char *at = text;
+    Shard shard = {0};
+    if (!take_count(&at, 1, &shard.index) || !take_char(&at, '/') ||
+        !take_count(&at, shard.index, &shard.count) || *at)
+        return REFUSE(error, text, "is not a shard; give I/N with I from 1 to N, such as 1/8");
+    *field = shard;
+    return true;
+}
+
+bool paths_add(Paths *paths, const char *path, Arena *arena, Error *error)
+{
+    // The room doubles, so it is full when the count is a power of two.
+    if (!(paths->count & (paths->count - 1))) {
+        const char **items = arena_alloc(arena, max64(2 * paths->count, 1), sizeof *items, error);
+        if (!items)
+            return false;
+        for (int64_t i = 0; i < paths->count; i++)
+            items[i] = paths->items[i];
+        paths->items = items;
+    }
+    paths->items[paths->count++] = path;
+    return true;
+}
+
+static bool keep_text(const char *text, const Option *option, void *field, Arena *arena, Error *error)
+{
+    const char *copy = arena_format(arena, error, "%s", text);
+    if (!copy)
+        return false;
+    if (option->kind == KIND_PATHS)
+        return paths_add(field, copy, arena, error);
+    *(const char **)field = copy;
+    return true;
+}
+
+static bool parse(const char *text, const Option *option, void *field, Arena *arena, Error *error)
+{
+    switch (option->kind) {
+    case KIND_SWITCH:
+        return parse_switch(text, field, error);
+    case KIND_WORD:
+        return parse_word(text, option->words, field, error);
+    case KIND_INTEGER:
+    case KIND_REAL:
+        return parse_number(text, option, field, error);
+    case KIND_SIZE:
+        return parse_size(text, field, error);
+    case KIND_RANGE:
+        return parse_range(text, field, error);
+    case KIND_BANDS:
+        return parse_bands(text, field, arena, error);
+    case KIND_WAVELENGTHS:
+        return parse_wavelengths(text, field, arena, error);
+    case KIND_DEVICE:
+        return parse_device(text, field, error);
+    case KIND_NODATA:
+        return parse_nodata(text, field, error);
+    case KIND_SHARD:
+        return parse_shard(text, field, error);
+    case KIND_TEXT:
+    case KIND_PATH:
+    case KIND_PATHS:
+    case KIND_CONFIG:
+        break;
+    }
+    return keep_text(text, option, field, arena, error);
+}
+
+bool option_assign(Options *options, const Option *option, const char *text, const char *origin, Error *error)
+{
+    if (!*text)
+        return FAIL(error, STATUS_OPTIONS, "the value is empty; give one, or leave the option out");
+    // A host program's locale may have a decimal comma.
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), host = uselocale(plain);
+    const bool parsed = parse(text, option, option_field(options, option), &options->arena, error);
+    uselocale(host);
+    freelocale(plain);
+    if (parsed) {
+        options->given |= option_bit(option);
+        options->origins[option - option_table] = origin;
+    }
+    return parsed;
+}
