@@ -1,0 +1,33 @@
+// Calling GDAL from a library: nothing is printed, and no setting outlasts the call.
+#pragma once
+
+#include "core/arena.h"
+#include "core/cube.h"
+
+#include <cpl_conv.h>
+#include <cpl_string.h>
+#include <cpl_vsi.h>
+#include <gdal.h>
+
+// Every call to GDAL lies between trap_begin and trap_end, on one thread. Traps may nest.
+typedef struct {
+    bool failed;
+    bool warned;
+    char text[MESSAGE_BYTES / 2]; // the first failure, or else the first warning
+    char **saved_options;
+} Trap;
+
+void trap_begin(Trap *trap);
+void trap_end(Trap *trap);
+// Sets "PATH: PROBLEM: GDAL's reason", and returns false.
+bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error);
+
+// Registering every driver takes longer than a small job.
+typedef enum { DRIVERS_ENVI, DRIVERS_TIFF, DRIVERS_ALL } Drivers;
+
+// `kind` is GDAL_OF_RASTER or GDAL_OF_MULTIDIM_RASTER; `siblings` may be NULL.
+GDALDatasetH dataset_open(const char *path, Drivers drivers, unsigned kind, const char *const *siblings);
+bool dataset_georeference(GDALDatasetH dataset, Georeference *georeference, Arena *arena, Error *error);
+
+// From a file's first four bytes.
+bool is_tiff(const char *start);

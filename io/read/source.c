@@ -1,0 +1,126 @@
+#include "io/read/source.h"
+
+#include "io/read/file.h"
+#include "io/read/formats.h"
+
+#include <math.h>
+
+enum { PIECES = 16, PIECE_BYTES = 4096, PROBED_PIXELS = 5 };
+
+static void close_source(Source *source)
+{
+    Arena arena = ((Opened *)source)->arena;
+    arena_free(&arena);
+}
+
+static Cube blank_cube(const Pair *pair)
+{
+    return (Cube){.path = pair->header_named ? pair->header : pair->data,
+                  .name = pair->name,
+                  .nodata = NAN,
+                  .scale_factor = 1,
+                  .chunk_lines = 1,
+                  .chunk_samples = 1};
+}
+
+static bool open_format(Opened *opened, const Pair *pair, const SourceHints *hints, Error *error)
+{
+    bool foreign = !pair->header;
+    opened->source.cube = blank_cube(pair);
+    if (!foreign && envi_open(opened, pair, &foreign, error))
+        return true;
+    (void)hints;
+    return foreign && FAIL(error, STATUS_FILE, "%s: has no ENVI header; put one beside it", pair->data);
+}
+
+Source *source_open(const char *path, const SourceHints *hints, Error *error)
+{
+    static const SourceHints no_hints = {0};
+    Arena arena = {0};
+    Opened *opened = arena_alloc(&arena, 1, sizeof *opened, error);
+    if (!opened)
+        return NULL;
+    opened->arena = arena;
+    opened->source.close = close_source;
+    Pair pair;
+    if (pair_find(path, &pair, &opened->arena, error) &&
+        open_format(opened, &pair, hints ? hints : &no_hints, error))
+        return &opened->source;
+    close_source(&opened->source);
+    return NULL;
+}
+
+bool source_names(const char *path, SourceNames *names, Arena *arena, Error *error)
+{
+    Pair pair;
+    Error problem = {0};
+    pair_find(path, &pair, arena, &problem);
+    if (!pair.name || problem.status == STATUS_MEMORY)
+        return FAIL(error, STATUS_MEMORY, "%s: out of memory", path);
+    const char *const files[] = {pair.data, pair.header};
+    *names =
+        (SourceNames){pair.name, arena_copy(arena, files, 2, sizeof files[0], error), pair.header ? 2 : 1};
+    return names->files != NULL;
+}
+
+bool source_georeference(const Source *source, Georeference *georeference, Arena *arena, Error *error)
+{
+    const Opened *opened = (const Opened *)source;
+    *georeference = (Georeference){0};
+    return opened->georeference(opened, georeference, arena, error);
+}
+
+// FNV-1a. Saved sums hold its results, so it must not change.
+static void mix(uint64_t *hash, const void *bytes, int64_t size)
+{
+    for (int64_t i = 0; i < size; i++)
+        *hash = (*hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3);
+}
+
+static bool mix_file(const char *path, uint64_t *hash, Error *error)
+{
+    FileFacts facts;
+    Bytes *file = file_require(path, &facts, error) ? file_open(path, error) : NULL;
+    if (!file)
+        return false;
+    mix(hash, &facts.size, sizeof facts.size);
+    const int64_t count = min64(PIECES, divide_up(facts.size, PIECE_BYTES)),
+                  size = min64(facts.size, PIECE_BYTES);
+    const int64_t last = facts.size - size, step = divide_up(last, max64(count - 1, 1));
+    bool ok = true;
+    for (int64_t i = 0; ok && i < count; i++) {
+        char piece[PIECE_BYTES];
+        ok = file->read(file, min64(i * step, last), size, piece, error);
+        mix(hash, piece, ok ? size : 0);
+    }
+    file->close(file);
+    return ok;
+}
+
+// For a VRT, whose own text changes with the paths in it: a few pixels along the diagonal.
+static bool mix_pixels(const Source *source, uint64_t *hash, Error *error)
+{
+    const Cube *cube = &source->cube;
+    const int64_t shape[] = {cube->lines, cube->samples, cube->bands}, band = cube->bands / 2;
+    mix(hash, shape, sizeof shape);
+    Reader *reader = source->open_reader(source, &band, 1, error);
+    bool ok = reader != NULL;
+    for (int64_t i = 1; ok && i <= PROBED_PIXELS; i++) {
+        const int64_t sample = cube->samples * i / (PROBED_PIXELS + 1);
+        const Window window = {cube->lines * i / (PROBED_PIXELS + 1), 1, sample,
+                               min64(64, cube->samples - sample)};
+        uint64_t values[64] = {0};
+        ok = reader->read(reader, window, values, error);
+        mix(hash, values, sizeof values);
+    }
+    if (reader)
+        reader->close(reader);
+    return ok;
+}
+
+bool source_fingerprint(const Source *source, uint64_t *fingerprint, Error *error)
+{
+    *fingerprint = UINT64_C(0xcbf29ce484222325);
+    return ((const Opened *)source)->indirect ? mix_pixels(source, fingerprint, error)
+                                              : mix_file(source->cube.files[0], fingerprint, error);
+}
