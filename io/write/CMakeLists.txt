@@ -1,2 +1,3 @@
-add_library(hsicov_write STATIC csv.c envi.c json.c npy.c output.c staged.c text.c)
-target_link_libraries(hsicov_write PUBLIC hsicov_core)
+add_library(hsicov_write STATIC
+  csv.c envi.c json.c npy.c output.c raster.c raster_envi.c raster_tiff.c staged.c text.c)
+target_link_libraries(hsicov_write PUBLIC hsicov_core PRIVATE PkgConfig::GDAL)

@@ -1,0 +1,100 @@
+#include "io/write/raster_formats.h"
+
+#include <cpl_conv.h>
+#include <gdal.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define STRIP_BYTES (256 * KIB)
+
+static int64_t line_bytes(const RasterLayout *layout)
+{
+    return layout->window.samples * (int64_t)sizeof(float);
+}
+
+// Strips of equal height, so that the last one wastes little.
+static int64_t strip_lines(const RasterLayout *layout)
+{
+    const int64_t most = max64(1, STRIP_BYTES / line_bytes(layout));
+    return divide_up(layout->window.lines, divide_up(layout->window.lines, most));
+}
+
+// On closing, GDAL gives every strip its place. With no nodata value yet, it does not fill them.
+static bool create(const char *name, const RasterLayout *layout)
+{
+    char height[48];
+    snprintf(height, sizeof height, "BLOCKYSIZE=%" PRId64, strip_lines(layout));
+    char *options[] = {"INTERLEAVE=BAND", "BIGTIFF=IF_SAFER", "ENDIANNESS=LITTLE", height, NULL};
+    GDALDatasetH tiff = GDALCreate(GDALGetDriverByName("GTiff"), name, (int)layout->window.samples,
+                                   (int)layout->window.lines, (int)layout->bands, GDT_Float32, options);
+    if (tiff)
+        GDALClose(tiff);
+    return tiff;
+}
+
+static bool describe(GDALDatasetH tiff, const RasterLayout *layout)
+{
+    bool ok = !layout->description ||
+              GDALSetMetadataItem(tiff, "TIFFTAG_IMAGEDESCRIPTION", layout->description, NULL) == CE_None;
+    for (int band = 0; ok && band < layout->bands; band++) {
+        GDALRasterBandH handle = GDALGetRasterBand(tiff, band + 1);
+        if (layout->band_names)
+            GDALSetDescription(handle, layout->band_names[band]);
+        ok = GDALSetRasterNoDataValue(handle, NAN) == CE_None;
+    }
+    const Georeference *georeference = &layout->georeference;
+    if (!ok || !georeference->has_transform)
+        return ok;
+    double transform[6];
+    memcpy(transform, georeference->transform, sizeof transform);
+    return GDALSetGeoTransform(tiff, transform) == CE_None &&
+           (!georeference->wkt || GDALSetProjection(tiff, georeference->wkt) == CE_None);
+}
+
+static int64_t strip_start(GDALRasterBandH band, int64_t strip)
+{
+    char key[48];
+    snprintf(key, sizeof key, "BLOCK_OFFSET_0_%" PRId64, strip);
+    const char *offset = GDALGetMetadataItem(band, key, "TIFF");
+    return offset ? strtoll(offset, NULL, 10) : 0;
+}
+
+static bool find_bands(GDALDatasetH tiff, const RasterLayout *layout, int64_t *band_starts)
+{
+    bool unbroken = true;
+    for (int band = 0; unbroken && band < layout->bands; band++) {
+        GDALRasterBandH handle = GDALGetRasterBand(tiff, band + 1);
+        int width, height;
+        GDALGetBlockSize(handle, &width, &height);
+        band_starts[band] = strip_start(handle, 0);
+        unbroken = band_starts[band] > 0 && width == layout->window.samples;
+        for (int64_t strip = 1; unbroken && strip * height < layout->window.lines; strip++)
+            unbroken = strip_start(handle, strip) == band_starts[band] + strip * height * line_bytes(layout);
+    }
+    return unbroken;
+}
+
+static GDALDatasetH reopen(const char *name, unsigned access)
+{
+    // The list of siblings keeps GDAL from looking for side files.
+    return GDALOpenEx(name, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR | access, (const char *[]){"GTiff", NULL},
+                      NULL, (const char *[]){CPLGetFilename(name), NULL});
+}
+
+bool raster_lay_out_tiff(const Staged *staged, const char *path, const RasterLayout *layout,
+                         int64_t *band_starts, Error *error)
+{
+    const char *name = staged_alias(staged);
+    GDALDatasetH tiff = create(name, layout) ? reopen(name, GDAL_OF_UPDATE) : NULL;
+    bool ok = tiff && describe(tiff, layout);
+    if (tiff)
+        GDALClose(tiff);
+    tiff = ok ? reopen(name, GDAL_OF_READONLY) : NULL;
+    ok = tiff && find_bands(tiff, layout, band_starts);
+    if (tiff)
+        GDALClose(tiff);
+    return ok ||
+           FAIL(error, STATUS_FILE, "%s: GDAL did not lay out the GeoTIFF; write an .img instead", path);
+}
