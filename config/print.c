@@ -46,8 +46,7 @@ static void print_real(long double number, bool is_double, FILE *stream)
     char text[64];
     for (int digits = DBL_DIG; digits <= LDBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*Lg", digits, number);
-        const long double back = strtold(text, NULL);
-        if ((is_double ? (double)back : back) == number)
+        if ((is_double ? strtod(text, NULL) : strtold(text, NULL)) == number)
             break;
     }
     fputs(text, stream);

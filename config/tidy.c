@@ -11,6 +11,7 @@
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define BLANKS " \t\f"
+#define NO_BREAK_SPACE "\xC2\xA0" // comes with text from web pages
 #define PUNCTUATION "=:,;[](){}"
 
 #define REFUSE(scan, ...) FAIL((scan)->error, STATUS_OPTIONS, __VA_ARGS__)
@@ -72,10 +73,16 @@ static bool scan_escape(Scan *scan)
     return true;
 }
 
+// Neighbouring strings join, which would turn "1,2" "3,4" into 1,23,4.
+static bool joins_digits(const Scan *scan)
+{
+    const char *before = scan->values->items[scan->values->count - 1];
+    return *before && strspn(scan->pool - 2, DIGITS) && strspn(scan->at + 1, DIGITS);
+}
+
 static bool scan_string(Scan *scan)
 {
-    // Neighbouring strings join, which in a list would turn ["1" "2"] into 12.
-    if (scan->after == AFTER_STRING && scan->in_list)
+    if (scan->after == AFTER_STRING && (scan->in_list || joins_digits(scan)))
         return REFUSE(scan, "a comma is missing between two items; add it");
     if (scan->after == AFTER_STRING)
         scan->pool--;
@@ -148,7 +155,7 @@ static bool scan_word(Scan *scan)
 {
     size_t length = 0;
     for (const char *at = scan->at; *at && !strchr(BLANKS PUNCTUATION "\n\"#", *at); at++, length++) {
-        if (starts(at, "//") || starts(at, "/*"))
+        if (starts(at, "//") || starts(at, "/*") || starts(at, NO_BREAK_SPACE))
             break;
         if (starts(at, "\xE2\x80") && at[2] && strchr("\x98\x99\x9C\x9D\x9E", at[2]))
             return REFUSE(scan, "this line has a curly quote; use the straight \"");
@@ -167,7 +174,7 @@ static bool scan_token(Scan *scan)
         scan->at += strcspn(scan->at, "\n");
         return true;
     }
-    if (starts(scan->at, "\xC2\xA0")) { // a no-break space, from a web page
+    if (starts(scan->at, NO_BREAK_SPACE)) {
         scan->at += 2;
         fputc(' ', scan->out);
         return true;

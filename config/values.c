@@ -32,6 +32,13 @@ static bool take_number(const char **at, long double *number)
     return found;
 }
 
+// Not through a long double: rounding twice could put a range's end beside the wavelength that it spells.
+static bool take_double(const char **at, double *number)
+{
+    *number = strtod(*at, NULL);
+    return take_number(at, &(long double){0}) && isfinite(*number);
+}
+
 // Digits alone, so that neither 1.200 nor the sign in 1--5 passes for part of a count.
 static bool take_count(const char **at, int64_t low, int64_t *count)
 {
@@ -54,10 +61,8 @@ static bool take_range(const char **at, Range *range)
 
 static bool take_interval(const char **at, Interval *interval)
 {
-    long double low = 0, high = 0;
-    const bool found = take_number(at, &low) && take_char(at, '-') && take_number(at, &high);
-    *interval = (Interval){(double)low, (double)high};
-    return found && !signbit(low) && !signbit(high) && low <= high && isfinite(interval->high);
+    return take_double(at, &interval->low) && take_char(at, '-') && take_double(at, &interval->high) &&
+           !signbit(interval->low) && !signbit(interval->high) && interval->low <= interval->high;
 }
 
 static int64_t count_items(const char *text)
@@ -93,10 +98,9 @@ static bool parse_number(const char *text, const Option *option, void *field, Er
 {
     const bool whole = option->kind == KIND_INTEGER;
     const char *at = text;
-    long double number = 0;
-    const bool found = take_number(&at, &number) && !*at;
-    const double value = (double)number;
-    if (!found || !(value >= option->low && value <= option->high) || (whole && number != floorl(number)))
+    double value = 0;
+    const bool found = take_double(&at, &value) && !*at;
+    if (!found || !(value >= option->low && value <= option->high) || (whole && value != floor(value)))
         return FAIL(error, STATUS_OPTIONS, "\"%.200s\" will not do; give a %snumber from %.10g to %.10g",
                     text, whole ? "whole " : "", option->low, option->high);
     if (whole)

@@ -1,0 +1,27 @@
+# Each NAME.c here is a libFuzzer target, fuzz_NAME, which scripts/fuzz builds and runs.
+option(HSICOV_FUZZ "Build the libFuzzer programs; needs clang" OFF)
+
+set(fuzzed hsicov_core hsicov_read hsicov_write hsicov_config)
+if(HSICOV_FUZZ)
+  if(NOT CMAKE_C_COMPILER_ID MATCHES Clang)
+    message(FATAL_ERROR "HSICOV_FUZZ needs clang; add -DCMAKE_C_COMPILER=clang")
+  endif()
+  foreach(library ${fuzzed})
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+    target_link_options(${library} INTERFACE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  if(HSICOV_FUZZ)
+    add_executable(fuzz_${name} ${source})
+    target_compile_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    # Still compiled, so that the warnings and clang-tidy see it.
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE ${fuzzed})
+endforeach()
