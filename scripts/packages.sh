@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. For Debian 12, and Ubuntu 22.04 or later.
+
+build_packages=(gcc g++ make cmake pkg-config libgdal-dev libconfig-dev libopenblas-dev liblapacke-dev zlib1g-dev)
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of hsicov's own needs and of the named packages that are missing.
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "No apt here, so nothing is installed. This needs the likes of: ${build_packages[*]} $*" >&2
+        return
+    fi
+    local package missing=()
+    for package in "${build_packages[@]}" "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == ?i* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    as_root apt-get -q update
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qy --no-install-recommends install "${missing[@]}"
+}
