@@ -1,0 +1,100 @@
+"""Times hsicov beside other tools on generated scenes, and prints Markdown tables. Needs numpy."""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from envi import open_cube
+from measure import SLOW_SECONDS, print_heading
+from peers import PEERS
+from scenes import Recipe, Scene, make_scene
+from suites import Case, suites
+from trial import PEER_SCRIPT, Settings, Trial
+
+KEY = """
+Seconds, GB/s and peak resident MiB are of the whole process; seconds are the median of {repeats} runs, or
+one run where it takes over {slow} s. Speed-up is over the fastest peer of that scene, or with no peer
+over its first row. Streaming GB/s and GPU MiB are as hsicov reports them. Error is the worst entry's
+distance from the exact matrix in sigma_i sigma_j, or for a raster a share of its range."""
+
+
+def parse_arguments() -> argparse.Namespace:
+    names = list(suites("cpu"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(names)} (default: cpu)")
+    add("--hsicov", type=Path, default=Path(__file__).parent.parent / "build/hsicov", help="the program")
+    add("--scene", type=Path, metavar="FILE.hdr", help="time this ENVI cube in place of a suite")
+    add("--folder", type=Path, help="where scenes are made and then removed; needs up to 11 GB")
+    add("--device", default="cpu", help="for --scene, batch, apply, cliffs and cold (default: cpu)")
+    add("--repeats", type=int, default=3, help="runs of each command (default: 3)")
+    add("--peers", default=",".join(PEERS), help="those to run where found, or none (default: %(default)s)")
+    add("--python", default=sys.executable, help="the Python that has the peers (default: this one)")
+    add("--lines", type=int, help="the most lines in any scene, for a quick look")
+    arguments = parser.parse_args()
+    for name in set(arguments.suites) - set(names):
+        parser.error(f"unknown suite {name}; choose from {', '.join(names)}")
+    for name in set(arguments.peers.split(",")) - {*PEERS, "none"}:
+        parser.error(f"unknown peer {name}; choose from {', '.join(PEERS)}")
+    if arguments.scene and arguments.suites:
+        parser.error("--scene takes the place of a suite; leave one out")
+    if arguments.repeats < 1 or (arguments.lines is not None and arguments.lines < 2):
+        parser.error("--repeats must be at least 1, and --lines at least 2")
+    if not os.access(arguments.hsicov, os.X_OK):
+        parser.error(f"{arguments.hsicov} is not a program; run scripts/quickstart, or give --hsicov")
+    return arguments
+
+
+def describe_machine() -> str:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    parts = [*models[:1], f"{len(os.sched_getaffinity(0))} cores"]
+    if shutil.which("nvidia-smi"):
+        query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+        cards = subprocess.run(query, capture_output=True, text=True)
+        parts += [] if cards.returncode else cards.stdout.splitlines()
+    return ", ".join(parts)
+
+
+def run_case(settings: Settings, case: Case, arguments: argparse.Namespace) -> bool:
+    with tempfile.TemporaryDirectory(prefix="hsicov-bench-", dir=arguments.folder) as name:
+        folder = Path(name).resolve()
+        if arguments.scene:
+            cube = open_cube(arguments.scene)
+            scene = Scene(cube, cube.pixels())
+        else:
+            lines = min(case.recipe.lines, arguments.lines or case.recipe.lines)
+            scene = make_scene(replace(case.recipe, lines=lines), folder / "scene")
+        return Trial(settings, case, scene, folder).run()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    found = subprocess.check_output([arguments.python, PEER_SCRIPT], text=True).split()
+    peers = frozenset(found) & frozenset(arguments.peers.split(","))
+    settings = Settings(arguments.hsicov.resolve(), arguments.python, peers, arguments.repeats)
+    if arguments.folder:
+        arguments.folder.mkdir(parents=True, exist_ok=True)
+    if arguments.scene:
+        rivals = tuple(name for name, peer in PEERS.items() if not peer.gpu or arguments.device != "cpu")
+        chosen = {arguments.scene.name: [Case(Recipe(0), (f"--device {arguments.device}",), rivals)]}
+    else:
+        chosen = {name: suites(arguments.device)[name] for name in arguments.suites or ["cpu"]}
+
+    print(f"`python3 {' '.join(sys.argv)}` on {describe_machine()}.")
+    print(KEY.format(repeats=arguments.repeats, slow=SLOW_SECONDS))
+    passed = True
+    for name, cases in chosen.items():
+        print_heading(name)
+        for case in cases:
+            passed &= run_case(settings, case, arguments)
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
