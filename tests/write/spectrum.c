@@ -1,0 +1,169 @@
+#include "io/read/spectrum.h"
+#include "tests/support.h"
+#include "tests/write/folder.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const Cube cube = {.bands = 4, .wavelengths = (const double[]){400, 500, 650, 1000}};
+static const int64_t all_bands[] = {0, 1, 2, 3};
+static const bool all_needed[] = {true, true, true, true};
+
+static void expect(const char *text, const Cube *of, const int64_t *bands, const bool *needed, int64_t count,
+                   const double *want)
+{
+    write_text("target.txt", text);
+    double got[4];
+    Error error = {0};
+    if (!spectrum_read("target.txt", of, bands, needed, count, got, &error))
+        fail_msg("%s\n%s", error.text, text);
+    for (int64_t i = 0; i < count; i++)
+        if (isnan(want[i]) ? !isnan(got[i]) : !(fabs(got[i] - want[i]) <= 1e-13))
+            fail_msg("value %d is %.17g, not %g, in\n%s", (int)i, got[i], want[i], text);
+}
+
+static void every_spelling_gives_the_same_values(void **state)
+{
+    (void)state;
+    static const char *const texts[] = {
+        "0.25\n0.5\n2\n-1.5",
+        "\xef\xbb\xbf"
+        "0.25\r\n0.5\r\n2\r\n-1.5\r\n\r\n",
+        "0.25\r.5\r2e0\r-1.5\r",
+        "0.25 0.5  2 -1.5\n",
+        "0.25, 0.5, 2, -1.5,\n",
+        "0,25;0,5;2;-1,5\n",
+        "kaolinite,0.25,0.5,2,-1.5\n",
+        "Reflectance\n0,25\n0,5\n2\n-1,5\n",
+        "0,25\n0,50\n2,00\n-1,50\n",
+        "\"0,25\"\n\"0,5\"\n2\n\"-1,5\"\n",
+        "splib07a Record=4021: Kaolinite CM9  BECKb AREF\n 2.5000000e-001\n 5.0000000e-001\n 2.0\n-1.5\n",
+        "# made on 2024-01-05\n0.25 # first\n\n% note\n0.5\n; note\n2\n// note\n-1.5\n",
+        "400,0.25\n500,0.5\n650,2\n1000,-1.5\n",
+        "My target,\n,\nwavelength (nm),value\n400,0.25\n500,0.5\n650,2\n1000,-1.5\n,\n",
+        ",400,0.25,,\n,500,0.5,,\n,650,2,,\n,1000,-1.5,,\n",
+        "\"nm\",\"value\"\n\"400\",\"0.25\"\n\"500\",\"0.5\"\n\"650\",\"2\"\n\"1000\",\"-1.5\"\n",
+        "400,\"0,25\"\n500,\"0,5\"\n650,2\n1000,\"-1,5\"\n",
+        "sep=;\nWellenl\xe4nge;Wert\n400;0,25\n500;0,5\n650;2\n1000;-1,5\n",
+        "0,4\t0,25\n0,5\t0,5\n0,65\t2\n1\t-1,5\n",
+        "0,4 0,25\n0,5 0,5\n0,65 2\n1 -1,5\n",
+        "ENVI ASCII Plot File [Mon Jan 01 2024]\nColumn 1: Wavelength\nColumn 2: X:5 Y:9~~1\n"
+        "  0.400000  0.250000\n  0.500000  0.500000\n  0.650000  2.000000\n  1.000000  -1.500000\n",
+        "1000\t-1.5\n650\t2\n500\t0.5\n400\t0.25\n",
+        "650 2\n400 0.25\n1000 -1.5\n500 0.5\n",
+        "nm,400,500,650,1000\ntarget,0.25,0.5,2,-1.5\n",
+        "1 0.25\n2 0.5\n3 2\n4 -1.5\n",
+        ",value\n0,0.25\n1,0.5\n2,2\n3,-1.5\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        expect(texts[i], &cube, all_bands, all_needed, 4, (double[]){0.25, 0.5, 2, -1.5});
+}
+
+static void pairs_are_interpolated(void **state)
+{
+    (void)state;
+    const double want[] = {20, 30, 35, 0};
+    expect("300,10\n600,40\n1100,-10\n", &cube, all_bands, all_needed, 4, want);
+    expect("1.1 -10\n0.6 40\n0.3 10\n", &cube, all_bands, all_needed, 4, want);
+    expect("400,20\n500,30\n650,35\n1000,0\n", &cube, all_bands, all_needed, 4, want);
+    expect("nm,DN\n300,10\n600,40\n700,30\n1100,-10\n", &cube, all_bands, all_needed, 4, want);
+}
+
+static void overlapping_spectrometers_keep_their_own_values(void **state)
+{
+    (void)state;
+    const Cube overlapping = {.bands = 4, .wavelengths = (const double[]){660, 670.004, 660, 665}};
+    expect("660 1.5\n670 2\n660 7\n665 8\n", &overlapping, all_bands, all_needed, 4,
+           (double[]){1.5, 2, 7, 8});
+}
+
+static void a_selection_takes_either_count(void **state)
+{
+    (void)state;
+    const int64_t bands[] = {1, 3};
+    expect("1\n2\n3\n4\n", &cube, bands, all_needed, 2, (double[]){2, 4});
+    expect("7\n8\n", &cube, bands, all_needed, 2, (double[]){7, 8});
+    expect("7 8\n", &cube, bands, all_needed, 2, (double[]){7, 8});
+}
+
+static void a_band_that_is_not_needed_may_be_missing(void **state)
+{
+    (void)state;
+    const bool needed[] = {false, true, true, false};
+    expect("450 1\n700 6\n", &cube, all_bands, needed, 4, (double[]){NAN, 2, 5, NAN});
+    expect("-1.23e34\n2\n5\n1\n", &cube, all_bands, needed, 4, (double[]){NAN, 2, 5, 1});
+}
+
+static void doubtful_files_are_refused_with_their_line(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", ":1: holds no row"},
+        {"only words\n", ":1: holds no row"},
+        {"1\n2\n3\n", ":3: ends after 3 values, but the cube has 4 bands"},
+        {"1 9\n2 9\n3 9\n4 9\n5 9\n", ":5: ends after 5 values"},
+        {"1\r\n2\r\nnan\r\n4\r\n", ":3: \"nan\" is not a finite"},
+        {"#N/A\n1\n2\n3\n4\n", ":1: \"#N/A\" is not a finite"},
+        {"1\n2\n1e999\n4\n", ":3: \"1e999\""},
+        {"1\n2\n0x10\n4\n", ":3: \"0x10\""},
+        {"1\n2\n3%\n4\n", ":3: \"3%\""},
+        {"300,1.5\n#REF!,2\n1100,2\n", ":2: \"#REF!\""},
+        {"~200,1.5\n300,1.5\n1100,2\n", ":1: neither numbers nor a title"},
+        {"0.1o\n1\n2\n3\n4\n", ":1: neither numbers nor a title"},
+        {"300,1.5\n500,\n1100,2\n", ":2: its columns differ"},
+        {"300,1\n500\n700,4\n1100,2\n", ":2: its columns differ"},
+        {"300 1 2\n500 1 2\n1100 1 2\n", ":1: has 3 columns"},
+        {"300 1\n500 2\n500 1\n1100 2\n", ":3: repeats the wavelength of line 2"},
+        {"450 1\n1100 2\n", ":1: covers 450 to 1100 nm, but band 1 is at 400 nm"},
+        {"300 1\n999 2\n", ":2: covers 300 to 999 nm, but band 4 is at 1000 nm"},
+        {"300,10\n600,40\n700,30\n1100,10\n", ":1: the comma may part two columns"},
+        {"300;1,234\n1100;2,500\n", ":2: the comma may mark decimals or thousands"},
+        {"300;0,5\n1.100;2\n", ":2: decimal points and commas are mixed"},
+        {"300\t1\n\"1,100.5\"\t2\n", ":2: \"1,100.5\""},
+        {"0.3 400\n1.2 500\n0.7 1000\n", ":1: only the second column is in order"},
+        {"Wavenumber,R\n4000,0.5\n300,0.7\n", ":1: speaks of wavenumbers"},
+        {"300 1\n450 -1.23e34\n1100 2\n", ":2: band 1 needs this deleted channel"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        write_text("target.txt", cases[i][0]);
+        Error error = {0};
+        if (spectrum_read("target.txt", &cube, all_bands, all_needed, 4, (double[4]){0}, &error))
+            fail_msg("accepted:\n%s", cases[i][0]);
+        char want[128];
+        snprintf(want, sizeof want, "target.txt%s", cases[i][1]);
+        assert_contains(error.text, want);
+        assert_int_equal(error.status, STATUS_FILE);
+    }
+}
+
+static void unusable_files_are_named(void **state)
+{
+    (void)state;
+    write_file("wide.txt", (char[]){'\xff', '\xfe', '1', 0, '\n', 0}, 6);
+    write_text("pairs.txt", "400 1\n500 2\n650 3\n1000 4\n");
+    static const char *const cases[][2] = {
+        {"wide.txt", "wide.txt:1: is binary or UTF-16"},
+        {"pairs.txt", "pairs.txt:1: gives wavelengths, but the cube has none"},
+        {"absent.txt", "absent.txt: cannot be read"},
+        {".", ".: cannot be read"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error = {0};
+        assert_false(spectrum_read(cases[i][0], &(Cube){.bands = 4}, all_bands, all_needed, 4, (double[4]){0},
+                                   &error));
+        assert_contains(error.text, cases[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(every_spelling_gives_the_same_values),
+        IN_SCRATCH(pairs_are_interpolated),
+        IN_SCRATCH(overlapping_spectrometers_keep_their_own_values),
+        IN_SCRATCH(a_selection_takes_either_count),
+        IN_SCRATCH(a_band_that_is_not_needed_may_be_missing),
+        IN_SCRATCH(doubtful_files_are_refused_with_their_line),
+        IN_SCRATCH(unusable_files_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
