@@ -1,6 +1,14 @@
+add_custom_command(
+  OUTPUT report_page.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=report_page.c -P ${CMAKE_CURRENT_SOURCE_DIR}/report/embed.cmake
+  DEPENDS report/curves.js report/embed.cmake report/heatmap.js report/page.css report/page.html report/page.js
+          report/plot.js
+  VERBATIM)
+
 add_library(hsicov_write STATIC
-  csv.c envi.c json.c npy.c output.c raster.c raster_envi.c raster_tiff.c staged.c text.c)
-target_link_libraries(hsicov_write PUBLIC hsicov_core PRIVATE PkgConfig::GDAL)
+  csv.c envi.c html.c json.c npy.c output.c png.c raster.c raster_envi.c raster_tiff.c staged.c text.c
+  ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
+target_link_libraries(hsicov_write PUBLIC hsicov_core PRIVATE PkgConfig::GDAL PkgConfig::ZLIB)
 
 add_library(hsicov_spectrum STATIC ../read/spectrum.c ../read/spectrum_table.c)
 target_link_libraries(hsicov_spectrum PUBLIC hsicov_core)

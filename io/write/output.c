@@ -44,10 +44,8 @@ Format format_of(const char *path)
 static const Writer *writer_of(Format format)
 {
     static const Writer *const writers[] = {
-        [FORMAT_ENVI] = &envi_writer,
-        [FORMAT_NPY] = &npy_writer,
-        [FORMAT_CSV] = &csv_writer,
-        [FORMAT_JSON] = &json_writer,
+        [FORMAT_ENVI] = &envi_writer, [FORMAT_NPY] = &npy_writer,   [FORMAT_CSV] = &csv_writer,
+        [FORMAT_JSON] = &json_writer, [FORMAT_HTML] = &html_writer, [FORMAT_PNG] = &png_writer,
     };
     return format < COUNT_OF(writers) ? writers[format] : NULL;
 }

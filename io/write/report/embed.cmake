@@ -1,0 +1,18 @@
+# cmake -DOUTPUT=FILE.c -P embed.cmake: joins the report's files into two C strings, between which its data go.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page.css STYLE)
+foreach(name plot heatmap curves page)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.js text)
+  string(APPEND SCRIPT "${text}")
+endforeach()
+string(CONFIGURE "${page}" page @ONLY)
+
+string(REGEX MATCH "^(.*)%DATA%(.*)$" page "${page}")
+set(head "${CMAKE_MATCH_1}")
+set(tail "${CMAKE_MATCH_2}")
+foreach(part head tail)
+  string(HEX "${${part}}" bytes)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND source "const unsigned char report_${part}[] = {${bytes}0};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}")
