@@ -132,6 +132,8 @@ static bool scan_bare_value(Scan *scan, size_t length)
 {
     const size_t digits = number_length(scan->at, length), kept = digits ? digits : length;
     const char *value = memcpy(scan->pool, scan->at, kept);
+    if (scan->at[length + strspn(scan->at + length, BLANKS)] == '=')
+        return REFUSE(scan, "the key before %.200s has no value; give one, or remove that key", value);
     if (!digits && !same_name(value, "true") && !same_name(value, "false"))
         return REFUSE(scan, "%.200s is not a number, true or false; put the value in straight double quotes",
                       value);

@@ -14,7 +14,7 @@ MAP_INFO = "map info = {UTM, 1, 1, 500000, 4200000, 30, 30, 11, North, WGS-84, u
 
 
 def dip(centre: float, width: float, depth: float) -> NDArray[np.float64]:
-    return 1 - depth * np.exp(-(((WAVELENGTHS - centre) / width) ** 2))
+    return np.asarray(1 - depth * np.exp(-(((WAVELENGTHS - centre) / width) ** 2)))
 
 
 def ground_spectra() -> NDArray[np.float64]:

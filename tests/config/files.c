@@ -61,6 +61,7 @@ static void faults_give_their_line(void **state)
         {"mask = \xE2\x80\x9C"
          "a b\xE2\x80\x9D;",
          "curly quote"},
+        {"mask = ddof = 0;", "the key before ddof has no value"},
         {"mask = 'a';", "straight double quotes"},
         {"memory = 64M;", "64M is not a number"},
         {"shrinkage = 0,5;", "a point for decimals"},
