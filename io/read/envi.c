@@ -29,9 +29,9 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
     return bytes ? raw_open(cube, &envi->layout, bytes, bands, band_count, error) : NULL;
 }
 
-// Has GDAL open a tidy copy of the header, beside a stub for the data.
-static bool locate_with_gdal(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
-                             Error *error)
+// GDAL opens a tidy copy of the header, beside a stub for the data.
+bool envi_locate(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
+                 Error *error)
 {
     static atomic_ulong serial;
     char data[64], header[sizeof data + 4], stub[2] = {0};
@@ -51,9 +51,9 @@ static bool locate_with_gdal(const Cube *cube, const char *map_keys, Georeferenc
     VSIFCloseL(VSIFileFromMemBuffer(data, (GByte *)stub, sizeof stub, FALSE));
     VSIFCloseL(VSIFileFromMemBuffer(header, (GByte *)text, strlen(text), FALSE));
     const char *const siblings[] = {CPLGetFilename(data), CPLGetFilename(header), NULL};
-    GDALDatasetH dataset = dataset_open(data, DRIVERS_ENVI, GDAL_OF_RASTER, siblings);
+    GDALDatasetH dataset = dataset_open(data, DRIVERS_ENVI, siblings);
     const bool ok = dataset ? dataset_georeference(dataset, georeference, arena, error)
-                            : trap_report(&trap, cube->files[1], "GDAL cannot read its map info", error);
+                            : trap_report(&trap, cube->path, "GDAL cannot read its map info", error);
     if (dataset)
         GDALClose(dataset);
     VSIUnlink(data);
@@ -67,8 +67,12 @@ static bool get_georeference(const Opened *opened, Georeference *georeference, A
     const Envi *envi = opened->format;
     if (envi->map_problem)
         return FAIL(error, STATUS_FILE, "%s", envi->map_problem);
-    return !*envi->map_keys ||
-           locate_with_gdal(&opened->source.cube, envi->map_keys, georeference, arena, error);
+    return !*envi->map_keys || envi_locate(&opened->source.cube, envi->map_keys, georeference, arena, error);
+}
+
+const Layout *envi_layout(const Opened *opened)
+{
+    return &((const Envi *)opened->format)->layout;
 }
 
 static bool keep_map_keys(const Header *header, Envi *envi, Arena *arena, Error *error)
@@ -86,7 +90,7 @@ static bool keep_map_keys(const Header *header, Envi *envi, Arena *arena, Error 
         if (!envi->map_keys)
             return false;
     }
-    return set_unusable(&envi->map_problem, &problem, arena, error);
+    return keep_problem(&envi->map_problem, &problem, arena, error);
 }
 
 static bool read_header(Opened *opened, const char *path, Error *error)
@@ -114,7 +118,7 @@ static bool read_header(Opened *opened, const char *path, Error *error)
 
 static bool check_size(Opened *opened, const Pair *pair, int64_t size, Error *error)
 {
-    const Layout *layout = &((const Envi *)opened->format)->layout;
+    const Layout *layout = envi_layout(opened);
     if (size == layout->end)
         return true;
     const char *sizes = arena_format(

@@ -54,6 +54,12 @@ bool file_exists(const char *path, FileFacts *facts)
     return examine(path, facts) == 0;
 }
 
+bool file_is_folder(const char *path)
+{
+    FileFacts facts;
+    return examine(path, &facts) == EISDIR;
+}
+
 bool file_require(const char *path, FileFacts *facts, Error *error)
 {
     const int code = examine(path, facts);

@@ -23,6 +23,7 @@ bool file_is_virtual(const char *path);
 bool file_exists(const char *path, FileFacts *facts);
 // The same, with the reason.
 bool file_require(const char *path, FileFacts *facts, Error *error);
+bool file_is_folder(const char *path);
 
 // `path` outlives the result.
 Bytes *file_open(const char *path, Error *error);

@@ -9,6 +9,7 @@ static const char *const settings[][2] = {
     {"GDAL_ONE_BIG_READ", "NO"},              // GDAL 3.6 returns wrong BIL pixels with it
     {"CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO"}, // it would leave a file beside the input
     {"GDAL_NUM_THREADS", "1"},                // the errors of GDAL's own threads would miss the trap
+    {"GDAL_BAND_BLOCK_CACHE", "HASHSET"},     // the default table has a slot for every block of the cube
     {"VRT_NUM_THREADS", "1"},
     {"VRT_SHARED_SOURCE", "NO"}, // readers must not share the datasets behind a VRT
     {"GTIFF_IGNORE_READ_ERRORS", "NO"},
@@ -51,29 +52,60 @@ bool trap_report(const Trap *trap, const char *path, const char *problem, Error 
     return FAIL(error, STATUS_FILE, "%s: %s%s%s", path, problem, trap->text[0] ? ": " : "", trap->text);
 }
 
-GDALDatasetH dataset_open(const char *path, Drivers drivers, unsigned kind, const char *const *siblings)
+GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings)
 {
-    static void (*const registrars[])(void) = {GDALRegister_ENVI, GDALRegister_GTiff, GDALAllRegister};
-    static const char *const only[][2] = {{"ENVI", NULL}, {"GTiff", NULL}};
+    static const struct {
+        void (*add_drivers)(void);
+        unsigned kind;
+        const char *only[5];
+    } sets[] = {
+        [DRIVERS_ENVI] = {GDALRegister_ENVI, GDAL_OF_RASTER, {"ENVI"}},
+        [DRIVERS_TIFF] = {GDALRegister_GTiff, GDAL_OF_RASTER, {"GTiff"}},
+        [DRIVERS_RASTER] = {GDALAllRegister, GDAL_OF_RASTER, {NULL}},
+        [DRIVERS_ARRAY] = {GDALAllRegister, GDAL_OF_MULTIDIM_RASTER, {"netCDF", "HDF5", "HDF4", "Zarr"}},
+    };
     // Registering reorders the list of drivers that another thread's open may be walking.
     static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-    static atomic_bool registered[COUNT_OF(registrars)];
+    static atomic_bool registered[DRIVERS_RASTER + 1];
 
-    if (!registered[drivers]) {
+    atomic_bool *done = &registered[min64(drivers, DRIVERS_RASTER)];
+    if (!*done) {
         pthread_rwlock_wrlock(&lock);
         Trap plugins; // a broken plugin is not this file's fault
         trap_begin(&plugins);
-        if (!registered[drivers])
-            registrars[drivers]();
+        if (!*done)
+            sets[drivers].add_drivers();
         trap_end(&plugins);
-        registered[drivers] = true;
+        *done = true;
         pthread_rwlock_unlock(&lock);
     }
     pthread_rwlock_rdlock(&lock);
-    GDALDatasetH dataset = GDALOpenEx(path, kind | GDAL_OF_READONLY | GDAL_OF_VERBOSE_ERROR,
-                                      drivers == DRIVERS_ALL ? NULL : only[drivers], NULL, siblings);
+    GDALDatasetH dataset = GDALOpenEx(path, sets[drivers].kind | GDAL_OF_READONLY | GDAL_OF_VERBOSE_ERROR,
+                                      sets[drivers].only[0] ? sets[drivers].only : NULL, NULL, siblings);
     pthread_rwlock_unlock(&lock);
     return dataset;
+}
+
+const char *dataset_driver(GDALDatasetH dataset)
+{
+    return GDALGetDriverShortName(GDALGetDatasetDriver(dataset));
+}
+
+bool type_from_gdal(GDALDataType *transfer, SampleType *type, const char *path, Error *error)
+{
+    if (*transfer == GDT_Unknown || GDALDataTypeIsComplex(*transfer))
+        return FAIL(error, STATUS_FILE,
+                    "%s: its values are complex or not numbers; convert them to real numbers", path);
+    const int bytes = GDALGetDataTypeSizeBytes(*transfer);
+    if (GDALDataTypeIsFloating(*transfer)) {
+        *type = bytes == 8 ? TYPE_FLOAT64 : TYPE_FLOAT32;
+        *transfer = bytes == 8 ? GDT_Float64 : GDT_Float32;
+    } else if (GDALDataTypeIsSigned(*transfer)) {
+        *type = bytes == 1 ? TYPE_INT8 : bytes == 2 ? TYPE_INT16 : bytes == 4 ? TYPE_INT32 : TYPE_INT64;
+    } else {
+        *type = bytes == 1 ? TYPE_UINT8 : bytes == 2 ? TYPE_UINT16 : bytes == 4 ? TYPE_UINT32 : TYPE_UINT64;
+    }
+    return true;
 }
 
 bool dataset_georeference(GDALDatasetH dataset, Georeference *georeference, Arena *arena, Error *error)

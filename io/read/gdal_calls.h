@@ -23,11 +23,15 @@ void trap_end(Trap *trap);
 bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error);
 
 // Registering every driver takes longer than a small job.
-typedef enum { DRIVERS_ENVI, DRIVERS_TIFF, DRIVERS_ALL } Drivers;
+typedef enum { DRIVERS_ENVI, DRIVERS_TIFF, DRIVERS_RASTER, DRIVERS_ARRAY } Drivers;
 
-// `kind` is GDAL_OF_RASTER or GDAL_OF_MULTIDIM_RASTER; `siblings` may be NULL.
-GDALDatasetH dataset_open(const char *path, Drivers drivers, unsigned kind, const char *const *siblings);
+// `siblings` may be NULL.
+GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings);
+const char *dataset_driver(GDALDatasetH dataset);
 bool dataset_georeference(GDALDatasetH dataset, Georeference *georeference, Arena *arena, Error *error);
 
 // From a file's first four bytes.
 bool is_tiff(const char *start);
+
+// Widens `*transfer` where hsicov lacks the type, as for float16.
+bool type_from_gdal(GDALDataType *transfer, SampleType *type, const char *path, Error *error);

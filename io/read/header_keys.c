@@ -6,6 +6,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static const int type_codes[] = {
@@ -169,31 +170,17 @@ static void get_nodata(const Header *header, Cube *cube, Error *problem)
     cube->nodata = cube->type == TYPE_INT64 || cube->type == TYPE_UINT64 ? value : (double)value;
 }
 
-static void get_wavelengths(const Header *header, Cube *cube, Arena *arena, Error *problem)
+static void get_band_lists(const Header *header, Cube *cube, Arena *arena, Problems *problems)
 {
+    char place[MESSAGE_BYTES];
     const char *units = NULL;
-    double *values = get_list(header, KEY_WAVELENGTH, cube->bands, arena, problem);
-    if (!values || !header_value(header, KEY_WAVELENGTH_UNITS, &units, problem))
-        return;
-    const char *wrong = wavelengths_to_nm(values, cube->bands, units);
-    if (wrong)
-        header_refuse(header, KEY_WAVELENGTH, problem, "%s; correct it, or choose bands with --bands", wrong);
-    else
-        cube->wavelengths = values;
-}
-
-static void get_good(const Header *header, Cube *cube, Arena *arena, Error *problem)
-{
-    const double *values = get_list(header, KEY_BBL, cube->bands, arena, problem);
-    bool *good = values ? arena_alloc(arena, cube->bands, sizeof *good, problem) : NULL;
-    for (int64_t band = 0; good && band < cube->bands; band++) {
-        good[band] = values[band] == 1;
-        if (!good[band] && values[band] != 0) {
-            header_refuse(header, KEY_BBL, problem, "has %g; it must hold only 0 and 1", values[band]);
-            return;
-        }
-    }
-    cube->good = good;
+    double *values = get_list(header, KEY_WAVELENGTH, cube->bands, arena, &problems->wavelengths);
+    snprintf(place, sizeof place, "%s:%d", header->path, header->entries[KEY_WAVELENGTH].line);
+    if (values && header_value(header, KEY_WAVELENGTH_UNITS, &units, &problems->wavelengths))
+        set_wavelengths(cube, values, units, place, &problems->wavelengths);
+    values = get_list(header, KEY_BBL, cube->bands, arena, &problems->good);
+    snprintf(place, sizeof place, "%s:%d", header->path, header->entries[KEY_BBL].line);
+    set_good(cube, values, place, arena, &problems->good);
 }
 
 static void get_scaling(const Header *header, Cube *cube, Arena *arena, Error *problem)
@@ -212,15 +199,9 @@ static void get_scaling(const Header *header, Cube *cube, Arena *arena, Error *p
 
 bool header_metadata(const Header *header, Cube *cube, Arena *arena, Error *error)
 {
-    Error nodata = {0}, wavelengths = {0}, good = {0}, scaling = {0};
-    cube->nodata = NAN;
-    cube->scale_factor = 1;
-    get_nodata(header, cube, &nodata);
-    get_wavelengths(header, cube, arena, &wavelengths);
-    get_good(header, cube, arena, &good);
-    get_scaling(header, cube, arena, &scaling);
-    return set_unusable(&cube->unusable.nodata, &nodata, arena, error) &&
-           set_unusable(&cube->unusable.wavelengths, &wavelengths, arena, error) &&
-           set_unusable(&cube->unusable.good, &good, arena, error) &&
-           set_unusable(&cube->unusable.scaling, &scaling, arena, error);
+    Problems problems = {0};
+    get_nodata(header, cube, &problems.nodata);
+    get_band_lists(header, cube, arena, &problems);
+    get_scaling(header, cube, arena, &problems.scaling);
+    return keep_problems(cube, &problems, arena, error);
 }

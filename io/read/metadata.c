@@ -56,35 +56,68 @@ static double unit_factor(const char *units)
     return 0;
 }
 
-const char *wavelengths_to_nm(double *values, int64_t count, const char *units)
+// Returns what is wrong, or NULL.
+static const char *convert_to_nm(double *values, int64_t count, const char *units)
 {
     double largest = 0;
     for (int64_t i = 0; i < count; i++) {
         if (!isfinite(values[i]) || values[i] < 0)
-            return "has a value that is negative or not finite";
+            return "have a value that is negative or not finite";
         largest = fmax(largest, values[i]);
     }
     const bool unstated = !units || !*units || EQUAL(units, "unknown") || EQUAL(units, "<unspecified>");
     const double factor = !unstated ? unit_factor(units) : largest < 30 ? 1e3 : 1;
     if (factor == 0)
-        return "is in units that are not a length or a frequency";
+        return "are in units that are not a length or a frequency";
     // Rounded, so that 0.45 micrometres lie inside a range that ends at 450.
     for (int64_t i = 0; i < count && factor != 1; i++) {
         values[i] = round((factor > 0 ? factor * values[i] : -factor / values[i]) * 1e9) / 1e9;
         if (!isfinite(values[i]))
-            return "has a value that is not finite in nanometres";
+            return "have a value that is not finite in nanometres";
     }
     return NULL;
 }
 
-bool set_unusable(const char **field, const Error *problem, Arena *arena, Error *error)
+void set_wavelengths(Cube *cube, double *values, const char *units, const char *place, Error *problem)
+{
+    const char *wrong = values ? convert_to_nm(values, cube->bands, units) : NULL;
+    if (wrong)
+        error_set(problem, STATUS_FILE, "%s: the wavelengths %s; correct them, or choose bands with --bands",
+                  place, wrong);
+    else
+        cube->wavelengths = values;
+}
+
+void set_good(Cube *cube, const double *flags, const char *place, Arena *arena, Error *problem)
+{
+    bool *good = flags ? arena_alloc(arena, cube->bands, sizeof *good, problem) : NULL;
+    for (int64_t band = 0; good && band < cube->bands; band++) {
+        good[band] = flags[band] == 1;
+        if (!good[band] && flags[band] != 0) {
+            error_set(problem, STATUS_FILE, "%s: the bad band list (bbl) has %g; it must hold only 0 and 1",
+                      place, flags[band]);
+            return;
+        }
+    }
+    cube->good = good;
+}
+
+bool keep_problem(const char **text, const Error *problem, Arena *arena, Error *error)
 {
     if (problem->status == STATUS_OK)
         return true;
     if (problem->status == STATUS_MEMORY)
         return FAIL(error, STATUS_MEMORY, "%s", problem->text);
-    *field = arena_format(arena, error, "%s", problem->text);
-    return *field != NULL;
+    *text = arena_format(arena, error, "%s", problem->text);
+    return *text != NULL;
+}
+
+bool keep_problems(Cube *cube, const Problems *problems, Arena *arena, Error *error)
+{
+    return keep_problem(&cube->unusable.nodata, &problems->nodata, arena, error) &&
+           keep_problem(&cube->unusable.wavelengths, &problems->wavelengths, arena, error) &&
+           keep_problem(&cube->unusable.good, &problems->good, arena, error) &&
+           keep_problem(&cube->unusable.scaling, &problems->scaling, arena, error);
 }
 
 bool add_warning(Cube *cube, const char *text, Arena *arena, Error *error)

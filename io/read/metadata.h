@@ -11,11 +11,19 @@ long double number_parse(const char *text, const char **end);
 // spare.
 bool check_limits(const Cube *cube, const char *path, Error *error);
 
-// Converts in place. `units` may be NULL. Returns what is wrong, or NULL.
-const char *wavelengths_to_nm(double *values, int64_t count, const char *units);
+// These two take one value for each band, or NULL. `place` is "FILE" or "FILE:LINE".
+// `values` live as long as the cube, and are converted to nanometres in place. `units` may be NULL.
+void set_wavelengths(Cube *cube, double *values, const char *units, const char *place, Error *problem);
+void set_good(Cube *cube, const double *flags, const char *place, Arena *arena, Error *problem);
 
-// Moves the text of `problem`, if it has one, to a field of Cube.unusable. Fails only when out of memory.
-bool set_unusable(const char **field, const Error *problem, Arena *arena, Error *error);
+// What goes to Cube.unusable.
+typedef struct {
+    Error nodata, wavelengths, good, scaling;
+} Problems;
+
+// These two fail only when out of memory.
+bool keep_problem(const char **text, const Error *problem, Arena *arena, Error *error);
+bool keep_problems(Cube *cube, const Problems *problems, Arena *arena, Error *error);
 
 // `text` lives in the arena, or is NULL after a failed allocation.
 bool add_warning(Cube *cube, const char *text, Arena *arena, Error *error);

@@ -63,21 +63,31 @@ static void add_match(Matches *matches, const char *path, FileFacts facts)
     snprintf(matches->paths[matches->count++], NAME_BYTES, "%s", path);
 }
 
-// Tries STEM + EXTENSION + SUFFIX with the extension in each letter case; letters after the third follow it.
-// Listing the folder instead would make a batch quadratic in the number of files.
-static void find_spellings(const char *stem, const char *extension, const char *suffix, Matches *matches)
+// Tries STEM + EXTENSION + SUFFIX in lower case and capitals or, if `mixed`, in the cases between; letters
+// after the third follow it. Listing the folder instead would make a batch quadratic in the number of files.
+static void find_spellings(const char *stem, const char *extension, const char *suffix, bool mixed,
+                           Matches *matches)
 {
     char path[NAME_BYTES];
-    const int length = snprintf(path, sizeof path, "%s%s%s", stem, extension, suffix);
     const size_t start = strlen(stem);
-    const int step = !*extension ? 8 : file_is_virtual(stem) ? 7 : 1; // each try may cross a network
-    for (int capitals = 0; capitals < 8 && length < NAME_BYTES; capitals += step) {
+    if (snprintf(path, sizeof path, "%s%s%s", stem, extension, suffix) >= NAME_BYTES ||
+        (mixed && file_is_virtual(stem))) // where each try may cross a network
+        return;
+    for (int capitals = 0; capitals < (*extension ? 8 : 1); capitals++) {
+        if (mixed == (capitals == 0 || capitals == 7))
+            continue;
         for (size_t i = 1; i < strlen(extension); i++)
             path[start + i] = (char)(extension[i] - (capitals >> min64((int64_t)i - 1, 2) & 1) * ('a' - 'A'));
         FileFacts facts;
         if (file_exists(path, &facts))
             add_match(matches, path, facts);
     }
+}
+
+static void find_headers(const char *stem, Matches *matches)
+{
+    find_spellings(stem, ".hdr", "", false, matches);
+    find_spellings(stem, ".hdr", "", true, matches);
 }
 
 // The start of the first match, as a string. Returns its length, or -1 if it cannot be read.
@@ -92,20 +102,21 @@ static int64_t sniff(const Matches *matches, char text[SNIFF_BYTES])
 static bool is_result_header(const Matches *header)
 {
     char text[SNIFF_BYTES];
-    return sniff(header, text) < 0 || strstr(text, "hsicov");
+    return sniff(header, text) < 0 || strstr(text, "hsicov") || strstr(text, "\ndescription = {Band ");
 }
 
 // Sorts the candidates into those that are free and those that have a header of their own.
-static void find_candidates(const char *stem, const char *suffix, Matches *unclaimed, Matches *claimed)
+static void find_candidates(const char *stem, const char *suffix, bool mixed, Matches *unclaimed,
+                            Matches *claimed)
 {
     for (size_t i = 0; i <= COUNT_OF(raw_extensions); i++) {
         Matches found = {0};
-        find_spellings(stem, i ? raw_extensions[i - 1] : "", suffix, &found);
+        find_spellings(stem, i ? raw_extensions[i - 1] : "", suffix, mixed, &found);
         for (int j = 0; j < found.count; j++) {
             Matches own = {0};
             FileFacts facts;
             if (strcmp(found.paths[j], stem) != 0)
-                find_spellings(found.paths[j], ".hdr", "", &own);
+                find_headers(found.paths[j], &own);
             if (file_exists(found.paths[j], &facts) && !(own.count && is_result_header(&own)))
                 add_match(own.count ? claimed : unclaimed, found.paths[j], facts);
         }
@@ -117,9 +128,9 @@ static bool find_data(Pair *pair, Arena *arena, Error *error)
     char stem[NAME_BYTES];
     snprintf(stem, sizeof stem, "%.*s", (int)strlen(pair->header) - 4, pair->header);
     Matches unclaimed = {0}, claimed = {0};
-    find_candidates(stem, "", &unclaimed, &claimed);
-    if (!unclaimed.count)
-        find_candidates(stem, ".gz", &unclaimed, &claimed);
+    // The rarer names are tried only where the usual ones find nothing.
+    for (int round = 0; round < 4 && !unclaimed.count; round++)
+        find_candidates(stem, round < 2 ? "" : ".gz", round % 2, &unclaimed, &claimed);
     pair->doubtful = !unclaimed.count;
     const Matches *found = pair->doubtful ? &claimed : &unclaimed;
     pair->data = arena_format(arena, error, "%s", found->count ? found->paths[0] : stem);
@@ -144,15 +155,15 @@ static bool find_header(Pair *pair, Arena *arena, Error *error)
     char stem[NAME_BYTES], text[SNIFF_BYTES];
     snprintf(stem, sizeof stem, "%s", pair->data);
     Matches found = {0};
-    find_spellings(stem, ".hdr", "", &found);
+    find_headers(stem, &found);
     if (!found.count && has_extension(stem, ".gz")) {
         cut_extension(stem);
-        find_spellings(stem, ".hdr", "", &found);
+        find_headers(stem, &found);
     }
     const bool unusual = !found.count && !has_any(stem, raw_extensions, COUNT_OF(raw_extensions));
     if (!found.count) {
         cut_extension(stem);
-        find_spellings(stem, ".hdr", "", &found);
+        find_headers(stem, &found);
     }
     if (!found.count)
         return true;

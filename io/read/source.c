@@ -2,14 +2,20 @@
 
 #include "io/read/file.h"
 #include "io/read/formats.h"
+#include "io/read/metadata.h"
+#include "io/read/netcdf_size.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { PIECES = 16, PIECE_BYTES = 4096, PROBED_PIXELS = 5 };
 
 static void close_source(Source *source)
 {
-    Arena arena = ((Opened *)source)->arena;
+    Opened *opened = (Opened *)source;
+    if (opened->release)
+        opened->release(opened);
+    Arena arena = opened->arena;
     arena_free(&arena);
 }
 
@@ -23,14 +29,49 @@ static Cube blank_cube(const Pair *pair)
                   .chunk_samples = 1};
 }
 
+static bool open_container(Opened *opened, const SourceHints *hints, Error *error)
+{
+    Cube *cube = &opened->source.cube;
+    char start[4] = {0};
+    FileFacts facts;
+    opened->indirect = file_is_folder(cube->path);
+    if (!opened->indirect && !(file_require(cube->path, &facts, error) &&
+                               file_read_once(cube->path, 0, min64(facts.size, sizeof start), start, error)))
+        return false;
+    if (is_tiff(start))
+        return raster_open(opened, DRIVERS_TIFF, error);
+    if (memcmp(start, "CDF", 3) == 0 && !netcdf_check_size(cube->path, facts.size, error))
+        return false;
+    bool foreign = false;
+    if (array_open(opened, hints, &foreign, error))
+        return true;
+    if (foreign && memcmp(start, "\x89HDF", 4) == 0)
+        return FAIL(error, STATUS_FILE,
+                    "%s: GDAL cannot open this HDF5 or netCDF-4 file; check that it is whole, "
+                    "and that GDAL has the driver",
+                    cube->path);
+    return foreign && raster_open(opened, DRIVERS_RASTER, error);
+}
+
+static bool check_hints(Opened *opened, const SourceHints *hints, Error *error)
+{
+    Cube *cube = &opened->source.cube;
+    if (cube->variable || hints->layer || (!hints->variable && !hints->band_axis))
+        return true;
+    const char *text =
+        arena_format(&opened->arena, error, "%s: is %s, so --variable and --band-axis do not apply to it",
+                     cube->path, cube->format);
+    return add_warning(cube, text, &opened->arena, error);
+}
+
 static bool open_format(Opened *opened, const Pair *pair, const SourceHints *hints, Error *error)
 {
     bool foreign = !pair->header;
     opened->source.cube = blank_cube(pair);
     if (!foreign && envi_open(opened, pair, &foreign, error))
         return true;
-    (void)hints;
-    return foreign && FAIL(error, STATUS_FILE, "%s: has no ENVI header; put one beside it", pair->data);
+    opened->source.cube = blank_cube(pair);
+    return foreign && open_container(opened, hints, error);
 }
 
 Source *source_open(const char *path, const SourceHints *hints, Error *error)
@@ -42,9 +83,10 @@ Source *source_open(const char *path, const SourceHints *hints, Error *error)
         return NULL;
     opened->arena = arena;
     opened->source.close = close_source;
+    hints = hints ? hints : &no_hints;
     Pair pair;
-    if (pair_find(path, &pair, &opened->arena, error) &&
-        open_format(opened, &pair, hints ? hints : &no_hints, error))
+    if (pair_find(path, &pair, &opened->arena, error) && open_format(opened, &pair, hints, error) &&
+        check_hints(opened, hints, error))
         return &opened->source;
     close_source(&opened->source);
     return NULL;

@@ -1,0 +1,216 @@
+#include "io/read/array.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MAX_DEPTH = 32, LIST_BYTES = MESSAGE_BYTES / 2 };
+
+typedef struct {
+    const Variable **tail;
+    Arena *arena;
+    Error *error;
+} Listing;
+
+static bool add_variable(Listing *listing, GDALMDArrayH array)
+{
+    size_t rank = GDALMDArrayGetDimensionCount(array);
+    if (rank > MAX_RANK)
+        return true;
+    Variable *variable = arena_alloc(listing->arena, 1, sizeof *variable, listing->error);
+    const char *path = arena_format(listing->arena, listing->error, "%s", GDALMDArrayGetFullName(array));
+    if (!variable || !path)
+        return false;
+    GDALExtendedDataTypeH type = GDALMDArrayGetDataType(array);
+    *variable = (Variable){.path = path,
+                           .name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
+                           .numeric = GDALExtendedDataTypeGetClass(type) == GEDTC_NUMERIC,
+                           .rank = (int)rank};
+    GDALExtendedDataTypeRelease(type);
+    GDALDimensionH *dimensions = GDALMDArrayGetDimensions(array, &rank);
+    for (size_t i = 0; i < rank; i++) {
+        variable->sizes[i] = (int64_t)GDALDimensionGetSize(dimensions[i]);
+        snprintf(variable->dimensions[i], DIMENSION_NAME_BYTES, "%s", GDALDimensionGetName(dimensions[i]));
+    }
+    GDALReleaseDimensions(dimensions, rank);
+    *listing->tail = variable;
+    listing->tail = &variable->next;
+    return true;
+}
+
+static bool list_group(Listing *listing, GDALGroupH group, int depth)
+{
+    bool ok = true;
+    char **names = GDALGroupGetMDArrayNames(group, NULL);
+    for (char **name = names; ok && name && *name; name++) {
+        GDALMDArrayH array = GDALGroupOpenMDArray(group, *name, NULL);
+        ok = !array || add_variable(listing, array);
+        GDALMDArrayRelease(array);
+    }
+    CSLDestroy(names);
+    names = depth < MAX_DEPTH ? GDALGroupGetGroupNames(group, NULL) : NULL;
+    for (char **name = names; ok && name && *name; name++) {
+        GDALGroupH child = GDALGroupOpenGroup(group, *name, NULL);
+        ok = !child || list_group(listing, child, depth + 1);
+        GDALGroupRelease(child);
+    }
+    CSLDestroy(names);
+    return ok;
+}
+
+bool is_neon(const Variable *variable)
+{
+    return variable->rank == 3 && strstr(variable->path, "/Reflectance/Reflectance_Data");
+}
+
+static bool is_spectral(const char *name)
+{
+    static const char *const parts[] = {"band",     "wavelength", "wavenumber", "channel",
+                                        "spectral", "wvl",        "lambda"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strcasestr(name, parts[i]))
+            return true;
+    return EQUAL(name, "wl");
+}
+
+static bool is_spatial(const char *name)
+{
+    static const char *const names[] = {"x", "y", "lat", "lon", "row", "rows", "col", "cols", "xdim", "ydim"};
+    static const char *const parts[] = {"track",    "line",      "sample",  "column",
+                                        "latitude", "longitude", "easting", "northing"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (EQUAL(name, names[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strcasestr(name, parts[i]))
+            return true;
+    return false;
+}
+
+// The axes that are left when extra ones of length 1, such as a single time, are dropped. Returns their
+// number.
+static int main_axes(const Variable *variable, int axes[MAX_RANK])
+{
+    int count = 0, extra = variable->rank - 3;
+    for (int i = 0; i < variable->rank; i++) {
+        const char *name = variable->dimensions[i];
+        if (extra > 0 && variable->sizes[i] == 1 && !is_spectral(name) && !is_spatial(name))
+            extra--;
+        else
+            axes[count++] = i;
+    }
+    return count;
+}
+
+// The one axis with a spectral name or, if `by_elimination`, the one without a spatial name. Otherwise -1.
+static int named_band_axis(const Variable *variable, bool by_elimination)
+{
+    int axes[MAX_RANK], spectral = 0, other = 0, spectral_axis = -1, other_axis = -1;
+    if (main_axes(variable, axes) != 3)
+        return -1;
+    for (int i = 0; i < 3; i++) {
+        const char *name = variable->dimensions[axes[i]];
+        if (is_spectral(name)) {
+            spectral++;
+            spectral_axis = axes[i];
+        } else if (!is_spatial(name)) {
+            other++;
+            other_axis = axes[i];
+        }
+    }
+    if (spectral)
+        return spectral == 1 ? spectral_axis : -1;
+    return is_neon(variable) ? 2 : by_elimination && other == 1 ? other_axis : -1;
+}
+
+static bool is_usable(const Variable *variable, const SourceHints *hints)
+{
+    int axes[MAX_RANK];
+    const int count = main_axes(variable, axes);
+    return variable->numeric && (count == 3 || (count == 2 && hints->layer));
+}
+
+// 0 for an array that cannot be meant. Of the others, only a sole best one is taken.
+static int merit(const Variable *variable, const SourceHints *hints)
+{
+    const char *wanted = hints->variable;
+    if (!is_usable(variable, hints))
+        return 0;
+    if (wanted && strcmp(wanted + (*wanted == '/'), variable->path + (*variable->path == '/')) == 0)
+        return 2;
+    if (wanted)
+        return strcmp(wanted, variable->name) == 0;
+    return !hints->layer && named_band_axis(variable, false) >= 0 ? 2 : 1;
+}
+
+static void __attribute__((format(printf, 2, 3))) append(char text[LIST_BYTES], const char *format, ...)
+{
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, LIST_BYTES - used, format, arguments);
+    va_end(arguments);
+}
+
+static bool choose_variable(Catalogue *catalogue, const char *path, const SourceHints *hints, Error *error)
+{
+    char choices[LIST_BYTES] = "";
+    int best = 0, ties = 0;
+    for (const Variable *variable = catalogue->variables; variable; variable = variable->next) {
+        const int score = merit(variable, hints);
+        if (score > best) {
+            best = score;
+            ties = 0;
+            catalogue->chosen = variable;
+        }
+        ties += score && score == best;
+        if (!is_usable(variable, hints))
+            continue;
+        append(choices, "%s%s", *choices ? ", " : "", variable->path);
+        for (int i = 0; i < variable->rank; i++)
+            append(choices, "%s%" PRId64, i ? " x " : " (", variable->sizes[i]);
+        append(choices, ")");
+    }
+    if (ties == 1)
+        return true;
+    if (!*choices)
+        return FAIL(error, STATUS_FILE,
+                    "%s: has no array of numbers with %s dimensions; if its bands are separate "
+                    "arrays, join them with gdalbuildvrt -separate",
+                    path, hints->layer ? "two or three" : "three");
+    if (!ties)
+        return FAIL(error, STATUS_OPTIONS, "%s: has no cube named '%s'; give --variable one of %s", path,
+                    hints->variable, choices);
+    return FAIL(error, STATUS_OPTIONS,
+                "%s: holds several arrays that could be meant; give --variable one of %s", path, choices);
+}
+
+static bool choose_axes(Catalogue *catalogue, const char *path, const SourceHints *hints, Error *error)
+{
+    const Variable *variable = catalogue->chosen;
+    int axes[MAX_RANK] = {0};
+    const int count = main_axes(variable, axes);
+    const int band = count == 2         ? -1
+                     : hints->band_axis ? hints->band_axis - 1
+                                        : named_band_axis(variable, true);
+    catalogue->band_axis = band;
+    catalogue->line_axis = axes[band == axes[0] ? 1 : 0];
+    catalogue->sample_axis = axes[count == 2 || band == axes[2] ? 1 : 2];
+    if (count == 2 || band == axes[0] || band == axes[1] || band == axes[2])
+        return true;
+    char choices[LIST_BYTES] = "";
+    for (int i = 0; i < 3; i++)
+        append(choices, "%s%d (%s, %" PRId64 " long)", i ? ", " : "", axes[i] + 1,
+               variable->dimensions[axes[i]], variable->sizes[axes[i]]);
+    return FAIL(error, STATUS_OPTIONS, "%s: %s %s; give --band-axis one of %s", path, variable->path,
+                hints->band_axis ? "has no such band axis" : "does not say which axis holds the bands",
+                choices);
+}
+
+bool array_choose(Catalogue *catalogue, const char *path, const SourceHints *hints, Arena *arena,
+                  Error *error)
+{
+    Listing listing = {&catalogue->variables, arena, error};
+    return list_group(&listing, catalogue->root, 0) && choose_variable(catalogue, path, hints, error) &&
+           choose_axes(catalogue, path, hints, error);
+}

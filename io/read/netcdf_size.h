@@ -1,0 +1,9 @@
+// The netCDF library reads the missing end of a classic (CDF-1, 2 or 5) file as zeros.
+#pragma once
+
+#include "core/error.h"
+
+#include <stdint.h>
+
+// Fails where the file is shorter than its header says.
+bool netcdf_check_size(const char *path, int64_t size, Error *error);

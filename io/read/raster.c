@@ -1,0 +1,239 @@
+#include "io/read/raster.h"
+
+#include "io/read/formats.h"
+#include "io/read/metadata.h"
+
+#include <math.h>
+
+enum { PIECE_BYTES = 4 << 20, BLOCK_OVERHEAD = 256, BAND_BYTES = 4096 };
+
+// GDAL's block cache is the whole process's, so it cannot be capped from here. A window is read in pieces of
+// whole chunks, and the reader's blocks are dropped after each.
+typedef struct {
+    Drivers drivers;
+    GDALDataType transfer;
+    int64_t piece_lines, piece_samples, piece_bands;
+    bool reopens; // flushing does not reach the blocks of a VRT's raw bands
+} Raster;
+
+typedef struct {
+    Reader reader;
+    Arena arena;
+    const Cube *cube;
+    const Raster *raster;
+    GDALDatasetH dataset;
+    int *bands; // from 1
+    int64_t band_count;
+    int64_t cached_lines;
+} RasterReader;
+
+static bool attach(RasterReader *self)
+{
+    const Cube *cube = self->cube;
+    if (self->dataset)
+        GDALClose(self->dataset);
+    self->cached_lines = 0;
+    self->dataset = dataset_open(cube->path, self->raster->drivers, NULL);
+    return self->dataset && GDALGetRasterCount(self->dataset) == cube->bands &&
+           GDALGetRasterYSize(self->dataset) == cube->lines &&
+           GDALGetRasterXSize(self->dataset) == cube->samples;
+}
+
+static bool read_piece(RasterReader *self, Window piece, Window window, char *values)
+{
+    const Raster *raster = self->raster;
+    const int64_t size = type_bytes(self->cube->type), line_bytes = window.samples * size;
+    const int64_t band_bytes = window.lines * line_bytes;
+    char *corner = values + (piece.line - window.line) * line_bytes + (piece.sample - window.sample) * size;
+    self->cached_lines += piece.lines;
+    if ((!self->dataset || (raster->reopens && self->cached_lines > raster->piece_lines)) && !attach(self))
+        return false;
+    for (int64_t band = 0; band < self->band_count; band += raster->piece_bands) {
+        const int count = (int)min64(raster->piece_bands, self->band_count - band);
+        const CPLErr result = GDALDatasetRasterIOEx(
+            self->dataset, GF_Read, (int)piece.sample, (int)piece.line, (int)piece.samples, (int)piece.lines,
+            corner + band * band_bytes, (int)piece.samples, (int)piece.lines, raster->transfer, count,
+            self->bands + band, size, line_bytes, band_bytes, NULL);
+        // Band by band: flushing the dataset would also free the driver's last decoded chunk.
+        const bool all = raster->piece_bands == self->cube->bands;
+        for (int i = 0; i < (all ? raster->piece_bands : count); i++)
+            GDALFlushRasterCache(GDALGetRasterBand(self->dataset, all ? i + 1 : self->bands[band + i]));
+        if (result != CE_None)
+            return false;
+    }
+    return true;
+}
+
+static bool read_window(Reader *reader, Window window, void *values, Error *error)
+{
+    RasterReader *self = (RasterReader *)reader;
+    const Raster *raster = self->raster;
+    const int64_t bottom = window.line + window.lines, right = window.sample + window.samples;
+    Trap trap;
+    trap_begin(&trap);
+    bool ok = true;
+    for (Window piece = window; ok && piece.line < bottom; piece.line += piece.lines) {
+        piece.lines = min64(bottom - piece.line, raster->piece_lines - piece.line % self->cube->chunk_lines);
+        for (piece.sample = window.sample; ok && piece.sample < right; piece.sample += piece.samples) {
+            piece.samples =
+                min64(right - piece.sample, raster->piece_samples - piece.sample % raster->piece_samples);
+            ok = read_piece(self, piece, window, values) && !trap.failed;
+        }
+    }
+    trap_end(&trap);
+    return ok || trap_report(&trap, self->cube->path, "is damaged, or changed during the run", error);
+}
+
+static void close_reader(Reader *reader)
+{
+    RasterReader *self = (RasterReader *)reader;
+    Trap trap;
+    trap_begin(&trap);
+    if (self->dataset)
+        GDALClose(self->dataset);
+    trap_end(&trap);
+    Arena arena = self->arena;
+    arena_free(&arena);
+}
+
+// The dataset is opened by the first read, so that GDAL ties it to the thread that uses it.
+static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
+{
+    Arena arena = {0};
+    RasterReader *self = arena_alloc(&arena, 1, sizeof *self, error);
+    int *numbers = arena_alloc(&arena, band_count, sizeof *numbers, error);
+    if (!self || !numbers) {
+        arena_free(&arena);
+        return NULL;
+    }
+    for (int64_t i = 0; i < band_count; i++)
+        numbers[i] = (int)bands[i] + 1;
+    *self = (RasterReader){.reader = {read_window, close_reader},
+                           .arena = arena,
+                           .cube = &source->cube,
+                           .raster = ((const Opened *)source)->format,
+                           .bands = numbers,
+                           .band_count = band_count};
+    return &self->reader;
+}
+
+static bool get_georeference(const Opened *opened, Georeference *georeference, Arena *arena, Error *error)
+{
+    const char *path = opened->source.cube.path;
+    Trap trap;
+    trap_begin(&trap);
+    GDALDatasetH dataset = dataset_open(path, ((const Raster *)opened->format)->drivers, NULL);
+    const bool ok = dataset ? dataset_georeference(dataset, georeference, arena, error)
+                            : trap_report(&trap, path, "cannot be opened again", error);
+    if (dataset)
+        GDALClose(dataset);
+    trap_end(&trap);
+    return ok;
+}
+
+static bool get_type(GDALDatasetH dataset, Cube *cube, Raster *raster, Error *error)
+{
+    for (int number = 1; number <= cube->bands; number++) {
+        GDALRasterBandH band = GDALGetRasterBand(dataset, number);
+        SampleType type = TYPE_UINT8;
+        raster->transfer = GDALGetRasterDataType(band);
+        if (!type_from_gdal(&raster->transfer, &type, cube->path, error))
+            return false;
+        // How GDAL said int8 before 3.7.
+        const char *kind =
+            type == TYPE_UINT8 ? GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE") : NULL;
+        type = kind && EQUAL(kind, "SIGNEDBYTE") ? TYPE_INT8 : type;
+        if (number > 1 && type != cube->type)
+            return FAIL(error, STATUS_FILE,
+                        "%s: band 1 is %s and band %d is %s; give them one type with gdal_translate -ot",
+                        cube->path, type_name(cube->type), number, type_name(type));
+        cube->type = type;
+    }
+    return true;
+}
+
+static void plan_pieces(const Storage *storage, Cube *cube, Raster *raster)
+{
+    const int64_t lines = max64(storage->chunk_lines, 1), samples = max64(storage->chunk_samples, 1);
+    const int64_t size = type_bytes(cube->type), bands = storage->by_band ? 1 : cube->bands;
+    const double pixel_bytes = (double)(storage->by_band ? size : max64(storage->pixel_bytes, bands * size));
+    const int64_t chunk_bytes =
+        (int64_t)fmin((double)(lines * samples) * pixel_bytes, 0x1p46) + bands * BLOCK_OVERHEAD;
+    const int64_t budget = raster->reopens ? 4 * PIECE_BYTES : PIECE_BYTES;
+    const int64_t chunks = max64(budget / chunk_bytes, 1),
+                  across = min64(chunks, divide_up(cube->samples, samples));
+    const int64_t down = min64(chunks / across, divide_up(cube->lines, lines));
+    raster->piece_samples = across * samples;
+    raster->piece_lines = down * lines;
+    raster->piece_bands = bands;
+    cube->chunk_lines = min64(lines, cube->lines);
+    cube->chunk_samples = min64(samples, cube->samples);
+    const int64_t cached = storage->misaligned || raster->reopens ? (across + 1) * (down + 1) : across * down;
+    cube->reader_bytes = cached * chunk_bytes + storage->driver_bytes + cube->bands * BAND_BYTES + MIB;
+}
+
+static bool keep_files(char *const *files, Cube *cube, Arena *arena, Error *error)
+{
+    cube->file_count = CSLCount((CSLConstList)files);
+    const char **copies = arena_alloc(arena, cube->file_count, sizeof *copies, error);
+    cube->files = copies;
+    for (int64_t i = 0; copies && i < cube->file_count; i++) {
+        copies[i] = arena_format(arena, error, "%s", files[i]);
+        if (!copies[i])
+            return false;
+    }
+    return copies != NULL;
+}
+
+static bool describe(Opened *opened, GDALDatasetH dataset, Raster *raster, Error *error)
+{
+    Cube *cube = &opened->source.cube;
+    cube->format = arena_format(&opened->arena, error, "%s", dataset_driver(dataset));
+    if (!cube->format)
+        return false;
+    // GDAL's ENVI driver takes any file beside a header, and the classic API may take lines for bands.
+    if (EQUAL(cube->format, "ENVI") || EQUAL(cube->format, "netCDF") || STARTS_WITH(cube->format, "HDF"))
+        return FAIL(error, STATUS_FILE,
+                    "%s: is damaged, or is not in the format that its name says; check the file", cube->path);
+    cube->lines = GDALGetRasterYSize(dataset);
+    cube->samples = GDALGetRasterXSize(dataset);
+    cube->bands = GDALGetRasterCount(dataset);
+    cube->interleave = INTERLEAVE_BSQ; // as GDAL's blocks are
+    if (!cube->bands && GDALGetMetadata(dataset, "SUBDATASETS"))
+        return FAIL(error, STATUS_FILE, "%s: holds several rasters; pick one with gdal_translate -of VRT",
+                    cube->path);
+    Storage storage = {0};
+    const bool described = get_type(dataset, cube, raster, error) && check_limits(cube, cube->path, error) &&
+                           storage_survey(dataset, cube->path, &storage, error) &&
+                           keep_files(storage.files, cube, &opened->arena, error) &&
+                           raster_metadata(dataset, cube, &opened->arena, error);
+    CSLDestroy(storage.files);
+    if (!described)
+        return false;
+    cube->sequential = raster->reopens = storage.raw_bands;
+    opened->indirect |= EQUAL(cube->format, "VRT");
+    plan_pieces(&storage, cube, raster);
+    return true;
+}
+
+bool raster_open(Opened *opened, Drivers drivers, Error *error)
+{
+    const char *path = opened->source.cube.path;
+    Raster *raster = opened->format = arena_alloc(&opened->arena, 1, sizeof *raster, error);
+    if (!raster)
+        return false;
+    raster->drivers = drivers;
+    opened->source.open_reader = open_reader;
+    opened->georeference = get_georeference;
+    Trap trap;
+    trap_begin(&trap);
+    GDALDatasetH dataset = dataset_open(path, drivers, NULL);
+    const char *problem = drivers == DRIVERS_TIFF ? "is not a readable TIFF"
+                                                  : "has no ENVI header beside it, and GDAL cannot open it";
+    const bool ok =
+        dataset ? describe(opened, dataset, raster, error) : trap_report(&trap, path, problem, error);
+    if (dataset)
+        GDALClose(dataset);
+    trap_end(&trap);
+    return ok;
+}

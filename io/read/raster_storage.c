@@ -1,0 +1,218 @@
+#include "io/read/raster.h"
+
+#include "io/read/file.h"
+#include "io/read/formats.h"
+
+#include <cpl_hash_set.h>
+#include <cpl_minixml.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+
+enum {
+    MAX_NESTING = 16,
+    POOLED_DATASETS = 100, // GDAL keeps no more members open
+    BAND_BYTES = 4096,
+    DATASET_BYTES = 256 * 1024,
+};
+
+typedef struct {
+    Storage *storage;
+    CPLHashSet *listed, *visited;
+    int64_t lines, samples; // of the whole
+    int64_t largest_driver_bytes;
+    int depth;
+    Error *error;
+} Survey;
+
+static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *path);
+
+static bool is_new(CPLHashSet *set, const char *text)
+{
+    return !CPLHashSetLookup(set, text) && CPLHashSetInsert(set, CPLStrdup(text));
+}
+
+static void list_file(Survey *survey, const char *path)
+{
+    if (is_new(survey->listed, path))
+        survey->storage->files = CSLAddString(survey->storage->files, path);
+}
+
+static int64_t envi_item(GDALDatasetH dataset, const char *key)
+{
+    const char *text = GDALGetMetadataItem(dataset, key, "ENVI");
+    return text ? CPLAtoGIntBig(text) : 0;
+}
+
+// GDAL reads a short ENVI file as zeros, and drops the keys of an untidy header.
+static bool check_envi(Survey *survey, GDALDatasetH dataset, const char *path)
+{
+    Source *source = source_open(path, NULL, survey->error);
+    if (!source)
+        return false;
+    static const char *const interleaves[] = {"BAND", "LINE", "PIXEL"};
+    const Cube *cube = &source->cube;
+    const char *interleave = GDALGetMetadataItem(dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
+    GDALDataType transfer = GDALGetRasterDataType(GDALGetRasterBand(dataset, 1));
+    SampleType type = TYPE_UINT8;
+    const Layout *layout = EQUAL(cube->format, "ENVI") ? envi_layout((const Opened *)source) : NULL;
+    const bool agrees =
+        layout && type_from_gdal(&transfer, &type, path, survey->error) && type == cube->type &&
+        cube->lines == GDALGetRasterYSize(dataset) && cube->samples == GDALGetRasterXSize(dataset) &&
+        cube->bands == GDALGetRasterCount(dataset) &&
+        (cube->bands == 1 || (interleave && EQUAL(interleave, interleaves[cube->interleave]))) &&
+        layout->offset == envi_item(dataset, "header_offset") && layout->offset <= INT_MAX &&
+        layout->big_endian == (envi_item(dataset, "byte_order") == 1);
+    source->close(source);
+    return agrees ||
+           FAIL(survey->error, STATUS_FILE,
+                "%s: is compressed, or has a header that GDAL misreads; name it in place of the VRT", path);
+}
+
+static void add_chunks(Survey *survey, int64_t lines, int64_t samples, int64_t pixel_bytes,
+                       int64_t driver_bytes)
+{
+    Storage *storage = survey->storage;
+    storage->misaligned |=
+        storage->chunk_lines && (lines != storage->chunk_lines || samples != storage->chunk_samples);
+    storage->chunk_lines = max64(storage->chunk_lines, lines);
+    storage->chunk_samples = max64(storage->chunk_samples, samples);
+    storage->pixel_bytes = max64(storage->pixel_bytes, pixel_bytes);
+    storage->driver_bytes += driver_bytes;
+    survey->largest_driver_bytes = max64(survey->largest_driver_bytes, driver_bytes);
+}
+
+static void add_leaf(Survey *survey, GDALDatasetH dataset)
+{
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    int samples = 1, lines = 1;
+    GDALGetBlockSize(band, &samples, &lines);
+    const int64_t bands = GDALGetRasterCount(dataset),
+                  size = GDALGetDataTypeSizeBytes(GDALGetRasterDataType(band));
+    const char *interleave = GDALGetMetadataItem(dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
+    const bool by_band =
+        bands == 1 || (interleave && EQUAL(interleave, "BAND") && EQUAL(dataset_driver(dataset), "GTiff"));
+    const int64_t chunks =
+        divide_up(GDALGetRasterYSize(dataset), lines) * divide_up(GDALGetRasterXSize(dataset), samples);
+    // One chunk as stored and one decoded, and the offset and size of every chunk.
+    const double held = 2.0 * lines * samples * (double)(by_band ? size : size * bands) +
+                        16.0 * (double)chunks * (double)(by_band ? bands : 1);
+    add_chunks(survey, lines, samples, size * bands,
+               (int64_t)fmin(held, 0x1p46) + bands * BAND_BYTES + DATASET_BYTES);
+    survey->storage->by_band = by_band && survey->depth == 0;
+    survey->storage->misaligned |=
+        GDALGetRasterYSize(dataset) != survey->lines || GDALGetRasterXSize(dataset) != survey->samples;
+}
+
+static bool survey_raw_band(Survey *survey, GDALDatasetH vrt, const CPLXMLNode *band, const char *path)
+{
+    const int64_t size =
+        GDALGetDataTypeSizeBytes(GDALGetDataTypeByName(CPLGetXMLValue(band, "dataType", "Byte")));
+    const int64_t lines = GDALGetRasterYSize(vrt), samples = GDALGetRasterXSize(vrt);
+    const int64_t pixel_step = CPLAtoGIntBig(CPLGetXMLValue(band, "PixelOffset", "0"));
+    const int64_t line_step = CPLAtoGIntBig(CPLGetXMLValue(band, "LineOffset", "0"));
+    const long double end =
+        CPLAtoGIntBig(CPLGetXMLValue(band, "ImageOffset", "0")) +
+        (long double)(max64(0, (lines - 1) * line_step) + max64(0, (samples - 1) * pixel_step) + size);
+    FileFacts facts;
+    if (!file_require(path, &facts, survey->error))
+        return false;
+    list_file(survey, path);
+    survey->storage->raw_bands = true;
+    add_chunks(survey, 1, samples, size, samples * max64(pixel_step, -pixel_step));
+    return end <= facts.size ||
+           FAIL(survey->error, STATUS_FILE,
+                "%s: has %" PRId64 " bytes, but %s describes %.0Lf; copy the file again, or correct the VRT",
+                path, facts.size, GDALGetDescription(vrt), end);
+}
+
+static bool survey_member(Survey *survey, const char *path)
+{
+    if (!is_new(survey->visited, path))
+        return true;
+    if (survey->depth == MAX_NESTING)
+        return FAIL(survey->error, STATUS_FILE, "%s: lies over %d VRTs deep; flatten them", path,
+                    MAX_NESTING);
+    Trap trap;
+    trap_begin(&trap);
+    GDALDatasetH dataset = dataset_open(path, DRIVERS_RASTER, NULL);
+    survey->depth++;
+    const bool ok = dataset && GDALGetRasterCount(dataset)
+                        ? survey_dataset(survey, dataset, path)
+                        : trap_report(&trap, path, "is named in a VRT, but cannot be opened", survey->error);
+    survey->depth--;
+    if (dataset)
+        GDALClose(dataset);
+    trap_end(&trap);
+    return ok;
+}
+
+static bool survey_nodes(Survey *survey, GDALDatasetH vrt, const CPLXMLNode *parent)
+{
+    bool ok = true;
+    for (const CPLXMLNode *node = parent->psChild; ok && node; node = node->psNext) {
+        if (node->eType != CXT_Element || EQUAL(node->pszValue, "Overview"))
+            continue;
+        if (EQUAL(node->pszValue, "SrcRect") || EQUAL(node->pszValue, "DstRect"))
+            survey->storage->misaligned |= CPLAtof(CPLGetXMLValue(node, "xOff", "0")) != 0 ||
+                                           CPLAtof(CPLGetXMLValue(node, "yOff", "0")) != 0;
+        if (!EQUAL(node->pszValue, "SourceFilename") && !EQUAL(node->pszValue, "SourceDataset")) {
+            ok = survey_nodes(survey, vrt, node);
+            continue;
+        }
+        const char *name = CPLGetXMLValue(node, "", "");
+        char *path = NULL;
+        if (CPLTestBool(CPLGetXMLValue(node, "relativeToVRT", "0"))) {
+            // In DRIVER:"FILE":ARRAY, only FILE is relative.
+            const char *quote = strstr(name, ":\""), *file = quote ? quote + 2 : name;
+            const char *whole = CPLProjectRelativeFilename(CPLGetPath(GDALGetDescription(vrt)), file);
+            path = CPLStrdup(CPLSPrintf("%.*s%s", (int)(file - name), name, whole));
+        } else {
+            path = CPLStrdup(name);
+        }
+        ok = EQUAL(CPLGetXMLValue(parent, "subClass", ""), "VRTRawRasterBand")
+                 ? survey_raw_band(survey, vrt, parent, path)
+                 : survey_member(survey, path);
+        CPLFree(path);
+    }
+    return ok;
+}
+
+static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *path)
+{
+    const char *driver = dataset_driver(dataset);
+    if (EQUAL(driver, "VRT")) {
+        list_file(survey, path);
+        CSLConstList text = (CSLConstList)GDALGetMetadata(dataset, "xml:VRT");
+        CPLXMLNode *root = text && text[0] ? CPLParseXMLString(text[0]) : NULL;
+        const bool ok =
+            root ? survey_nodes(survey, dataset, root)
+                 : FAIL(survey->error, STATUS_FILE, "%s: GDAL cannot list the VRT's members", path);
+        CPLDestroyXMLNode(root);
+        return ok;
+    }
+    char **files = GDALGetFileList(dataset);
+    for (char **file = files; file && *file; file++)
+        list_file(survey, *file);
+    CSLDestroy(files);
+    add_leaf(survey, dataset);
+    return !EQUAL(driver, "ENVI") || check_envi(survey, dataset, path);
+}
+
+bool storage_survey(GDALDatasetH dataset, const char *path, Storage *storage, Error *error)
+{
+    *storage = (Storage){0};
+    Survey survey = {.storage = storage,
+                     .listed = CPLHashSetNew(CPLHashSetHashStr, CPLHashSetEqualStr, VSIFree),
+                     .visited = CPLHashSetNew(CPLHashSetHashStr, CPLHashSetEqualStr, VSIFree),
+                     .lines = GDALGetRasterYSize(dataset),
+                     .samples = GDALGetRasterXSize(dataset),
+                     .error = error};
+    list_file(&survey, path);
+    const bool ok = survey_dataset(&survey, dataset, path);
+    if (!storage->raw_bands)
+        storage->driver_bytes = min64(storage->driver_bytes, POOLED_DATASETS * survey.largest_driver_bytes);
+    CPLHashSetDestroy(survey.listed);
+    CPLHashSetDestroy(survey.visited);
+    return ok;
+}
