@@ -45,7 +45,7 @@ static void put_preamble(FILE *file, const Picture *picture)
         }
     }
     memset(colours[INDEX_NAN], PALETTE_GREY, 3);
-    memset(colours[INDEX_GUTTER], UINT8_MAX, 3);
+    memset(colours[INDEX_GUTTER], 0, 3); // white would mean a correlation of 0
     put_chunk(file, "PLTE", colours, sizeof colours);
 }
 

@@ -38,7 +38,8 @@ static void CPL_STDCALL record_failure(CPLErr kind, CPLErrorNum number, const ch
     (void)number;
     const Complaints *complaints = CPLGetErrorHandlerUserData();
     if (kind >= CE_Failure)
-        error_set(complaints->error, STATUS_FILE, "%s: cannot be written (%s); check the free space",
+        error_set(complaints->error, STATUS_FILE,
+                  "%s: GDAL could not write it (%s); check the free space and GDAL's installation",
                   complaints->path, text);
 }
 
@@ -90,7 +91,8 @@ static bool open_files(Raster *raster, const RasterLayout *layout, Error *error)
         for (int64_t band = 0; band < layout->bands; band++)
             raster->band_starts[band] = band * band_bytes;
     }
-    // GDAL truncates its file, so the space is claimed after it; and before it for the plainer message.
+    // Space is claimed before GDAL starts, as its message would not say why, and again as it empties the
+    // file.
     const RasterLayout cropped = crop_georeference(layout);
     return staged_reserve(raster->data, layout->bands * band_bytes, error) &&
            describe(raster, &cropped, error) &&

@@ -1,26 +1,29 @@
 #include "io/write/text.h"
 
+#include "io/write/decimal.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { NUMBER_BYTES = 32, ENVI_TEXT_BYTES = 1000, ENVI_ITEMS_PER_LINE = 4 };
+enum { ENVI_TEXT_BYTES = 1000, ENVI_ITEMS_PER_LINE = 4 };
 
 void put_number(FILE *file, double value)
 {
+    char text[DECIMAL_BYTES];
     if (isnan(value))
         fputs("nan", file); // printf would show its sign
     else if (value == 0 && signbit(value))
         fputs("-0.0", file); // a reader may take "-0" for an integer
     else
-        fprintf(file, "%.17g", value);
+        fwrite(text, 1, decimal_format(value, text), file);
 }
 
 void put_short_number(FILE *file, double value)
 {
-    char text[NUMBER_BYTES];
+    char text[DECIMAL_BYTES];
     snprintf(text, sizeof text, "%.15g", value);
     if (value != 0 && strtod(text, NULL) == value)
         fputs(text, file);

@@ -51,6 +51,13 @@ function drawColourBar(svg, low, colour, withGrey) {
   draw(svg, "text", { x: x + 21, y: HEAT.top + HEAT.side - 3 }, "none");
 }
 
+// Shows through where no band lies, as plain white would mean a correlation of 0.
+function drawHatching(svg, box) {
+  const tile = { width: 7, height: 7, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" };
+  draw(draw(svg, "pattern", { id: "hatching", ...tile }), "path", { class: "hatch", d: "M3 0v7" });
+  draw(svg, "rect", { ...box, fill: "url(#hatching)" });
+}
+
 function drawHeatmap(svg, report, group, axis, fit) {
   const { left, top, side, pixels } = HEAT;
   const correlation = decodeTriangle(group.correlation);
@@ -58,7 +65,9 @@ function drawHeatmap(svg, report, group, axis, fit) {
   const colour = colourScale(report, low);
   const toPixel = scale(axis.low, axis.high, 0, pixels);
   const bands = Array.from({ length: pixels }, (_, i) => axis.bandAt(toPixel.invert(i + 0.5)));
-  drawBitmap(svg, { x: left, y: top, width: side, height: side }, pixels, pixels, (x, y) =>
+  const box = { x: left, y: top, width: side, height: side };
+  drawHatching(svg, box);
+  drawBitmap(svg, box, pixels, pixels, (x, y) =>
     bands[x] < 0 || bands[y] < 0 ? null : colour(correlation.at(bands[y], bands[x])),
   );
   drawColourBar(svg, low, colour, group.variance.some((variance) => !variance));

@@ -63,7 +63,9 @@ function showGroup() {
   drawEigenvalues(byId("eigenvalues"), group);
 }
 
-for (const group of report.groups) byId("group").add(new Option(`${groupName(group)} (${whole(group.count)} pixels)`));
+for (const group of report.groups) {
+  byId("group").add(new Option(`${groupName(group)} (${whole(group.count)} pixel${group.count === 1 ? "" : "s"})`));
+}
 byId("group").parentNode.hidden = !grouped;
 if (!report.wavelengths) {
   byId("axis").value = "band";

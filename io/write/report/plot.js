@@ -44,7 +44,7 @@ function drawAxes(svg, x, y, grid) {
     draw(svg, "path", { class: "tick x", d: `M${at} ${bottom}v5`, "data-value": value });
     draw(svg, "text", { x: at, y: bottom + 18, "text-anchor": "middle" }, figure(value, 9));
   }
-  for (const value of ticks(y.map, grid ? 7 : 10, y.integers)) {
+  for (const value of ticks(y.map, grid ? 8 : 10, y.integers)) {
     const at = y.map(value);
     if (grid) draw(svg, "path", { class: "grid", d: `M${left} ${at}H${right}` });
     draw(svg, "path", { class: "tick y", d: `M${left} ${at}h-5`, "data-value": value });
