@@ -27,8 +27,7 @@ static void every_spelling_gives_the_same_values(void **state)
     (void)state;
     static const char *const texts[] = {
         "0.25\n0.5\n2\n-1.5",
-        "\xef\xbb\xbf"
-        "0.25\r\n0.5\r\n2\r\n-1.5\r\n\r\n",
+        "\357\273\2770.25\r\n0.5\r\n2\r\n-1.5\r\n\r\n",
         "0.25\r.5\r2e0\r-1.5\r",
         "0.25 0.5  2 -1.5\n",
         "0.25, 0.5, 2, -1.5,\n",
@@ -47,8 +46,8 @@ static void every_spelling_gives_the_same_values(void **state)
         "sep=;\nWellenl\xe4nge;Wert\n400;0,25\n500;0,5\n650;2\n1000;-1,5\n",
         "0,4\t0,25\n0,5\t0,5\n0,65\t2\n1\t-1,5\n",
         "0,4 0,25\n0,5 0,5\n0,65 2\n1 -1,5\n",
-        "ENVI ASCII Plot File [Mon Jan 01 2024]\nColumn 1: Wavelength\nColumn 2: X:5 Y:9~~1\n"
-        "  0.400000  0.250000\n  0.500000  0.500000\n  0.650000  2.000000\n  1.000000  -1.500000\n",
+        ("ENVI ASCII Plot File [Mon Jan 01 2024]\nColumn 1: Wavelength\nColumn 2: X:5 Y:9~~1\n"
+         "  0.400000  0.250000\n  0.500000  0.500000\n  0.650000  2.000000\n  1.000000  -1.500000\n"),
         "1000\t-1.5\n650\t2\n500\t0.5\n400\t0.25\n",
         "650 2\n400 0.25\n1000 -1.5\n500 0.5\n",
         "nm,400,500,650,1000\ntarget,0.25,0.5,2,-1.5\n",
