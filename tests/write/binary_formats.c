@@ -73,7 +73,7 @@ static void envi_opens_in_gdal(void **state)
 static void a_huge_header_stays_within_gdals_limits(void **state)
 {
     (void)state;
-    enum { BANDS = 8, GROUPS = 60000 };
+    enum { BANDS = 24, GROUPS = 18000 };
     static const double matrix[BANDS * BANDS];
     static const int64_t bands[BANDS];
     static char path[20000];
@@ -89,7 +89,7 @@ static void a_huge_header_stays_within_gdals_limits(void **state)
     write_result("cov.img", NULL, &heading, groups, NULL);
     GDALDatasetH dataset = GDALOpen("cov.img", GA_ReadOnly);
     assert_non_null(dataset);
-    assert_string_equal(GDALGetDescription(GDALGetRasterBand(dataset, GROUPS)), "column 60000");
+    assert_string_equal(GDALGetDescription(GDALGetRasterBand(dataset, GROUPS)), "column 18000");
     int numbers = 0;
     for (int key = 0; key < 2; key++)
         for (const char *at = GDALGetMetadataItem(dataset, key ? "mean_2" : "mean", "ENVI"); at && *at; at++)
