@@ -2,6 +2,7 @@
 
 #include "io/read/formats.h"
 #include "io/read/metadata.h"
+#include "io/read/shuffle.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -72,14 +73,8 @@ static bool read_bands(ArrayReader *self, Window window, const int64_t *bands, i
     if (!read_slab(self, window, bands[0], span, self->scratch, error))
         return false;
     const int64_t band_bytes = dense_strides(self->cube->interleave, window, span).band * size;
-    for (const char *record = self->scratch; record < self->scratch + bytes; record += span * band_bytes) {
-        for (int64_t first = 0, end = 1; first < count; first = end++) {
-            while (end < count && bands[end] == bands[end - 1] + 1)
-                end++;
-            values = mempcpy(values, record + (bands[first] - bands[0]) * band_bytes,
-                             (size_t)((end - first) * band_bytes));
-        }
-    }
+    pick_bands(values, self->scratch, bytes / (span * band_bytes), span * band_bytes, bands, count, bands[0],
+               band_bytes);
     return true;
 }
 

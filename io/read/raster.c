@@ -13,7 +13,7 @@ typedef struct {
     Drivers drivers;
     GDALDataType transfer;
     int64_t piece_lines, piece_samples, piece_bands;
-    bool reopens; // flushing does not reach the blocks of a VRT's raw bands
+    bool reopens; // flushing a VRT does not reach the blocks of its members, but closing it does
 } Raster;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     GDALDatasetH dataset;
     int *bands; // from 1
     int64_t band_count;
-    int64_t cached_lines;
+    Window touched; // bounds what was read since the dataset was opened
 } RasterReader;
 
 static bool attach(RasterReader *self)
@@ -32,11 +32,17 @@ static bool attach(RasterReader *self)
     const Cube *cube = self->cube;
     if (self->dataset)
         GDALClose(self->dataset);
-    self->cached_lines = 0;
     self->dataset = dataset_open(cube->path, self->raster->drivers, NULL);
     return self->dataset && GDALGetRasterCount(self->dataset) == cube->bands &&
            GDALGetRasterYSize(self->dataset) == cube->lines &&
            GDALGetRasterXSize(self->dataset) == cube->samples;
+}
+
+static Window bounds(Window a, Window b)
+{
+    const int64_t line = min64(a.line, b.line), sample = min64(a.sample, b.sample);
+    return (Window){line, max64(a.line + a.lines, b.line + b.lines) - line, sample,
+                    max64(a.sample + a.samples, b.sample + b.samples) - sample};
 }
 
 static bool read_piece(RasterReader *self, Window piece, Window window, char *values)
@@ -45,8 +51,12 @@ static bool read_piece(RasterReader *self, Window piece, Window window, char *va
     const int64_t size = type_bytes(self->cube->type), line_bytes = window.samples * size;
     const int64_t band_bytes = window.lines * line_bytes;
     char *corner = values + (piece.line - window.line) * line_bytes + (piece.sample - window.sample) * size;
-    self->cached_lines += piece.lines;
-    if ((!self->dataset || (raster->reopens && self->cached_lines > raster->piece_lines)) && !attach(self))
+    const Window both = bounds(self->touched, piece);
+    const bool fresh =
+        !self->dataset ||
+        (raster->reopens && (both.lines > raster->piece_lines || both.samples > raster->piece_samples));
+    self->touched = fresh ? piece : both;
+    if (fresh && !attach(self))
         return false;
     for (int64_t band = 0; band < self->band_count; band += raster->piece_bands) {
         const int count = (int)min64(raster->piece_bands, self->band_count - band);
@@ -168,7 +178,7 @@ static void plan_pieces(const Storage *storage, Cube *cube, Raster *raster)
     raster->piece_bands = bands;
     cube->chunk_lines = min64(lines, cube->lines);
     cube->chunk_samples = min64(samples, cube->samples);
-    const int64_t cached = storage->misaligned || raster->reopens ? (across + 1) * (down + 1) : across * down;
+    const int64_t cached = storage->misaligned ? (across + 1) * (down + 1) : across * down;
     cube->reader_bytes = cached * chunk_bytes + storage->driver_bytes + cube->bands * BAND_BYTES + MIB;
 }
 
@@ -210,8 +220,9 @@ static bool describe(Opened *opened, GDALDatasetH dataset, Raster *raster, Error
     CSLDestroy(storage.files);
     if (!described)
         return false;
-    cube->sequential = raster->reopens = storage.raw_bands;
-    opened->indirect |= EQUAL(cube->format, "VRT");
+    cube->sequential = storage.raw_bands;
+    raster->reopens = EQUAL(cube->format, "VRT");
+    opened->indirect |= raster->reopens;
     plan_pieces(&storage, cube, raster);
     return true;
 }

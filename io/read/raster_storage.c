@@ -77,7 +77,9 @@ static void add_chunks(Survey *survey, int64_t lines, int64_t samples, int64_t p
         storage->chunk_lines && (lines != storage->chunk_lines || samples != storage->chunk_samples);
     storage->chunk_lines = max64(storage->chunk_lines, lines);
     storage->chunk_samples = max64(storage->chunk_samples, samples);
-    storage->pixel_bytes = max64(storage->pixel_bytes, pixel_bytes);
+    // Members of the whole's size are stacked; smaller ones lie side by side.
+    storage->pixel_bytes =
+        storage->misaligned ? max64(storage->pixel_bytes, pixel_bytes) : storage->pixel_bytes + pixel_bytes;
     storage->driver_bytes += driver_bytes;
     survey->largest_driver_bytes = max64(survey->largest_driver_bytes, driver_bytes);
 }
@@ -97,11 +99,11 @@ static void add_leaf(Survey *survey, GDALDatasetH dataset)
     // One chunk as stored and one decoded, and the offset and size of every chunk.
     const double held = 2.0 * lines * samples * (double)(by_band ? size : size * bands) +
                         16.0 * (double)chunks * (double)(by_band ? bands : 1);
+    survey->storage->misaligned |=
+        GDALGetRasterYSize(dataset) != survey->lines || GDALGetRasterXSize(dataset) != survey->samples;
     add_chunks(survey, lines, samples, size * bands,
                (int64_t)fmin(held, 0x1p46) + bands * BAND_BYTES + DATASET_BYTES);
     survey->storage->by_band = by_band && survey->depth == 0;
-    survey->storage->misaligned |=
-        GDALGetRasterYSize(dataset) != survey->lines || GDALGetRasterXSize(dataset) != survey->samples;
 }
 
 static bool survey_raw_band(Survey *survey, GDALDatasetH vrt, const CPLXMLNode *band, const char *path)

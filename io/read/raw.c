@@ -1,9 +1,12 @@
 #include "io/read/raw.h"
 
+#include "io/read/shuffle.h"
+
 #include <string.h>
 
 // Small enough to stay in a core's own cache between the read and the copy.
 enum { SCRATCH_BYTES = 128 * 1024, BATCH_SPANS = 2048 };
+_Static_assert(SCRATCH_BYTES >= MAX_BANDS * sizeof(double), "the scratch buffer holds any pixel");
 
 typedef struct {
     int64_t start, size;
@@ -17,6 +20,8 @@ typedef struct {
     const Cube *cube;
     Layout layout;
     Bytes *bytes;
+    const int64_t *bands;
+    int64_t band_count;
     Span *runs; // of neighbouring bands
     int64_t run_count;
     char *scratch;
@@ -104,65 +109,51 @@ static bool want_bil(RawReader *raw, Window window, Error *error)
     return true;
 }
 
-static bool want_pixels(RawReader *raw, int64_t first, int64_t count, Error *error)
-{
-    const int64_t bands = raw->cube->bands;
-    if (raw->runs[0].size == bands)
-        return want(raw, first * bands, count * bands, error);
-    for (int64_t pixel = first; pixel < first + count; pixel++)
-        for (const Span *run = raw->runs; run < raw->runs + raw->run_count; run++)
-            if (!want(raw, pixel * bands + run->start, run->size, error))
-                return false;
-    return true;
-}
-
 static bool want_bip(RawReader *raw, Window window, Error *error)
 {
+    const int64_t bands = raw->cube->bands;
     for (int64_t line = window.line; line < window.line + window.lines; line++)
-        if (!want_pixels(raw, line * raw->cube->samples + window.sample, window.samples, error))
+        if (!want(raw, (line * raw->cube->samples + window.sample) * bands, window.samples * bands, error))
             return false;
     return true;
 }
 
-typedef uint16_t Lanes16 __attribute__((vector_size(16)));
-typedef uint32_t Lanes32 __attribute__((vector_size(16)));
-typedef uint64_t Lanes64 __attribute__((vector_size(16)));
-
-// Shifts, as the baseline instruction set has no byte shuffle.
-static inline Lanes16 swap_lanes(Lanes16 lanes, int64_t size)
+static bool read_spans(RawReader *raw, Window window, Error *error)
 {
-    lanes = lanes << 8 | lanes >> 8;
-    if (size >= 4)
-        lanes = (Lanes16)((Lanes32)lanes << 16 | (Lanes32)lanes >> 16);
-    if (size == 8)
-        lanes = (Lanes16)((Lanes64)lanes << 32 | (Lanes64)lanes >> 32);
-    return lanes;
+    static bool (*const walks[])(RawReader *, Window, Error *) = {
+        [INTERLEAVE_BSQ] = want_bsq, [INTERLEAVE_BIL] = want_bil, [INTERLEAVE_BIP] = want_bip};
+    raw->growing = (Span){0};
+    raw->batch_count = 0;
+    return walks[raw->cube->interleave](raw, window, error) && add_to_batch(raw, raw->growing, error) &&
+           fetch_batch(raw, error);
 }
 
-static void swap_bytes(char *at, const char *end, int64_t size)
+// In BIP, unchosen bands are too short to skip: whole pixels are read, and the bands picked from them.
+static bool read_and_pick(RawReader *raw, Window window, Error *error)
 {
-    Lanes16 lanes = {0};
-    for (; end - at >= (int64_t)sizeof lanes; at += sizeof lanes) {
-        memcpy(&lanes, at, sizeof lanes);
-        lanes = swap_lanes(lanes, size);
-        memcpy(at, &lanes, sizeof lanes);
+    const int64_t size = type_bytes(raw->cube->type), pixel_bytes = raw->cube->bands * size;
+    const int64_t rows = window.samples == raw->cube->samples ? 1 : window.lines;
+    const int64_t row_pixels = window.lines * window.samples / rows, step = SCRATCH_BYTES / pixel_bytes;
+    for (int64_t row = 0; row < rows; row++) {
+        const int64_t first = (window.line + row) * raw->cube->samples + window.sample;
+        for (int64_t done = 0; done < row_pixels; done += step) {
+            const int64_t count = min64(step, row_pixels - done);
+            if (!raw->bytes->read(raw->bytes, raw->layout.offset + (first + done) * pixel_bytes,
+                                  count * pixel_bytes, raw->scratch, error))
+                return false;
+            raw->out =
+                pick_bands(raw->out, raw->scratch, count, pixel_bytes, raw->bands, raw->band_count, 0, size);
+        }
     }
-    Lanes16 rest = {0};
-    memcpy(&rest, at, (size_t)(end - at));
-    rest = swap_lanes(rest, size);
-    memcpy(at, &rest, (size_t)(end - at));
+    return true;
 }
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
 {
-    static bool (*const walks[])(RawReader *, Window, Error *) = {
-        [INTERLEAVE_BSQ] = want_bsq, [INTERLEAVE_BIL] = want_bil, [INTERLEAVE_BIP] = want_bip};
     RawReader *raw = (RawReader *)reader;
-    raw->growing = (Span){0};
-    raw->batch_count = 0;
     raw->out = values;
-    if (!walks[raw->cube->interleave](raw, window, error) || !add_to_batch(raw, raw->growing, error) ||
-        !fetch_batch(raw, error))
+    const bool picks = raw->cube->interleave == INTERLEAVE_BIP && raw->band_count < raw->cube->bands;
+    if (!(picks ? read_and_pick(raw, window, error) : read_spans(raw, window, error)))
         return false;
     const int64_t size = type_bytes(raw->cube->type);
     if (size > 1 && raw->layout.big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
@@ -205,6 +196,8 @@ Reader *raw_open(const Cube *cube, const Layout *layout, Bytes *bytes, const int
     raw->cube = cube;
     raw->layout = *layout;
     raw->bytes = bytes;
+    raw->bands = bands;
+    raw->band_count = band_count;
     raw->runs = runs;
     raw->scratch = scratch;
     return &raw->reader;
