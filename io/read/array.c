@@ -140,8 +140,7 @@ static void release(Opened *opened)
     array_trap_end(&trap);
 }
 
-// Before 3.8, GDAL's HDF5 driver does not tell an array's chunks, and before 3.7 it takes int8 for uint8.
-// The netCDF driver opens the same files and gets both right.
+// GDAL 3.6's HDF5 driver does not tell an array's chunks. The netCDF driver opens the same files, and does.
 static GDALMDArrayH open_as_netcdf(const Cube *cube)
 {
     GDALDatasetH dataset = dataset_open(CPLSPrintf("NETCDF:\"%s\"", cube->path), DRIVERS_ARRAY, NULL);
@@ -189,10 +188,6 @@ static bool open_pixels(Opened *opened, Array *array, Error *error)
     GDALExtendedDataTypeRelease(stored);
     if (!type_from_gdal(&transfer, &cube->type, cube->path, error))
         return false;
-    if (old_hdf5 && !twin && cube->type == TYPE_UINT8)
-        return FAIL(error, STATUS_FILE,
-                    "%s: this GDAL cannot tell whether %s is signed; use GDAL 3.8 or later", cube->path,
-                    cube->variable);
     array->transfer = GDALExtendedDataTypeCreate(transfer);
     return true;
 }

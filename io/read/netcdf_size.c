@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { MAX_DIMENSIONS = 1 << 16 };
 
@@ -45,8 +46,8 @@ static void skip_items(Scan *scan, int item_bytes)
 static int take_type_bytes(Scan *scan)
 {
     static const int sizes[] = {0, 1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8};
-    const long double type = take(scan, 4);
-    return type < COUNT_OF(sizes) ? sizes[(int)type] : 0;
+    const size_t type = (size_t)take(scan, 4);
+    return type < COUNT_OF(sizes) ? sizes[type] : 0;
 }
 
 // Every item of a list takes some bytes of the file.
@@ -102,7 +103,7 @@ static long double scan_variables(Scan *scan, const long double *lengths, int64_
     return records > 0 ? fmaxl(end, first_record_end + (records - 1) * stride) : end;
 }
 
-bool netcdf_check_size(const char *path, int64_t size, Error *error)
+static bool check_classic(const char *path, int64_t size, Error *error)
 {
     Scan scan = {.file = file_open(path, error), .size = size, .at = 3, .error = error};
     if (!scan.file)
@@ -130,4 +131,14 @@ bool netcdf_check_size(const char *path, int64_t size, Error *error)
            FAIL(error, STATUS_FILE,
                 "%s: has %" PRId64 " bytes, but its netCDF header describes %.0Lf; copy the file again", path,
                 size, end);
+}
+
+bool netcdf_check_size(const char *path, Error *error)
+{
+    FileFacts facts;
+    char start[3];
+    if (!file_exists(path, &facts) || facts.size < (int64_t)sizeof start)
+        return true;
+    return file_read_once(path, 0, sizeof start, start, error) &&
+           (memcmp(start, "CDF", sizeof start) != 0 || check_classic(path, facts.size, error));
 }

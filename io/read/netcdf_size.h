@@ -3,7 +3,5 @@
 
 #include "core/error.h"
 
-#include <stdint.h>
-
-// Fails where the file is shorter than its header says.
-bool netcdf_check_size(const char *path, int64_t size, Error *error);
+// Fails where the file is shorter than its header says. Files of any other kind pass.
+bool netcdf_check_size(const char *path, Error *error);

@@ -7,13 +7,14 @@
 static long double band_nodata(GDALRasterBandH band, SampleType type)
 {
     int declared = 0;
-    long double value = 0;
+    long double value =
+        type == TYPE_INT64 || type == TYPE_UINT64 ? 0 : GDALGetRasterNoDataValue(band, &declared);
+#if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 5, 0)
     if (type == TYPE_INT64)
         value = GDALGetRasterNoDataValueAsInt64(band, &declared);
-    else if (type == TYPE_UINT64)
+    if (type == TYPE_UINT64)
         value = GDALGetRasterNoDataValueAsUInt64(band, &declared);
-    else
-        value = GDALGetRasterNoDataValue(band, &declared);
+#endif
     return declared ? value : NAN;
 }
 

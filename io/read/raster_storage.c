@@ -2,6 +2,7 @@
 
 #include "io/read/file.h"
 #include "io/read/formats.h"
+#include "io/read/netcdf_size.h"
 
 #include <cpl_hash_set.h>
 #include <cpl_minixml.h>
@@ -196,9 +197,11 @@ static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *pat
     char **files = GDALGetFileList(dataset);
     for (char **file = files; file && *file; file++)
         list_file(survey, *file);
+    const bool whole =
+        !EQUAL(driver, "netCDF") || !files || !*files || netcdf_check_size(*files, survey->error);
     CSLDestroy(files);
     add_leaf(survey, dataset);
-    return !EQUAL(driver, "ENVI") || check_envi(survey, dataset, path);
+    return whole && (!EQUAL(driver, "ENVI") || check_envi(survey, dataset, path));
 }
 
 bool storage_survey(GDALDatasetH dataset, const char *path, Storage *storage, Error *error)

@@ -33,14 +33,14 @@ static bool open_container(Opened *opened, const SourceHints *hints, Error *erro
 {
     Cube *cube = &opened->source.cube;
     char start[4] = {0};
-    FileFacts facts;
+    FileFacts facts = {0};
     opened->indirect = file_is_folder(cube->path);
     if (!opened->indirect && !(file_require(cube->path, &facts, error) &&
                                file_read_once(cube->path, 0, min64(facts.size, sizeof start), start, error)))
         return false;
     if (is_tiff(start))
         return raster_open(opened, DRIVERS_TIFF, error);
-    if (memcmp(start, "CDF", 3) == 0 && !netcdf_check_size(cube->path, facts.size, error))
+    if (!netcdf_check_size(cube->path, error))
         return false;
     bool foreign = false;
     if (array_open(opened, hints, &foreign, error))
@@ -131,7 +131,7 @@ static bool mix_file(const char *path, uint64_t *hash, Error *error)
     const int64_t last = facts.size - size, step = divide_up(last, max64(count - 1, 1));
     bool ok = true;
     for (int64_t i = 0; ok && i < count; i++) {
-        char piece[PIECE_BYTES];
+        char piece[PIECE_BYTES] = {0};
         ok = file->read(file, min64(i * step, last), size, piece, error);
         mix(hash, piece, ok ? size : 0);
     }
@@ -143,8 +143,10 @@ static bool mix_file(const char *path, uint64_t *hash, Error *error)
 static bool mix_pixels(const Source *source, uint64_t *hash, Error *error)
 {
     const Cube *cube = &source->cube;
-    const int64_t shape[] = {cube->lines, cube->samples, cube->bands}, band = cube->bands / 2;
-    mix(hash, shape, sizeof shape);
+    const int64_t band = cube->bands / 2;
+    mix(hash, &cube->lines, sizeof cube->lines);
+    mix(hash, &cube->samples, sizeof cube->samples);
+    mix(hash, &cube->bands, sizeof cube->bands);
     Reader *reader = source->open_reader(source, &band, 1, error);
     bool ok = reader != NULL;
     for (int64_t i = 1; ok && i <= PROBED_PIXELS; i++) {

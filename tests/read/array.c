@@ -214,6 +214,9 @@ static void short_files_are_refused(void **state)
         {"FORMAT=NC", "header describes"}, {"FORMAT=NC2", "header describes"}, {"FORMAT=NC4", "is whole"}};
     uint64_t seed = 6;
     const Truth truth = make_truth(LINES, SAMPLES, BANDS, TYPE_INT16, &seed);
+    write_text("cube.vrt", "<VRTDataset rasterXSize='20' rasterYSize='24'><VRTRasterBand dataType='Int16'>"
+                           "<SimpleSource><SourceFilename>NETCDF:\"cube.nc\":radiance</SourceFilename>"
+                           "</SimpleSource></VRTRasterBand></VRTDataset>");
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         Product product = begin_product(formats[i][0], "band y x", 0, &truth);
         add_cube(&product, product.groups[0], "radiance", &truth, "", "scale_factor=2");
@@ -221,6 +224,8 @@ static void short_files_are_refused(void **state)
         assert_reads("cube.nc", NULL, &truth, &seed);
         assert_int_equal(truncate("cube.nc", size_of("cube.nc") - 1000), 0);
         assert_refused("cube.nc", NULL, STATUS_FILE, formats[i][1]);
+        if (i == 0)
+            assert_refused("cube.vrt", NULL, STATUS_FILE, formats[i][1]);
     }
     free(truth.values);
 }

@@ -25,9 +25,7 @@ Truth make_truth(int64_t lines, int64_t samples, int64_t bands, SampleType type,
 
 GDALDataType gdal_type(SampleType type)
 {
-    static const GDALDataType types[] = {GDT_Byte,  GDT_Byte,    GDT_UInt16, GDT_Int16, GDT_UInt32,
-                                         GDT_Int32, GDT_Float32, GDT_UInt64, GDT_Int64, GDT_Float64};
-    return types[type];
+    return type <= TYPE_INT8 ? GDT_Byte : GDALGetDataTypeByName(type_name(type));
 }
 
 // The place in the truth of a window's `index`th value.

@@ -19,7 +19,7 @@ typedef struct {
 // Random bits. Free `values`.
 Truth make_truth(int64_t lines, int64_t samples, int64_t bands, SampleType type, uint64_t *seed);
 size_t truth_bytes(const Truth *truth);
-GDALDataType gdal_type(SampleType type);
+GDALDataType gdal_type(SampleType type); // GDT_Unknown where this GDAL lacks it
 
 typedef struct {
     Interleave interleave;
