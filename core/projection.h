@@ -1,7 +1,7 @@
 // "Apply this matrix to each pixel": the second kind of work that a back end does.
 #pragma once
 
-#include <stdint.h>
+#include "core/numbers.h"
 
 // What becomes of y = weights (x - mean).
 typedef enum {
@@ -18,3 +18,9 @@ typedef struct {
 } Projection;
 
 typedef enum { METHOD_RX, METHOD_MF, METHOD_ACE } Method;
+
+// `energy` is y . y, and `along` is y . direction.
+PORTABLE float score_of(Score score, double energy, double along)
+{
+    return (float)(score == SCORE_ENERGY ? energy : energy == 0 ? 0 : along * along / energy);
+}

@@ -1,0 +1,95 @@
+// Blocks of pixels, and the table that a device fills in to take them.
+#pragma once
+
+#include "core/cube.h"
+#include "core/moments.h"
+#include "core/projection.h"
+
+typedef enum { ARITHMETIC_EXACT, ARITHMETIC_DOUBLE, ARITHMETIC_SINGLE } Arithmetic;
+
+// What is worked out for each pixel.
+typedef struct {
+    int64_t bands;
+    SampleType type;
+    Arithmetic arithmetic;
+    bool differences; // between neighbours, in place of the values
+    int64_t rows;     // of a projection; 0 when summing moments
+    Score score;
+} Task;
+
+static inline int64_t task_outputs(const Task *task)
+{
+    return task->score == SCORE_LINEAR ? task->rows : 1;
+}
+
+// How the work is cut to fit the budgets.
+typedef struct {
+    int workers;
+    int64_t block_lines, block_samples;
+    int64_t block_pixels; // the most that a buffer holds, a halo included
+    int64_t groups;       // in one pass
+    int64_t host_bytes, device_bytes;
+} Plan;
+
+// Some of a block's listed pixels, all of one group.
+typedef struct {
+    int64_t group, first, count;
+} Run;
+
+// Values as the file has them, and which of them count. The three arrays lie in one buffer, in this order.
+typedef struct {
+    const void *values;
+    const uint32_t *pixels; // where each pixel's first band is in `values`; rising within a run
+    float *scores;          // of a projection: task_outputs for each listed pixel
+    int64_t pixel_count;
+    const Run *runs; // by rising group; none is empty
+    int64_t run_count;
+    Strides strides;    // either `band` or `sample` is 1
+    int64_t neighbour;  // with differences: how far on in `values` the other pixel is
+    int64_t live_bands; // see moments_admit; a dead band may hold anything
+    Window window;      // for messages
+} Block;
+
+// Where the parts of a buffer start. Vector loads may run up to 64 bytes past the values.
+typedef struct {
+    int64_t pixels, scores, end;
+} BufferLayout;
+
+static inline BufferLayout buffer_layout(const Task *task, int64_t pixels)
+{
+    const int64_t list = round_up(pixels * task->bands * type_bytes(task->type), 64) + 64;
+    const int64_t scores = list + round_up(pixels * (int64_t)sizeof(uint32_t), 64);
+    return (BufferLayout){list, scores,
+                          scores + round_up(pixels * task_outputs(task) * (int64_t)sizeof(float), 64)};
+}
+
+typedef struct {
+    int64_t host, device;
+} Footprint;
+
+// Calls that name a worker may run at once for different workers. No others overlap.
+typedef struct Backend {
+    const char *name;     // "cpu", "gpu:0"
+    bool repeatable;      // rounds the same way each time, if each worker is given the same blocks
+    int64_t device_free;  // bytes, on the fullest device; 0 without one
+    int64_t device_taken; // bytes, measured at the last flush
+
+    int64_t (*best_pixels)(const struct Backend *backend, const Task *task); // in a block
+    Footprint (*footprint)(const struct Backend *backend, const Task *task, const Plan *plan);
+    // For people: "avx2", "int8 gemm".
+    const char *(*route)(const struct Backend *backend, const Task *task);
+
+    // All allocation happens here. After STATUS_MEMORY, close and try a smaller plan.
+    bool (*open)(struct Backend *backend, const Task *task, const Plan *plan, Error *error);
+    // Starts from nothing, with `totals` or `projections` for each of up to plan->groups groups.
+    bool (*begin)(struct Backend *backend, Moments *totals, const Projection *projections, int64_t groups,
+                  Error *error);
+    // Where the worker is to read its next block.
+    void *(*buffer)(struct Backend *backend, int worker, Error *error);
+    // A projection's scores are ready on return. Moments may stay inside until flush.
+    bool (*add)(struct Backend *backend, int worker, const Block *block, Error *error);
+    // Brings all that was added into the totals. After a failure they are worthless.
+    bool (*flush)(struct Backend *backend, Error *error);
+    void (*close)(struct Backend *backend); // undoes open, even a failed one
+    void (*destroy)(struct Backend *backend);
+} Backend;

@@ -1,0 +1,163 @@
+#include "core/moments.h"
+
+#include "core/cube.h"
+
+#include <string.h>
+
+__extension__ typedef unsigned __int128 UnsignedWide;
+
+int64_t moments_bytes(int64_t bands)
+{
+    return cell_count(bands) * (int64_t)sizeof(Cell);
+}
+
+Moments *moments_create(int64_t count, int64_t bands, bool exact, Arena *arena, Error *error)
+{
+    Moments *moments = arena_alloc(arena, count, sizeof *moments, error);
+    Cell *cells = arena_alloc(arena, count, (size_t)moments_bytes(bands), error);
+    if (!moments || !cells)
+        return NULL;
+    for (int64_t i = 0; i < count; i++)
+        moments[i] = (Moments){.bands = bands, .exact = exact, .cells = cells + i * cell_count(bands)};
+    return moments;
+}
+
+void moments_clear(Moments *moments)
+{
+    if (moments_count(moments))
+        memset(moments->cells, 0, (size_t)moments_bytes(moments->bands));
+    moments->live_bands = 0;
+}
+
+bool moments_admit(Moments *moments, int64_t live_bands)
+{
+    if (live_bands > moments->live_bands) {
+        moments_clear(moments);
+        moments->live_bands = live_bands;
+    }
+    return live_bands == moments->live_bands;
+}
+
+static void merge_real(Moments *into, const Moments *from)
+{
+    const int64_t bands = into->bands, before = moments_count(into), count = moments_count(from);
+    Cell *means = moments_row(into, bands);
+    const Cell *other_means = moments_row(from, bands);
+    double gaps[MAX_BANDS];
+    for (int64_t i = 0; i < bands; i++) {
+        gaps[i] = cell_join_mean(&means[i], before, other_means[i].real.high, other_means[i].real.low, count);
+        Cell *row = moments_row(into, i);
+        const Cell *other = moments_row(from, i);
+        for (int64_t j = 0; j <= i; j++) {
+            cell_add(&row[j], other[j].real.high + gaps[i] * gaps[j]);
+            row[j].real.low += other[j].real.low;
+        }
+    }
+    means[bands].exact += count;
+}
+
+void moments_merge(Moments *into, const Moments *from)
+{
+    if (!moments_admit(into, from->live_bands) || !moments_count(from))
+        return;
+    if (!into->exact) {
+        merge_real(into, from);
+        return;
+    }
+    for (int64_t i = 0, cells = cell_count(into->bands); i < cells; i++)
+        into->cells[i].exact += from->cells[i].exact;
+}
+
+void moments_shift(Moments *moments, int64_t bias)
+{
+    if (!bias)
+        return;
+    Cell *sums = moments_row(moments, moments->bands);
+    const Wide total = (Wide)moments_count(moments) * bias;
+    for (int64_t i = 0; i < moments->bands; i++) {
+        Cell *row = moments_row(moments, i);
+        for (int64_t j = 0; j <= i; j++)
+            row[j].exact += bias * (sums[i].exact + sums[j].exact + total);
+    }
+    for (int64_t i = 0; i < moments->bands; i++)
+        sums[i].exact += total;
+}
+
+static int bit_length(UnsignedWide value)
+{
+    const uint64_t high = (uint64_t)(value >> 64);
+    return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)value);
+}
+
+// Several times quicker than a cast, and close enough for a guess.
+static double roughly(UnsignedWide value)
+{
+    return (double)(uint64_t)(value >> 64) * 0x1p64 + (double)(uint64_t)value;
+}
+
+static double power_of_two(int exponent)
+{
+    const uint64_t bits = (uint64_t)(1023 + exponent) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+double rounded_quotient(Wide numerator, Wide denominator)
+{
+    if (!numerator)
+        return 0;
+    const UnsignedWide top = numerator < 0 ? -(UnsignedWide)numerator : (UnsignedWide)numerator;
+    const UnsignedWide bottom = (UnsignedWide)denominator;
+    // Scale the quotient to 55 or 56 bits, and guess it from below. The remainder is then small, so it is
+    // right although its two terms wrap.
+    const int shift = 55 + bit_length(bottom) - bit_length(top);
+    int64_t quotient = (int64_t)(roughly(top) / roughly(bottom) * power_of_two(shift)) - 64;
+    UnsignedWide remainder = (shift < 128 ? top << shift : 0) - (UnsignedWide)quotient * bottom;
+    const UnsignedWide missing = remainder / bottom;
+    quotient += (int64_t)missing;
+    remainder -= missing * bottom;
+    // A sticky last bit lets the cast round as if it saw the whole fraction.
+    const double size = (double)(quotient | (remainder != 0)) * power_of_two(-shift);
+    return numerator < 0 ? -size : size;
+}
+
+// n times the sum of centred products.
+static Wide centred(const Moments *moments, int64_t count, int64_t i, int64_t j)
+{
+    const Cell *sums = moments_row(moments, moments->bands);
+    return count * moments_row(moments, i)[j].exact - (Wide)(int64_t)sums[i].exact * (int64_t)sums[j].exact;
+}
+
+void moments_make_real(Moments *moments)
+{
+    const int64_t count = moments_count(moments);
+    if (moments->exact && count) {
+        for (int64_t i = 0; i < moments->bands; i++)
+            for (int64_t j = 0; j <= i; j++)
+                moments_row(moments, i)[j] =
+                    (Cell){.real = {(double)centred(moments, count, i, j) / (double)count, 0}};
+        Cell *sums = moments_row(moments, moments->bands);
+        for (int64_t i = 0; i < moments->bands; i++) {
+            const int64_t sum = (int64_t)sums[i].exact, whole = sum / count;
+            sums[i] = (Cell){.real = {(double)whole, (double)(sum % count) / (double)count}};
+        }
+    }
+    moments->exact = false;
+}
+
+void moments_finish(const Moments *moments, int ddof, double *mean, double *covariance)
+{
+    const int64_t bands = moments->bands, count = moments_count(moments);
+    const Cell *first = moments_row(moments, bands);
+    const Wide denominator = (Wide)count * (count - ddof);
+    for (int64_t i = 0; i < bands; i++) {
+        mean[i] =
+            moments->exact ? rounded_quotient(first[i].exact, count) : first[i].real.high + first[i].real.low;
+        const Cell *row = moments_row(moments, i);
+        for (int64_t j = 0; j <= i; j++)
+            covariance[i * bands + j] = covariance[j * bands + i] =
+                moments->exact ? rounded_quotient(centred(moments, count, i, j), denominator)
+                               : (row[j].real.high + row[j].real.low) / (double)(count - ddof);
+    }
+}

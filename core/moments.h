@@ -1,0 +1,50 @@
+// The count, sums and products of a set of pixels. Threads, GPUs, shards and files all join by moments_merge.
+#pragma once
+
+#include "core/arena.h"
+#include "core/cell.h"
+
+// With B bands, cell (i, j) holds the products of bands i and j, cell (B, j) band j's first moment, and cell
+// (B, B) the count: the triangle of x x' for pixels with a 1 appended.
+typedef struct {
+    int64_t bands;
+    bool exact;         // integer sums of x and of x x'; otherwise means, and sums of centred products
+    int64_t live_bands; // in how many bands each of these pixels is valid: see moments_admit
+    Cell *cells;
+} Moments;
+
+int64_t moments_bytes(int64_t bands);
+// An array of `count` empty sets.
+Moments *moments_create(int64_t count, int64_t bands, bool exact, Arena *arena, Error *error);
+void moments_clear(Moments *moments);
+
+static inline Cell *moments_row(const Moments *moments, int64_t row)
+{
+    return moments->cells + cell_index(row, 0);
+}
+
+static inline int64_t moments_count(const Moments *moments)
+{
+    return (int64_t)moments_row(moments, moments->bands)[moments->bands].exact;
+}
+
+// Whether pixels that are valid in `live_bands` bands belong here. A band is presumed dead until a valid
+// value turns up in it. All earlier pixels were then invalid in that band, so they are dropped, and nothing
+// is ever read twice.
+bool moments_admit(Moments *moments, int64_t live_bands);
+
+// Both must be exact, or neither.
+void moments_merge(Moments *into, const Moments *from);
+
+// Turns exact moments of x into those of x + bias.
+void moments_shift(Moments *moments, int64_t bias);
+
+// Turns exact moments into the other kind, in place.
+void moments_make_real(Moments *moments);
+
+// Fills the mean and the full, symmetric matrix. Exact moments are rounded once. The count must exceed
+// `ddof`.
+void moments_finish(const Moments *moments, int ddof, double *mean, double *covariance);
+
+// The nearest double to numerator / denominator, which must be under 2^54 in size. 0 < denominator < 2^100.
+double rounded_quotient(Wide numerator, Wide denominator);

@@ -1,0 +1,152 @@
+#include "core/plan.h"
+
+#include <inttypes.h>
+
+#define SMALLEST_BLOCK 16            // pixels
+#define SMALLEST_EFFICIENT_BLOCK 512 // pixels; below this, adding up the matrix outweighs making it
+#define LARGEST_CHUNK (256 * MIB)    // a larger one is cut, and so decoded more than once
+#define LARGEST_GROUPED_BLOCK (32 * MIB)
+#define GROUPED_BUDGET (1536 * MIB) // holds a matrix for each of 600 columns of 425 bands
+
+// A plan before it has a shape.
+typedef struct {
+    int workers;
+    int64_t pixels, groups;
+} Size;
+
+static int64_t pixel_bytes(const Demand *demand)
+{
+    return demand->task.bands * type_bytes(demand->task.type);
+}
+
+// The chunk, as far as the window needs it.
+static Window chunk_of(const Selection *selection)
+{
+    const Cube *cube = &selection->source->cube;
+    return (Window){.lines = min64(cube->chunk_lines, selection->bounds.lines),
+                    .samples = min64(cube->chunk_samples, selection->bounds.samples)};
+}
+
+static Plan shape(const Demand *demand, const Backend *backend, Size size)
+{
+    const Selection *selection = demand->selection;
+    const int64_t column_width = selection->choice.column_width;
+    const int64_t width =
+        min64(selection->bounds.samples, column_width ? size.groups * column_width : INT64_MAX);
+    const Window chunk = chunk_of(selection);
+    Plan plan = {.workers = size.workers, .groups = size.groups};
+    if (size.pixels >= chunk.lines * width) {
+        plan.block_samples = width;
+        plan.block_lines = min64(size.pixels / width / chunk.lines * chunk.lines, selection->bounds.lines);
+    } else if (size.pixels >= chunk.lines * chunk.samples) {
+        plan.block_samples = size.pixels / (chunk.lines * chunk.samples) * chunk.samples;
+        plan.block_lines = chunk.lines;
+    } else {
+        plan.block_samples = min64(chunk.samples, size.pixels);
+        plan.block_lines = size.pixels / plan.block_samples;
+    }
+    const int64_t halo = demand->task.differences;
+    plan.block_pixels = (plan.block_lines + halo) * (plan.block_samples + halo);
+    const Footprint footprint = backend->footprint(backend, &demand->task, &plan);
+    plan.host_bytes = footprint.host + stream_bytes(selection, &demand->task, &plan) + demand->fixed_bytes +
+                      plan.groups * demand->group_bytes;
+    plan.device_bytes = footprint.device;
+    return plan;
+}
+
+// The smallest block that wastes neither decoding nor matrix work.
+static int64_t efficient_pixels(const Demand *demand)
+{
+    const Window chunk = chunk_of(demand->selection);
+    return max64(min64(chunk.lines * chunk.samples, LARGEST_CHUNK / pixel_bytes(demand)),
+                 SMALLEST_EFFICIENT_BLOCK);
+}
+
+static Size ideal_size(const Demand *demand, const Backend *backend)
+{
+    const Selection *selection = demand->selection;
+    const int64_t groups = selection->choice.groups,
+                  area = selection->bounds.lines * selection->bounds.samples;
+    int64_t pixels = backend->best_pixels(backend, &demand->task);
+    // Each group in a block costs a pass over its matrix, so each should have many pixels there.
+    pixels = max64(pixels, min64(groups * 1024, LARGEST_GROUPED_BLOCK / pixel_bytes(demand)));
+    // Reading a halo line again should cost little.
+    if (demand->task.differences)
+        pixels = max64(pixels, min64(8 * selection->bounds.samples, 4 * pixels));
+    pixels = max64(min64(pixels, divide_up(area, demand->threads)), efficient_pixels(demand));
+    return (Size){(int)min64(demand->threads, divide_up(area, pixels)), pixels, groups};
+}
+
+static Footprint default_budget(const Demand *demand, const Backend *backend, Size ideal)
+{
+    const int64_t pixels = efficient_pixels(demand);
+    const bool large_chunks = pixels > backend->best_pixels(backend, &demand->task);
+    const int workers = large_chunks ? (int)min64(ideal.workers, 2) : ideal.workers;
+    const Plan needed = shape(demand, backend, (Size){workers, pixels, demand->least_groups});
+    const bool grouped = ideal.groups > 1;
+    return (Footprint){max64(needed.host_bytes, grouped ? GROUPED_BUDGET : DEFAULT_HOST_BYTES),
+                       max64(needed.device_bytes, grouped ? GROUPED_BUDGET : DEFAULT_DEVICE_BYTES)};
+}
+
+// Gives up whatever costs least speed. False if nothing is left to give up.
+static bool shrink(const Demand *demand, const Backend *backend, Footprint limit, const Plan *plan,
+                   Size *size)
+{
+    const bool host_over = plan->host_bytes > limit.host, more_passes = size->groups > demand->least_groups;
+    const Plan one_group = shape(demand, backend, (Size){size->workers, size->pixels, 1});
+    const bool groups_dominate = host_over
+                                     ? plan->host_bytes - one_group.host_bytes > limit.host * 3 / 4
+                                     : plan->device_bytes - one_group.device_bytes > limit.device * 3 / 4;
+    const int64_t efficient = efficient_pixels(demand);
+    const bool smaller_blocks = size->pixels > efficient, fewer_workers = host_over && size->workers > 1;
+    if (more_passes && (groups_dominate || !smaller_blocks))
+        size->groups = max64(demand->least_groups, size->groups * 7 / 8);
+    else if (smaller_blocks)
+        size->pixels = max64(efficient, size->pixels * 7 / 8);
+    else if (fewer_workers)
+        size->workers--;
+    else if (size->pixels > SMALLEST_BLOCK)
+        size->pixels = max64(SMALLEST_BLOCK, size->pixels / 2);
+    else
+        return false;
+    return true;
+}
+
+static bool refuse(const Demand *demand, const Backend *backend, const Plan *least, bool host, Error *error)
+{
+    const char *path = demand->selection->source->cube.path;
+    const int64_t needed = host ? least->host_bytes : least->device_bytes, minimum = divide_up(needed, MIB);
+    const int64_t given = host ? demand->budget.host : demand->budget.device;
+    if (given && needed > given)
+        return FAIL(error, STATUS_OPTIONS,
+                    "%s: %s is too little for %" PRId64 " bands%s; the minimum is %" PRId64 "M", path,
+                    host ? "--memory" : "--gpu-memory", demand->task.bands,
+                    demand->least_groups > 1 ? " with all the groups at once" : "", minimum);
+    return FAIL(error, STATUS_MEMORY,
+                "%s: %s has %" PRId64 "M of memory to give, and the minimum is %" PRId64 "M", path,
+                host ? "the host" : backend->name,
+                (host ? demand->available.host : demand->available.device) / MIB, minimum);
+}
+
+bool plan_make(const Demand *demand, const Backend *backend, Plan *plan, Error *error)
+{
+    Size size = ideal_size(demand, backend);
+    const Footprint fallback = default_budget(demand, backend, size), available = demand->available;
+    const Footprint limit = {min64(demand->budget.host ? demand->budget.host : fallback.host,
+                                   available.host ? available.host : INT64_MAX),
+                             min64(demand->budget.device ? demand->budget.device : fallback.device,
+                                   available.device ? available.device : INT64_MAX)};
+    const Plan least = shape(demand, backend, (Size){1, SMALLEST_BLOCK, demand->least_groups});
+    if (least.host_bytes > limit.host || least.device_bytes > limit.device)
+        return refuse(demand, backend, &least, least.host_bytes > limit.host, error);
+    do
+        *plan = shape(demand, backend, size);
+    while ((plan->host_bytes > limit.host || plan->device_bytes > limit.device) &&
+           shrink(demand, backend, limit, plan, &size));
+    for (int i = 0; i < demand->retreats; i++) {
+        size = (Size){i % 2 ? (size.workers + 1) / 2 : size.workers, max64(SMALLEST_BLOCK, size.pixels / 2),
+                      max64(demand->least_groups, size.groups / 2)};
+        *plan = shape(demand, backend, size);
+    }
+    return true;
+}

@@ -1,0 +1,22 @@
+// Turns the memory budgets into workers, a block shape and groups per pass.
+#pragma once
+
+#include "core/stream.h"
+
+#define DEFAULT_HOST_BYTES (128 * MIB)
+#define DEFAULT_DEVICE_BYTES (512 * MIB)
+
+typedef struct {
+    const Selection *selection; // its choice has all the groups
+    Task task;
+    int threads;
+    int64_t least_groups; // that must fit in one pass
+    int64_t fixed_bytes;  // what the caller keeps on the host...
+    int64_t group_bytes;  // ...and for each group of a pass
+    Footprint budget;     // as the user gave it; 0 for the default
+    Footprint available;  // what the machine has to give; 0 if unknown
+    int retreats;         // how often an allocation has failed; each halves the plan
+} Demand;
+
+// Too small a budget is STATUS_OPTIONS, and too little available is STATUS_MEMORY. Both name the minimum.
+bool plan_make(const Demand *demand, const Backend *backend, Plan *plan, Error *error);

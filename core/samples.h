@@ -1,0 +1,73 @@
+// Reads one stored value of any type, on the host or the GPU.
+#pragma once
+
+#include "core/cube.h"
+
+#include <math.h>
+
+#define ALWAYS_INLINE __attribute__((always_inline))
+
+// Puts a function's AVX2 and AVX-512 builds beside the plain one, chosen when the program loads. That choice
+// runs before ThreadSanitizer is ready for it.
+#if defined(__SANITIZE_THREAD__) || defined(__clang__)
+#define VECTORISED
+#elif __GNUC__ >= 12
+#define VECTORISED __attribute__((target_clones("default", "avx2", "arch=x86-64-v4")))
+#else
+#define VECTORISED __attribute__((target_clones("default", "avx2")))
+#endif
+
+// 8- and 16-bit types only.
+PORTABLE ALWAYS_INLINE int32_t small_sample(const void *values, SampleType type, int64_t index)
+{
+    return type == TYPE_UINT8    ? ((const uint8_t *)values)[index]
+           : type == TYPE_INT8   ? ((const int8_t *)values)[index]
+           : type == TYPE_UINT16 ? ((const uint16_t *)values)[index]
+                                 : ((const int16_t *)values)[index];
+}
+
+// The value less `origin`. A 64-bit integer is split, so that its low bits survive a nearby origin.
+PORTABLE ALWAYS_INLINE double sample_minus(const void *values, SampleType type, int64_t index, double origin)
+{
+    switch (type) {
+    case TYPE_UINT32:
+        return ((const uint32_t *)values)[index] - origin;
+    case TYPE_INT32:
+        return ((const int32_t *)values)[index] - origin;
+    case TYPE_FLOAT32:
+        return ((const float *)values)[index] - origin;
+    case TYPE_FLOAT64:
+        return ((const double *)values)[index] - origin;
+    case TYPE_UINT64: {
+        const uint64_t value = ((const uint64_t *)values)[index], low = value & 0x7ff;
+        return ((double)(value - low) - origin) + (double)low;
+    }
+    case TYPE_INT64: {
+        const int64_t value = ((const int64_t *)values)[index], low = value & 0x7ff;
+        return ((double)(value - low) - origin) + (double)low;
+    }
+    default:
+        return small_sample(values, type, index) - origin;
+    }
+}
+
+// What a back end sums: the value, or its difference to the one `neighbour` further on; less `origin`.
+PORTABLE ALWAYS_INLINE double observation_minus(const void *values, SampleType type, int64_t index,
+                                                int64_t neighbour, double origin)
+{
+    if (!neighbour)
+        return sample_minus(values, type, index, origin);
+    const double near = sample_minus(values, type, index + neighbour, 0);
+    return (sample_minus(values, type, index, near) - sample_minus(values, type, index + neighbour, near)) -
+           origin;
+}
+
+// Float32 sums this many centred products to within 130 x 2^-24 < 1e-5 of sigma_i sigma_j, whatever the data.
+enum { SINGLE_SLICE = 128 };
+
+// Whether float32 products of a band would vanish, given its first value and its largest distance from that.
+PORTABLE bool underflows_single(double origin, double reach)
+{
+    const double size = reach > 0 ? reach : fabs(origin);
+    return size > 0 && size < 0x1p-55;
+}

@@ -1,0 +1,70 @@
+// Moments with what they are about and which pixels they cover: all that an .hcs file holds.
+#pragma once
+
+#include "core/backend.h"
+#include "core/result.h"
+#include "core/tally.h"
+
+// The settings that shape sums. Only sums of agreeing subjects can be joined.
+typedef struct {
+    const char *origin; // a file to name in messages
+    int64_t cube_bands, bands;
+    const int64_t *source_bands;
+    const double *wavelengths; // or NULL
+    const double *gains, *offsets;
+    double scale_factor;
+    bool scaled; // the sums are of stored values either way
+    Arithmetic arithmetic;
+    Noise noise;
+    Grouping grouping;
+    int64_t column_width;
+    int64_t groups;
+    const int64_t *ids; // rising
+} Subject;
+
+// The last two need the first to hold.
+bool subjects_share_bands(const Subject *a, const Subject *b);
+bool subjects_share_wavelengths(const Subject *a, const Subject *b);
+bool subjects_share_scaling(const Subject *a, const Subject *b);
+// What keeps their sums from being joined, or NULL.
+const char *subjects_disagreement(const Subject *a, const Subject *b);
+
+// The part of one cube that some sums cover.
+typedef struct {
+    const char *path;
+    uint64_t identity;  // of the cube, wherever it lies; 0 for pixels that came from memory
+    uint64_t selection; // of its ignore value, masks and labels
+    uint64_t stamp;     // of its files' sizes and times, and the shard: for checkpoints
+    Window wanted;      // by all shards together
+    Window covered;
+    Tally tally;
+} Patch;
+
+// Start from `Sums sums = {0}`, and end with arena_free.
+typedef struct {
+    Arena arena;
+    Subject subject;
+    Patch *patches;
+    int64_t patch_count, patch_capacity;
+    // The groups in memory, which may be only some of the subject's.
+    Moments *moments;
+    int64_t first_group, held_groups;
+} Sums;
+
+// The first subject is copied. A later one must agree with it, and adds its groups.
+bool sums_join_subject(Sums *sums, const Subject *subject, Error *error);
+// Appends a copy. A patch with no tally gets an empty one.
+bool sums_add_patch(Sums *sums, const Patch *patch, Error *error);
+// Takes the subject and the patches of `from`, but no moments.
+bool sums_join_cover(Sums *into, const Sums *from, Error *error);
+
+// Makes room for the moments of `groups` groups.
+bool sums_hold(Sums *sums, int64_t groups, Error *error);
+// Drops moments that date from before the last band came alive.
+void sums_settle(const Sums *sums);
+int64_t sums_live_bands(const Sums *sums);
+// Of all patches together.
+bool sums_tally(const Sums *sums, Tally *tally, Arena *arena, Error *error);
+
+// Both hold all their groups. `into` is left as it was if they cannot be joined.
+bool sums_merge(Sums *into, const Sums *from, Error *error);
