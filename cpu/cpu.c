@@ -1,0 +1,236 @@
+#include "cpu/cpu.h"
+
+#include "cpu/routes.h"
+
+#include <cblas.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { LOCK_COUNT = 64 };
+
+typedef struct {
+    _Alignas(64) void *buffer;
+    ExactRoute exact;
+    RealRoute real;
+    ProjectRoute project;
+    // Rounding depends on order, so for floats each worker has moments of its own. Integers share the totals.
+    Moments *own;
+    // What the route's pending sums belong to.
+    int64_t group, live_bands;
+} Worker;
+
+typedef struct {
+    Backend backend;
+    const Kernel *kernel;
+    pthread_mutex_t locks[LOCK_COUNT]; // of the totals, by group
+
+    Arena arena;
+    Task task;
+    Worker *workers;
+    int worker_count;
+
+    Moments *totals;
+    const Projection *projections;
+    int64_t groups;
+} Cpu;
+
+static bool is_exact(const Task *task)
+{
+    return !task->rows && task->arithmetic == ARITHMETIC_EXACT;
+}
+
+static bool is_real(const Task *task)
+{
+    return !task->rows && task->arithmetic != ARITHMETIC_EXACT;
+}
+
+static int64_t lay_out(const Cpu *cpu, const Task *task, const Plan *plan, Worker *worker, Carver carver)
+{
+    worker->buffer = carve(&carver, buffer_layout(task, plan->block_pixels).end, 1);
+    if (is_exact(task))
+        exact_layout(&worker->exact, task, cpu->kernel, &carver);
+    else if (is_real(task))
+        real_layout(&worker->real, task, &carver);
+    else
+        project_layout(&worker->project, task, &carver);
+    return carver.used;
+}
+
+static int64_t best_pixels(const Backend *backend, const Task *task)
+{
+    (void)backend;
+    return max64(3 * (int64_t)KERNEL_SLICE, min64(65536, MIB / (task->bands * type_bytes(task->type))));
+}
+
+static Footprint footprint(const Backend *backend, const Task *task, const Plan *plan)
+{
+    Worker worker = {0};
+    int64_t bytes = lay_out((const Cpu *)backend, task, plan, &worker, (Carver){0});
+    if (is_real(task))
+        bytes += plan->groups * moments_bytes(task->bands);
+    // BLAS packs both operands, in buffers of its own.
+    if (!is_exact(task))
+        bytes += MIB + task->bands * 512 * (int64_t)sizeof(double);
+    return (Footprint){.host = bytes * plan->workers};
+}
+
+static const char *route(const Backend *backend, const Task *task)
+{
+    if (task->rows)
+        return task->score == SCORE_LINEAR ? "dgemm" : "dtrmm";
+    return is_exact(task)                          ? ((const Cpu *)backend)->kernel->name
+           : task->arithmetic == ARITHMETIC_DOUBLE ? "dsyrk"
+                                                   : "ssyrk";
+}
+
+static bool open_cpu(Backend *backend, const Task *task, const Plan *plan, Error *error)
+{
+    Cpu *cpu = (Cpu *)backend;
+    cpu->task = *task;
+    cpu->worker_count = plan->workers;
+    cpu->groups = 0;
+    cpu->workers = arena_alloc(&cpu->arena, plan->workers, sizeof *cpu->workers, error);
+    if (!cpu->workers)
+        return false;
+    for (Worker *worker = cpu->workers; worker < cpu->workers + plan->workers; worker++) {
+        char *memory = arena_alloc(&cpu->arena, lay_out(cpu, task, plan, worker, (Carver){0}), 1, error);
+        if (is_real(task))
+            worker->own = moments_create(plan->groups, task->bands, false, &cpu->arena, error);
+        if (!memory || (is_real(task) && !worker->own))
+            return false;
+        lay_out(cpu, task, plan, worker, (Carver){.base = memory});
+    }
+    return true;
+}
+
+// Empties a worker's route into the moments that it belongs to, unless those have moved on, or not to `keep`.
+static void drain(Cpu *cpu, Worker *worker, bool keep)
+{
+    if (worker->real.count)
+        real_drain(&worker->real, &cpu->task, keep ? &worker->own[worker->group] : NULL);
+    if (!worker->exact.count)
+        return;
+    pthread_mutex_t *lock = &cpu->locks[worker->group % LOCK_COUNT];
+    pthread_mutex_lock(lock);
+    keep = keep && moments_admit(&cpu->totals[worker->group], worker->live_bands);
+    exact_drain(&worker->exact, &cpu->task, keep ? &cpu->totals[worker->group] : NULL);
+    pthread_mutex_unlock(lock);
+}
+
+static bool begin(Backend *backend, Moments *totals, const Projection *projections, int64_t groups,
+                  Error *error)
+{
+    (void)error;
+    Cpu *cpu = (Cpu *)backend;
+    // A run that failed may have left sums behind.
+    for (Worker *worker = cpu->workers; worker < cpu->workers + cpu->worker_count; worker++) {
+        drain(cpu, worker, false);
+        for (int64_t group = 0; worker->own && group < cpu->groups; group++)
+            moments_clear(&worker->own[group]);
+    }
+    cpu->totals = totals;
+    cpu->projections = projections;
+    cpu->groups = groups;
+    return true;
+}
+
+static void *buffer(Backend *backend, int worker, Error *error)
+{
+    (void)error;
+    return ((Cpu *)backend)->workers[worker].buffer;
+}
+
+static void add_run(Cpu *cpu, Worker *worker, const Block *block, Run run)
+{
+    if (run.group != worker->group || block->live_bands != worker->live_bands ||
+        worker->exact.count > EXACT_CAPACITY || worker->real.count > REAL_CAPACITY)
+        drain(cpu, worker, true);
+    worker->group = run.group;
+    worker->live_bands = block->live_bands;
+    if (is_exact(&cpu->task))
+        exact_add(&worker->exact, &cpu->task, block, run);
+    else if (moments_admit(&worker->own[run.group], block->live_bands))
+        real_add(&worker->real, &cpu->task, block, run, &worker->own[run.group]);
+}
+
+static bool add(Backend *backend, int index, const Block *block, Error *error)
+{
+    (void)error;
+    Cpu *cpu = (Cpu *)backend;
+    Worker *worker = &cpu->workers[index];
+    for (const Run *run = block->runs; run < block->runs + block->run_count; run++)
+        if (cpu->task.rows)
+            project_run(&worker->project, &cpu->task, block, *run, &cpu->projections[run->group]);
+        else
+            add_run(cpu, worker, block, *run);
+    return true;
+}
+
+static bool flush(Backend *backend, Error *error)
+{
+    (void)error;
+    Cpu *cpu = (Cpu *)backend;
+    for (Worker *worker = cpu->workers; worker < cpu->workers + cpu->worker_count; worker++) {
+        drain(cpu, worker, true);
+        for (int64_t group = 0; worker->own && group < cpu->groups; group++) {
+            moments_merge(&cpu->totals[group], &worker->own[group]);
+            moments_clear(&worker->own[group]);
+        }
+    }
+    return true;
+}
+
+static void close_cpu(Backend *backend)
+{
+    arena_free(&((Cpu *)backend)->arena);
+}
+
+static void destroy(Backend *backend)
+{
+    for (int i = 0; i < LOCK_COUNT; i++)
+        pthread_mutex_destroy(&((Cpu *)backend)->locks[i]);
+    free(backend);
+}
+
+Backend *cpu_create(const char *kernel_name, Error *error)
+{
+    const Kernel *kernel = kernel_find(kernel_name);
+    Cpu *cpu = kernel ? calloc(1, sizeof *cpu) : NULL;
+    if (!cpu) {
+        if (!kernel)
+            error_set(error, STATUS_OPTIONS, "--cpu-kernel: this processor cannot run %s; its best is %s",
+                      kernel_name, kernel_find(NULL)->name);
+        error_set(error, STATUS_MEMORY, "out of memory");
+        return NULL;
+    }
+    cpu->kernel = kernel;
+    for (int i = 0; i < LOCK_COUNT; i++)
+        pthread_mutex_init(&cpu->locks[i], NULL);
+    cpu->backend = (Backend){.name = "cpu",
+                             .repeatable = true,
+                             .best_pixels = best_pixels,
+                             .footprint = footprint,
+                             .route = route,
+                             .open = open_cpu,
+                             .begin = begin,
+                             .buffer = buffer,
+                             .add = add,
+                             .flush = flush,
+                             .close = close_cpu,
+                             .destroy = destroy};
+    return &cpu->backend;
+}
+
+double cpu_seconds(const Backend *cpu, const Task *task, int64_t pixels, int threads)
+{
+    const double bands = (double)task->bands, blas_rate = __builtin_cpu_supports("avx2") ? 18e9 : 4e9;
+    const double products =
+        task->rows && task->score == SCORE_LINEAR ? bands * (double)task->rows : bands * bands / 2;
+    const double rate = is_exact(task) ? ((const Cpu *)cpu)->kernel->rate : blas_rate;
+    return (double)pixels * products / rate / threads;
+}
+
+const char *cpu_blas_kernel(void)
+{
+    return openblas_get_corename();
+}

@@ -1,0 +1,12 @@
+// The CPU back end.
+#pragma once
+
+#include "core/backend.h"
+
+// `kernel` names an instruction set, or is NULL for the best. One that the processor lacks is STATUS_OPTIONS.
+Backend *cpu_create(const char *kernel, Error *error);
+
+// A guess at the seconds that `threads` threads need, without reading.
+double cpu_seconds(const Backend *cpu, const Task *task, int64_t pixels, int threads);
+
+const char *cpu_blas_kernel(void);

@@ -1,0 +1,113 @@
+#include "core/samples.h"
+#include "cpu/routes.h"
+
+#include <string.h>
+
+static bool needs_staging(const Task *task)
+{
+    return task->differences || type_bytes(task->type) == 1;
+}
+
+static int64_t bias_of(const Task *task)
+{
+    return task->type == TYPE_UINT16 && !task->differences ? 32768 : 0;
+}
+
+void exact_layout(ExactRoute *route, const Task *task, const Kernel *kernel, Carver *carver)
+{
+    const int64_t stride = round_up(task->bands, 16), staged = needs_staging(task) ? KERNEL_SLICE : 0;
+    route->kernel = kernel;
+    route->totals.stride = stride;
+    route->totals.products = carve(carver, stride * stride, sizeof(int64_t));
+    route->totals.sums = carve(carver, stride, sizeof(int64_t));
+    route->scratch = carve(carver, kernel->scratch_bytes(stride), 1);
+    route->staged = carve(carver, staged * task->bands + 32, sizeof(int16_t));
+    route->staged_pixels = carve(carver, staged, sizeof(uint32_t));
+    route->difference = carve(carver, task->bands, sizeof(int32_t));
+}
+
+static void add_wide_pixel(const Totals *totals, const int32_t *pixel, int64_t bands)
+{
+    for (int64_t i = 0; i < bands; i++) {
+        totals->sums[i] += pixel[i];
+        for (int64_t j = 0; j <= i; j++)
+            totals->products[i * totals->stride + j] += (int64_t)pixel[i] * pixel[j];
+    }
+}
+
+// Returns how many pixels it staged. A difference that needs 17 bits is rare, and is added on the spot.
+static inline ALWAYS_INLINE int64_t stage_as(SampleType type, const ExactRoute *route, const Block *block,
+                                             const Slice *slice)
+{
+    const int64_t bands = slice->bands, neighbour = block->neighbour, stride = slice->band_stride;
+    const void *values = block->values;
+    int32_t *restrict pixel = route->difference;
+    int64_t count = 0;
+    for (int64_t p = 0; p < slice->count; p++) {
+        int16_t *restrict staged = route->staged + count * bands;
+        uint32_t reach = 0;
+        for (int64_t band = 0, at = slice->pixels[p]; band < bands; band++, at += stride) {
+            pixel[band] =
+                small_sample(values, type, at) - (neighbour ? small_sample(values, type, at + neighbour) : 0);
+            staged[band] = (int16_t)pixel[band];
+            reach |= (uint32_t)(pixel[band] + 32768);
+        }
+        if (reach > UINT16_MAX) {
+            add_wide_pixel(&route->totals, pixel, bands);
+            continue;
+        }
+        route->staged_pixels[count] = (uint32_t)(count * bands);
+        count++;
+    }
+    return count;
+}
+
+VECTORISED static Slice stage(const ExactRoute *route, SampleType type, const Block *block,
+                              const Slice *slice)
+{
+    const int64_t count = type == TYPE_UINT8    ? stage_as(TYPE_UINT8, route, block, slice)
+                          : type == TYPE_INT8   ? stage_as(TYPE_INT8, route, block, slice)
+                          : type == TYPE_UINT16 ? stage_as(TYPE_UINT16, route, block, slice)
+                                                : stage_as(TYPE_INT16, route, block, slice);
+    return (Slice){route->staged, route->staged_pixels, count, slice->bands, 1, 0};
+}
+
+void exact_add(ExactRoute *route, const Task *task, const Block *block, Run run)
+{
+    const int64_t length = slice_length(run.count, KERNEL_SLICE, 64);
+    for (int64_t done = 0; done < run.count; done += length) {
+        Slice slice = {.values = block->values,
+                       .pixels = block->pixels + run.first + done,
+                       .count = min64(length, run.count - done),
+                       .bands = task->bands,
+                       .band_stride = block->strides.band,
+                       .flip = bias_of(task) ? INT16_MIN : 0};
+        if (needs_staging(task))
+            slice = stage(route, task->type, block, &slice);
+        if (slice.count)
+            route->kernel->add(&slice, route->scratch, &route->totals);
+    }
+    route->count += run.count;
+}
+
+void exact_drain(ExactRoute *route, const Task *task, Moments *moments)
+{
+    const Totals *totals = &route->totals;
+    const int64_t bands = task->bands, bias = bias_of(task), *sums = totals->sums;
+    for (int64_t i = 0; i < bands; i++) {
+        int64_t *products = totals->products + i * totals->stride;
+        if (moments) {
+            Cell *row = moments_row(moments, i);
+            const int64_t sum = sums[i] + route->count * bias;
+            for (int64_t j = 0; j <= i; j++)
+                row[j].exact += products[j] + bias * (sum + sums[j]);
+            moments_row(moments, bands)[i].exact += sum;
+        }
+        // To the end of the tile, where the kernels leave sums that mean nothing.
+        memset(products, 0, (size_t)round_up(i + 1, 16) * sizeof *products);
+    }
+    if (moments)
+        moments_row(moments, bands)[bands].exact += route->count;
+    memset(totals->sums, 0, (size_t)totals->stride * sizeof *sums);
+    route->count = 0;
+}

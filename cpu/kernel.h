@@ -1,0 +1,36 @@
+// The exact integer kernels: one for each instruction set, and a plain one that says what they all compute.
+#pragma once
+
+#include "core/numbers.h"
+
+#include <stdbool.h>
+
+enum { KERNEL_SLICE = 1024 }; // the most pixels in one call
+
+typedef struct {
+    const int16_t *values;  // readable for 64 bytes past the last one
+    const uint32_t *pixels; // where each pixel's first band is; rising
+    int64_t count;
+    int64_t bands, band_stride; // a stride of 1, or else neighbouring samples are adjacent
+    int16_t flip;               // is xor-ed into each value: INT16_MIN turns uint16 into x - 32768
+} Slice;
+
+// Running sums. Only products[i * stride + j] with j <= i mean anything, and only for real bands.
+typedef struct {
+    int64_t *products; // stride x stride
+    int64_t *sums;     // stride
+    int64_t stride;    // the bands, rounded up to 16
+} Totals;
+
+typedef struct {
+    const char *name;
+    bool (*usable)(void);
+    double rate; // products a second on a typical core, for choosing a device
+    int64_t (*scratch_bytes)(int64_t stride);
+    void (*add)(const Slice *slice, void *scratch, const Totals *totals); // scratch is aligned to 64 bytes
+} Kernel;
+
+extern const Kernel kernel_plain, kernel_avx2, kernel_avx512, kernel_amx;
+
+// The kernel of that name, or with NULL the best; NULL if this processor cannot run it.
+const Kernel *kernel_find(const char *name);

@@ -1,0 +1,25 @@
+// What the AVX2 and AVX-512 kernels share. Both multiply 16-bit pairs into 32-bit sums, which wrap. The
+// wrapped sum gives the low 32 bits of the answer, and any estimate within 2^31 of it gives the rest.
+#pragma once
+
+#include "cpu/kernel.h"
+
+// Strips of `width` bands. In a strip, each pair of pixels has a row of `width` words, and each word holds
+// one band of both pixels.
+typedef struct {
+    const int32_t *words;
+    int64_t pairs;
+} Panel;
+
+// Rows from one strip to the next. The extra ones keep strips out of each other's cache sets.
+enum { STRIP_ROWS = KERNEL_SLICE / 2 + 2 };
+
+typedef struct {
+    int64_t width; // 8 or 16
+    // Sets out[i * stride + j], modulo 2^32, for band i of this strip and every band j up to the strip's end.
+    void (*multiply)(Panel panel, int64_t strip, int32_t *out, int64_t stride);
+} PairKernel;
+
+// These need AVX2.
+int64_t pairs_scratch_bytes(int64_t stride);
+void pairs_add(const PairKernel *kernel, const Slice *slice, void *scratch, const Totals *totals);

@@ -1,0 +1,135 @@
+// Each slice is centred on its own mean. The gap between that and the mean so far goes in as one more pixel,
+// which is Chan's merge.
+#include "core/samples.h"
+#include "cpu/routes.h"
+
+#include <cblas.h>
+#include <string.h>
+
+enum { DOUBLE_SLICE = 504, LANES = 8 };
+
+static int64_t most_pixels(const Task *task)
+{
+    return (task->arithmetic == ARITHMETIC_SINGLE ? SINGLE_SLICE : DOUBLE_SLICE) - 1;
+}
+
+void real_layout(RealRoute *route, const Task *task, Carver *carver)
+{
+    const int64_t bands = task->bands, room = most_pixels(task) + 1;
+    const int64_t single_bands = task->arithmetic == ARITHMETIC_SINGLE ? bands : 0;
+    route->products = carve(carver, bands * bands, sizeof(double));
+    route->slice = carve(carver, bands * room, sizeof(double));
+    route->origin = carve(carver, bands, sizeof(double));
+    route->offset = carve(carver, bands, sizeof(double));
+    route->single_slice = carve(carver, single_bands * room, sizeof(float));
+    route->single_products = carve(carver, single_bands * bands, sizeof(float));
+}
+
+VECTORISED static void centre_planar(Matrix matrix, int64_t bands, int64_t count, double *restrict offset)
+{
+    for (int64_t band = 0; band < bands; band++) {
+        double *restrict row = matrix.values + band * matrix.band_step, lanes[LANES] = {0}, sum = 0;
+        int64_t p = 0;
+        for (; p + LANES <= count; p += LANES)
+            for (int lane = 0; lane < LANES; lane++)
+                lanes[lane] += row[p + lane];
+        for (; p < count; p++)
+            sum += row[p];
+        for (int lane = 0; lane < LANES; lane++)
+            sum += lanes[lane];
+        offset[band] = sum / (double)count;
+        for (p = 0; p < count; p++)
+            row[p] -= offset[band];
+    }
+}
+
+VECTORISED static void centre_interleaved(Matrix matrix, int64_t bands, int64_t count,
+                                          double *restrict offset)
+{
+    double *restrict values = matrix.values;
+    memset(offset, 0, (size_t)bands * sizeof *offset);
+    for (int64_t p = 0; p < count; p++)
+        for (int64_t band = 0; band < bands; band++)
+            offset[band] += values[p * bands + band];
+    for (int64_t band = 0; band < bands; band++)
+        offset[band] /= (double)count;
+    for (int64_t p = 0; p < count; p++)
+        for (int64_t band = 0; band < bands; band++)
+            values[p * bands + band] -= offset[band];
+}
+
+// A band that float32 cannot square is made infinite, which the finished matrix reports.
+static void mark_underflow(const RealRoute *route, Matrix matrix, int64_t bands, int64_t count)
+{
+    for (int64_t band = 0; band < bands; band++) {
+        double *values = matrix.values + band * matrix.band_step, reach = 0;
+        for (int64_t p = 0; p < count && (reach == 0 || underflows_single(0, reach)); p++)
+            reach = fmax(reach, fabs(values[p * matrix.pixel_step]));
+        if (underflows_single(route->origin[band], reach))
+            values[0] = INFINITY;
+    }
+}
+
+VECTORISED static void narrow(const double *restrict wide, float *restrict single, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        single[i] = (float)wide[i];
+}
+
+VECTORISED static void add_triangle(const float *restrict single, double *restrict products, int64_t bands)
+{
+    for (int64_t i = 0; i < bands; i++)
+        for (int64_t j = 0; j <= i; j++)
+            products[i * bands + j] += single[i * bands + j];
+}
+
+static void multiply(const RealRoute *route, const Task *task, Matrix matrix, bool planar, int64_t count)
+{
+    const int bands = (int)task->bands, lead = (int)(planar ? matrix.band_step : matrix.pixel_step);
+    const enum CBLAS_TRANSPOSE form = planar ? CblasNoTrans : CblasTrans;
+    if (task->arithmetic == ARITHMETIC_DOUBLE) {
+        cblas_dsyrk(CblasRowMajor, CblasLower, form, bands, (int)count, 1, matrix.values, lead, 1,
+                    route->products, bands);
+        return;
+    }
+    narrow(matrix.values, route->single_slice, (int64_t)lead * (planar ? bands : count));
+    cblas_ssyrk(CblasRowMajor, CblasLower, form, bands, (int)count, 1, route->single_slice, lead, 0,
+                route->single_products, bands);
+    add_triangle(route->single_products, route->products, bands);
+}
+
+void real_add(RealRoute *route, const Task *task, const Block *block, Run run, Moments *moments)
+{
+    const int64_t bands = task->bands, length = slice_length(run.count, most_pixels(task), 1);
+    const bool planar = block->strides.band != 1;
+    Cell *means = moments_row(moments, bands);
+    for (int64_t done = 0; done < run.count; done += length) {
+        const uint32_t *pixels = block->pixels + run.first + done;
+        const int64_t count = min64(length, run.count - done), before = moments_count(moments);
+        for (int64_t band = 0; band < bands; band++)
+            route->origin[band] = observation_minus(
+                block->values, task->type, pixels[0] + band * block->strides.band, block->neighbour, 0);
+        const Matrix matrix =
+            gather(task, block, pixels, count, route->origin, route->slice, most_pixels(task) + 1);
+        if (task->arithmetic == ARITHMETIC_SINGLE)
+            mark_underflow(route, matrix, bands, count);
+        (planar ? centre_planar : centre_interleaved)(matrix, bands, count, route->offset);
+        for (int64_t band = 0; band < bands; band++)
+            matrix.values[count * matrix.pixel_step + band * matrix.band_step] =
+                cell_join_mean(&means[band], before, route->origin[band], route->offset[band], count);
+        means[bands].exact += count;
+        multiply(route, task, matrix, planar, count + 1);
+    }
+    route->count += run.count;
+}
+
+void real_drain(RealRoute *route, const Task *task, Moments *moments)
+{
+    for (int64_t i = 0; i < task->bands; i++) {
+        double *products = route->products + i * task->bands;
+        for (int64_t j = 0; moments && j <= i; j++)
+            cell_add(&moments_row(moments, i)[j], products[j]);
+        memset(products, 0, (size_t)(i + 1) * sizeof *products);
+    }
+    route->count = 0;
+}

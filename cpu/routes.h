@@ -1,0 +1,76 @@
+// The three kinds of work on the CPU. Each takes one run of a block at a time, for one worker.
+#pragma once
+
+#include "core/backend.h"
+#include "cpu/kernel.h"
+
+// Hands out the parts of one allocation, or with a NULL base only adds up their sizes.
+typedef struct {
+    char *base;
+    int64_t used;
+} Carver;
+
+static inline void *carve(Carver *carver, int64_t count, size_t size)
+{
+    const int64_t at = carver->used;
+    carver->used += round_up(count * (int64_t)size, 64);
+    return carver->base ? carver->base + at : NULL;
+}
+
+// 8- and 16-bit integers, in 64-bit sums.
+typedef struct {
+    const Kernel *kernel;
+    Totals totals;
+    int64_t count;
+    void *scratch;
+    int16_t *staged; // bytes and differences as int16 pixels, for the kernel
+    uint32_t *staged_pixels;
+    int32_t *difference;
+} ExactRoute;
+
+#define EXACT_CAPACITY (INT64_C(1) << 28) // pixels, before 64 bits could overflow
+
+void exact_layout(ExactRoute *route, const Task *task, const Kernel *kernel, Carver *carver);
+void exact_add(ExactRoute *route, const Task *task, const Block *block, Run run);
+// Moves the sums into `moments`, or drops them if that is NULL.
+void exact_drain(ExactRoute *route, const Task *task, Moments *moments);
+
+// Other types, in centred slices through BLAS.
+typedef struct {
+    double *products; // bands x bands, lower triangle, not yet in the moments
+    int64_t count;
+    double *slice, *origin, *offset;
+    float *single_slice, *single_products;
+} RealRoute;
+
+#define REAL_CAPACITY (INT64_C(1) << 20) // pixels, before rounding in plain sums could add up
+
+void real_layout(RealRoute *route, const Task *task, Carver *carver);
+// Updates the mean and count of `moments` at once. Its products follow in real_drain.
+void real_add(RealRoute *route, const Task *task, const Block *block, Run run, Moments *moments);
+void real_drain(RealRoute *route, const Task *task, Moments *moments);
+
+typedef struct {
+    double *slice, *projected;
+} ProjectRoute;
+
+void project_layout(ProjectRoute *route, const Task *task, Carver *carver);
+void project_run(const ProjectRoute *route, const Task *task, const Block *block, Run run,
+                 const Projection *projection);
+
+// Pixels as doubles, in the order that reads the block fastest: entry (pixel, band) is at
+// pixel * pixel_step + band * band_step, and one of the steps is 1.
+typedef struct {
+    double *values;
+    int64_t pixel_step, band_step;
+} Matrix;
+
+// Fills `values` with `count` observations less `origin`, leaving room for `room` pixels.
+Matrix gather(const Task *task, const Block *block, const uint32_t *pixels, int64_t count,
+              const double *origin, double *values, int64_t room);
+
+// A length that cuts `count` into the fewest, and nearly equal, slices of at most `most`.
+static inline int64_t slice_length(int64_t count, int64_t most, int64_t multiple)
+{
+    return min64(most, round_up(divide_up(count, divide_up(count, most)), multiple));
+}
