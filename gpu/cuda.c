@@ -1,0 +1,321 @@
+// The device calls, on the CUDA runtime and cuBLAS. With kernels.cu, this is the module.
+#include "gpu/device.h"
+#include "gpu/kernels.h"
+
+#include <cublas_v2.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct Device {
+    int index;
+    cudaStream_t queues[2];
+    cublasHandle_t blas;
+    cudaEvent_t *events;
+    int event_count;
+    pthread_t loader;
+    bool loading;
+};
+
+// Loading cuBLAS takes as long as making a context, so it is done meanwhile, and only once a card is found.
+static struct {
+    __typeof__(cublasCreate_v2) *create;
+    __typeof__(cublasDestroy_v2) *destroy;
+    __typeof__(cublasSetStream_v2) *set_stream;
+    __typeof__(cublasSetMathMode) *set_math_mode;
+    __typeof__(cublasGemmStridedBatchedEx) *gemm;
+    __typeof__(cublasGetStatusName) *status_name;
+    char failure[200];
+} blas;
+
+static void load_blas(void)
+{
+    char name[32];
+    snprintf(name, sizeof name, "libcublas.so.%d", CUBLAS_VER_MAJOR);
+    void *library = dlopen(name, RTLD_LAZY);
+    if (!library || !(blas.create = dlsym(library, "cublasCreate_v2")) ||
+        !(blas.destroy = dlsym(library, "cublasDestroy_v2")) ||
+        !(blas.set_stream = dlsym(library, "cublasSetStream_v2")) ||
+        !(blas.set_math_mode = dlsym(library, "cublasSetMathMode")) ||
+        !(blas.gemm = dlsym(library, "cublasGemmStridedBatchedEx")) ||
+        !(blas.status_name = dlsym(library, "cublasGetStatusName")))
+        snprintf(blas.failure, sizeof blas.failure, "%s", dlerror());
+}
+
+static void *load_blas_once(void *unused)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_blas);
+    return unused;
+}
+
+static bool fault_of(Fault *fault, FaultKind kind, const char *text)
+{
+    fault->kind = kind;
+    snprintf(fault->text, sizeof fault->text, "%s", text);
+    return false;
+}
+
+static bool check(cudaError_t status, Fault *fault)
+{
+    if (status == cudaSuccess)
+        return true;
+    cudaGetLastError(); // or cuBLAS would take a refused allocation for its own failure
+    const char *text = cudaGetErrorString(status);
+    switch (status) {
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+    case cudaErrorSystemDriverMismatch:
+        return fault_of(fault, FAULT_NO_DRIVER, text);
+    case cudaErrorNoDevice:
+        return fault_of(fault, FAULT_NO_DEVICE, text);
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorUnsupportedPtxVersion:
+        return fault_of(fault, FAULT_ARCHITECTURE, text);
+    case cudaErrorMemoryAllocation:
+        return fault_of(fault, FAULT_MEMORY, text);
+    case cudaErrorLaunchTimeout:
+        return fault_of(fault, FAULT_TIMEOUT, text);
+    default:
+        return fault_of(fault, FAULT_OTHER, text);
+    }
+}
+
+static bool check_blas(const Device *device, cublasStatus_t status, Fault *fault)
+{
+    if (status == CUBLAS_STATUS_SUCCESS)
+        return true;
+    // cuBLAS often reports an earlier launch's failure as its own; the runtime knows the first.
+    if (!check(cudaStreamSynchronize(device->queues[QUEUE_COMPUTE]), fault))
+        return false;
+    const bool memory = status == CUBLAS_STATUS_ALLOC_FAILED || status == CUBLAS_STATUS_NOT_INITIALIZED;
+    return fault_of(fault,
+                    memory                                  ? FAULT_MEMORY
+                    : status == CUBLAS_STATUS_ARCH_MISMATCH ? FAULT_ARCHITECTURE
+                                                            : FAULT_OTHER,
+                    blas.status_name(status));
+}
+
+// The current device belongs to the thread, and workers come and go.
+static bool enter(const Device *device, Fault *fault)
+{
+    return check(cudaSetDevice(device->index), fault);
+}
+
+static bool count_devices(int *count, Fault *fault)
+{
+    return check(cudaGetDeviceCount(count), fault);
+}
+
+static bool describe(int index, DeviceFacts *facts, Fault *fault)
+{
+    struct cudaDeviceProp properties;
+    int watchdog = 0, ratio = 0;
+    if (!check(cudaGetDeviceProperties(&properties, index), fault) ||
+        !check(cudaDeviceGetAttribute(&watchdog, cudaDevAttrKernelExecTimeout, index), fault) ||
+        !check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, index), fault))
+        return false;
+    *facts = (DeviceFacts){
+        "", (int64_t)properties.totalGlobalMem, properties.major, properties.minor, watchdog, ratio};
+    snprintf(facts->name, sizeof facts->name, "%s", properties.name);
+    return true;
+}
+
+static void join_loader(Device *device)
+{
+    if (device->loading)
+        pthread_join(device->loader, NULL);
+    device->loading = false;
+}
+
+// Nothing can be done about an error here, and the first one has been reported.
+static void close_device(Device *device)
+{
+    join_loader(device);
+    cudaSetDevice(device->index);
+    if (device->blas)
+        blas.destroy(device->blas);
+    for (int i = 0; i < device->event_count; i++)
+        cudaEventDestroy(device->events[i]);
+    for (size_t i = 0; i < COUNT_OF(device->queues); i++)
+        if (device->queues[i])
+            cudaStreamDestroy(device->queues[i]);
+    free(device->events);
+    free(device);
+}
+
+static Device *open_device(int index, Fault *fault)
+{
+    Device *device = calloc(1, sizeof *device);
+    if (!device) {
+        fault_of(fault, FAULT_MEMORY, "out of host memory");
+        return NULL;
+    }
+    device->index = index;
+    device->loading = pthread_create(&device->loader, NULL, load_blas_once, NULL) == 0;
+    if (enter(device, fault) &&
+        check(cudaStreamCreateWithFlags(&device->queues[0], cudaStreamNonBlocking), fault) &&
+        check(cudaStreamCreateWithFlags(&device->queues[1], cudaStreamNonBlocking), fault))
+        return device;
+    close_device(device);
+    return NULL;
+}
+
+static bool create_blas(Device *device, Fault *fault)
+{
+    join_loader(device);
+    load_blas_once(NULL);
+    if (blas.failure[0])
+        return fault_of(fault, FAULT_NO_CUBLAS, blas.failure);
+    cublasHandle_t handle = NULL;
+    if (!check_blas(device, blas.create(&handle), fault))
+        return false;
+    device->blas = handle;
+    return check_blas(device, blas.set_stream(handle, device->queues[QUEUE_COMPUTE]), fault) &&
+           check_blas(device, blas.set_math_mode(handle, CUBLAS_DEFAULT_MATH), fault);
+}
+
+static bool prepare(Device *device, int events, Fault *fault)
+{
+    if (!enter(device, fault) || (!device->blas && !create_blas(device, fault)))
+        return false;
+    if (events <= device->event_count)
+        return true;
+    cudaEvent_t *grown = realloc(device->events, (size_t)events * sizeof(cudaEvent_t));
+    if (!grown)
+        return fault_of(fault, FAULT_MEMORY, "out of host memory");
+    device->events = grown;
+    // A worker that waits must sleep, to leave its core to those that read.
+    for (; device->event_count < events; device->event_count++)
+        if (!check(cudaEventCreateWithFlags(&grown[device->event_count], cudaEventBlockingSync), fault))
+            return false;
+    return true;
+}
+
+static bool free_bytes(Device *device, int64_t *bytes, Fault *fault)
+{
+    size_t unused = 0, total = 0;
+    const bool ok = enter(device, fault) && check(cudaMemGetInfo(&unused, &total), fault);
+    *bytes = (int64_t)unused;
+    return ok;
+}
+
+static void *allocate(Device *device, MemoryKind kind, int64_t bytes, Fault *fault)
+{
+    void *memory = NULL;
+    const bool ok = enter(device, fault) &&
+                    check(kind == MEMORY_PINNED ? cudaHostAlloc(&memory, (size_t)bytes, cudaHostAllocDefault)
+                                                : cudaMalloc(&memory, (size_t)bytes),
+                          fault);
+    return ok ? memory : NULL;
+}
+
+static void release(Device *device, MemoryKind kind, void *memory)
+{
+    cudaSetDevice(device->index);
+    (kind == MEMORY_PINNED ? cudaFreeHost : cudaFree)(memory);
+}
+
+static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+{
+    return enter(device, fault) &&
+           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, device->queues[QUEUE_COPY]),
+                 fault);
+}
+
+static bool download(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+{
+    return enter(device, fault) && check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDeviceToHost,
+                                                         device->queues[QUEUE_COMPUTE]),
+                                         fault);
+}
+
+static bool zero(Device *device, void *memory, int64_t bytes, Fault *fault)
+{
+    return enter(device, fault) &&
+           check(cudaMemsetAsync(memory, 0, (size_t)bytes, device->queues[QUEUE_COMPUTE]), fault);
+}
+
+static bool launch(Device *device, Stage stage, const Step *step, Fault *fault)
+{
+    return enter(device, fault) && check(kernels_launch(stage, step, device->queues[QUEUE_COMPUTE]), fault);
+}
+
+static bool multiply(Device *device, const Gemm *gemm, Fault *fault)
+{
+    static const int32_t integers[] = {0, 1};
+    static const float floats[] = {0, 1};
+    static const double doubles[] = {0, 1};
+    // Pedantic, so that no environment variable can put TF32 in the place of float32.
+    static const struct {
+        cudaDataType in, out;
+        cublasComputeType_t compute;
+        const void *zero, *one;
+    } types[] = {[GEMM_INT8] = {CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I, integers, integers + 1},
+                 [GEMM_FLOAT] = {CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_PEDANTIC, floats, floats + 1},
+                 [GEMM_DOUBLE] = {CUDA_R_64F, CUDA_R_64F, CUBLAS_COMPUTE_64F_PEDANTIC, doubles, doubles + 1}};
+    const __typeof__(types[0]) *type = &types[gemm->type];
+    return enter(device, fault) &&
+           check_blas(device,
+                      blas.gemm(device->blas, gemm->transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N,
+                                gemm->m, gemm->n, gemm->k, type->one, gemm->a, type->in, gemm->a_lead,
+                                gemm->a_stride, gemm->b, type->in, gemm->b_lead, gemm->b_stride, type->zero,
+                                gemm->c, type->out, gemm->m, (int64_t)gemm->m * gemm->n, gemm->batch,
+                                type->compute, CUBLAS_GEMM_DEFAULT),
+                      fault);
+}
+
+static bool record(Device *device, Queue queue, int event, Fault *fault)
+{
+    return enter(device, fault) &&
+           check(cudaEventRecord(device->events[event], device->queues[queue]), fault);
+}
+
+static bool hold(Device *device, Queue queue, int event, Fault *fault)
+{
+    return enter(device, fault) &&
+           check(cudaStreamWaitEvent(device->queues[queue], device->events[event], 0), fault);
+}
+
+static bool wait_for(Device *device, int event, Fault *fault)
+{
+    return enter(device, fault) && check(cudaEventSynchronize(device->events[event]), fault);
+}
+
+static bool elapsed(Device *device, int first, int last, double *ms, Fault *fault)
+{
+    float between = 0;
+    const bool ok = enter(device, fault) &&
+                    check(cudaEventElapsedTime(&between, device->events[first], device->events[last]), fault);
+    *ms = between;
+    return ok;
+}
+
+static bool finish(Device *device, Fault *fault)
+{
+    return enter(device, fault) && check(cudaStreamSynchronize(device->queues[QUEUE_COPY]), fault) &&
+           check(cudaStreamSynchronize(device->queues[QUEUE_COMPUTE]), fault);
+}
+
+__attribute__((visibility("default"))) const DeviceCalls hsicov_device_calls = {
+    .version = DEVICE_CALLS_VERSION,
+    .count = count_devices,
+    .describe = describe,
+    .open = open_device,
+    .close = close_device,
+    .prepare = prepare,
+    .free_bytes = free_bytes,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .zero = zero,
+    .launch = launch,
+    .gemm = multiply,
+    .record = record,
+    .hold = hold,
+    .wait = wait_for,
+    .elapsed = elapsed,
+    .finish = finish,
+};

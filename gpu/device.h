@@ -1,0 +1,81 @@
+// The calls that the GPU module exports. Everything above them is ordinary C that runs without CUDA.
+#pragma once
+
+#include "gpu/step.h"
+
+#define DEVICE_CALLS_SYMBOL "hsicov_device_calls"
+#define DEVICE_CALLS_VERSION HSICOV_VERSION "-1" // the module and the program must be of one build
+
+typedef enum {
+    FAULT_OTHER,
+    FAULT_NO_DRIVER,
+    FAULT_NO_DEVICE,
+    FAULT_NO_CUBLAS,
+    FAULT_ARCHITECTURE,
+    FAULT_MEMORY,
+    FAULT_TIMEOUT,
+} FaultKind;
+
+typedef struct {
+    FaultKind kind;
+    char text[256]; // in the words of CUDA or cuBLAS
+} Fault;
+
+typedef struct {
+    char name[256];
+    int64_t total_bytes;
+    int major, minor;
+    bool watchdog;
+    int fp64_ratio; // how many times slower than float32
+} DeviceFacts;
+
+typedef enum { MEMORY_DEVICE, MEMORY_PINNED } MemoryKind;
+
+// Work in a queue runs in order, some time after it is put there.
+typedef enum { QUEUE_COPY, QUEUE_COMPUTE } Queue;
+
+typedef enum { GEMM_INT8, GEMM_FLOAT, GEMM_DOUBLE } GemmType;
+
+// For each of `batch`: c (m x n) = a b, or a' b. Column-major and dense but for the leading sizes; strides
+// count entries. GEMM_INT8 gives int32.
+typedef struct {
+    GemmType type;
+    bool transpose_a;
+    int m, n, k, batch;
+    const void *a, *b;
+    void *c;
+    int a_lead, b_lead;
+    int64_t a_stride, b_stride;
+} Gemm;
+
+typedef struct Device Device;
+
+// Any thread may call these. The caller keeps calls that queue work on one device from overlapping.
+typedef struct {
+    const char *version;
+    bool (*count)(int *count, Fault *fault);
+    bool (*describe)(int index, DeviceFacts *facts, Fault *fault);
+    Device *(*open)(int index, Fault *fault);
+    void (*close)(Device *device);
+
+    // Makes the cuBLAS handle, and events numbered from 0, unless they are there.
+    bool (*prepare)(Device *device, int events, Fault *fault);
+    bool (*free_bytes)(Device *device, int64_t *bytes, Fault *fault);
+    void *(*allocate)(Device *device, MemoryKind kind, int64_t bytes, Fault *fault);
+    void (*release)(Device *device, MemoryKind kind, void *memory); // once both queues are idle
+
+    bool (*upload)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault); // QUEUE_COPY
+    // These four use QUEUE_COMPUTE.
+    bool (*download)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault);
+    bool (*zero)(Device *device, void *memory, int64_t bytes, Fault *fault);
+    bool (*launch)(Device *device, Stage stage, const Step *step, Fault *fault);
+    bool (*gemm)(Device *device, const Gemm *gemm, Fault *fault);
+
+    // An event is reached when the work queued before it is done; one that was never recorded counts as
+    // reached.
+    bool (*record)(Device *device, Queue queue, int event, Fault *fault);
+    bool (*hold)(Device *device, Queue queue, int event, Fault *fault);             // the queue waits for it
+    bool (*wait)(Device *device, int event, Fault *fault);                          // the thread waits for it
+    bool (*elapsed)(Device *device, int first, int last, double *ms, Fault *fault); // both reached
+    bool (*finish)(Device *device, Fault *fault);                                   // waits for both queues
+} DeviceCalls;

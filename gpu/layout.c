@@ -1,0 +1,76 @@
+#include "gpu/layout.h"
+
+#define PANEL_CELLS (INT64_C(1) << 19) // of a slice's products at a time; bounds both memory and launches
+#define PRODUCTS_BYTES (64 * MIB)
+#define MATRIX_BYTES (64 * MIB)
+#define ALIGNMENT 256
+
+static Route route_of(const Task *task, bool fp64)
+{
+    if (task->rows)
+        return ROUTE_PROJECT;
+    if (task->arithmetic == ARITHMETIC_EXACT)
+        return fp64 ? ROUTE_FP64 : ROUTE_INT8;
+    return task->arithmetic == ARITHMETIC_DOUBLE ? ROUTE_DOUBLE : ROUTE_SINGLE;
+}
+
+// Two signed bytes hold -32896 to 32639, so a bias is needed to fit 16 bits.
+static int32_t bias_of(const Task *task)
+{
+    static const int32_t biases[] = {
+        [TYPE_UINT8] = 128, [TYPE_INT8] = 0, [TYPE_UINT16] = 32896, [TYPE_INT16] = 128};
+    return task->differences ? 0 : biases[task->type];
+}
+
+static int64_t place(int64_t *end, int64_t bytes)
+{
+    const int64_t at = *end;
+    *end += round_up(bytes, ALIGNMENT);
+    return at;
+}
+
+Layout layout_of(const Task *task, const Plan *plan, bool fp64)
+{
+    const Route route = route_of(task, fp64);
+    const bool centred = route == ROUTE_DOUBLE || route == ROUTE_SINGLE;
+    const int64_t side = round_up(task->bands + 1, 16);
+    const int64_t digits = route == ROUTE_INT8 ? type_bytes(task->type) + task->differences : 1;
+    Layout layout = {.step = {.route = route,
+                              .type = task->type,
+                              .bands = (int32_t)task->bands,
+                              .side = (int32_t)side,
+                              .digits = (int32_t)digits,
+                              .bias = route == ROUTE_INT8 ? bias_of(task) : 0,
+                              .rows = (int32_t)task->rows,
+                              .score = task->score},
+                     .entry_bytes = route == ROUTE_INT8     ? 1
+                                    : route == ROUTE_SINGLE ? 4
+                                                            : 8,
+                     .panel_rows = min64(side, max64(32, PANEL_CELLS / side / 16 * 16))};
+
+    // Several slices in a step keep a large card busy on a small matrix.
+    const int64_t longest = route == ROUTE_SINGLE ? SINGLE_SLICE : route == ROUTE_INT8 ? 2048 : 1024;
+    layout.longest_slice = min64(longest, round_up(plan->block_pixels + 1, 128));
+    const int64_t slices = divide_up(plan->block_pixels, layout.longest_slice - 1);
+    const int64_t column_bytes = side * digits * layout.entry_bytes;
+    layout.most_pixels =
+        layout.longest_slice * max64(1, min64(slices, MATRIX_BYTES / column_bytes / longest));
+    const int64_t slice_bytes =
+        task->rows ? 0 : layout.panel_rows * side * digits * digits * max64(layout.entry_bytes, 4);
+    layout.most_slices = min64(min64(slices + plan->groups - 1, MAX_SLICES),
+                               task->rows ? MAX_SLICES : max64(1, PRODUCTS_BYTES / slice_bytes));
+
+    layout.block_pixels = plan->block_pixels;
+    layout.buffer_bytes = round_up(buffer_layout(task, plan->block_pixels).end, ALIGNMENT);
+    layout.group_bytes =
+        task->rows ? model_size(&layout.step) * (int64_t)sizeof(double) : moments_bytes(task->bands);
+    const int64_t chunks = layout.most_pixels / SUM_CHUNK + layout.most_slices;
+    layout.end = SLOTS * layout.buffer_bytes;
+    layout.matrix = place(&layout.end, layout.most_pixels * column_bytes);
+    layout.products = place(&layout.end, layout.most_slices * slice_bytes +
+                                             layout.most_pixels * task->rows * (int64_t)sizeof(double));
+    layout.chunks = place(&layout.end, centred * chunks * task->bands * (int64_t)sizeof(ChunkSum));
+    layout.centres = place(&layout.end, centred * layout.most_slices * task->bands * (int64_t)sizeof(Centre));
+    layout.groups = place(&layout.end, plan->groups * layout.group_bytes);
+    return layout;
+}

@@ -1,0 +1,33 @@
+// Keeps launches under the limit: it starts with what a very slow card could do, times every launch, and
+// adapts.
+#pragma once
+
+#include "gpu/device.h"
+
+enum { PACER_SAMPLES = 16, PACER_EVENTS = 2 * PACER_SAMPLES };
+
+// Work is counted in pixels, and folding a slice's products costs about this many.
+enum { SLICE_COST = 128, SHORTEST_SLICE = 16 };
+
+typedef struct {
+    const DeviceCalls *calls;
+    Device *device; // whose first PACER_EVENTS events these are
+    double limit_ms;
+    int64_t allowed; // the most that the next step may cost
+    double longest_ms;
+
+    struct {
+        int64_t cost; // 0 if there is nothing to learn
+        bool largest; // of its step's launches
+    } samples[PACER_SAMPLES];
+    int next;
+    double started;
+} Pacer;
+
+// `products` is the multiplications for each pixel in the largest launch.
+void pacer_reset(Pacer *pacer, int64_t products);
+// Put these around launches.
+bool pacer_start(Pacer *pacer, Fault *fault);
+bool pacer_stop(Pacer *pacer, int64_t cost, bool largest, Fault *fault);
+// Learns from all that was queued.
+bool pacer_collect(Pacer *pacer, Fault *fault);
