@@ -3,6 +3,7 @@ project(hsicov VERSION 1.0.0 LANGUAGES C
         DESCRIPTION "Band covariance of hyperspectral cubes of any size")
 
 option(HSICOV_CUDA "Build the GPU module, if the CUDA toolkit is found" ON)
+option(HSICOV_MPI "Build hsicov-mpi, if MPI is found" ON)
 option(HSICOV_TESTS "Build the tests, if cmocka is found" ON)
 option(HSICOV_WERROR "Treat warnings as errors" OFF)
 set(HSICOV_SANITIZE "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
@@ -38,9 +39,11 @@ if(HSICOV_SANITIZE)
   add_link_options(-fsanitize=${HSICOV_SANITIZE})
 endif()
 
-foreach(folder core cpu gpu io/read io/write analysis config api app)
+foreach(folder core cpu gpu io/read io/write io/sums analysis config api app)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/Package.cmake)
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(HSICOV_TESTS AND CMOCKA_FOUND)

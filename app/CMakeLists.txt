@@ -1,0 +1,18 @@
+add_library(hsicov_app OBJECT blas.c command.c console.c signals.c)
+target_link_libraries(hsicov_app PUBLIC hsicov_api PkgConfig::OPENBLAS)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(hsicov main.c)
+target_link_libraries(hsicov PRIVATE hsicov_app)
+install(TARGETS hsicov)
+
+if(HSICOV_MPI)
+  find_package(MPI COMPONENTS C QUIET)
+endif()
+if(HSICOV_MPI AND MPI_C_FOUND)
+  add_executable(hsicov-mpi mpi.c)
+  target_link_libraries(hsicov-mpi PRIVATE hsicov_app MPI::MPI_C)
+  install(TARGETS hsicov-mpi)
+else()
+  message(STATUS "hsicov: building without hsicov-mpi")
+endif()

@@ -18,7 +18,7 @@ typedef struct Opened {
 // These two fail with `*foreign` set, and no error, where the file proves to be of another kind.
 bool envi_open(Opened *opened, const Pair *pair, bool *foreign, Error *error);
 bool array_open(Opened *opened, const SourceHints *hints, bool *foreign, Error *error);
-bool raster_open(Opened *opened, Drivers drivers, Error *error);
+bool gdal_raster_open(Opened *opened, Drivers drivers, Error *error);
 
 const Layout *envi_layout(const Opened *opened);
 // `map_keys` are whole lines of an ENVI header.

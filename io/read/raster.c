@@ -227,7 +227,7 @@ static bool describe(Opened *opened, GDALDatasetH dataset, Raster *raster, Error
     return true;
 }
 
-bool raster_open(Opened *opened, Drivers drivers, Error *error)
+bool gdal_raster_open(Opened *opened, Drivers drivers, Error *error)
 {
     const char *path = opened->source.cube.path;
     Raster *raster = opened->format = arena_alloc(&opened->arena, 1, sizeof *raster, error);

@@ -39,7 +39,7 @@ static bool open_container(Opened *opened, const SourceHints *hints, Error *erro
                                file_read_once(cube->path, 0, min64(facts.size, sizeof start), start, error)))
         return false;
     if (is_tiff(start))
-        return raster_open(opened, DRIVERS_TIFF, error);
+        return gdal_raster_open(opened, DRIVERS_TIFF, error);
     if (!netcdf_check_size(cube->path, error))
         return false;
     bool foreign = false;
@@ -50,7 +50,7 @@ static bool open_container(Opened *opened, const SourceHints *hints, Error *erro
                     "%s: GDAL cannot open this HDF5 or netCDF-4 file; check that it is whole, "
                     "and that GDAL has the driver",
                     cube->path);
-    return foreign && raster_open(opened, DRIVERS_RASTER, error);
+    return foreign && gdal_raster_open(opened, DRIVERS_RASTER, error);
 }
 
 static bool check_hints(Opened *opened, const SourceHints *hints, Error *error)

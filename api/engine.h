@@ -1,0 +1,29 @@
+// Chooses a device and a plan, and keeps the back end open from one cube to the next.
+#pragma once
+
+#include "core/plan.h"
+
+typedef struct Job Job;
+
+typedef struct {
+    Backend *cpu, *gpu;
+    bool gpu_lost; // missing, or failed: `auto` does not try again
+    bool slow_fp64, told_slow_fp64;
+    int cores;
+
+    Backend *open; // or NULL
+    Task task;
+    Plan capacity;
+} Engine;
+
+// Both fill in the demand's threads and budgets. `pixels` is all that the job has yet to do.
+// This one allocates nothing, and returns the back end that would run.
+Backend *engine_plan(Job *job, Demand *demand, int64_t pixels, Plan *plan, Error *error);
+// This one opens it, with a smaller plan if memory is refused.
+Backend *engine_ready(Job *job, Demand *demand, int64_t pixels, Plan *plan, Error *error);
+
+// For people.
+void engine_describe(const Backend *backend, const Demand *demand, const Plan *plan, char *text, size_t size);
+
+void engine_lose_gpu(Engine *engine);
+void engine_close(Engine *engine);

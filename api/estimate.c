@@ -1,0 +1,167 @@
+#include "api/estimate.h"
+
+#include "analysis/matrices.h"
+
+#include <inttypes.h>
+
+enum { MOST_WARNINGS = 20 };
+
+int64_t estimator_bytes(const Options *options, int64_t bands)
+{
+    const int64_t matrix = bands * bands * (int64_t)sizeof(double);
+    return matrix * (options->matrix == MATRIX_COVARIANCE ? 1 : 2) +
+           (options->matrix == MATRIX_INVERSE ? analysis_bytes(bands) : 0);
+}
+
+bool estimator_init(Estimator *estimator, const Options *options, const Sums *sums, Arena *arena,
+                    Error *error)
+{
+    const int64_t bands = sums->subject.bands;
+    *estimator = (Estimator){.options = options,
+                             .subject = &sums->subject,
+                             .scaled = options->scaled || sums->subject.scaled,
+                             .mean = arena_alloc(arena, bands, sizeof(double), error),
+                             .covariance = arena_alloc(arena, bands * bands, sizeof(double), error)};
+    if (options->matrix != MATRIX_COVARIANCE)
+        estimator->derived = arena_alloc(arena, bands * bands, sizeof(double), error);
+    return !error->status && sums_tally(sums, &estimator->tally, arena, error);
+}
+
+static void fill_nan(double *values, int64_t count)
+{
+    for (int64_t i = 0; values && i < count; i++)
+        values[i] = NAN;
+}
+
+// Applies the scaling and the half of noise, and blanks dead bands. Returns a band that is not finite, or -1.
+static int64_t adjust(const Estimator *estimator)
+{
+    const Subject *subject = estimator->subject;
+    const int64_t bands = subject->bands;
+    const bool *live = estimator->tally.live;
+    const double half = subject->noise == NOISE_NONE ? 1 : 0.5, scale = subject->scale_factor;
+    int64_t overflowed = -1;
+    for (int64_t i = 0; i < bands; i++) {
+        double *row = estimator->covariance + i * bands, *mean = &estimator->mean[i];
+        if (estimator->scaled) {
+            // An offset cancels in a difference.
+            *mean = (*mean * subject->gains[i] + (subject->noise == NOISE_NONE ? subject->offsets[i] : 0)) /
+                    scale;
+            for (int64_t j = 0; j < bands; j++)
+                row[j] *= subject->gains[i] / scale * (subject->gains[j] / scale);
+        }
+        for (int64_t j = 0; j < bands; j++) {
+            row[j] = live[i] && live[j] ? row[j] * half : NAN;
+            if (live[i] && live[j] && !isfinite(row[j]) && (overflowed < 0 || i == j))
+                overflowed = i;
+        }
+        if (!live[i])
+            *mean = NAN;
+    }
+    return overflowed;
+}
+
+static bool too_few(const Estimator *estimator, int64_t count, Error *error)
+{
+    const Tally *tally = &estimator->tally;
+    const char *what = estimator->subject->noise == NOISE_NONE ? "pixel" : "pair of neighbouring pixels";
+    if (count)
+        return FAIL(error, STATUS_FILE, "has only one valid %s, and a covariance with --ddof 1 needs two",
+                    what);
+    if (estimator->subject->grouping != GROUPING_NONE)
+        return FAIL(error, STATUS_FILE, "has no valid %s", what);
+    if (!tally->chosen)
+        return FAIL(error, STATUS_FILE, "no valid %s is left by the window, shard and masks", what);
+    return FAIL(error, STATUS_FILE, "has no %s that is valid in every band; check --nodata and --bands",
+                what);
+}
+
+bool estimator_check_rank(const Estimator *estimator, int64_t count, Error *error)
+{
+    const int64_t bands = estimator->subject->bands;
+    int64_t used = 0;
+    for (int64_t band = 0; band < bands; band++)
+        used += estimator->covariance[band * bands + band] > 0;
+    return estimator->subject->arithmetic != ARITHMETIC_SINGLE || estimator->options->shrinkage > 0 ||
+           count > used ||
+           FAIL(error, STATUS_FILE,
+                "the covariance is singular: %" PRId64 " pixels give it a rank of at most %" PRId64
+                " of %" PRId64 "; give --shrinkage, or fewer --bands",
+                count, count - 1, used);
+}
+
+static bool work_out(const Estimator *estimator, const Moments *moments, bool *excusable, Error *error)
+{
+    const Options *options = estimator->options;
+    const Subject *subject = estimator->subject;
+    const int64_t bands = subject->bands;
+    *excusable = true;
+    if (moments_count(moments) <= options->ddof) {
+        // One pixel still has a mean.
+        if (moments_count(moments)) {
+            moments_finish(moments, 0, estimator->mean, estimator->covariance);
+            adjust(estimator);
+        } else {
+            fill_nan(estimator->mean, bands);
+        }
+        fill_nan(estimator->covariance, bands * bands);
+        return too_few(estimator, moments_count(moments), error);
+    }
+    moments_finish(moments, (int)options->ddof, estimator->mean, estimator->covariance);
+    const int64_t overflowed = adjust(estimator);
+    if (overflowed >= 0) {
+        *excusable = false;
+        return FAIL(error, STATUS_FILE, "the sums of band %" PRId64 " %s",
+                    subject->source_bands[overflowed] + 1,
+                    subject->arithmetic == ARITHMETIC_SINGLE
+                        ? "overflow or underflow float32; check --nodata, or use --precision double"
+                        : "overflow float64; if it holds a fill value, give --nodata");
+    }
+    if (options->shrinkage > 0)
+        matrix_shrink(estimator->covariance, bands, options->shrinkage);
+    if (options->matrix == MATRIX_CORRELATION)
+        matrix_correlation(estimator->covariance, bands, estimator->derived);
+    if (options->matrix != MATRIX_INVERSE ||
+        (estimator_check_rank(estimator, moments_count(moments), error) &&
+         matrix_inverse(estimator->covariance, bands, estimator->derived, error)))
+        return true;
+    *excusable = error->status == STATUS_FILE;
+    return false;
+}
+
+bool estimator_run(const Estimator *estimator, const Sums *sums, int64_t held, Estimate *estimate,
+                   bool *excusable, Error *error)
+{
+    const Subject *subject = &sums->subject;
+    *estimate = (Estimate){.id = subject->ids[sums->first_group + held],
+                           .count = moments_count(&sums->moments[held]),
+                           .mean = estimator->mean,
+                           .covariance = estimator->covariance,
+                           .matrix = estimator->derived ? estimator->derived : estimator->covariance};
+    if (work_out(estimator, &sums->moments[held], excusable, error))
+        return true;
+    fill_nan(estimator->derived, subject->bands * subject->bands);
+    estimate_locate(subject, estimate->id, error);
+    return false;
+}
+
+void estimate_locate(const Subject *subject, int64_t id, Error *error)
+{
+    if (subject->grouping != GROUPING_NONE)
+        error_prefix(error, "%s %" PRId64, subject->grouping == GROUPING_CLASSES ? "class" : "column", id);
+    error_prefix(error, "%s", subject->origin);
+}
+
+bool excuse_group(Excuses *excuses, const Subject *subject, const Log *log, Error *error)
+{
+    if (++excuses->count == subject->groups) {
+        if (subject->groups > 1)
+            error_prefix(error, "no group has a result");
+        return false;
+    }
+    if (excuses->count <= MOST_WARNINGS)
+        log_say(log, LEVEL_WARNING, "%s; its result is NaN%s", error->text,
+                excuses->count == MOST_WARNINGS ? " (further such groups are not named)" : "");
+    *error = (Error){0};
+    return true;
+}

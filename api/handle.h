@@ -1,0 +1,28 @@
+// What is behind the library's handle.
+#pragma once
+
+#include "api/job.h"
+#include "core/sums.h"
+
+#include <hsicov.h>
+
+struct hsicov {
+    Options options;
+    Job job;
+    Error error;
+    int (*progress)(void *user, double fraction);
+    void (*message)(void *user, int level, const char *text);
+    void *progress_user, *message_user;
+
+    // Calls to hsicov_add make one cube between them, so a band may come alive late. Files are checked
+    // against that cube only when a result is wanted.
+    Sums files, memory;
+    Sums joined; // of both, if there are both and it is up to date
+    Arena arena;
+    Paths read; // the files that hsicov_save must not overwrite
+};
+
+// Starts a call. NULL arguments fail it.
+bool handle_enter(hsicov *handle, bool arguments_given);
+// All the handle's pixels, or NULL on an error.
+const Sums *handle_sums(hsicov *handle);

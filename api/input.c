@@ -1,0 +1,286 @@
+#include "api/input.h"
+
+#include "core/hash.h"
+#include "io/read/source.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool usable(const char *complaint, Error *error)
+{
+    return !complaint || FAIL(error, STATUS_FILE, "%s", complaint);
+}
+
+static bool check_band_choice(const Options *options, const Cube *cube, Error *error)
+{
+    for (int64_t i = 0; i < options->bands.count; i++)
+        if (options->bands.ranges[i].last > cube->bands)
+            return FAIL(error, STATUS_OPTIONS,
+                        "%s: --bands names band %" PRId64 ", but the cube has %" PRId64, cube->path,
+                        options->bands.ranges[i].last, cube->bands);
+    if (options->bands.good && !cube->good)
+        return usable(cube->unusable.good, error) &&
+               FAIL(error, STATUS_FILE, "%s: has no bad band list (bbl) for --bands good; list the bands",
+                    cube->path);
+    if (options->wavelengths.count && !cube->wavelengths)
+        return usable(cube->unusable.wavelengths, error) &&
+               FAIL(error, STATUS_FILE, "%s: has no wavelengths for --wavelengths; use --bands", cube->path);
+    return true;
+}
+
+static bool band_is_chosen(const Options *options, const Cube *cube, int64_t band)
+{
+    // A wavelength kept in micrometres or as float32 may miss the end of its interval by a rounding.
+    const double slack = 1 + 1e-7;
+    bool listed = !options->bands.count, within = !options->wavelengths.count;
+    for (const Range *range = options->bands.ranges;
+         !listed && range < options->bands.ranges + options->bands.count; range++)
+        listed = band + 1 >= range->first && band + 1 <= range->last;
+    for (int64_t i = 0; !within && i < options->wavelengths.count; i++)
+        within = cube->wavelengths[band] * slack >= options->wavelengths.intervals[i].low &&
+                 cube->wavelengths[band] <= options->wavelengths.intervals[i].high * slack;
+    return listed && within && (!options->bands.good || cube->good[band]);
+}
+
+static bool choose_bands(Input *input, const Options *options, Error *error)
+{
+    const Cube *cube = &input->source->cube;
+    int64_t *bands = arena_alloc(&input->arena, cube->bands, sizeof *bands, error), count = 0;
+    if (!bands || !check_band_choice(options, cube, error))
+        return false;
+    for (int64_t band = 0; band < cube->bands; band++)
+        if (band_is_chosen(options, cube, band))
+            bands[count++] = band;
+    if (!count)
+        return FAIL(error, STATUS_OPTIONS,
+                    "%s: --bands and --wavelengths leave no band; `hsicov info` shows what it has",
+                    cube->path);
+    return input_use_bands(input, bands, count, error);
+}
+
+static const double *pick(Input *input, const double *values, double otherwise, Error *error)
+{
+    const Subject *subject = &input->subject;
+    double *picked = arena_alloc(&input->arena, subject->bands, sizeof *picked, error);
+    for (int64_t i = 0; picked && i < subject->bands; i++)
+        picked[i] = values ? values[subject->source_bands[i]] : otherwise;
+    return picked;
+}
+
+bool input_use_bands(Input *input, const int64_t *bands, int64_t count, Error *error)
+{
+    const Cube *cube = &input->source->cube;
+    Subject *subject = &input->subject;
+    subject->bands = count;
+    subject->source_bands = input->selection.bands =
+        arena_copy(&input->arena, bands, count, sizeof *bands, error);
+    return subject->source_bands && (subject->gains = pick(input, cube->gains, 1, error)) &&
+           (subject->offsets = pick(input, cube->offsets, 0, error)) &&
+           (!cube->wavelengths || (subject->wavelengths = pick(input, cube->wavelengths, 0, error)));
+}
+
+static bool choose_range(const Cube *cube, const char *what, Range range, int64_t size, int64_t *first,
+                         int64_t *count, Error *error)
+{
+    *first = range.last ? range.first - 1 : 0;
+    *count = (range.last ? range.last : size) - *first;
+    return range.last <= size ||
+           FAIL(error, STATUS_OPTIONS, "%s: --%s goes to %" PRId64 ", but the cube has %" PRId64 " %s",
+                cube->path, what, range.last, size, what);
+}
+
+bool input_layer_paths(const Options *options, const char *name, const char *paths[LAYER_COUNT], Arena *arena,
+                       Error *error)
+{
+    const char *const patterns[LAYER_COUNT] = {options->mask, options->exclude, options->classes};
+    for (int i = 0; i < LAYER_COUNT; i++) {
+        paths[i] = patterns[i] ? expand_name(patterns[i], name, arena, error) : NULL;
+        if (patterns[i] && !paths[i])
+            return false;
+    }
+    return true;
+}
+
+static bool guard_source(const Job *job, const Source *source, Error *error)
+{
+    for (int64_t i = 0; i < source->cube.file_count; i++)
+        if (!guard_check_file(&job->guard, source->cube.files[i], error))
+            return false;
+    return true;
+}
+
+static bool open_layers(Input *input, const Job *job, Error *error)
+{
+    static const char *const flags[LAYER_COUNT] = {"--mask", "--exclude", "--classes"};
+    const Cube *cube = &input->source->cube;
+    const char *paths[LAYER_COUNT];
+    if (!input_layer_paths(job->options, cube->name, paths, &input->arena, error))
+        return false;
+    for (int i = 0; i < LAYER_COUNT; i++) {
+        if (!paths[i])
+            continue;
+        input->selection.choice.layers[i] = input->layers[i] =
+            source_open(paths[i], &(SourceHints){.layer = true}, error);
+        if (!input->layers[i] || !guard_source(job, input->layers[i], error))
+            return false;
+        const Cube *layer = &input->layers[i]->cube;
+        if (layer->lines != cube->lines || layer->samples != cube->samples)
+            return FAIL(error, STATUS_FILE,
+                        "%s: the %s raster has %" PRId64 " lines x %" PRId64 " samples, but %s has %" PRId64
+                        " x %" PRId64,
+                        paths[i], flags[i], layer->lines, layer->samples, cube->path, cube->lines,
+                        cube->samples);
+        if (i == LAYER_CLASSES && layer->bands != 1)
+            return FAIL(error, STATUS_FILE, "%s: has %" PRId64 " bands; --classes takes one band of labels",
+                        paths[i], layer->bands);
+    }
+    return true;
+}
+
+static bool find_groups(Input *input, int64_t column_width, Error *error)
+{
+    const Source *classes = input->layers[LAYER_CLASSES];
+    const Window bounds = input->selection.bounds;
+    int64_t *ids = NULL, count = column_width ? divide_up(bounds.samples, column_width) : 1;
+    if (count > MAX_GROUPS)
+        return FAIL(error, STATUS_OPTIONS, "%s: --columns makes more groups than the limit of %d",
+                    input->subject.origin, MAX_GROUPS);
+    if (classes ? !usable(classes->cube.unusable.nodata, error) ||
+                      !choice_find_labels(classes, &ids, &count, &input->arena, error)
+                : !(ids = arena_alloc(&input->arena, count, sizeof *ids, error)))
+        return false;
+    if (classes && !count)
+        return FAIL(error, STATUS_FILE, "%s: has no label other than 0", classes->cube.path);
+    for (int64_t i = 0; column_width && i < count; i++)
+        ids[i] = bounds.sample + 1 + i * column_width;
+    input->subject.grouping = classes ? GROUPING_CLASSES : column_width ? GROUPING_COLUMNS : GROUPING_NONE;
+    input->subject.column_width = input->selection.choice.column_width = column_width;
+    input->subject.groups = input->selection.choice.groups = count;
+    input->subject.ids = input->selection.choice.ids = ids;
+    return true;
+}
+
+bool input_adopt(Input *input, const Job *job, Source *source, Error *error)
+{
+    *input = (Input){.source = source};
+    if (!source)
+        return false;
+    const Options *options = job->options;
+    const Cube *cube = &source->cube;
+    const bool from_header = options->nodata.kind == NODATA_FROM_HEADER;
+    input->nodata = from_header                            ? cube->nodata
+                    : options->nodata.kind == NODATA_VALUE ? options->nodata.value
+                                                           : NAN;
+    input->selection = (Selection){.source = source,
+                                   .validity = validity_of(cube->type, input->nodata),
+                                   .suspicious = from_header && isnan(input->nodata),
+                                   .noise = options->noise};
+    input->subject = (Subject){.origin = cube->path,
+                               .cube_bands = cube->bands,
+                               .scale_factor = cube->scale_factor,
+                               .scaled = options->scaled,
+                               .arithmetic = options->precision == PRECISION_SINGLE ? ARITHMETIC_SINGLE
+                                             : type_bytes(cube->type) <= 2          ? ARITHMETIC_EXACT
+                                                                                    : ARITHMETIC_DOUBLE,
+                               .noise = options->noise};
+    Window *bounds = &input->selection.bounds;
+    return guard_source(job, source, error) && (!from_header || usable(cube->unusable.nodata, error)) &&
+           (!options->scaled || usable(cube->unusable.scaling, error)) &&
+           choose_bands(input, options, error) &&
+           choose_range(cube, "lines", options->lines, cube->lines, &bounds->line, &bounds->lines, error) &&
+           choose_range(cube, "samples", options->samples, cube->samples, &bounds->sample, &bounds->samples,
+                        error) &&
+           open_layers(input, job, error) && find_groups(input, options->columns, error);
+}
+
+bool input_open(Input *input, const Job *job, const char *path, Error *error)
+{
+    const SourceHints hints = {.variable = job->options->variable, .band_axis = (int)job->options->band_axis};
+    return input_adopt(input, job, source_open(path, &hints, error), error);
+}
+
+void input_close(Input *input)
+{
+    for (int i = 0; i < LAYER_COUNT; i++)
+        if (input->layers[i])
+            input->layers[i]->close(input->layers[i]);
+    if (input->source)
+        input->source->close(input->source);
+    arena_free(&input->arena);
+    *input = (Input){0};
+}
+
+static void pass_on_warnings(const Source *source, const Job *job)
+{
+    for (int64_t i = 0; source && i < source->cube.warning_count; i++)
+        log_say(&job->log, LEVEL_WARNING, "%s", source->cube.warnings[i]);
+}
+
+void input_announce(const Input *input, Job *job)
+{
+    const Cube *cube = &input->source->cube;
+    if (job->team.rank)
+        return;
+    pass_on_warnings(input->source, job);
+    for (int i = 0; i < LAYER_COUNT; i++)
+        pass_on_warnings(input->layers[i], job);
+    if (job->options->scaled && !cube->gains && !cube->offsets && cube->scale_factor == 1)
+        log_say(&job->log, LEVEL_NOTICE,
+                "%s: has no gains, offsets or scale factor, so --scaled changes nothing", cube->path);
+    int64_t bad = 0;
+    for (int64_t i = 0; cube->good && i < input->subject.bands; i++)
+        bad += !cube->good[input->subject.source_bands[i]];
+    if (bad && !job->options->bands.count && !job->noted_bad_bands) {
+        log_say(&job->log, LEVEL_NOTICE,
+                "%s: the header marks bad bands (%" PRId64 " of those used); --bands good "
+                "leaves them out",
+                cube->path, bad);
+        job->noted_bad_bands = true;
+    }
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
+}
+
+static uint64_t stamp_files(uint64_t hash, const Source *source)
+{
+    for (int64_t i = 0; source && i < source->cube.file_count; i++) {
+        struct stat file;
+        if (stat(source->cube.files[i], &file) == 0)
+            hash = hash_number(hash_number(hash_number(hash, file.st_size), file.st_mtim.tv_sec),
+                               file.st_mtim.tv_nsec);
+    }
+    return hash;
+}
+
+bool input_identify(const Input *input, const Job *job, Patch *patch, Error *error)
+{
+    const Cube *cube = &input->source->cube;
+    uint64_t fingerprint = 0;
+    if (!source_fingerprint(input->source, &fingerprint, error))
+        return false;
+    // The name tells apart scenes that differ only where the fingerprint does not look. The folder is left
+    // out, as it differs among a cluster's machines.
+    char real[PATH_MAX];
+    const char *file = realpath(cube->files[0], real) ? real : cube->files[0], *slash = strrchr(file, '/');
+    patch->identity = hash_text(hash_text(fingerprint, slash ? slash + 1 : file), cube->variable) | 1;
+
+    const Validity *validity = &input->selection.validity;
+    patch->selection =
+        hash_bytes(hash_number(HASH_START, validity->possible), validity->ignored, sizeof validity->ignored);
+    patch->stamp = stamp_files(
+        hash_number(hash_number(HASH_START, job->options->shard.index), job->options->shard.count),
+        input->source);
+    for (int i = 0; i < LAYER_COUNT; i++) {
+        patch->selection = hash_number(patch->selection, input->layers[i] != NULL);
+        patch->stamp = stamp_files(patch->stamp, input->layers[i]);
+        if (input->layers[i] && !choice_hash_layer(input->layers[i], &patch->selection, error))
+            return false;
+    }
+    return true;
+}

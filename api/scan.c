@@ -1,0 +1,199 @@
+#include "api/scan.h"
+
+#include "api/checkpoint.h"
+#include "api/drive.h"
+#include "api/team.h"
+#include "core/coverage.h"
+
+#include <string.h>
+
+typedef struct {
+    Job *job;
+    const Scan *scan;
+    Sums *sums;
+    Window *parts;  // of each cube, for this process
+    int64_t pixels; // in all of them
+    Checkpoint checkpoint;
+} Scanner;
+
+static Window share_lines(Window window, int64_t index, int64_t count)
+{
+    if (count < 2)
+        return window;
+    const int64_t first = (int64_t)((Wide)window.lines * index / count);
+    return (Window){window.line + first, (int64_t)((Wide)window.lines * (index + 1) / count) - first,
+                    window.sample, window.samples};
+}
+
+// The first cube stays open. The others are opened when needed, as a pool may have thousands.
+static bool with_input(Scanner *scanner, int64_t index,
+                       bool (*use)(Scanner *, const Input *, int64_t, Span, Error *), Span span, Error *error)
+{
+    if (index == 0)
+        return use(scanner, scanner->scan->first, 0, span, error);
+    Input input;
+    const bool ok = input_open(&input, scanner->job, scanner->scan->more[index - 1], error) &&
+                    use(scanner, &input, index, span, error);
+    input_close(&input);
+    return ok;
+}
+
+static bool describe_input(Scanner *scanner, const Input *input, int64_t index, Span span, Error *error)
+{
+    Job *job = scanner->job;
+    const Scan *scan = scanner->scan;
+    if (index)
+        input_announce(input, job);
+    const Window wanted = input->selection.bounds;
+    const Window part = share_lines(share_lines(wanted, scan->shard.index - 1, scan->shard.count),
+                                    job->team.rank, job->team.size);
+    Patch patch = {.path = input->source->cube.path, .wanted = wanted, .covered = wanted};
+    scanner->parts[index] = part;
+    scanner->pixels += part.lines * part.samples;
+    if (scanner->pixels > MAX_PIXELS)
+        return FAIL(error, STATUS_FILE, "%s: brings the pixels past the limit of 2^46", patch.path);
+    return job_go_on(job, span.start, error) && sums_join_subject(scanner->sums, &input->subject, error) &&
+           (!scan->identify || input_identify(input, job, &patch, error)) &&
+           sums_add_patch(scanner->sums, &patch, error);
+}
+
+// Finds every cube that does not belong before any is read.
+static bool describe_inputs(Scanner *scanner, Error *error)
+{
+    const int64_t count = 1 + scanner->scan->more_count;
+    scanner->parts = arena_alloc(&scanner->sums->arena, count, sizeof *scanner->parts, error);
+    for (int64_t i = 0; i < count; i++)
+        if (!scanner->parts || !with_input(scanner, i, describe_input, scanner->scan->span, error))
+            return false;
+    return coverage_check_overlap(scanner->sums, error);
+}
+
+Demand scan_demand(const Scan *scan, const Selection *selection, const Subject *subject)
+{
+    const int64_t bytes = moments_bytes(subject->bands);
+    return (Demand){.selection = selection,
+                    .task = {.bands = subject->bands,
+                             .type = selection->source->cube.type,
+                             .arithmetic = subject->arithmetic,
+                             .differences = subject->noise != NOISE_NONE},
+                    .least_groups = scan->whole ? selection->choice.groups : 1,
+                    .fixed_bytes = scan->fixed_bytes,
+                    .group_bytes = bytes + scan->group_bytes};
+}
+
+// Readies a back end for the groups that are held; before any are, for as many as fit.
+static bool set_up(const Scanner *scanner, const Input *input, StreamSetup *setup, Error *error)
+{
+    const Sums *sums = scanner->sums;
+    *setup = (StreamSetup){.selection = input->selection};
+    Choice *choice = &setup->selection.choice;
+    choice->ids = sums->subject.ids + sums->first_group;
+    choice->groups = sums->moments ? sums->held_groups : sums->subject.groups;
+    Demand demand = scan_demand(scanner->scan, &setup->selection, &sums->subject);
+    demand.least_groups = max64(demand.least_groups, sums->held_groups);
+    const double work = (double)scanner->pixels * (double)(1 + scanner->job->cubes_ahead);
+    setup->task = demand.task;
+    setup->backend =
+        engine_ready(scanner->job, &demand, (int64_t)fmin(work, MAX_PIXELS), &setup->plan, error);
+    return setup->backend;
+}
+
+// A later pass must not bring to life a band that an earlier one has written off.
+static bool survey(const Scanner *scanner, StreamSetup setup, int64_t index, Span span, Error *error)
+{
+    Tally *tally = &scanner->sums->patches[index].tally, found;
+    Arena arena = {0};
+    setup.survey = true;
+    setup.tally = &found;
+    setup.selection.choice.groups = scanner->sums->subject.groups;
+    Drive drive = {.window = scanner->parts[index], .span = {span.start, 0}};
+    const bool ok =
+        tally_init(&found, tally->bands, &arena, error) && drive_stream(scanner->job, setup, &drive, error);
+    if (ok)
+        memcpy(tally->live, found.live, (size_t)tally->bands);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool sum_input(Scanner *scanner, const Input *input, int64_t index, Span span, Error *error)
+{
+    Sums *sums = scanner->sums;
+    Patch *patch = &sums->patches[index];
+    const Window part = scanner->parts[index];
+    const char *changed = subjects_disagreement(&sums->subject, &input->subject);
+    if (changed || memcmp(&input->selection.bounds, &patch->wanted, sizeof(Window)) != 0 ||
+        (input->subject.arithmetic == ARITHMETIC_DOUBLE && sums->subject.arithmetic == ARITHMETIC_EXACT))
+        return FAIL(error, STATUS_FILE, "%s: changed during the run", patch->path);
+    StreamSetup setup;
+    if (!set_up(scanner, input, &setup, error) ||
+        (sums->first_group == 0 && sums->held_groups < sums->subject.groups &&
+         !survey(scanner, setup, index, span, error)))
+        return false;
+    setup.tally = &patch->tally;
+    const int64_t done = patch->covered.lines;
+    const Window rest = {part.line + done, part.lines - done, part.sample, part.samples};
+    scanner->checkpoint.current = patch;
+    Drive drive = {.window = drive_narrow(rest, &setup.selection.choice),
+                   .span = span_part(span, (double)done, (double)rest.lines, (double)part.lines),
+                   .reached = scanner->scan->checkpoint ? checkpoint_reached : NULL,
+                   .user = &scanner->checkpoint};
+    if (!setup.backend->begin(setup.backend, sums->moments, NULL, sums->held_groups, error) ||
+        !drive_stream(scanner->job, setup, &drive, error))
+        return false;
+    patch->covered = part;
+    return scanner->job->team.size > 1 || coverage_check_dead_bands(sums, error);
+}
+
+static bool run_pass(Scanner *scanner, Span span, Error *error)
+{
+    const Scan *scan = scanner->scan;
+    Sums *sums = scanner->sums;
+    for (int64_t i = 0; i < sums->patch_count; i++) {
+        sums->patches[i].covered = scanner->parts[i];
+        sums->patches[i].covered.lines = 0;
+    }
+    for (int64_t group = 0; group < sums->held_groups; group++)
+        moments_clear(&sums->moments[group]);
+    if (scan->checkpoint &&
+        !checkpoint_resume(&scanner->checkpoint, scanner->job, scan->checkpoint, sums, error))
+        return false;
+    const Span reading = span_part(span, 0, 1 - scan->take_share, 1);
+    double before = 0;
+    for (int64_t i = 0; i < sums->patch_count; i++) {
+        const double pixels = (double)(scanner->parts[i].lines * scanner->parts[i].samples);
+        if (sums->patches[i].covered.lines < scanner->parts[i].lines &&
+            !with_input(scanner, i, sum_input, span_part(reading, before, pixels, (double)scanner->pixels),
+                        error))
+            return false;
+        before += pixels;
+    }
+    if (!team_reduce(scanner->job, sums, error))
+        return false;
+    sums_settle(sums);
+    if (scanner->job->team.rank ||
+        (coverage_check_dead_bands(sums, error) &&
+         (!scan->take ||
+          scan->take(scan->user, sums, span_part(span, 1 - scan->take_share, scan->take_share, 1), error))))
+        return true;
+    if (error->status == STATUS_CANCELLED && scanner->checkpoint.current)
+        checkpoint_reached(&scanner->checkpoint, 0, true, error);
+    return false;
+}
+
+bool scan_run(Job *job, const Scan *scan, Sums *sums, Error *error)
+{
+    Scanner scanner = {.job = job, .scan = scan, .sums = sums};
+    StreamSetup setup;
+    if (!describe_inputs(&scanner, error) || !set_up(&scanner, scan->first, &setup, error) ||
+        !sums_hold(sums, setup.plan.groups, error))
+        return false;
+    const int64_t groups = sums->subject.groups;
+    for (int64_t first = 0; first < groups; first += sums->held_groups) {
+        sums->first_group = first;
+        sums->held_groups = min64(sums->held_groups, groups - first);
+        if (!run_pass(&scanner,
+                      span_part(scan->span, (double)first, (double)sums->held_groups, (double)groups), error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,211 @@
+// `hsicov pca`, `mnf` and `detect`: statistics, a model, and a second pass that applies it.
+#include "api/claims.h"
+#include "api/publish.h"
+#include "api/saved.h"
+#include "api/scan.h"
+#include "api/scores.h"
+
+// What lasts through a second attempt on the CPU.
+typedef struct {
+    Command command;
+    Arena arena;
+    Paths rasters, others;
+    Input input;
+    SumsFile stats, noise_stats;
+} Request;
+
+typedef struct {
+    Request *request;
+    Arena arena;
+    Publisher publisher;
+    Model model;
+    Scores scores;
+    Scan scan;
+    Sums own;
+} Transform;
+
+// A worker may take this much more to project than to sum. Planning the sums with it spares a late refusal.
+static int64_t projecting_margin(int64_t bands)
+{
+    return MIB + 10 * KIB * bands;
+}
+
+static bool sort_outputs(const Options *options, Request *request, Error *error)
+{
+    Paths all;
+    request->rasters.items = arena_alloc(&request->arena, options->outputs.count, sizeof(char *), error);
+    request->others.items = arena_alloc(&request->arena, options->outputs.count, sizeof(char *), error);
+    if (error->status || !claims_outputs_of(options, options->inputs.items[0], &all, &request->arena, error))
+        return false;
+    for (int64_t i = 0; i < all.count; i++) {
+        const Format format = format_of(all.items[i]);
+        if (format == FORMAT_UNKNOWN || format == FORMAT_NPY || format == FORMAT_CSV)
+            return FAIL(error, STATUS_OPTIONS,
+                        "%s: this command writes a raster (.img or .tif), or its statistics (.json, .hcs, "
+                        ".html or .png)",
+                        all.items[i]);
+        const bool raster = format == FORMAT_ENVI || format == FORMAT_TIFF;
+        if (raster && !output_check_writable(all.items[i], error))
+            return false;
+        Paths *paths = raster ? &request->rasters : &request->others;
+        paths->items[paths->count++] = all.items[i];
+    }
+    return true;
+}
+
+// A Scan's `take`.
+static bool apply_groups(void *user, const Sums *sums, Span span, Error *error)
+{
+    Transform *transform = user;
+    const Scan *scan = &transform->scan;
+    const int64_t held_bytes = scan->fixed_bytes - projecting_margin(sums->subject.bands) +
+                               sums->held_groups * (scan->group_bytes + moments_bytes(sums->subject.bands));
+    return model_build(&transform->model, sums, span, error) &&
+           publish_groups(&transform->publisher, sums, (Span){span.start, 0}, error) &&
+           scores_add(&transform->scores, &transform->model, sums, held_bytes, span, error);
+}
+
+static bool estimate_noise(Transform *transform, const Job *job, const Sums *sums, Error *error)
+{
+    Estimator estimator;
+    Estimate estimate;
+    bool excusable;
+    if (!estimator_init(&estimator, job->options, sums, &transform->arena, error))
+        return false;
+    estimator.scaled = transform->model.scaled;
+    transform->model.noise = estimator.covariance;
+    if (!estimator_run(&estimator, sums, 0, &estimate, &excusable, error))
+        return false;
+    if (estimator_check_rank(&estimator, estimate.count, error))
+        return true;
+    error_prefix(error, "%s: noise", sums->subject.origin);
+    return false;
+}
+
+static bool find_noise(Transform *transform, Job *job, Span span, Error *error)
+{
+    Request *request = transform->request;
+    if (job->options->noise_stats)
+        return (request->noise_stats.sums.moments || sums_hold(&request->noise_stats.sums, 1, error)) &&
+               saved_read(&request->noise_stats, 0, 1, error) &&
+               estimate_noise(transform, job, &request->noise_stats.sums, error);
+    Input differences = request->input;
+    differences.subject.noise = differences.selection.noise =
+        job->options->noise ? job->options->noise : NOISE_LOWER_RIGHT;
+    Sums sums = {0};
+    const Scan scan = {.first = &differences, .fixed_bytes = transform->scan.fixed_bytes, .span = span};
+    const bool ok = scan_run(job, &scan, &sums, error) && estimate_noise(transform, job, &sums, error);
+    arena_free(&sums.arena);
+    return ok;
+}
+
+// Takes the groups from --stats, as many at a time as a scan would hold.
+static bool replay(Transform *transform, Job *job, Error *error)
+{
+    SumsFile *file = &transform->request->stats;
+    const Subject *subject = &file->sums.subject;
+    Selection selection = transform->request->input.selection;
+    selection.choice.ids = subject->ids;
+    selection.choice.groups = subject->groups;
+    Demand demand = scan_demand(&transform->scan, &selection, subject);
+    demand.task.arithmetic = ARITHMETIC_DOUBLE;
+    demand.task.rows = model_most_rows(job->options, transform->request->command, subject->bands);
+    Plan plan;
+    if (!engine_plan(job, &demand, selection.bounds.lines * selection.bounds.samples, &plan, error) ||
+        !sums_hold(&file->sums, plan.groups, error))
+        return false;
+    for (int64_t first = 0; first < subject->groups; first += plan.groups) {
+        const int64_t count = min64(plan.groups, subject->groups - first);
+        const Span span =
+            span_part(transform->scan.span, (double)first, (double)count, (double)subject->groups);
+        if (!saved_read(file, first, count, error) || !apply_groups(transform, &file->sums, span, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_passes(Transform *transform, Job *job, Error *error)
+{
+    const Options *options = job->options;
+    Request *request = transform->request;
+    const int64_t bands = request->input.subject.bands;
+    const bool mnf = request->command == COMMAND_MNF;
+    transform->scan =
+        (Scan){.first = &request->input,
+               .identify = request->others.count,
+               .fixed_bytes = publish_bytes(options, &request->others, bands) + projecting_margin(bands) +
+                              model_fixed_bytes(job, request->command, bands, request->input.subject.groups),
+               .group_bytes = model_group_bytes(options, request->command, bands),
+               .span = mnf ? (Span){0.3, 0.7} : (Span){0, 1},
+               .take = apply_groups,
+               .take_share = request->rasters.count ? 0.6 : 0,
+               .user = transform};
+    if (!publish_open(&transform->publisher, job, &request->others, error))
+        return false;
+    transform->publisher.components =
+        request->command == COMMAND_DETECT ? NULL : &transform->model.components;
+    return (!mnf || find_noise(transform, job, (Span){0, 0.3}, error)) &&
+           (options->stats ? replay(transform, job, error)
+                           : scan_run(job, &transform->scan, &transform->own, error));
+}
+
+static bool attempt(Job *job, void *work, Error *error)
+{
+    Request *request = work;
+    Transform transform = {.request = request,
+                           .model = {.job = job,
+                                     .command = request->command,
+                                     .input = &request->input,
+                                     .scaled = request->input.subject.scaled},
+                           .scores = {.paths = request->rasters}};
+    const Sums *sums = job->options->stats ? &request->stats.sums : &transform.own;
+    const bool ok = run_passes(&transform, job, error) &&
+                    scores_finish(&transform.scores, &transform.model, error) &&
+                    publish_finish(&transform.publisher, sums, error) &&
+                    scores_commit(&transform.scores, error) && publish_commit(&transform.publisher, error);
+    if (ok && request->rasters.count) {
+        job->facts.count = transform.scores.count;
+        job->facts.rejected = transform.scores.tally.chosen - transform.scores.count;
+    }
+    if (ok)
+        publish_summarise(job, LEVEL_NOTICE, &sums->subject);
+    publish_close(&transform.publisher);
+    scores_close(&transform.scores);
+    arena_free(&transform.model.arena);
+    arena_free(&transform.own.arena);
+    arena_free(&transform.arena);
+    return ok;
+}
+
+static bool open_inputs(Job *job, Request *request, Error *error)
+{
+    const Options *options = job->options;
+    Input *input = &request->input;
+    if (!input_open(input, job, options->inputs.items[0], error))
+        return false;
+    // --noise is for the noise alone.
+    input->subject.noise = input->selection.noise = NOISE_NONE;
+    if ((options->stats && !saved_open(job, options->stats, false, false, input, &request->stats, error)) ||
+        (options->noise_stats &&
+         !saved_open(job, options->noise_stats, true, options->stats, input, &request->noise_stats, error)))
+        return false;
+    input->subject.scaled |= request->stats.sums.subject.scaled | request->noise_stats.sums.subject.scaled;
+    request->stats.sums.subject.scaled = input->subject.scaled;
+    input_announce(input, job);
+    return true;
+}
+
+bool run_transform(Job *job, Command command, Error *error)
+{
+    if (job->options->inputs.count > 1)
+        return FAIL(error, STATUS_OPTIONS,
+                    "this command takes one cube; for several, run it on each with one --stats file");
+    Request request = {.command = command};
+    const bool ok = claims_settle(job, false, error) && sort_outputs(job->options, &request, error) &&
+                    open_inputs(job, &request, error) && job_attempt(job, attempt, &request, error);
+    input_close(&request.input);
+    arena_free(&request.stats.sums.arena);
+    arena_free(&request.noise_stats.sums.arena);
+    arena_free(&request.arena);
+    return ok;
+}

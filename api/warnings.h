@@ -1,0 +1,8 @@
+#pragma once
+
+#include "core/sums.h"
+
+// Says what is odd about a finished result: dead bands, bands that cost most pixels, likely fill, too few
+// pixels. `tally` is of all the patches, `count` of the pixels used, and `thin_groups` of the groups that
+// have some, but no more than they have bands.
+void warn_about(const Log *log, const Sums *sums, const Tally *tally, int64_t count, int64_t thin_groups);

@@ -1,0 +1,53 @@
+#include "app/blas.h"
+
+#include <cblas.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+// In builds of OpenBLAS for many processors, these choose the kernels anew.
+extern void gotoblas_dynamic_quit(void) __attribute__((weak));
+extern void gotoblas_dynamic_init(void) __attribute__((weak));
+
+static cpu_set_t affinity;
+static bool narrowed;
+
+// As it loads, OpenBLAS starts a thread for each core that it sees. They spin, and under a tight `ulimit -v`
+// they hang. This runs before any library's constructor, and shows it one core.
+static void hide_cores(void)
+{
+    static cpu_set_t one;
+    const int core = sched_getcpu();
+    if (core < 0 || core >= CPU_SETSIZE || sched_getaffinity(0, sizeof affinity, &affinity) != 0)
+        return;
+    CPU_SET((size_t)core, &one);
+    narrowed = sched_setaffinity(0, sizeof one, &one) == 0;
+}
+
+#if !defined(__SANITIZE_ADDRESS__) &&                                                                        \
+    !defined(__SANITIZE_THREAD__) // whose interceptors are not ready so early
+__attribute__((section(".preinit_array")))
+#endif
+__attribute__((used)) static void (*const before_libraries)(void) = hide_cores;
+
+// On a processor newer than itself, OpenBLAS falls back to SSE3 and is several times slower.
+static void mend_kernel(void)
+{
+    if (!gotoblas_dynamic_init || getenv("OPENBLAS_CORETYPE") ||
+        strcmp(openblas_get_corename(), "Prescott") != 0 || !__builtin_cpu_supports("avx2") ||
+        !__builtin_cpu_supports("fma"))
+        return;
+    const bool wide = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
+    setenv("OPENBLAS_CORETYPE", wide ? "SkylakeX" : "Haswell", 1);
+    gotoblas_dynamic_quit();
+    gotoblas_dynamic_init();
+}
+
+void blas_set_up(void)
+{
+    if (narrowed)
+        sched_setaffinity(0, sizeof affinity, &affinity);
+    openblas_set_num_threads(1);
+    mend_kernel();
+}

@@ -1,0 +1,66 @@
+#include "app/console.h"
+
+#include "app/signals.h"
+#include "core/clock.h"
+
+#include <unistd.h>
+
+#define QUIET_SECONDS 1.0
+#define REDRAW_SECONDS 0.1
+
+void console_clear(Console *console)
+{
+    if (console->drawn)
+        fputs("\r\033[K", stderr);
+    console->drawn = false;
+}
+
+void console_say(void *user, Level level, const char *text)
+{
+    Console *console = user;
+    if (level > console->level)
+        return;
+    console_clear(console);
+    // File names and headers must not steer the terminal.
+    char shown[2 * MESSAGE_BYTES];
+    size_t length = 0;
+    for (; text[length] && length + 1 < sizeof shown; length++)
+        shown[length] =
+            (char)(((unsigned char)text[length] < ' ' && text[length] != '\n') ? '?' : text[length]);
+    fprintf(stderr, "hsicov: %s%.*s\n", level == LEVEL_WARNING ? "warning: " : "", (int)length, shown);
+}
+
+static bool print(void *user, const char *bytes, size_t size)
+{
+    console_clear(user);
+    return fwrite(bytes, 1, size, stdout) == size && fflush(stdout) == 0;
+}
+
+static bool show_progress(void *user, double fraction)
+{
+    Console *console = user;
+    const double now = clock_seconds(), spent = now - console->started;
+    if (console->shows_progress && fraction > 0 && spent > QUIET_SECONDS &&
+        now - console->drawn_at > REDRAW_SECONDS) {
+        const long left = lround(spent * (1 - fraction) / fraction);
+        fprintf(stderr, "\rhsicov: %3.0f%%, %ld:%02ld:%02ld left\033[K", 100 * fraction, left / 3600,
+                left / 60 % 60, left % 60);
+        console->drawn = true;
+        console->drawn_at = now;
+    }
+    return !signals_caught();
+}
+
+void console_attach(Console *console, Job *job)
+{
+    const Options *options = job->options;
+    *console = (Console){.level = options->quiet     ? LEVEL_ERROR
+                                  : options->verbose ? LEVEL_DETAIL
+                                                     : LEVEL_NOTICE,
+                         .shows_progress = !options->quiet && job->team.rank == 0 && isatty(STDERR_FILENO),
+                         .started = clock_seconds()};
+    job->log = (Log){console_say, console};
+    job->printer = (Printer){print, console};
+    job->progress = show_progress;
+    job->progress_user = console;
+}

@@ -1,0 +1,43 @@
+// hsicov-mpi: the main job, with each cube's lines shared among the ranks.
+#include "app/blas.h"
+#include "app/command.h"
+
+#include <mpi.h>
+
+// MPI counts in int, and ends the job by itself if a transfer fails.
+#define LARGEST_MESSAGE GIB
+
+static void send_bytes(const void *bytes, int64_t size, int to)
+{
+    for (int64_t done = 0; done < size; done += LARGEST_MESSAGE)
+        MPI_Send((const char *)bytes + done, (int)min64(size - done, LARGEST_MESSAGE), MPI_BYTE, to, 0,
+                 MPI_COMM_WORLD);
+}
+
+static void receive_bytes(void *bytes, int64_t size, int from)
+{
+    for (int64_t done = 0; done < size; done += LARGEST_MESSAGE)
+        MPI_Recv((char *)bytes + done, (int)min64(size - done, LARGEST_MESSAGE), MPI_BYTE, from, 0,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+int main(int argc, char **argv)
+{
+    blas_set_up();
+    int threading = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading);
+    Team team = {.send = send_bytes, .receive = receive_bytes};
+    MPI_Comm machine;
+    MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &team.size);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_rank(machine, &team.local_rank);
+    MPI_Comm_free(&machine);
+
+    const int status = command_run(argc, argv, team);
+    // The other ranks may be waiting for this one, or have hours of work left.
+    if (status)
+        MPI_Abort(MPI_COMM_WORLD, status);
+    MPI_Finalize();
+    return status;
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+// From here on, SIGINT and SIGTERM are only noted, and a file size limit is a failed write.
+void signals_install(void);
+int signals_caught(void); // the signal, or 0
+// Ends the program by the signal that was caught, if any.
+void signals_obey(void);

@@ -1,0 +1,93 @@
+/* libhsicov: the band covariance of hyperspectral pixels, from files or from memory.
+ *
+ * A handle holds options and the sums of all the pixels given to it. One thread at a time may use a handle;
+ * separate handles are independent. The library never prints or exits.
+ *
+ * A function that returns int gives HSICOV_OK or an error number, and hsicov_message then says more. A call
+ * that fails leaves the sums as they were. The names and numbers here will not change. */
+#ifndef HSICOV_H
+#define HSICOV_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct hsicov hsicov;
+
+enum hsicov_error {
+    HSICOV_OK = 0,
+    HSICOV_ERROR_DATA = 1,    /* an input or an output failed, or the pixels give no result */
+    HSICOV_ERROR_OPTIONS = 2, /* an option or an argument is wrong */
+    HSICOV_ERROR_GPU = 3,     /* the GPU that was named is missing or failed */
+    HSICOV_ERROR_CANCELLED = 4,
+    HSICOV_ERROR_MEMORY = 5
+};
+
+/* ENVI's numbers, and one for signed bytes. */
+enum hsicov_type {
+    HSICOV_UINT8 = 1,
+    HSICOV_INT16 = 2,
+    HSICOV_INT32 = 3,
+    HSICOV_FLOAT32 = 4,
+    HSICOV_FLOAT64 = 5,
+    HSICOV_UINT16 = 12,
+    HSICOV_UINT32 = 13,
+    HSICOV_INT64 = 14,
+    HSICOV_UINT64 = 15,
+    HSICOV_INT8 = 100
+};
+
+enum hsicov_interleave { HSICOV_BSQ = 0, HSICOV_BIL = 1, HSICOV_BIP = 2 };
+
+enum hsicov_level { HSICOV_WARNING = 1, HSICOV_NOTICE = 2, HSICOV_DETAIL = 3 };
+
+const char *hsicov_version(void);
+const char *hsicov_strerror(int error);
+
+hsicov *hsicov_new(void);         /* NULL when out of memory */
+void hsicov_free(hsicov *handle); /* takes NULL */
+
+/* Why the last call failed, or "". Valid until the next call on the handle. */
+const char *hsicov_message(const hsicov *handle);
+
+/* Sets an option as the command line spells it: ("bands", "1-100"), ("scaled", "true"), ("config",
+ * "run.cfg"). */
+int hsicov_set(hsicov *handle, const char *name, const char *value);
+
+/* Both are called on the thread that called the library, and must not use the handle. NULL turns them off.
+ * `fraction` goes from 0 to 1 within a call; returning non-zero cancels that call. */
+void hsicov_on_progress(hsicov *handle, int (*progress)(void *user, double fraction), void *user);
+void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, const char *text), void *user);
+
+/* Each of these adds pixels to those that the handle has. They must agree in their bands and settings, and no
+ * pixel of a file may come twice. */
+int hsicov_scan(hsicov *handle, const char *cube_path);
+int hsicov_load(hsicov *handle, const char *hcs_path);
+int hsicov_merge(hsicov *handle, const hsicov *other);
+/* `values` are dense, in the machine's byte order, and are not needed after the call. */
+int hsicov_add(hsicov *handle, const void *values, enum hsicov_type type, enum hsicov_interleave interleave,
+               int64_t lines, int64_t samples, int64_t bands);
+
+/* Writes the format that the extension names: .hcs for the sums, or any format of the matrix. */
+int hsicov_save(hsicov *handle, const char *path);
+
+/* The shape of the result. Without `classes` or `columns` there is one group; before any pixels, both are 0.
+ */
+int hsicov_shape(hsicov *handle, int64_t *bands, int64_t *groups);
+
+/* `group` counts from 0. Its id is its label, or its first column. */
+int hsicov_group_id(hsicov *handle, int64_t group, int64_t *id);
+int hsicov_count(hsicov *handle, int64_t group, int64_t *count);
+/* `size` is the number of doubles that there is room for: at least bands, and bands x bands. The matrix is
+ * the one that the options ask for. Dead bands are NaN. */
+int hsicov_mean(hsicov *handle, int64_t group, double *mean, size_t size);
+int hsicov_matrix(hsicov *handle, int64_t group, double *matrix, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
