@@ -4,8 +4,9 @@ add_library(hsicov_api STATIC checkpoint.c claims.c covariance.c devices.c drive
 target_link_libraries(hsicov_api PUBLIC hsicov_analysis hsicov_config hsicov_cpu hsicov_gpu hsicov_read
                       hsicov_spectrum hsicov_sums hsicov_write)
 
-add_library(libhsicov SHARED library.c library_results.c)
-target_link_libraries(libhsicov PRIVATE hsicov_api)
+add_library(hsicov_handle OBJECT library.c library_results.c)
+add_library(libhsicov SHARED)
+target_link_libraries(libhsicov PRIVATE hsicov_handle hsicov_api)
 target_link_options(libhsicov PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hsicov.map)
 target_include_directories(libhsicov INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(libhsicov PROPERTIES

@@ -44,7 +44,7 @@ static Validity float64_validity(long double nodata)
     if (held && value != nodata &&
         2 * nodata - value == nextafter(value, nodata > value ? INFINITY : -INFINITY))
         twin = (double)(2 * nodata - value);
-    if (fabsl(fabsl(nodata) / DBL_MAX - 1) < 1.5e-6L)
+    if (fabsl(fabsl(nodata) / DBL_MAX - 1) < 2e-6L)
         twin = nodata < 0 ? -DBL_MAX : DBL_MAX;
     return (Validity){TYPE_FLOAT64, true, {float64_bits(value), float64_bits(twin)}};
 }

@@ -6,6 +6,7 @@
 
 #define SLOW_CARD_PRODUCTS_PER_MS 3e7 // FP64, on the least of the cards that CUDA still runs
 #define LARGEST_COST 1e7
+#define USUAL_QUEUEING_MS 0.1
 
 // Half the limit, which leaves room for launches that vary.
 static double target_ms(const Pacer *pacer)
@@ -34,12 +35,12 @@ static bool learn(Pacer *pacer, int sample, Fault *fault)
     if (!pacer->calls->wait(pacer->device, 2 * sample + 1, fault) ||
         !pacer->calls->elapsed(pacer->device, 2 * sample, 2 * sample + 1, &ms, fault))
         return false;
-    pacer->longest_ms = fmax(pacer->longest_ms, ms);
-    const double fitting = cost * target_ms(pacer) / ms;
-    if (ms > target_ms(pacer))
-        pacer->allowed = min64(pacer->allowed, bounded(fitting));
+    const double busy_ms = ms - pacer->samples[sample].idle_ms;
+    pacer->longest_ms = fmax(pacer->longest_ms, busy_ms);
+    if (busy_ms > target_ms(pacer))
+        pacer->allowed = min64(pacer->allowed, bounded(cost * target_ms(pacer) / busy_ms));
     else if (pacer->samples[sample].largest)
-        pacer->allowed = max64(pacer->allowed, bounded(fmin(fitting, 4 * cost)));
+        pacer->allowed = max64(pacer->allowed, bounded(cost * fmin(target_ms(pacer) / ms, 4)));
     return true;
 }
 
@@ -56,9 +57,10 @@ bool pacer_stop(Pacer *pacer, int64_t cost, bool largest, Fault *fault)
     const int sample = pacer->next;
     if (!pacer->calls->record(pacer->device, QUEUE_COMPUTE, 2 * sample + 1, fault))
         return false;
-    // If the host was held up between the two events, as when cuBLAS loads a kernel, they timed an idle card.
-    const bool held_up = (clock_seconds() - pacer->started) * 1e3 > fmax(fmin(target_ms(pacer) / 2, 1), 0.1);
-    pacer->samples[sample].cost = held_up ? 0 : cost;
+    // Where the host was held up between the two events, as when cuBLAS loads a kernel, they timed an idle
+    // card.
+    pacer->samples[sample].idle_ms = fmax(0, (clock_seconds() - pacer->started) * 1e3 - USUAL_QUEUEING_MS);
+    pacer->samples[sample].cost = cost;
     pacer->samples[sample].largest = largest;
     pacer->next = (sample + 1) % PACER_SAMPLES;
     return true;

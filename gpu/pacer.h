@@ -17,8 +17,9 @@ typedef struct {
     double longest_ms;
 
     struct {
-        int64_t cost; // 0 if there is nothing to learn
-        bool largest; // of its step's launches
+        int64_t cost;   // 0 if there is nothing to learn
+        bool largest;   // of its step's launches
+        double idle_ms; // how long the host may have kept the card waiting
     } samples[PACER_SAMPLES];
     int next;
     double started;

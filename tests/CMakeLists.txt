@@ -10,6 +10,9 @@ endfunction()
 add_library(hsicov_test_support STATIC support.c)
 target_link_libraries(hsicov_test_support PUBLIC hsicov_core PkgConfig::CMOCKA)
 
-foreach(folder core backends read write analysis config library cli fuzz)
+# What the tests labelled `threads` need. CI builds only this for ThreadSanitizer.
+add_custom_target(thread_tests)
+
+foreach(folder core gpu backends read write analysis config library cli fuzz)
   add_subdirectory(${folder})
 endforeach()

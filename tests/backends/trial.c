@@ -1,0 +1,270 @@
+#include "tests/backends/trial.h"
+
+#include "core/memory_source.h"
+#include "tests/backends/scene.h"
+#include "tests/support.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    Trial trial;
+    Arena arena;
+    Scene scene;
+    int64_t groups, width;
+    Moments *totals;
+    Projection *projections;
+    float *scores; // BSQ
+} Rig;
+
+static void *allocate(Rig *rig, int64_t count, size_t size)
+{
+    Error error = {0};
+    void *memory = arena_alloc(&rig->arena, count, size, &error);
+    assert_ok(memory, &error);
+    return memory;
+}
+
+static void expect(const Rig *rig, bool right, const char *what, int64_t i, int64_t j, long double got,
+                   long double want)
+{
+    const Trial *t = &rig->trial;
+    if (!right)
+        fail_msg("%s (%" PRId64 ", %" PRId64 ") is %.18Lg, not %.18Lg: %" PRId64 " x %" PRId64 " x %" PRId64
+                 " %s %s, values %d, fill %d, single %d, noise %d, columns %" PRId64 ", rows %" PRId64
+                 ", seed %" PRIu64,
+                 what, i, j, got, want, t->lines, t->samples, t->bands, type_name(t->type),
+                 interleave_name(t->interleave), t->values, t->fill, t->single, t->noise, t->column_width,
+                 t->rows, t->seed);
+}
+
+// The pixels of a group that count, band by band.
+static int64_t collect(Rig *rig, int64_t group, long double **rows)
+{
+    const Trial *trial = &rig->trial;
+    const int64_t room = trial->lines * rig->width;
+    long double *pixel = allocate(rig, trial->bands, sizeof *pixel);
+    long double *values = allocate(rig, room * trial->bands, sizeof *values);
+    for (int64_t band = 0; band < trial->bands; band++)
+        rows[band] = values + band * room;
+    int64_t count = 0;
+    for (int64_t line = 0; line < trial->lines; line++)
+        for (int64_t sample = group * rig->width; sample < min64(trial->samples, (group + 1) * rig->width);
+             sample++)
+            if (scene_observe(&rig->scene, trial, line, sample, pixel)) {
+                for (int64_t band = 0; band < trial->bands; band++)
+                    values[band * room + count] = pixel[band];
+                count++;
+            }
+    return count;
+}
+
+// Every sum of products here is a whole number under 2^64, which a long double holds.
+__attribute__((no_sanitize("address", "thread", "undefined"))) static long double
+dot(const long double *a, const long double *b, int64_t count)
+{
+    long double sum = 0;
+    for (int64_t p = 0; p < count; p++)
+        sum += a[p] * (b ? b[p] : 1);
+    return sum;
+}
+
+static void check_exact(const Rig *rig, const Moments *moments, long double *const *rows, int64_t count)
+{
+    const int64_t bands = moments->bands;
+    for (int64_t i = 0; i <= bands; i++)
+        for (int64_t j = 0; j <= i && j < bands; j++)
+            if ((i == bands || rig->scene.live[i]) && rig->scene.live[j]) {
+                const long double want = dot(rows[j], i < bands ? rows[i] : NULL, count);
+                const Wide got = moments_row(moments, i)[j].exact;
+                expect(rig, got == (Wide)want, "sum", i, j, (long double)got, want);
+            }
+}
+
+static void check_real(Rig *rig, const Moments *moments, long double *const *rows, int64_t count)
+{
+    const int64_t bands = moments->bands;
+    const long double tolerance = rig->trial.single ? 1e-5L : 1e-12L;
+    double *mean = allocate(rig, bands, sizeof *mean),
+           *covariance = allocate(rig, bands * bands, sizeof *covariance);
+    long double *sigma = allocate(rig, bands, sizeof *sigma);
+    moments_finish(moments, 0, mean, covariance);
+    for (int64_t i = 0; i < bands; i++) {
+        long double centre = 0;
+        for (int pass = 0; pass < 2; pass++) {
+            const long double shift = pass ? dot(rows[i], NULL, count) / count : rows[i][count - 1];
+            for (int64_t p = 0; p < count; p++)
+                rows[i][p] -= shift;
+            centre += shift;
+        }
+        sigma[i] = sqrtl(dot(rows[i], rows[i], count) / count);
+        if (!rig->scene.live[i])
+            continue;
+        expect(rig, fabsl(mean[i] - centre) <= 1e-12L * sigma[i] + 3e-16L * fabsl(centre), "mean", i, 0,
+               mean[i], centre);
+        for (int64_t j = 0; j <= i; j++) {
+            const long double want = dot(rows[i], rows[j], count) / count, got = covariance[i * bands + j];
+            expect(rig, !rig->scene.live[j] || fabsl(got - want) <= tolerance * sigma[i] * sigma[j],
+                   "covariance", i, j, got, want);
+        }
+    }
+}
+
+static void check_moments(Rig *rig, int64_t live_bands)
+{
+    long double **rows = allocate(rig, rig->trial.bands, sizeof(long double *));
+    for (int64_t group = 0; group < rig->groups; group++) {
+        Moments *moments = &rig->totals[group];
+        moments_admit(moments, live_bands);
+        const int64_t count = collect(rig, group, rows);
+        expect(rig, moments_count(moments) == count, "count", group, 0, moments_count(moments), count);
+        if (moments->exact)
+            check_exact(rig, moments, rows, count);
+        else if (count)
+            check_real(rig, moments, rows, count);
+    }
+}
+
+static void make_projections(Rig *rig, int64_t outputs)
+{
+    const Trial *trial = &rig->trial;
+    uint64_t seed = ~trial->seed;
+    rig->scores = allocate(rig, outputs * trial->lines * trial->samples, sizeof(float));
+    rig->projections = allocate(rig, rig->groups, sizeof(Projection));
+    for (Projection *projection = rig->projections; projection < rig->projections + rig->groups;
+         projection++) {
+        double *values = allocate(rig, (trial->rows + 2) * trial->bands, sizeof *values);
+        *projection = (Projection){values, values + 2 * trial->bands, values + trial->bands};
+        for (int64_t i = 0; i < (trial->rows + 2) * trial->bands; i++)
+            if (trial->score == SCORE_LINEAR || i < 2 * trial->bands ||
+                i % trial->bands <= i / trial->bands - 2)
+                values[i] = (double)random_between(&seed, -100, 100) / 8;
+    }
+}
+
+static bool keep_scores(void *user, Window window, const float *scores, Error *error)
+{
+    (void)error;
+    const Rig *rig = user;
+    const Trial *trial = &rig->trial;
+    for (int64_t output = 0; output < (trial->score == SCORE_LINEAR ? trial->rows : 1); output++)
+        for (int64_t line = window.line; line < window.line + window.lines; line++, scores += window.samples)
+            memcpy(rig->scores + (output * trial->lines + line) * trial->samples + window.sample, scores,
+                   (size_t)window.samples * sizeof *scores);
+    return true;
+}
+
+static void check_score(const Rig *rig, int64_t pixel, int64_t output, long double want)
+{
+    const float got = rig->scores[output * rig->trial.lines * rig->trial.samples + pixel];
+    expect(rig, isnan(want) ? isnan(got) : fabsl(got - want) <= 2e-7L * fabsl(want) + 1e-5L, "score", pixel,
+           output, got, want);
+}
+
+static void check_scores(Rig *rig)
+{
+    const Trial *trial = &rig->trial;
+    long double *x = allocate(rig, trial->bands, sizeof *x);
+    for (int64_t pixel = 0; pixel < trial->lines * trial->samples; pixel++) {
+        const Projection *projection = &rig->projections[pixel % trial->samples / rig->width];
+        const bool counts =
+            scene_observe(&rig->scene, trial, pixel / trial->samples, pixel % trial->samples, x);
+        long double energy = 0, along = 0;
+        for (int64_t row = 0; row < trial->rows; row++) {
+            long double y = counts ? 0 : NAN;
+            for (int64_t band = 0; band < trial->bands; band++)
+                y += projection->weights[row * trial->bands + band] * (x[band] - projection->mean[band]);
+            if (trial->score == SCORE_LINEAR)
+                check_score(rig, pixel, row, y);
+            energy += y * y;
+            along += trial->score == SCORE_COSINE ? y * projection->direction[row] : 0;
+        }
+        if (trial->score != SCORE_LINEAR)
+            check_score(rig, pixel, 0,
+                        trial->score == SCORE_ENERGY || energy == 0 ? energy : along * along / energy);
+    }
+}
+
+static StreamSetup set_up(Rig *rig, Backend *backend, const Source *source)
+{
+    const Trial *trial = &rig->trial;
+    int64_t *bands = allocate(rig, trial->bands, sizeof *bands),
+            *ids = allocate(rig, rig->groups, sizeof *ids);
+    for (int64_t band = 0; band < trial->bands; band++)
+        bands[band] = band;
+    for (int64_t group = 0; group < rig->groups; group++)
+        ids[group] = 1 + group * rig->width;
+    const bool small = type_bytes(trial->type) <= 2 && !trial->rows;
+    StreamSetup setup = {
+        .selection = {.source = source,
+                      .bands = bands,
+                      .bounds = {0, trial->lines, 0, trial->samples},
+                      .validity = validity_of(trial->type, trial->fill ? SCENE_NODATA : NAN),
+                      .choice = {.column_width = trial->column_width, .ids = ids, .groups = rig->groups},
+                      .noise = trial->noise},
+        .task = {trial->bands, trial->type,
+                 trial->single ? ARITHMETIC_SINGLE
+                 : small       ? ARITHMETIC_EXACT
+                               : ARITHMETIC_DOUBLE,
+                 trial->noise != NOISE_NONE, trial->rows, trial->score},
+        .backend = backend,
+        .sink = {keep_scores, rig}};
+    const Demand demand = {&setup.selection, setup.task, (int)max64(trial->threads, 1),
+                           .least_groups = rig->groups};
+    Error error = {0};
+    assert_ok(plan_make(&demand, backend, &setup.plan, &error), &error);
+    if (trial->block_lines) {
+        setup.plan.workers = demand.threads;
+        setup.plan.block_lines = trial->block_lines;
+        setup.plan.block_samples = trial->block_samples ? trial->block_samples : trial->samples;
+        setup.plan.block_pixels = (setup.plan.block_lines + 1) * (setup.plan.block_samples + 1);
+    }
+    return setup;
+}
+
+void trial_run(Backend *backend, Trial trial)
+{
+    Rig rig = {.trial = trial, .width = trial.column_width ? trial.column_width : trial.samples};
+    rig.groups = divide_up(trial.samples, rig.width);
+    rig.scene = scene_make(&trial, &rig.arena);
+    Error error = {0};
+    const Cube shape = {.lines = trial.lines,
+                        .samples = trial.samples,
+                        .bands = trial.bands,
+                        .type = trial.type,
+                        .interleave = trial.interleave};
+    Source *source = memory_source_open(rig.scene.stored, &shape, &error);
+    StreamSetup setup = set_up(&rig, backend, source);
+    Tally tally;
+    assert_ok(tally_init(&tally, trial.bands, &rig.arena, &error), &error);
+    setup.tally = &tally;
+    if (trial.rows) {
+        make_projections(&rig, task_outputs(&setup.task));
+        memset(tally.live, true, (size_t)trial.bands);
+    }
+    rig.totals = moments_create(rig.groups, trial.bands, setup.task.arithmetic == ARITHMETIC_EXACT,
+                                &rig.arena, &error);
+
+    Stream *stream = stream_open(&setup, &error);
+    assert_ok(stream && backend->open(backend, &setup.task, &setup.plan, &error) &&
+                  backend->begin(backend, rig.totals, rig.projections, rig.groups, &error),
+              &error);
+    // Odd seeds flush along the way, as a run with checkpoints does.
+    Streamed streamed;
+    for (Window rest = setup.selection.bounds; rest.lines;
+         rest.line += streamed.lines, rest.lines -= streamed.lines)
+        assert_ok(stream_run(stream, rest, trial.seed % 2 ? 5 : INT64_MAX, &streamed, &error) &&
+                      backend->flush(backend, &error),
+                  &error);
+    stream_close(stream);
+    backend->close(backend);
+    source->close(source);
+
+    if (trial.rows) {
+        check_scores(&rig);
+    } else {
+        assert_memory_equal(tally.live, rig.scene.live, (size_t)trial.bands);
+        check_moments(&rig, tally_live_bands(&tally));
+    }
+    arena_free(&rig.arena);
+}

@@ -1,0 +1,35 @@
+// One random cube, streamed through a back end and checked against plain arithmetic.
+#pragma once
+
+#include "core/plan.h"
+
+typedef enum {
+    VALUES_SCENE,    // a large mean with a spread like a sensor's
+    VALUES_WIDE,     // a spread that makes the 16-bit kernels shorten their slices
+    VALUES_ANY,      // the type's whole range
+    VALUES_EXTREMES, // only its two ends
+    VALUES_LOWEST,
+    VALUES_HOT_PIXEL, // nearly constant, after a first pixel far away
+} Values;
+
+typedef enum { FILL_NONE, FILL_BORDER, FILL_SCATTERED, FILL_DEAD_BAND, FILL_LATE_BAND } Fill;
+
+// Fields left at 0 give the plain case.
+typedef struct {
+    int64_t lines, samples, bands;
+    SampleType type;
+    Interleave interleave;
+    Values values;
+    Fill fill;
+    bool single;
+    Noise noise;
+    int64_t column_width;
+    int64_t block_lines, block_samples; // 0 for the planner's
+    int threads;
+    int64_t rows; // of a projection, which replaces the moments
+    Score score;
+    uint64_t seed;
+} Trial;
+
+// Fails the running test, naming the trial, unless integers are exact and the rest within their tolerance.
+void trial_run(Backend *backend, Trial trial);

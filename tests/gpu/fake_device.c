@@ -1,0 +1,301 @@
+#include "tests/gpu/fake_device.h"
+
+#include "tests/gpu/fake_work.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_EVENTS = 256 };
+#define HANDLE_BYTES (68 * MIB)
+
+// A point in a queue: the work before this number.
+typedef struct {
+    Queue queue;
+    int64_t number;
+} Mark;
+
+typedef struct Work {
+    struct Work *next;
+    enum { WORK_COPY, WORK_ZERO, WORK_STAGE, WORK_GEMM, WORK_RECORD, WORK_HOLD } kind;
+    bool doomed;
+    void *to;
+    const void *from;
+    int64_t bytes;
+    Stage stage;
+    Step step;
+    Gemm gemm;
+    int event;
+    Mark mark;
+} Work;
+
+struct Device {
+    struct {
+        Work *first, *last;
+        int64_t queued, done;
+    } queues[2];
+    Mark marks[MAX_EVENTS];
+    double reached_ms[MAX_EVENTS], clock_ms;
+    int events;
+    bool has_handle, broken;
+    Fault fault;
+};
+
+FakeSettings fake_settings;
+FakeRecord fake_record;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static const Fault injected = {FAULT_OTHER, "an injected fault"}, exhausted = {FAULT_MEMORY, "out of memory"};
+
+void fake_reset(void)
+{
+    fake_settings = (FakeSettings){1, 4 * GIB, 4 * GIB, 4 * GIB, .products_per_ms = 2.5e10, .fp64_ratio = 2};
+    fake_record = (FakeRecord){0};
+}
+
+// Takes the lock, and returns whether this is the call that must fail.
+static bool enter(void)
+{
+    pthread_mutex_lock(&lock);
+    return ++fake_record.calls == fake_settings.failing_call;
+}
+
+static bool leave(const Fault *reason, Fault *fault)
+{
+    if (reason)
+        *fault = *reason;
+    pthread_mutex_unlock(&lock);
+    return !reason;
+}
+
+static void break_device(Device *device, Fault fault)
+{
+    if (!device->broken)
+        device->fault = fault;
+    device->broken = true;
+}
+
+static bool leave_device(Device *device, bool fails, Fault *fault)
+{
+    if (fails)
+        break_device(device, injected);
+    return leave(device->broken ? &device->fault : NULL, fault);
+}
+
+static void spend(Device *device, double products)
+{
+    const double ms = products / fake_settings.products_per_ms;
+    device->clock_ms += ms;
+    fake_record.launches++;
+    fake_record.longest_launch_ms = fmax(fake_record.longest_launch_ms, ms);
+    if (fake_settings.watchdog_ms > 0 && ms > fake_settings.watchdog_ms)
+        break_device(device, (Fault){FAULT_TIMEOUT, "the launch timed out and was terminated"});
+}
+
+// Does the least that reaches the mark.
+static void reach(Device *device, Mark mark)
+{
+    while (device->queues[mark.queue].done < mark.number) {
+        Work *work = device->queues[mark.queue].first;
+        device->queues[mark.queue].first = work->next;
+        device->queues[mark.queue].done++;
+        if (work->doomed)
+            break_device(device, injected);
+        if (work->kind == WORK_HOLD)
+            reach(device, work->mark);
+        else if (device->broken || work->kind == WORK_RECORD)
+            device->reached_ms[work->event] = device->clock_ms;
+        else if (work->kind == WORK_COPY)
+            memcpy(work->to, work->from, (size_t)work->bytes);
+        else if (work->kind == WORK_ZERO)
+            memset(work->to, 0, (size_t)work->bytes);
+        else
+            spend(device, work->kind == WORK_GEMM ? fake_run_gemm(&work->gemm)
+                                                  : fake_run_stage(work->stage, &work->step));
+        free(work);
+    }
+}
+
+static void reach_all(Device *device)
+{
+    reach(device, (Mark){QUEUE_COPY, device->queues[QUEUE_COPY].queued});
+    reach(device, (Mark){QUEUE_COMPUTE, device->queues[QUEUE_COMPUTE].queued});
+}
+
+static bool enqueue(Device *device, Queue queue, const Work *request, Fault *fault)
+{
+    Work *work = malloc(sizeof *work);
+    *work = *request;
+    work->doomed = enter();
+    if (work->event >= device->events)
+        abort();
+    *(device->queues[queue].first ? &device->queues[queue].last->next : &device->queues[queue].first) = work;
+    device->queues[queue].last = work;
+    device->queues[queue].queued++;
+    if (work->kind == WORK_RECORD)
+        device->marks[work->event] = (Mark){queue, device->queues[queue].queued};
+    work->mark = device->marks[work->event];
+    return leave_device(device, false, fault);
+}
+
+static bool count(int *cards, Fault *fault)
+{
+    const bool fails = enter();
+    *cards = fake_settings.cards;
+    return leave(fails ? &injected : NULL, fault);
+}
+
+static bool describe(int index, DeviceFacts *facts, Fault *fault)
+{
+    const bool fails = enter() || index >= fake_settings.cards;
+    *facts = (DeviceFacts){"Fake", fake_settings.reported_bytes,  7,
+                           5,      fake_settings.watchdog_ms > 0, fake_settings.fp64_ratio};
+    return leave(fails ? &injected : NULL, fault);
+}
+
+static Device *open_device(int index, Fault *fault)
+{
+    const bool fails = enter() || index >= fake_settings.cards;
+    fake_record.open_devices += !fails;
+    return leave(fails ? &injected : NULL, fault) ? calloc(1, sizeof(Device)) : NULL;
+}
+
+static void close_device(Device *device)
+{
+    pthread_mutex_lock(&lock);
+    reach_all(device);
+    fake_record.open_devices--;
+    fake_record.device_bytes -= device->has_handle * HANDLE_BYTES;
+    free(device);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool take(MemoryKind kind, int64_t bytes)
+{
+    int64_t *used = kind == MEMORY_PINNED ? &fake_record.pinned_bytes : &fake_record.device_bytes;
+    if (*used + bytes > (kind == MEMORY_PINNED ? fake_settings.pinned_bytes : fake_settings.device_bytes))
+        return false;
+    *used += bytes;
+    fake_record.peak_device_bytes = max64(fake_record.peak_device_bytes, fake_record.device_bytes);
+    return true;
+}
+
+static bool prepare(Device *device, int events, Fault *fault)
+{
+    if (enter() || !(device->has_handle || take(MEMORY_DEVICE, HANDLE_BYTES)) || events > MAX_EVENTS)
+        return leave(&exhausted, fault);
+    device->has_handle = true;
+    device->events = (int)max64(device->events, events);
+    return leave_device(device, false, fault);
+}
+
+static bool free_bytes(Device *device, int64_t *bytes, Fault *fault)
+{
+    const bool fails = enter();
+    *bytes = fake_settings.reported_bytes - fake_record.device_bytes;
+    return leave_device(device, fails, fault);
+}
+
+static void *allocate(Device *device, MemoryKind kind, int64_t bytes, Fault *fault)
+{
+    const bool fails = enter();
+    void *memory = aligned_alloc(256, (size_t)round_up(bytes, 256));
+    const bool granted = !fails && !device->broken && take(kind, (int64_t)malloc_usable_size(memory));
+    if (leave(granted ? NULL : device->broken ? &device->fault : &exhausted, fault))
+        return memset(memory, 0xff, (size_t)bytes); // NaN, in whatever is used before it is set
+    free(memory);
+    return NULL;
+}
+
+static void release(Device *device, MemoryKind kind, void *memory)
+{
+    pthread_mutex_lock(&lock);
+    if (device->queues[QUEUE_COPY].first || device->queues[QUEUE_COMPUTE].first)
+        abort();
+    take(kind, -(int64_t)malloc_usable_size(memory));
+    free(memory);
+    pthread_mutex_unlock(&lock);
+}
+
+static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+{
+    return enqueue(device, QUEUE_COPY, &(Work){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes},
+                   fault);
+}
+
+static bool download(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+{
+    return enqueue(device, QUEUE_COMPUTE, &(Work){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes},
+                   fault);
+}
+
+static bool zero(Device *device, void *memory, int64_t bytes, Fault *fault)
+{
+    return enqueue(device, QUEUE_COMPUTE, &(Work){.kind = WORK_ZERO, .to = memory, .bytes = bytes}, fault);
+}
+
+static bool launch(Device *device, Stage stage, const Step *step, Fault *fault)
+{
+    return enqueue(device, QUEUE_COMPUTE, &(Work){.kind = WORK_STAGE, .stage = stage, .step = *step}, fault);
+}
+
+static bool multiply(Device *device, const Gemm *gemm, Fault *fault)
+{
+    return enqueue(device, QUEUE_COMPUTE, &(Work){.kind = WORK_GEMM, .gemm = *gemm}, fault);
+}
+
+static bool record(Device *device, Queue queue, int event, Fault *fault)
+{
+    return enqueue(device, queue, &(Work){.kind = WORK_RECORD, .event = event}, fault);
+}
+
+static bool hold(Device *device, Queue queue, int event, Fault *fault)
+{
+    return enqueue(device, queue, &(Work){.kind = WORK_HOLD, .event = event}, fault);
+}
+
+static bool wait_for(Device *device, int event, Fault *fault)
+{
+    const bool fails = enter();
+    reach(device, device->marks[event]);
+    return leave_device(device, fails, fault);
+}
+
+static bool elapsed(Device *device, int first, int last, double *ms, Fault *fault)
+{
+    const bool fails = enter();
+    if (device->queues[device->marks[last].queue].done < device->marks[last].number)
+        abort();
+    *ms = device->reached_ms[last] - device->reached_ms[first];
+    return leave_device(device, fails, fault);
+}
+
+static bool finish(Device *device, Fault *fault)
+{
+    const bool fails = enter();
+    reach_all(device);
+    return leave_device(device, fails, fault);
+}
+
+const DeviceCalls fake_calls = {
+    .version = DEVICE_CALLS_VERSION,
+    .count = count,
+    .describe = describe,
+    .open = open_device,
+    .close = close_device,
+    .prepare = prepare,
+    .free_bytes = free_bytes,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .zero = zero,
+    .launch = launch,
+    .gemm = multiply,
+    .record = record,
+    .hold = hold,
+    .wait = wait_for,
+    .elapsed = elapsed,
+    .finish = finish,
+};

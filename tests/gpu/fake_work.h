@@ -1,0 +1,8 @@
+// The fake device's arithmetic.
+#pragma once
+
+#include "gpu/device.h"
+
+// Each returns its cost, in multiplications.
+double fake_run_stage(Stage stage, const Step *step);
+double fake_run_gemm(const Gemm *gemm);

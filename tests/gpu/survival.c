@@ -1,0 +1,249 @@
+// Whole runs through the library, on a fake card that is slow, small, busy or broken.
+#include "gpu/gpu.h"
+#include "tests/gpu/fake_device.h"
+#include "tests/support.h"
+
+#include <hsicov.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINES = 40, SAMPLES = 100, BANDS = 12, PIXELS = LINES * SAMPLES };
+
+static int16_t cube[PIXELS][BANDS];
+static double expected[BANDS * BANDS];
+static char said[1 << 16];
+
+// The linker puts these in the place of the real ones.
+const DeviceCalls *__wrap_gpu_load(Error *error)
+{
+    (void)error;
+    return &fake_calls;
+}
+
+// So that `auto` wants the GPU for a small cube.
+double __wrap_cpu_seconds(void)
+{
+    return 1000;
+}
+
+// Numerator and denominator are under 2^53, so one division rounds correctly.
+static int make_cube(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int p = 0; p < PIXELS; p++)
+        for (int band = 0; band < BANDS; band++)
+            cube[p][band] = (int16_t)random_between(&seed, -9000, 9000);
+    for (int i = 0; i < BANDS * BANDS; i++) {
+        int64_t x = 0, y = 0, xy = 0;
+        for (int p = 0; p < PIXELS; p++) {
+            x += cube[p][i / BANDS];
+            y += cube[p][i % BANDS];
+            xy += (int64_t)cube[p][i / BANDS] * cube[p][i % BANDS];
+        }
+        expected[i] = (double)(PIXELS * xy - x * y) / (PIXELS * (PIXELS - 1.0));
+    }
+    return 0;
+}
+
+static int reset(void **state)
+{
+    (void)state;
+    fake_reset();
+    return 0;
+}
+
+static void note(void *user, int level, const char *text)
+{
+    (void)user;
+    if (level <= HSICOV_NOTICE)
+        snprintf(said + strlen(said), sizeof said - strlen(said), "%s\n", text);
+}
+
+static hsicov *handle_with(const char *const *options)
+{
+    hsicov *handle = hsicov_new();
+    said[0] = '\0';
+    hsicov_on_message(handle, note, NULL);
+    assert_int_equal(hsicov_set(handle, "threads", "3"), HSICOV_OK);
+    for (; *options; options += 2)
+        assert_int_equal(hsicov_set(handle, options[0], options[1]), HSICOV_OK);
+    return handle;
+}
+
+// Whatever the status, the matrix is right or absent, and the card is left empty.
+static int run(const char *const *options)
+{
+    hsicov *handle = handle_with(options);
+    const int status = hsicov_add(handle, cube, HSICOV_INT16, HSICOV_BIP, LINES, SAMPLES, BANDS);
+    note(NULL, HSICOV_WARNING, hsicov_message(handle));
+    double matrix[BANDS * BANDS];
+    assert_int_equal(hsicov_matrix(handle, 0, matrix, COUNT_OF(matrix)),
+                     status ? HSICOV_ERROR_DATA : HSICOV_OK);
+    if (!status)
+        assert_memory_equal(matrix, expected, sizeof matrix);
+    hsicov_free(handle);
+    assert_int_equal(fake_record.open_devices, 0);
+    assert_int_equal(fake_record.device_bytes, 0);
+    assert_int_equal(fake_record.pinned_bytes, 0);
+    return status;
+}
+#define RUN(...) run((const char *const[]){__VA_ARGS__, NULL})
+
+static void fail_each_call(const char *device, int64_t *failures, int64_t *fallbacks)
+{
+    fake_reset();
+    assert_int_equal(RUN("device", device), HSICOV_OK);
+    assert_true(fake_record.launches > 0);
+    for (int64_t call = 1, calls = fake_record.calls; call <= calls; call++) {
+        fake_reset();
+        fake_settings.failing_call = call;
+        const int status = RUN("device", device);
+        *failures += status != HSICOV_OK;
+        *fallbacks += strstr(said, "the CPU") != NULL;
+        if (status) {
+            assert_int_equal(status, HSICOV_ERROR_GPU);
+            assert_contains(said, "an injected fault");
+        }
+    }
+}
+
+static void any_failing_call_ends_a_named_gpu_cleanly(void **state)
+{
+    (void)state;
+    int64_t failures = 0, fallbacks = 0;
+    fail_each_call("gpu", &failures, &fallbacks);
+    fail_each_call("gpu:0,0", &failures, &fallbacks);
+    assert_true(failures > 100);
+    assert_int_equal(fallbacks, 0);
+}
+
+static void any_failing_call_sends_auto_to_the_cpu(void **state)
+{
+    (void)state;
+    int64_t failures = 0, fallbacks = 0;
+    fail_each_call("auto", &failures, &fallbacks);
+    assert_int_equal(failures, 0);
+    assert_true(fallbacks > 50);
+}
+
+static void a_late_error_names_stage_lines_and_cause(void **state)
+{
+    (void)state;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_OK);
+    // Shortly before the end of a second run.
+    fake_settings.failing_call = 2 * fake_record.calls - 20;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_ERROR_GPU);
+    assert_contains(said, "gpu:0 failed at or before ");
+    assert_contains(said, "-40 in flight: an injected fault; the card or its driver");
+
+    fake_reset();
+    fake_settings.watchdog_ms = 1e-9;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_ERROR_GPU);
+    assert_contains(said, "the launch timed out and was terminated; the display watchdog");
+}
+
+// A card 100 times slower than an H100, with pixels enough for launches far over the limit.
+static void launches_stay_short_on_a_slow_card(void **state)
+{
+    (void)state;
+    enum { WIDE = 200, MANY = 24000 };
+    float *pixels = malloc(sizeof *pixels * WIDE * MANY);
+    uint64_t seed = 2;
+    for (int i = 0; i < WIDE * MANY; i++)
+        pixels[i] = (float)random_between(&seed, 0, 999);
+    fake_settings.products_per_ms /= 100;
+    fake_settings.watchdog_ms = 0.2;
+    for (int paced = 1; paced >= 0; paced--) {
+        hsicov *handle =
+            handle_with((const char *const[]){"device", "gpu", "max-launch-ms", paced ? "0.2" : "50", NULL});
+        assert_int_equal(
+            hsicov_add(handle, pixels, HSICOV_FLOAT32, HSICOV_BIP, 24, MANY / 24 / (paced ? 4 : 1), WIDE),
+            paced ? HSICOV_OK : HSICOV_ERROR_GPU);
+        hsicov_free(handle);
+    }
+    free(pixels);
+    assert_int_equal(RUN("device", "gpu", "max-launch-ms", "0.01"), HSICOV_OK);
+}
+
+static void a_small_card_gets_a_small_plan(void **state)
+{
+    (void)state;
+    fake_settings.device_bytes = fake_settings.reported_bytes = 120 * MIB;
+    assert_int_equal(RUN("device", "gpu", "gpu-memory", "4G"), HSICOV_OK);
+    assert_string_equal(said, "\n");
+
+    fake_settings.device_bytes = fake_settings.reported_bytes = 60 * MIB;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_ERROR_GPU);
+    assert_contains(said, "the minimum is 82M");
+    assert_int_equal(RUN("device", "auto"), HSICOV_OK);
+    assert_contains(said, "on the CPU");
+
+    fake_reset();
+    assert_int_equal(RUN("device", "gpu", "gpu-memory", "81M"), HSICOV_ERROR_OPTIONS);
+    assert_contains(said, "the minimum is 82M");
+    assert_int_equal(RUN("device", "gpu", "gpu-memory", "82M"), HSICOV_OK);
+    assert_true(fake_record.peak_device_bytes <= 82 * MIB);
+}
+
+static void refused_memory_shrinks_the_plan(void **state)
+{
+    (void)state;
+    fake_settings.device_bytes = 68 * MIB + 60 * KIB;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_OK);
+    assert_contains(said, "could not allocate device memory (out of memory); trying again with less");
+
+    fake_reset();
+    fake_settings.pinned_bytes = 10 * KIB;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_OK);
+    assert_contains(said, "could not allocate pinned memory");
+
+    fake_settings.device_bytes = MIB;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_ERROR_GPU);
+    assert_contains(said, "the minimum is");
+}
+
+static void cards_share_the_blocks(void **state)
+{
+    (void)state;
+    fake_settings.cards = 3;
+    assert_int_equal(RUN("device", "gpu:all"), HSICOV_OK);
+    assert_true(fake_record.peak_device_bytes > 3 * (68 * MIB));
+    assert_int_equal(RUN("device", "gpu:2,0", "gpu-route", "fp64"), HSICOV_OK);
+    assert_int_equal(RUN("device", "gpu:3"), HSICOV_ERROR_GPU);
+    assert_contains(said, "there is no gpu:3");
+
+    fake_settings.cards = 0;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_ERROR_GPU);
+    assert_contains(said, "no NVIDIA card");
+    assert_int_equal(RUN("device", "auto"), HSICOV_OK);
+    assert_string_equal(said, "\n");
+}
+
+static void slow_fp64_is_pointed_out_for_floats_only(void **state)
+{
+    (void)state;
+    fake_settings.fp64_ratio = 64;
+    assert_int_equal(RUN("device", "gpu"), HSICOV_OK);
+    assert_string_equal(said, "\n");
+    hsicov *handle = handle_with((const char *const[]){"device", "gpu", NULL});
+    assert_int_equal(hsicov_add(handle, (float[]){1, 2, 4}, HSICOV_FLOAT32, HSICOV_BIP, 1, 3, 1), HSICOV_OK);
+    assert_contains(said, "--precision single");
+    hsicov_free(handle);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup(any_failing_call_ends_a_named_gpu_cleanly, reset),
+        cmocka_unit_test_setup(any_failing_call_sends_auto_to_the_cpu, reset),
+        cmocka_unit_test_setup(a_late_error_names_stage_lines_and_cause, reset),
+        cmocka_unit_test_setup(launches_stay_short_on_a_slow_card, reset),
+        cmocka_unit_test_setup(a_small_card_gets_a_small_plan, reset),
+        cmocka_unit_test_setup(refused_memory_shrinks_the_plan, reset),
+        cmocka_unit_test_setup(cards_share_the_blocks, reset),
+        cmocka_unit_test_setup(slow_fp64_is_pointed_out_for_floats_only, reset),
+    };
+    return cmocka_run_group_tests(tests, make_cube, NULL);
+}
