@@ -39,7 +39,7 @@ if(HSICOV_SANITIZE)
   add_link_options(-fsanitize=${HSICOV_SANITIZE})
 endif()
 
-foreach(folder core cpu gpu io/read io/write io/sums analysis config api app)
+foreach(folder core cpu gpu io io/read io/write io/gdal io/sums analysis config api app)
   add_subdirectory(${folder})
 endforeach()
 

@@ -2,7 +2,7 @@ add_library(hsicov_api STATIC checkpoint.c claims.c covariance.c devices.c drive
             info.c input.c job.c machine.c merge.c model.c publish.c saved.c scan.c scores.c team.c transform.c
             warnings.c)
 target_link_libraries(hsicov_api PUBLIC hsicov_analysis hsicov_config hsicov_cpu hsicov_gpu hsicov_read
-                      hsicov_spectrum hsicov_sums hsicov_write)
+                      hsicov_sums hsicov_write)
 
 add_library(hsicov_handle OBJECT library.c library_results.c)
 add_library(libhsicov SHARED)

@@ -1,8 +1,6 @@
 # The host logic needs no CUDA, and is always built.
 add_library(hsicov_gpu STATIC card.c gpu.c layout.c module.c pacer.c)
-target_link_libraries(hsicov_gpu PUBLIC hsicov_core PRIVATE ${CMAKE_DL_LIBS})
-file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-target_compile_definitions(hsicov_gpu PRIVATE LIBRARY_FROM_PROGRAM="${library_from_program}")
+target_link_libraries(hsicov_gpu PUBLIC hsicov_core)
 
 if(HSICOV_CUDA)
   find_package(CUDAToolkit 12 QUIET)

@@ -2,51 +2,17 @@
 #include "gpu/faults.h"
 #include "gpu/gpu.h"
 
-#include <dlfcn.h>
-#include <libgen.h>
-#include <limits.h>
-#include <link.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-// Beside the code in a build folder; in the library folder once installed.
-static bool find_module(char path[PATH_MAX])
-{
-    static const char *const places[] = {".", "hsicov", LIBRARY_FROM_PROGRAM "/hsicov"};
-    Dl_info info;
-    struct link_map *self = NULL;
-    char file[PATH_MAX];
-    if (!dladdr1(places, &info, (void **)&self, RTLD_DL_LINKMAP) ||
-        !realpath(self->l_name[0] ? self->l_name : "/proc/self/exe", file))
-        return false;
-    const char *folder = dirname(file);
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (snprintf(path, PATH_MAX, "%s/%s/hsicov-gpu.so", folder, places[i]) < PATH_MAX &&
-            access(path, F_OK) == 0)
-            return true;
-    return false;
-}
+#include "core/module.h"
 
 const DeviceCalls *gpu_load(Error *error)
 {
-    char path[PATH_MAX];
-    if (!find_module(path)) {
-        error_set(error, STATUS_GPU,
-                  "no GPU module (hsicov-gpu.so); build where the CUDA toolkit is installed");
-        return NULL;
-    }
-    void *module = dlopen(path, RTLD_NOW);
-    const DeviceCalls *calls = module ? dlsym(module, DEVICE_CALLS_SYMBOL) : NULL;
-    if (!calls)
-        error_set(error, STATUS_GPU, "the GPU module does not load: %s", dlerror());
-    else if (strcmp(calls->version, DEVICE_CALLS_VERSION) != 0)
-        error_set(error, STATUS_GPU, "%s: the GPU module is of version %s, not %s; install both together",
-                  path, calls->version, DEVICE_CALLS_VERSION);
-    else
-        return calls;
-    return NULL;
+    static const Module module = {.title = "GPU",
+                                  .file = "hsicov-gpu.so",
+                                  .symbol = DEVICE_CALLS_SYMBOL,
+                                  .version = DEVICE_CALLS_VERSION,
+                                  .if_missing = "build where the CUDA toolkit is installed",
+                                  .status = STATUS_GPU};
+    return module_load(&module, error);
 }
 
 const char *fault_advice(FaultKind kind)

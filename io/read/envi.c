@@ -1,13 +1,11 @@
 #include "io/read/formats.h"
 
-#include "io/read/gdal_calls.h"
+#include "io/gdal_module.h"
 #include "io/read/gzip.h"
 #include "io/read/metadata.h"
 #include "io/read/raw.h"
 
 #include <inttypes.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { MAX_DEFLATE_RATIO = 1032, MAX_MAP_BYTES = 9000 };
@@ -29,45 +27,16 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
     return bytes ? raw_open(cube, &envi->layout, bytes, bands, band_count, error) : NULL;
 }
 
-// GDAL opens a tidy copy of the header, beside a stub for the data.
-bool envi_locate(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
-                 Error *error)
-{
-    static atomic_ulong serial;
-    char data[64], header[sizeof data + 4], stub[2] = {0};
-    snprintf(data, sizeof data, "/vsimem/hsicov-envi-%lu", serial++);
-    snprintf(header, sizeof header, "%s.hdr", data);
-    // One band of bytes: GDAL allocates a line for each band, and 3.6 lacks ENVI's 64-bit integers.
-    char *text = arena_format(arena, error,
-                              "ENVI\nsamples = %" PRId64 "\nlines = %" PRId64
-                              "\nbands = 1\ndata type = 1\ninterleave = bsq\nbyte order = 0\n%s",
-                              cube->samples, cube->lines, map_keys);
-    if (!text)
-        return false;
-    Trap trap;
-    trap_begin(&trap);
-    CPLSetThreadLocalConfigOption("RAW_CHECK_FILE_SIZE", "NO");
-    CPLSetThreadLocalConfigOption("GDAL_PAM_ENABLED", "NO");
-    VSIFCloseL(VSIFileFromMemBuffer(data, (GByte *)stub, sizeof stub, FALSE));
-    VSIFCloseL(VSIFileFromMemBuffer(header, (GByte *)text, strlen(text), FALSE));
-    const char *const siblings[] = {CPLGetFilename(data), CPLGetFilename(header), NULL};
-    GDALDatasetH dataset = dataset_open(data, DRIVERS_ENVI, siblings);
-    const bool ok = dataset ? dataset_georeference(dataset, georeference, arena, error)
-                            : trap_report(&trap, cube->path, "GDAL cannot read its map info", error);
-    if (dataset)
-        GDALClose(dataset);
-    VSIUnlink(data);
-    VSIUnlink(header);
-    trap_end(&trap);
-    return ok;
-}
-
 static bool get_georeference(const Opened *opened, Georeference *georeference, Arena *arena, Error *error)
 {
     const Envi *envi = opened->format;
     if (envi->map_problem)
         return FAIL(error, STATUS_FILE, "%s", envi->map_problem);
-    return !*envi->map_keys || envi_locate(&opened->source.cube, envi->map_keys, georeference, arena, error);
+    if (!*envi->map_keys)
+        return true;
+    const Cube *cube = &opened->source.cube;
+    const GdalCalls *gdal = gdal_load(cube->path, error);
+    return gdal && gdal->read_map_keys(cube, envi->map_keys, georeference, arena, error);
 }
 
 const Layout *envi_layout(const Opened *opened)
@@ -159,6 +128,12 @@ static bool check_archive(Opened *opened, const Pair *pair, int64_t size, Error 
     cube->sequential = true;
     cube->reader_bytes += gzip_reader_bytes(cube);
     return check_size(opened, pair, envi->archive.stated_size, error);
+}
+
+bool is_tiff(const char *start)
+{
+    return memcmp(start, "II*\0", 4) == 0 || memcmp(start, "MM\0*", 4) == 0 ||
+           memcmp(start, "II+\0", 4) == 0 || memcmp(start, "MM\0+", 4) == 0;
 }
 
 static bool is_container(const char start[16])

@@ -2,7 +2,7 @@
 
 #include "core/arena.h"
 #include "core/numbers.h"
-#include "io/read/gdal_calls.h"
+#include "io/gdal_module.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +16,6 @@ typedef struct {
     Arena arena;
     const char *path;
     int descriptor;
-    VSILFILE *handle;
 } File;
 
 bool file_is_virtual(const char *path)
@@ -29,16 +28,11 @@ static int examine(const char *path, FileFacts *facts)
 {
     mode_t mode = 0;
     if (file_is_virtual(path)) {
-        VSIStatBufL info;
-        Trap trap;
-        trap_begin(&trap);
-        const int failed =
-            VSIStatExL(path, &info, VSI_STAT_EXISTS_FLAG | VSI_STAT_NATURE_FLAG | VSI_STAT_SIZE_FLAG);
-        trap_end(&trap);
-        if (failed)
+        Error ignored = {0}; // file_require reports it
+        const GdalCalls *gdal = gdal_load(path, &ignored);
+        *facts = (FileFacts){0};
+        if (!gdal || !gdal->stat_virtual(path, &mode, &facts->size))
             return ENOENT;
-        mode = info.st_mode;
-        *facts = (FileFacts){.size = info.st_size};
     } else {
         struct stat info;
         if (stat(path, &info) != 0)
@@ -62,17 +56,18 @@ bool file_is_folder(const char *path)
 
 bool file_require(const char *path, FileFacts *facts, Error *error)
 {
+    if (file_is_virtual(path) && !gdal_load(path, error))
+        return false;
     const int code = examine(path, facts);
     if (code < 0)
         return FAIL(error, STATUS_FILE, "%s: is a pipe or a device; save the cube to a file", path);
     return code == 0 || FAIL(error, STATUS_FILE, "%s: %s; check the path", path, strerror(code));
 }
 
-static bool ended_early(const File *file, int64_t offset, Error *error)
+bool file_ended_early(const char *path, int64_t offset, Error *error)
 {
     return FAIL(error, STATUS_FILE,
-                "%s: has no data at byte %" PRId64 "; it is damaged, or shrank during the run", file->path,
-                offset);
+                "%s: has no data at byte %" PRId64 "; it is damaged, or shrank during the run", path, offset);
 }
 
 static bool read_local(Bytes *bytes, int64_t offset, int64_t size, void *buffer, Error *error)
@@ -82,7 +77,7 @@ static bool read_local(Bytes *bytes, int64_t offset, int64_t size, void *buffer,
         const ssize_t got =
             pread(file->descriptor, (char *)buffer + done, (size_t)(size - done), offset + done);
         if (got == 0)
-            return ended_early(file, offset + done, error);
+            return file_ended_early(file->path, offset + done, error);
         if (got < 0 && errno != EINTR)
             return FAIL(error, STATUS_FILE, "%s: cannot read byte %" PRId64 ": %s", file->path, offset + done,
                         strerror(errno));
@@ -91,57 +86,30 @@ static bool read_local(Bytes *bytes, int64_t offset, int64_t size, void *buffer,
     return true;
 }
 
-static bool read_virtual(Bytes *bytes, int64_t offset, int64_t size, void *buffer, Error *error)
-{
-    const File *file = (const File *)bytes;
-    Trap trap;
-    trap_begin(&trap);
-    const bool placed = VSIFSeekL(file->handle, (vsi_l_offset)offset, SEEK_SET) == 0;
-    const int64_t got = placed ? (int64_t)VSIFReadL(buffer, 1, (size_t)size, file->handle) : 0;
-    trap_end(&trap);
-    if (trap.failed)
-        return trap_report(&trap, file->path, "cannot be read", error);
-    return got == size || ended_early(file, offset + got, error);
-}
-
-static void close_file(Bytes *bytes)
+static void close_local(Bytes *bytes)
 {
     File *file = (File *)bytes;
-    if (file->handle) {
-        Trap trap;
-        trap_begin(&trap);
-        VSIFCloseL(file->handle);
-        trap_end(&trap);
-    } else if (file->descriptor >= 0) {
+    if (file->descriptor >= 0)
         close(file->descriptor);
-    }
     Arena arena = file->arena;
     arena_free(&arena);
 }
 
 Bytes *file_open(const char *path, Error *error)
 {
+    if (file_is_virtual(path)) {
+        const GdalCalls *gdal = gdal_load(path, error);
+        return gdal ? gdal->open_virtual(path, error) : NULL;
+    }
     Arena arena = {0};
     File *file = arena_alloc(&arena, 1, sizeof *file, error);
     if (!file)
         return NULL;
-    *file = (File){{read_local, close_file, 4 * KIB}, arena, path, -1, NULL};
-    if (file_is_virtual(path)) {
-        file->bytes.read = read_virtual;
-        Trap trap;
-        trap_begin(&trap);
-        file->handle = VSIFOpenL(path, "rb");
-        trap_end(&trap);
-        if (file->handle)
-            return &file->bytes;
-        trap_report(&trap, path, "cannot be opened", error);
-    } else {
-        file->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-        if (file->descriptor >= 0)
-            return &file->bytes;
-        error_set(error, STATUS_FILE, "%s: cannot be opened: %s", path, strerror(errno));
-    }
-    close_file(&file->bytes);
+    *file = (File){{read_local, close_local, FILE_CHEAP_GAP}, arena, path, open(path, O_RDONLY | O_CLOEXEC)};
+    if (file->descriptor >= 0)
+        return &file->bytes;
+    error_set(error, STATUS_FILE, "%s: cannot be opened: %s", path, strerror(errno));
+    close_local(&file->bytes);
     return NULL;
 }
 

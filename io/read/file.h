@@ -13,6 +13,8 @@ typedef struct Bytes {
     int64_t cheap_gap; // reading this many unwanted bytes costs less than another call
 } Bytes;
 
+enum { FILE_CHEAP_GAP = 4096 };
+
 typedef struct {
     int64_t size;
     uint64_t device, inode; // 0 in a virtual file system
@@ -28,3 +30,5 @@ bool file_is_folder(const char *path);
 // `path` outlives the result.
 Bytes *file_open(const char *path, Error *error);
 bool file_read_once(const char *path, int64_t offset, int64_t size, void *buffer, Error *error);
+// Reports a read that found no data at `offset`, and returns false.
+bool file_ended_early(const char *path, int64_t offset, Error *error);

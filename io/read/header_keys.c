@@ -2,12 +2,12 @@
 
 #include "io/read/metadata.h"
 
-#include <cpl_port.h>
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 static const int type_codes[] = {
     [TYPE_UINT8] = 1, [TYPE_INT8] = -1,   [TYPE_UINT16] = 12, [TYPE_INT16] = 2,  [TYPE_UINT32] = 13,
@@ -60,7 +60,7 @@ static bool get_interleave(const Header *header, Cube *cube, Error *error)
     if (!text)
         return header_refuse(header, KEY_INTERLEAVE, error, "is missing; add it, as bsq, bil or bip");
     for (; cube->interleave <= INTERLEAVE_BIP; cube->interleave++)
-        if (EQUAL(text, interleave_name(cube->interleave)))
+        if (strcasecmp(text, interleave_name(cube->interleave)) == 0)
             return true;
     return header_refuse(header, KEY_INTERLEAVE, error, "is '%.40s'; it must be bsq, bil or bip", text);
 }

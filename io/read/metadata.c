@@ -1,11 +1,11 @@
 #include "io/read/metadata.h"
 
-#include <cpl_port.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 long double number_parse(const char *text, const char **end)
 {
@@ -51,7 +51,7 @@ static double unit_factor(const char *units)
         {"ghz", false, -299792458}, {"mhz", false, -299792458e3},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (known[i].is_prefix ? STARTS_WITH_CI(units, known[i].name) : EQUAL(units, known[i].name))
+        if (strncasecmp(units, known[i].name, strlen(known[i].name) + !known[i].is_prefix) == 0)
             return known[i].factor;
     return 0;
 }
@@ -65,7 +65,8 @@ static const char *convert_to_nm(double *values, int64_t count, const char *unit
             return "have a value that is negative or not finite";
         largest = fmax(largest, values[i]);
     }
-    const bool unstated = !units || !*units || EQUAL(units, "unknown") || EQUAL(units, "<unspecified>");
+    const bool unstated =
+        !units || !*units || strcasecmp(units, "unknown") == 0 || strcasecmp(units, "<unspecified>") == 0;
     const double factor = !unstated ? unit_factor(units) : largest < 30 ? 1e3 : 1;
     if (factor == 0)
         return "are in units that are not a length or a frequency";

@@ -4,10 +4,10 @@
 #include "io/read/file.h"
 #include "io/read/header.h"
 
-#include <cpl_port.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 static const char *const raw_extensions[] = {".img", ".dat", ".raw",  ".bin", ".bsq",
                                              ".bil", ".bip", ".envi", ".sli", ".hyspex"};
@@ -28,7 +28,7 @@ typedef struct {
 bool has_extension(const char *path, const char *extension)
 {
     const size_t length = strlen(path), tail = strlen(extension);
-    return length > tail && EQUAL(path + length - tail, extension);
+    return length > tail && strcasecmp(path + length - tail, extension) == 0;
 }
 
 static bool has_any(const char *path, const char *const *extensions, size_t count)

@@ -1,12 +1,11 @@
 #include "io/read/source.h"
 
+#include "io/gdal_module.h"
 #include "io/read/file.h"
 #include "io/read/formats.h"
 #include "io/read/metadata.h"
-#include "io/read/netcdf_size.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { PIECES = 16, PIECE_BYTES = 4096, PROBED_PIXELS = 5 };
 
@@ -38,19 +37,8 @@ static bool open_container(Opened *opened, const SourceHints *hints, Error *erro
     if (!opened->indirect && !(file_require(cube->path, &facts, error) &&
                                file_read_once(cube->path, 0, min64(facts.size, sizeof start), start, error)))
         return false;
-    if (is_tiff(start))
-        return gdal_raster_open(opened, DRIVERS_TIFF, error);
-    if (!netcdf_check_size(cube->path, error))
-        return false;
-    bool foreign = false;
-    if (array_open(opened, hints, &foreign, error))
-        return true;
-    if (foreign && memcmp(start, "\x89HDF", 4) == 0)
-        return FAIL(error, STATUS_FILE,
-                    "%s: GDAL cannot open this HDF5 or netCDF-4 file; check that it is whole, "
-                    "and that GDAL has the driver",
-                    cube->path);
-    return foreign && gdal_raster_open(opened, DRIVERS_RASTER, error);
+    const GdalCalls *gdal = gdal_load(cube->path, error);
+    return gdal && gdal->open_container(opened, start, hints, error);
 }
 
 static bool check_hints(Opened *opened, const SourceHints *hints, Error *error)

@@ -5,7 +5,7 @@
 #include "core/arena.h"
 #include "core/cube.h"
 
-typedef struct {
+typedef struct SourceHints {
     const char *variable; // or NULL
     int band_axis;        // from 1; 0 to take it from the dimensions' names
     bool layer;           // a mask or label raster: a two-dimensional array will do

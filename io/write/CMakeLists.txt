@@ -6,9 +6,6 @@ add_custom_command(
   VERBATIM)
 
 add_library(hsicov_write STATIC
-  csv.c decimal.c envi.c html.c json.c npy.c output.c png.c raster.c raster_envi.c raster_tiff.c staged.c
-  text.c ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
-target_link_libraries(hsicov_write PUBLIC hsicov_core PRIVATE PkgConfig::GDAL PkgConfig::ZLIB)
-
-add_library(hsicov_spectrum STATIC ../read/spectrum.c ../read/spectrum_table.c)
-target_link_libraries(hsicov_spectrum PUBLIC hsicov_core)
+  csv.c decimal.c envi.c html.c json.c npy.c output.c png.c raster.c raster_envi.c staged.c text.c
+  ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
+target_link_libraries(hsicov_write PUBLIC hsicov_core PRIVATE hsicov_gdal_loader PkgConfig::ZLIB)

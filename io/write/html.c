@@ -1,11 +1,10 @@
 // The report: the page in report/, with the run's figures in it as JSON.
+#include "core/numbers.h"
 #include "io/write/json.h"
 #include "io/write/palette.h"
 #include "io/write/text.h"
 #include "io/write/writer.h"
 
-#include <cpl_conv.h>
-#include <cpl_string.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -42,14 +41,27 @@ static bool html_begin(Draft *draft, Error *error)
     return draft->state;
 }
 
+static void put_base64(FILE *file, const unsigned char *bytes, int64_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (int64_t at = 0; at < size; at += 3) {
+        const int64_t count = min64(size - at, 3);
+        uint32_t bits = 0;
+        for (int i = 0; i < count; i++)
+            bits |= (uint32_t)bytes[at + i] << (16 - 8 * i);
+        for (int i = 0; i < 4; i++)
+            putc_unlocked(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=', file);
+    }
+}
+
 static void put_triangle(FILE *file, const double *matrix, int64_t bands, float *row)
 {
     for (int64_t i = 0; i < bands; i++) {
         for (int64_t j = 0; j <= i; j++)
             row[j] = (float)matrix[i * bands + j];
-        char *text = CPLBase64Encode((int)(i + 1) * (int)sizeof *row, (const GByte *)row);
-        fprintf(file, "%s\"%s\"", i ? ",\n" : "", text);
-        CPLFree(text);
+        fputs(i ? ",\n\"" : "\"", file);
+        put_base64(file, (const unsigned char *)row, (i + 1) * (int64_t)sizeof *row);
+        putc('"', file);
     }
 }
 

@@ -1,13 +1,11 @@
 #include "io/write/raster.h"
 
 #include "core/arena.h"
+#include "io/gdal_module.h"
 #include "io/write/output.h"
-#include "io/write/raster_formats.h"
+#include "io/write/raster_envi.h"
+#include "io/write/staged.h"
 
-#include <cpl_conv.h>
-#include <cpl_string.h>
-#include <gdal_frmts.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct Raster {
@@ -21,45 +19,15 @@ struct Raster {
     bool finished;
 };
 
-typedef struct {
-    const char *path;
-    Error *error;
-} Complaints;
-
-static void register_drivers(void)
-{
-    GDALRegister_ENVI();
-    GDALRegister_GTiff();
-}
-
-// Only here does GDAL report what goes wrong while it closes a file.
-static void CPL_STDCALL record_failure(CPLErr kind, CPLErrorNum number, const char *text)
-{
-    (void)number;
-    const Complaints *complaints = CPLGetErrorHandlerUserData();
-    if (kind >= CE_Failure)
-        error_set(complaints->error, STATUS_FILE,
-                  "%s: GDAL could not write it (%s); check the free space and GDAL's installation",
-                  complaints->path, text);
-}
-
+// GDAL at most describes a raster. The pixels go straight to their places, so they pass through no cache, and
+// several threads can write at once.
 static bool describe(Raster *raster, const RasterLayout *layout, Error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    Error first = {0};
-    Complaints complaints = {raster->path, &first};
-    char **host_options = CPLGetThreadLocalConfigOptions();
-    CPLSetThreadLocalConfigOption("GDAL_PAM_ENABLED", "NO");
-    CPLSetThreadLocalConfigOption("CHECK_DISK_FREE_SPACE", "NO"); // it would look at /proc
-    CPLPushErrorHandlerEx(record_failure, &complaints);
-    pthread_once(&once, register_drivers);
-    const bool ok =
-        raster->header ? raster_put_envi_header(staged_file(raster->header), raster->path, layout, &first)
-                       : raster_lay_out_tiff(raster->data, raster->path, layout, raster->band_starts, &first);
-    CPLPopErrorHandler();
-    CPLSetThreadLocalConfigOptions((const char *const *)host_options);
-    CSLDestroy(host_options);
-    return (ok && first.status == STATUS_OK) || FAIL(error, first.status, "%s", first.text);
+    if (raster->header)
+        return raster_put_envi_header(staged_file(raster->header), raster->path, layout, error);
+    const GdalCalls *gdal = gdal_load(raster->path, error);
+    return gdal &&
+           gdal->lay_out_tiff(staged_alias(raster->data), raster->path, layout, raster->band_starts, error);
 }
 
 // Moves the origin to the window's corner.

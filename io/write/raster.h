@@ -3,7 +3,7 @@
 
 #include "core/cube.h"
 
-typedef struct {
+typedef struct RasterLayout {
     Window window; // the part of the input that the raster covers
     int64_t bands;
     const char *const *band_names;

@@ -4,3 +4,6 @@ target_link_libraries(hsicov_read_fixtures PUBLIC hsicov_read hsicov_test_suppor
 foreach(name header pairing raw raster array)
   hsicov_test(read_${name} SOURCES ${name}.c LIBRARIES hsicov_read_fixtures)
 endforeach()
+
+# Without the fixtures, which link GDAL.
+hsicov_test(read_loading SOURCES loading.c LIBRARIES hsicov_read hsicov_write)

@@ -9,4 +9,4 @@ hsicov_test(write_binary SOURCES binary_formats.c LIBRARIES hsicov_test_write Pk
 hsicov_test(write_raster SOURCES raster.c LIBRARIES hsicov_test_write PkgConfig::GDAL)
 hsicov_test(write_report SOURCES report.c LIBRARIES hsicov_test_write)
 target_compile_definitions(test_write_report PRIVATE PROBE_PATH="${CMAKE_CURRENT_SOURCE_DIR}/report_probe.html")
-hsicov_test(spectrum SOURCES spectrum.c LIBRARIES hsicov_spectrum)
+hsicov_test(spectrum SOURCES spectrum.c LIBRARIES hsicov_read)

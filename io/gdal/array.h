@@ -1,8 +1,11 @@
 // The parts of the source for netCDF and HDF5 arrays.
 #pragma once
 
-#include "io/read/gdal_calls.h"
-#include "io/read/source.h"
+#include "io/gdal/calls.h"
+#include "io/read/formats.h"
+
+// Fails with `*foreign` set, and no error, where the file proves to be of another kind.
+bool array_open(Opened *opened, const SourceHints *hints, bool *foreign, Error *error);
 
 // The netCDF and HDF5 libraries serve one thread at a time, and HDF5 prints its errors. This is a trap that
 // also takes a lock and keeps HDF5 quiet; the calls below lie inside one. It does not nest.

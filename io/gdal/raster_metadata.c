@@ -1,4 +1,4 @@
-#include "io/read/raster.h"
+#include "io/gdal/raster.h"
 
 #include "io/read/metadata.h"
 

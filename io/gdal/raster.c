@@ -1,6 +1,5 @@
-#include "io/read/raster.h"
+#include "io/gdal/raster.h"
 
-#include "io/read/formats.h"
 #include "io/read/metadata.h"
 
 #include <math.h>

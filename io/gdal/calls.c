@@ -1,4 +1,4 @@
-#include "io/read/gdal_calls.h"
+#include "io/gdal/calls.h"
 
 #include <gdal_frmts.h>
 #include <pthread.h>
@@ -18,6 +18,11 @@ static const char *const settings[][2] = {
     {"GDAL_ERROR_ON_LIBJPEG_WARNING", "YES"}, // a truncated JPEG is only a warning
 };
 
+// Registering reorders the list of drivers, which GDAL may walk in any call, as when it looks for a mask
+// file. So a thread holds this for reading while it is inside a trap.
+static pthread_rwlock_t driver_list = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static _Thread_local int trap_depth;
+
 static void CPL_STDCALL catch_message(CPLErr level, CPLErrorNum number, const char *text)
 {
     (void)number;
@@ -32,6 +37,8 @@ static void CPL_STDCALL catch_message(CPLErr level, CPLErrorNum number, const ch
 
 void trap_begin(Trap *trap)
 {
+    if (trap_depth++ == 0)
+        pthread_rwlock_rdlock(&driver_list);
     trap->failed = trap->warned = false;
     trap->text[0] = '\0';
     trap->saved_options = CPLGetThreadLocalConfigOptions();
@@ -45,6 +52,8 @@ void trap_end(Trap *trap)
     CPLSetThreadLocalConfigOptions((const char *const *)trap->saved_options);
     CSLDestroy(trap->saved_options);
     CPLPopErrorHandler();
+    if (--trap_depth == 0)
+        pthread_rwlock_unlock(&driver_list);
 }
 
 bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error)
@@ -52,38 +61,68 @@ bool trap_report(const Trap *trap, const char *path, const char *problem, Error 
     return FAIL(error, STATUS_FILE, "%s: %s%s%s", path, problem, trap->text[0] ? ": " : "", trap->text);
 }
 
-GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings)
+void trap_begin_writing(Trap *trap)
 {
-    static const struct {
-        void (*add_drivers)(void);
-        unsigned kind;
-        const char *only[5];
-    } sets[] = {
-        [DRIVERS_ENVI] = {GDALRegister_ENVI, GDAL_OF_RASTER, {"ENVI"}},
-        [DRIVERS_TIFF] = {GDALRegister_GTiff, GDAL_OF_RASTER, {"GTiff"}},
-        [DRIVERS_RASTER] = {GDALAllRegister, GDAL_OF_RASTER, {NULL}},
-        [DRIVERS_ARRAY] = {GDALAllRegister, GDAL_OF_MULTIDIM_RASTER, {"netCDF", "HDF5", "HDF4", "Zarr"}},
-    };
-    // Registering reorders the list of drivers that another thread's open may be walking.
-    static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-    static atomic_bool registered[DRIVERS_RASTER + 1];
+    trap_begin(trap);
+    CPLSetThreadLocalConfigOption("GDAL_PAM_ENABLED", "NO");
+    CPLSetThreadLocalConfigOption("CHECK_DISK_FREE_SPACE", "NO"); // it would look at /proc
+}
 
-    atomic_bool *done = &registered[min64(drivers, DRIVERS_RASTER)];
-    if (!*done) {
-        pthread_rwlock_wrlock(&lock);
+bool trap_end_writing(Trap *trap, const char *path, Error *error)
+{
+    trap_end(trap);
+    return !trap->failed ||
+           FAIL(error, STATUS_FILE,
+                "%s: GDAL could not write it (%s); check the free space and GDAL's installation", path,
+                trap->text);
+}
+
+static const struct {
+    void (*add_drivers)(void);
+    unsigned kind;
+    const char *only[5];
+} sets[] = {
+    [DRIVERS_ENVI] = {GDALRegister_ENVI, GDAL_OF_RASTER, {"ENVI"}},
+    [DRIVERS_TIFF] = {GDALRegister_GTiff, GDAL_OF_RASTER, {"GTiff"}},
+    [DRIVERS_RASTER] = {GDALAllRegister, GDAL_OF_RASTER, {NULL}},
+    [DRIVERS_ARRAY] = {GDALAllRegister, GDAL_OF_MULTIDIM_RASTER, {"netCDF", "HDF5", "HDF4", "Zarr"}},
+};
+
+static void register_drivers(Drivers drivers)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    static atomic_bool registered[DRIVERS_RASTER + 1];
+    atomic_bool *done = &registered[min64(drivers, DRIVERS_RASTER)], *all = &registered[DRIVERS_RASTER];
+    if (*done || *all)
+        return;
+    pthread_rwlock_unlock(&driver_list);
+    // With `turn`, no writer waits once all are registered. One could deadlock a VRT's survey, which may take
+    // the arrays' lock inside a trap.
+    pthread_mutex_lock(&turn);
+    if (!*done && !*all) {
+        pthread_rwlock_wrlock(&driver_list);
         Trap plugins; // a broken plugin is not this file's fault
         trap_begin(&plugins);
-        if (!*done)
-            sets[drivers].add_drivers();
+        sets[drivers].add_drivers();
         trap_end(&plugins);
         *done = true;
-        pthread_rwlock_unlock(&lock);
+        pthread_rwlock_unlock(&driver_list);
     }
-    pthread_rwlock_rdlock(&lock);
-    GDALDatasetH dataset = GDALOpenEx(path, sets[drivers].kind | GDAL_OF_READONLY | GDAL_OF_VERBOSE_ERROR,
-                                      sets[drivers].only[0] ? sets[drivers].only : NULL, NULL, siblings);
-    pthread_rwlock_unlock(&lock);
-    return dataset;
+    pthread_mutex_unlock(&turn);
+    pthread_rwlock_rdlock(&driver_list);
+}
+
+GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings)
+{
+    register_drivers(drivers);
+    return GDALOpenEx(path, sets[drivers].kind | GDAL_OF_READONLY | GDAL_OF_VERBOSE_ERROR,
+                      sets[drivers].only[0] ? sets[drivers].only : NULL, NULL, siblings);
+}
+
+GDALDriverH driver_for_writing(Drivers drivers)
+{
+    register_drivers(drivers);
+    return GDALGetDriverByName(sets[drivers].only[0]);
 }
 
 const char *dataset_driver(GDALDatasetH dataset)
@@ -116,10 +155,4 @@ bool dataset_georeference(GDALDatasetH dataset, Georeference *georeference, Aren
         return true;
     georeference->wkt = arena_format(arena, error, "%s", wkt);
     return georeference->wkt != NULL;
-}
-
-bool is_tiff(const char *start)
-{
-    return memcmp(start, "II*\0", 4) == 0 || memcmp(start, "MM\0*", 4) == 0 ||
-           memcmp(start, "II+\0", 4) == 0 || memcmp(start, "MM\0+", 4) == 0;
 }

@@ -22,16 +22,19 @@ void trap_end(Trap *trap);
 // Sets "PATH: PROBLEM: GDAL's reason", and returns false.
 bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error);
 
+// A trap in which GDAL makes no side files. Its end fails if GDAL did, which shows nowhere else when a file
+// is being closed.
+void trap_begin_writing(Trap *trap);
+bool trap_end_writing(Trap *trap, const char *path, Error *error);
+
 // Registering every driver takes longer than a small job.
 typedef enum { DRIVERS_ENVI, DRIVERS_TIFF, DRIVERS_RASTER, DRIVERS_ARRAY } Drivers;
 
 // `siblings` may be NULL.
 GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings);
+GDALDriverH driver_for_writing(Drivers drivers); // DRIVERS_ENVI or DRIVERS_TIFF
 const char *dataset_driver(GDALDatasetH dataset);
 bool dataset_georeference(GDALDatasetH dataset, Georeference *georeference, Arena *arena, Error *error);
-
-// From a file's first four bytes.
-bool is_tiff(const char *start);
 
 // Widens `*transfer` where hsicov lacks the type, as for float16.
 bool type_from_gdal(GDALDataType *transfer, SampleType *type, const char *path, Error *error);

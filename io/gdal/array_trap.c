@@ -1,4 +1,4 @@
-#include "io/read/array.h"
+#include "io/gdal/array.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,8 +1,7 @@
-#include "io/read/raster.h"
+#include "io/gdal/raster.h"
 
+#include "io/gdal/netcdf_size.h"
 #include "io/read/file.h"
-#include "io/read/formats.h"
-#include "io/read/netcdf_size.h"
 
 #include <cpl_hash_set.h>
 #include <cpl_minixml.h>

@@ -1,6 +1,5 @@
-#include "io/read/array.h"
+#include "io/gdal/array.h"
 
-#include "io/read/formats.h"
 #include "io/read/metadata.h"
 #include "io/read/shuffle.h"
 

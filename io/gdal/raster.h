@@ -1,7 +1,11 @@
-// The parts of the source for GDAL's classic rasters. Calls lie inside a trap.
+// The parts of the source for GDAL's classic rasters.
 #pragma once
 
-#include "io/read/gdal_calls.h"
+#include "io/gdal/calls.h"
+#include "io/read/formats.h"
+
+// Sets a trap, inside which the calls below lie.
+bool gdal_raster_open(Opened *opened, Drivers drivers, Error *error);
 
 // What holds the pixels: the raster itself, or the members of a VRT.
 typedef struct {

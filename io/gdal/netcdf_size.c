@@ -1,4 +1,4 @@
-#include "io/read/netcdf_size.h"
+#include "io/gdal/netcdf_size.h"
 
 #include "core/arena.h"
 #include "core/numbers.h"

@@ -1,4 +1,4 @@
-#include "io/read/array.h"
+#include "io/gdal/array.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
-#include "io/read/array.h"
+#include "io/gdal/array.h"
 
-#include "io/read/formats.h"
+#include "io/gdal/entries.h"
 #include "io/read/metadata.h"
 
 #include <math.h>
@@ -233,7 +233,7 @@ static bool locate_by_map_info(GDALMDArrayH array, const Cube *cube, Georeferenc
         return FAIL(error, STATUS_FILE, "%s: its Map_Info cannot be read; copy the file again", cube->path);
     const char *keys = arena_format(arena, error, "map info = {%s}\n", text);
     CPLFree(text);
-    return keys && envi_locate(cube, keys, georeference, arena, error);
+    return keys && read_map_keys(cube, keys, georeference, arena, error);
 }
 
 bool array_georeference(const Catalogue *catalogue, const Cube *cube, Georeference *georeference,

@@ -1,7 +1,7 @@
-#include "io/write/raster_formats.h"
+// Makes an empty GeoTIFF, and finds where its pixels go.
+#include "io/gdal/calls.h"
+#include "io/gdal/entries.h"
 
-#include <cpl_conv.h>
-#include <gdal.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ static bool create(const char *name, const RasterLayout *layout)
     char height[48];
     snprintf(height, sizeof height, "BLOCKYSIZE=%" PRId64, strip_lines(layout));
     char *options[] = {"INTERLEAVE=BAND", "BIGTIFF=IF_SAFER", "ENDIANNESS=LITTLE", height, NULL};
-    GDALDatasetH tiff = GDALCreate(GDALGetDriverByName("GTiff"), name, (int)layout->window.samples,
+    GDALDatasetH tiff = GDALCreate(driver_for_writing(DRIVERS_TIFF), name, (int)layout->window.samples,
                                    (int)layout->window.lines, (int)layout->bands, GDT_Float32, options);
     if (tiff)
         GDALClose(tiff);
@@ -83,10 +83,11 @@ static GDALDatasetH reopen(const char *name, unsigned access)
                       NULL, (const char *[]){CPLGetFilename(name), NULL});
 }
 
-bool raster_lay_out_tiff(const Staged *staged, const char *path, const RasterLayout *layout,
-                         int64_t *band_starts, Error *error)
+bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout, int64_t *band_starts,
+                  Error *error)
 {
-    const char *name = staged_alias(staged);
+    Trap trap;
+    trap_begin_writing(&trap);
     GDALDatasetH tiff = create(name, layout) ? reopen(name, GDAL_OF_UPDATE) : NULL;
     bool ok = tiff && describe(tiff, layout);
     if (tiff)
@@ -95,6 +96,8 @@ bool raster_lay_out_tiff(const Staged *staged, const char *path, const RasterLay
     ok = tiff && find_bands(tiff, layout, band_starts);
     if (tiff)
         GDALClose(tiff);
+    if (!trap_end_writing(&trap, path, error))
+        return false;
     return ok ||
            FAIL(error, STATUS_FILE, "%s: GDAL did not lay out the GeoTIFF; write an .img instead", path);
 }

@@ -1,0 +1,19 @@
+#include "io/gdal/entries.h"
+
+const GdalCalls hsicov_gdal_calls = {
+    .version = GDAL_CALLS_VERSION,
+    .stat_virtual = stat_virtual,
+    .open_virtual = open_virtual,
+    .open_container = open_container,
+    .read_map_keys = read_map_keys,
+    .write_map_keys = write_map_keys,
+    .lay_out_tiff = lay_out_tiff,
+};
+
+// For the module's own copy of the ENVI reader, which has nothing to load.
+const GdalCalls *gdal_load(const char *path, Error *error)
+{
+    (void)path;
+    (void)error;
+    return &hsicov_gdal_calls;
+}

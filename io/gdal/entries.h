@@ -1,0 +1,16 @@
+// The members of GdalCalls, which says what each does.
+#pragma once
+
+#include "io/gdal_module.h"
+#include "io/read/file.h"
+#include "io/read/formats.h"
+#include "io/write/raster.h"
+
+bool stat_virtual(const char *path, mode_t *mode, int64_t *size);
+Bytes *open_virtual(const char *path, Error *error);
+bool open_container(Opened *opened, const char *start, const SourceHints *hints, Error *error);
+bool read_map_keys(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
+                   Error *error);
+bool write_map_keys(FILE *header, const char *path, const RasterLayout *layout, Error *error);
+bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout, int64_t *band_starts,
+                  Error *error);

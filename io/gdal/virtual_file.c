@@ -1,0 +1,67 @@
+// Files in GDAL's virtual file systems.
+#include "io/gdal/calls.h"
+#include "io/gdal/entries.h"
+
+typedef struct {
+    Bytes bytes;
+    Arena arena;
+    const char *path;
+    VSILFILE *handle;
+} File;
+
+bool stat_virtual(const char *path, mode_t *mode, int64_t *size)
+{
+    VSIStatBufL info;
+    Trap trap;
+    trap_begin(&trap);
+    const int failed =
+        VSIStatExL(path, &info, VSI_STAT_EXISTS_FLAG | VSI_STAT_NATURE_FLAG | VSI_STAT_SIZE_FLAG);
+    trap_end(&trap);
+    if (failed)
+        return false;
+    *mode = info.st_mode;
+    *size = info.st_size;
+    return true;
+}
+
+static bool read_virtual(Bytes *bytes, int64_t offset, int64_t size, void *buffer, Error *error)
+{
+    const File *file = (const File *)bytes;
+    Trap trap;
+    trap_begin(&trap);
+    const bool placed = VSIFSeekL(file->handle, (vsi_l_offset)offset, SEEK_SET) == 0;
+    const int64_t got = placed ? (int64_t)VSIFReadL(buffer, 1, (size_t)size, file->handle) : 0;
+    trap_end(&trap);
+    if (trap.failed)
+        return trap_report(&trap, file->path, "cannot be read", error);
+    return got == size || file_ended_early(file->path, offset + got, error);
+}
+
+static void close_virtual(Bytes *bytes)
+{
+    File *file = (File *)bytes;
+    Trap trap;
+    trap_begin(&trap);
+    if (file->handle)
+        VSIFCloseL(file->handle);
+    trap_end(&trap);
+    Arena arena = file->arena;
+    arena_free(&arena);
+}
+
+Bytes *open_virtual(const char *path, Error *error)
+{
+    Arena arena = {0};
+    File *file = arena_alloc(&arena, 1, sizeof *file, error);
+    if (!file)
+        return NULL;
+    Trap trap;
+    trap_begin(&trap);
+    *file = (File){{read_virtual, close_virtual, FILE_CHEAP_GAP}, arena, path, VSIFOpenL(path, "rb")};
+    trap_end(&trap);
+    if (file->handle)
+        return &file->bytes;
+    trap_report(&trap, path, "cannot be opened", error);
+    close_virtual(&file->bytes);
+    return NULL;
+}
