@@ -25,7 +25,7 @@ static const char *change(const Sums *saved, const Sums *sums)
         if (a->identity != b->identity)
             return "inputs";
         if (a->selection != b->selection)
-            return "ignore value, masks or labels";
+            return "header, ignore value, masks or labels";
         if (memcmp(&a->wanted, &b->wanted, sizeof(Window)) != 0)
             return "lines or samples";
         if (a->stamp != b->stamp || a->covered.line != b->covered.line)
@@ -60,11 +60,15 @@ bool checkpoint_resume(Checkpoint *checkpoint, const Job *job, const char *path,
     *checkpoint = (Checkpoint){job, path, sums, NULL, clock_seconds()};
     if (!output_check_writable(path, error))
         return false;
-    // In a batch, even empty sums say which cubes are done.
+    // A batch keeps its place by saving each cube's empty sums over those of the cube before.
+    const bool batch = !job->options->pool && job->options->inputs.count > 1;
     if (access(path, F_OK) != 0)
-        return job->options->pool || job->options->inputs.count == 1 || sums_save(sums, path, error);
+        return !batch || sums_save(sums, path, error);
     SumsFile file;
-    const bool ok = sums_open(path, &file, error) && take_saved(checkpoint, &file, error);
+    const bool ok =
+        sums_open(path, &file, error) && (batch && strcmp(file.sums.patches->path, sums->patches->path) != 0
+                                              ? sums_save(sums, path, error)
+                                              : take_saved(checkpoint, &file, error));
     arena_free(&file.sums.arena);
     return ok;
 }
@@ -84,15 +88,18 @@ bool checkpoint_reached(void *user, int64_t lines, bool stopping, Error *error)
     return ok;
 }
 
-bool checkpoint_find_input(const char *path, const Paths *inputs, int64_t *index, Error *error)
+bool checkpoint_find_input(const Options *options, int64_t first, int64_t step, int64_t *index, Error *error)
 {
-    *index = 0;
-    if (access(path, F_OK) != 0)
+    const char *path = options->checkpoint;
+    const Paths *inputs = &options->inputs;
+    *index = -1;
+    if (!path || access(path, F_OK) != 0)
         return true;
+    *index = first;
     SumsFile file;
     const bool opened = sums_open(path, &file, error);
     while (opened && *index < inputs->count && strcmp(inputs->items[*index], file.sums.patches[0].path) != 0)
-        ++*index;
+        *index += step;
     arena_free(&file.sums.arena);
     return opened && (*index < inputs->count || refuse(path, "inputs", error));
 }

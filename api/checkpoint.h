@@ -18,7 +18,8 @@ bool checkpoint_resume(Checkpoint *checkpoint, const Job *job, const char *path,
 // A Drive's `reached`.
 bool checkpoint_reached(void *checkpoint, int64_t lines, bool stopping, Error *error);
 
-// Sets `index` to the input of a batch that the checkpoint was in; 0 if there is none yet.
-bool checkpoint_find_input(const char *path, const Paths *inputs, int64_t *index, Error *error);
+// Sets `index` to the input that a batch's checkpoint was in, or to -1 if there is no checkpoint. The batch
+// takes every `step`th input from `first`.
+bool checkpoint_find_input(const Options *options, int64_t first, int64_t step, int64_t *index, Error *error);
 
 void checkpoint_remove(const char *path);

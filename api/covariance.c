@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 // One result, and the opening of its first cube, which may run ahead on another thread.
 typedef struct {
@@ -17,6 +16,7 @@ typedef struct {
     Arena arena;
     Paths outputs;
     bool skipped;
+    bool resuming; // a batch's checkpoint was in this cube
     Input input;
     Error error;
     pthread_t opener;
@@ -31,13 +31,7 @@ static void *open_unit(void *argument)
     Unit *unit = argument;
     if (!claims_outputs_of(unit->job->options, unit->path, &unit->outputs, &unit->arena, &unit->error))
         return NULL;
-    int64_t files = 0;
-    for (int64_t i = 0; unit->skipped && i < unit->outputs.count; i++)
-        if (strcmp(unit->outputs.items[i], "-") != 0) {
-            unit->skipped = output_exists(unit->outputs.items[i]);
-            files++;
-        }
-    unit->skipped = unit->skipped && files;
+    unit->skipped = unit->skipped && outputs_exist(&unit->outputs);
     if (!unit->skipped)
         input_open(&unit->input, unit->job, unit->path, &unit->error);
     return NULL;
@@ -90,7 +84,6 @@ static bool run_unit(Job *job, Unit *unit, Error *error)
         return FAIL(error, unit->error.status, "%s", unit->error.text);
     if (unit->skipped) {
         log_say(&job->log, unit->summary, "%s: skipped, as its outputs exist", unit->path);
-        checkpoint_remove(unit->scan.checkpoint);
         return true;
     }
     input_announce(&unit->input, job);
@@ -106,10 +99,7 @@ static bool run_unit(Job *job, Unit *unit, Error *error)
                         (in_team ? moments_bytes(unit->input.subject.bands) : 0);
     scan->take = publish_groups;
     scan->take_share = unit->input.subject.groups > 1 ? 0.2 : 0;
-    if (!job_attempt(job, attempt_unit, unit, error))
-        return false;
-    checkpoint_remove(scan->checkpoint);
-    return true;
+    return job_attempt(job, attempt_unit, unit, error);
 }
 
 static bool print_failure(const Job *job, const char *path, const Error *failure, Error *error)
@@ -134,6 +124,8 @@ static bool run_single(Job *job, Error *error)
                  .summary = LEVEL_NOTICE};
     open_unit(&unit);
     const bool ok = run_unit(job, &unit, error);
+    if (ok && !unit.skipped)
+        checkpoint_remove(options->checkpoint);
     close_unit(&unit);
     if (!ok && !options->pool)
         print_failure(job, unit.path, error, error);
@@ -142,7 +134,7 @@ static bool run_single(Job *job, Error *error)
 
 typedef struct {
     int64_t first, step, count; // this shard's inputs
-    int64_t resumed;            // the input that the checkpoint was in
+    int64_t resumed;            // the input that the checkpoint was in, or -1
     int64_t done, skipped, failed;
     Facts totals;
 } Batch;
@@ -154,6 +146,7 @@ static void start_unit(const Job *job, const Batch *batch, int64_t number, Unit 
     *unit = (Unit){.job = job,
                    .path = options->inputs.items[index],
                    .skipped = options->skip_existing || index < batch->resumed,
+                   .resuming = index == batch->resumed,
                    .scan = {.checkpoint = index < batch->resumed ? NULL : options->checkpoint,
                             .span = span_part((Span){0, 1}, (double)number, 1, (double)batch->count)},
                    .summary = LEVEL_DETAIL};
@@ -166,7 +159,6 @@ static void start_unit(const Job *job, const Batch *batch, int64_t number, Unit 
 static bool run_member(Job *job, Batch *batch, Unit *unit, Error *error)
 {
     Error failure = {0};
-    const bool resuming = unit->scan.checkpoint && access(unit->scan.checkpoint, F_OK) == 0;
     if (run_unit(job, unit, &failure)) {
         ++*(unit->skipped ? &batch->skipped : &batch->done);
         if (!unit->skipped) {
@@ -178,13 +170,15 @@ static bool run_member(Job *job, Batch *batch, Unit *unit, Error *error)
     }
     if (!print_failure(job, unit->path, &failure, error))
         return false;
-    // Going on would overwrite a checkpoint that the user may yet want.
-    if (failure.status == STATUS_CANCELLED || failure.status == STATUS_GPU || job->team.size > 1 || resuming)
+    if (failure.status == STATUS_CANCELLED || failure.status == STATUS_GPU || job->team.size > 1)
         return FAIL(error, failure.status, "%s", failure.text);
+    // Going on would overwrite a checkpoint that the user may yet want.
+    if (unit->resuming)
+        return FAIL(error, failure.status, "%s (the batch stops here, to keep %s)", failure.text,
+                    unit->scan.checkpoint);
     if (!strstr(failure.text, unit->path))
         error_prefix(&failure, "%s", unit->path);
     log_say(&job->log, LEVEL_ERROR, "%s", failure.text);
-    checkpoint_remove(unit->scan.checkpoint);
     batch->failed++;
     return true;
 }
@@ -196,8 +190,7 @@ static bool run_batch(Job *job, Error *error)
     const double start = clock_seconds();
     Batch batch = {.first = max64(options->shard.index - 1, 0), .step = max64(options->shard.count, 1)};
     batch.count = divide_up(options->inputs.count - batch.first, batch.step);
-    if (options->checkpoint &&
-        !checkpoint_find_input(options->checkpoint, &options->inputs, &batch.resumed, error))
+    if (!checkpoint_find_input(options, batch.first, batch.step, &batch.resumed, error))
         return false;
     Unit units[2] = {0};
     bool ok = true;
@@ -216,6 +209,7 @@ static bool run_batch(Job *job, Error *error)
     close_unit(&units[1]);
     if (!ok || job->team.rank)
         return ok;
+    checkpoint_remove(options->checkpoint);
     char what[120];
     const int used = snprintf(what, sizeof what, "%" PRId64 " cubes", batch.done);
     if (batch.skipped)
@@ -226,6 +220,18 @@ static bool run_batch(Job *job, Error *error)
     job_summarise(job, LEVEL_NOTICE, &batch.totals, what);
     return !batch.failed ||
            FAIL(error, STATUS_FILE, "%" PRId64 " of %" PRId64 " cubes failed", batch.failed, batch.count);
+}
+
+// A list or a pattern may happen to name one cube. Its shards must not each write their part as the result.
+static bool is_batch(const Options *options)
+{
+    if (options->pool || options->inputs.count > 1)
+        return !options->pool;
+    bool named = false;
+    for (int64_t i = 0; i < options->outputs.count; i++)
+        named |= strstr(options->outputs.items[i], "{name}") != NULL;
+    return options->shard.count > 1 && named &&
+           (options->list || !has_output(&options->outputs, FORMAT_SUMS));
 }
 
 bool run_covariance(Job *job, Error *error)
@@ -239,5 +245,5 @@ bool run_covariance(Job *job, Error *error)
                     "--checkpoint and --skip-existing do not work across ranks; use --shard");
     if (!claims_settle(job, !options->pool, error))
         return false;
-    return options->pool || options->inputs.count == 1 ? run_single(job, error) : run_batch(job, error);
+    return is_batch(options) ? run_batch(job, error) : run_single(job, error);
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 enum { MOST_WARNINGS = 20 };
+#define SINGLE_ERROR 1e-5 // of a correlation
 
 int64_t estimator_bytes(const Options *options, int64_t bands)
 {
@@ -76,18 +77,29 @@ static bool too_few(const Estimator *estimator, int64_t count, Error *error)
                 what);
 }
 
-bool estimator_check_rank(const Estimator *estimator, int64_t count, Error *error)
+bool estimator_check_rank(const Estimator *estimator, Error *error)
 {
     const int64_t bands = estimator->subject->bands;
-    int64_t used = 0;
-    for (int64_t band = 0; band < bands; band++)
-        used += estimator->covariance[band * bands + band] > 0;
-    return estimator->subject->arithmetic != ARITHMETIC_SINGLE || estimator->options->shrinkage > 0 ||
-           count > used ||
-           FAIL(error, STATUS_FILE,
-                "the covariance is singular: %" PRId64 " pixels give it a rank of at most %" PRId64
-                " of %" PRId64 "; give --shrinkage, or fewer --bands",
-                count, count - 1, used);
+    if (estimator->subject->arithmetic != ARITHMETIC_SINGLE ||
+        estimator->options->shrinkage > 2 * SINGLE_ERROR)
+        return true;
+    Arena arena = {0};
+    double *correlation = arena_alloc(&arena, bands * bands, sizeof(double), error);
+    double *eigenvalues = arena_alloc(&arena, bands, sizeof(double), error);
+    Conditioning conditioning = {0};
+    if (correlation)
+        matrix_correlation(estimator->covariance, bands, correlation);
+    const bool ok = correlation && eigenvalues &&
+                    matrix_eigenvalues(correlation, bands, eigenvalues, &conditioning, error);
+    int64_t rank = 0;
+    for (int64_t i = 0; ok && i < conditioning.size; i++)
+        rank += eigenvalues[i] > SINGLE_ERROR;
+    arena_free(&arena);
+    return ok && (rank == conditioning.size ||
+                  FAIL(error, STATUS_FILE,
+                       "the covariance is singular in single precision: rank %" PRId64 " of %" PRId64
+                       " bands; use --precision double, --shrinkage (such as 0.01), or fewer --bands",
+                       rank, conditioning.size));
 }
 
 static bool work_out(const Estimator *estimator, const Moments *moments, bool *excusable, Error *error)
@@ -122,7 +134,7 @@ static bool work_out(const Estimator *estimator, const Moments *moments, bool *e
     if (options->matrix == MATRIX_CORRELATION)
         matrix_correlation(estimator->covariance, bands, estimator->derived);
     if (options->matrix != MATRIX_INVERSE ||
-        (estimator_check_rank(estimator, moments_count(moments), error) &&
+        (estimator_check_rank(estimator, error) &&
          matrix_inverse(estimator->covariance, bands, estimator->derived, error)))
         return true;
     *excusable = error->status == STATUS_FILE;

@@ -23,8 +23,8 @@ bool estimator_init(Estimator *estimator, const Options *options, const Sums *su
 bool estimator_run(const Estimator *estimator, const Sums *sums, int64_t held, Estimate *estimate,
                    bool *excusable, Error *error);
 
-// Refuses to have the last covariance inverted if it has too few pixels, which float32's rounding can hide.
-bool estimator_check_rank(const Estimator *estimator, int64_t count, Error *error);
+// Refuses to have the last covariance inverted if float32's rounding may hide that it is singular.
+bool estimator_check_rank(const Estimator *estimator, Error *error);
 
 // Puts the input's name, and the group's if there are groups, before an error.
 void estimate_locate(const Subject *subject, int64_t id, Error *error);

@@ -34,6 +34,8 @@ static int compare_inodes(const void *first, const void *second)
 static const char *canonical_path(const char *path, Arena *arena, Error *error)
 {
     char real[PATH_MAX];
+    if (!(path = staged_follow_links(path, arena, error)))
+        return NULL;
     if (realpath(path, real))
         return arena_format(arena, error, "%s", real);
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
@@ -90,7 +92,7 @@ bool guard_check_cube(const Guard *guard, const char *path, Error *error)
     return ok;
 }
 
-bool output_exists(const char *path)
+static bool output_exists(const char *path)
 {
     char header[PATH_MAX + 8];
     snprintf(header, sizeof header, "%s.hdr", path);
@@ -99,12 +101,32 @@ bool output_exists(const char *path)
            (format_of(path) != FORMAT_ENVI || stat(header, &file) == 0);
 }
 
-bool output_check_writable(const char *path, Error *error)
+bool outputs_exist(const Paths *outputs)
+{
+    bool any = false;
+    for (int64_t i = 0; i < outputs->count; i++) {
+        if (strcmp(outputs->items[i], "-") == 0)
+            continue;
+        if (!output_exists(outputs->items[i]))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+static bool check_writable(const char *path, Error *error)
 {
     Staged *trial = staged_open(path, error);
     const bool writable = trial;
     staged_close(trial);
     return writable;
+}
+
+bool output_check_writable(const char *path, Error *error)
+{
+    char header[PATH_MAX + 8];
+    snprintf(header, sizeof header, "%s.hdr", path);
+    return check_writable(path, error) && (format_of(path) != FORMAT_ENVI || check_writable(header, error));
 }
 
 static void keep_claim(void *claim)

@@ -2,7 +2,7 @@
 // STATUS_OPTIONS. Start from `Guard guard = {0}`.
 #pragma once
 
-#include "core/arena.h"
+#include "config/options.h"
 
 typedef struct {
     Arena arena;
@@ -17,8 +17,8 @@ bool guard_check_file(const Guard *guard, const char *path, Error *error);
 // The same for all the files of a cube that is not open yet.
 bool guard_check_cube(const Guard *guard, const char *path, Error *error);
 
-// Whether an output is there, with its header.
-bool output_exists(const char *path);
+// Whether some of the outputs are files, and all of those are there, with their headers.
+bool outputs_exist(const Paths *outputs);
 
 bool output_check_writable(const char *path, Error *error);
 

@@ -258,6 +258,20 @@ static uint64_t stamp_files(uint64_t hash, const Source *source)
     return hash;
 }
 
+// The same bytes are other pixels under another ENVI header.
+static uint64_t hash_header(uint64_t hash, const Cube *cube)
+{
+    const bool has_header = cube->file_count > 1 && strncmp(cube->format, "ENVI", strlen("ENVI")) == 0;
+    FILE *header = has_header ? fopen(cube->files[1], "rbe") : NULL;
+    if (!header)
+        return hash;
+    char piece[4 * KIB];
+    for (size_t size; (size = fread(piece, 1, sizeof piece, header));)
+        hash = hash_bytes(hash, piece, size);
+    fclose(header);
+    return hash;
+}
+
 bool input_identify(const Input *input, const Job *job, Patch *patch, Error *error)
 {
     const Cube *cube = &input->source->cube;
@@ -273,6 +287,7 @@ bool input_identify(const Input *input, const Job *job, Patch *patch, Error *err
     const Validity *validity = &input->selection.validity;
     patch->selection =
         hash_bytes(hash_number(HASH_START, validity->possible), validity->ignored, sizeof validity->ignored);
+    patch->selection = hash_header(patch->selection, cube);
     patch->stamp = stamp_files(
         hash_number(hash_number(HASH_START, job->options->shard.index), job->options->shard.count),
         input->source);

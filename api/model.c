@@ -6,6 +6,7 @@
 #include "io/read/spectrum.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 int64_t model_most_rows(const Options *options, Command command, int64_t bands)
 {
@@ -19,11 +20,12 @@ static int64_t thread_bytes(const Options *options, int64_t bands)
     return estimator_bytes(options, bands) + analysis_bytes(bands);
 }
 
-// A budget that the user set goes to the groups first.
+// A budget that the user set goes to the groups first. A small one gets one thread, or else the minimum that
+// a refusal names would grow once it was given.
 static int model_threads(const Job *job, int64_t bands, int64_t groups)
 {
-    const int64_t room =
-        (job->options->memory ? job->options->memory / 4 : 512 * MIB) / thread_bytes(job->options, bands);
+    const int64_t memory = job->options->memory;
+    const int64_t room = (memory ? (memory - 32 * MIB) / 4 : 512 * MIB) / thread_bytes(job->options, bands);
     return (int)max64(1, min64(min64(job_threads(job), groups), room));
 }
 
@@ -46,6 +48,23 @@ static bool read_target(Model *model, const Subject *subject, const bool *live, 
     model->target = path ? arena_alloc(&model->arena, subject->bands, sizeof(double), error) : NULL;
     return !path || (model->target && spectrum_read(path, &model->input->source->cube, subject->source_bands,
                                                     live, subject->bands, model->target, error));
+}
+
+bool model_check_target(const Options *options, const Input *input, Error *error)
+{
+    // A pipe can be read only once.
+    struct stat file;
+    if (!options->target || (stat(options->target, &file) == 0 && !S_ISREG(file.st_mode)))
+        return true;
+    const Subject *subject = &input->subject;
+    Arena arena = {0};
+    const bool *needed = arena_alloc(&arena, subject->bands, sizeof *needed, error);
+    double *values = arena_alloc(&arena, subject->bands, sizeof *values, error);
+    const bool ok = needed && values &&
+                    spectrum_read(options->target, &input->source->cube, subject->source_bands, needed,
+                                  subject->bands, values, error);
+    arena_free(&arena);
+    return ok;
 }
 
 static bool set_up(Model *model, const Sums *sums, Error *error)
@@ -92,7 +111,7 @@ static bool solve(Model *model, const Estimator *estimator, const Estimate *esti
     const int64_t bands = estimator->subject->bands;
     Components *components = &model->components;
     if (model->command == COMMAND_DETECT)
-        return estimator_check_rank(estimator, estimate->count, error) &&
+        return estimator_check_rank(estimator, error) &&
                detector_build(model->job->options->method, estimate->mean, estimate->covariance,
                               model->target, bands, projection, error);
     if (!(model->command == COMMAND_PCA

@@ -30,5 +30,8 @@ int64_t model_most_rows(const Options *options, Command command, int64_t bands);
 int64_t model_fixed_bytes(const Job *job, Command command, int64_t bands, int64_t groups);
 int64_t model_group_bytes(const Options *options, Command command, int64_t bands);
 
+// Finds what is wrong with --target before the cube is read, as far as that can be.
+bool model_check_target(const Options *options, const Input *input, Error *error);
+
 // Makes a projection for each group that `sums` holds.
 bool model_build(Model *model, const Sums *sums, Span span, Error *error);

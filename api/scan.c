@@ -13,6 +13,8 @@ typedef struct {
     Sums *sums;
     Window *parts;  // of each cube, for this process
     int64_t pixels; // in all of them
+    // What reading the first cube takes at least, and the most that any does.
+    int64_t first_bytes, most_bytes;
     Checkpoint checkpoint;
 } Scanner;
 
@@ -38,12 +40,23 @@ static bool with_input(Scanner *scanner, int64_t index,
     return ok;
 }
 
+// Generous for the smallest block, with its halo, in each of a back end's buffers.
+static int64_t least_reading_bytes(const Input *input)
+{
+    const Task task = {.bands = input->subject.bands, .type = input->source->cube.type};
+    const Plan plan = {.workers = 1, .block_pixels = 64, .groups = 1};
+    return stream_bytes(&input->selection, &task, &plan) + 2 * buffer_layout(&task, plan.block_pixels).end;
+}
+
 static bool describe_input(Scanner *scanner, const Input *input, int64_t index, Span span, Error *error)
 {
     Job *job = scanner->job;
     const Scan *scan = scanner->scan;
     if (index)
         input_announce(input, job);
+    else
+        scanner->first_bytes = least_reading_bytes(input);
+    scanner->most_bytes = max64(scanner->most_bytes, least_reading_bytes(input));
     const Window wanted = input->selection.bounds;
     const Window part = share_lines(share_lines(wanted, scan->shard.index - 1, scan->shard.count),
                                     job->team.rank, job->team.size);
@@ -91,6 +104,9 @@ static bool set_up(const Scanner *scanner, const Input *input, StreamSetup *setu
     choice->groups = sums->moments ? sums->held_groups : sums->subject.groups;
     Demand demand = scan_demand(scanner->scan, &setup->selection, &sums->subject);
     demand.least_groups = max64(demand.least_groups, sums->held_groups);
+    // The groups that are held must leave room for every cube of a pool.
+    if (!sums->moments)
+        demand.fixed_bytes += scanner->most_bytes - scanner->first_bytes;
     const double work = (double)scanner->pixels * (double)(1 + scanner->job->cubes_ahead);
     setup->task = demand.task;
     setup->backend =

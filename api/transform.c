@@ -9,7 +9,8 @@
 typedef struct {
     Command command;
     Arena arena;
-    Paths rasters, others;
+    Paths outputs;
+    Paths rasters, others; // the same, sorted
     Input input;
     SumsFile stats, noise_stats;
 } Request;
@@ -32,10 +33,10 @@ static int64_t projecting_margin(int64_t bands)
 
 static bool sort_outputs(const Options *options, Request *request, Error *error)
 {
-    Paths all;
+    const Paths all = request->outputs;
     request->rasters.items = arena_alloc(&request->arena, options->outputs.count, sizeof(char *), error);
     request->others.items = arena_alloc(&request->arena, options->outputs.count, sizeof(char *), error);
-    if (error->status || !claims_outputs_of(options, options->inputs.items[0], &all, &request->arena, error))
+    if (error->status)
         return false;
     for (int64_t i = 0; i < all.count; i++) {
         const Format format = format_of(all.items[i]);
@@ -76,7 +77,7 @@ static bool estimate_noise(Transform *transform, const Job *job, const Sums *sum
     transform->model.noise = estimator.covariance;
     if (!estimator_run(&estimator, sums, 0, &estimate, &excusable, error))
         return false;
-    if (estimator_check_rank(&estimator, estimate.count, error))
+    if (estimator_check_rank(&estimator, error))
         return true;
     error_prefix(error, "%s: noise", sums->subject.origin);
     return false;
@@ -93,7 +94,11 @@ static bool find_noise(Transform *transform, Job *job, Span span, Error *error)
     differences.subject.noise = differences.selection.noise =
         job->options->noise ? job->options->noise : NOISE_LOWER_RIGHT;
     Sums sums = {0};
-    const Scan scan = {.first = &differences, .fixed_bytes = transform->scan.fixed_bytes, .span = span};
+    // With all that the later passes take, so that a refusal here names the whole run's minimum.
+    const Scan scan = {.first = &differences,
+                       .fixed_bytes = transform->scan.fixed_bytes,
+                       .group_bytes = transform->scan.group_bytes,
+                       .span = span};
     const bool ok = scan_run(job, &scan, &sums, error) && estimate_noise(transform, job, &sums, error);
     arena_free(&sums.arena);
     return ok;
@@ -140,6 +145,8 @@ static bool run_passes(Transform *transform, Job *job, Error *error)
                .take = apply_groups,
                .take_share = request->rasters.count ? 0.6 : 0,
                .user = transform};
+    if (options->noise_stats)
+        transform->scan.fixed_bytes += moments_bytes(bands);
     if (!publish_open(&transform->publisher, job, &request->others, error))
         return false;
     transform->publisher.components =
@@ -192,7 +199,7 @@ static bool open_inputs(Job *job, Request *request, Error *error)
     input->subject.scaled |= request->stats.sums.subject.scaled | request->noise_stats.sums.subject.scaled;
     request->stats.sums.subject.scaled = input->subject.scaled;
     input_announce(input, job);
-    return true;
+    return model_check_target(options, input, error);
 }
 
 bool run_transform(Job *job, Command command, Error *error)
@@ -201,8 +208,14 @@ bool run_transform(Job *job, Command command, Error *error)
         return FAIL(error, STATUS_OPTIONS,
                     "this command takes one cube; for several, run it on each with one --stats file");
     Request request = {.command = command};
-    const bool ok = claims_settle(job, false, error) && sort_outputs(job->options, &request, error) &&
-                    open_inputs(job, &request, error) && job_attempt(job, attempt, &request, error);
+    const char *path = job->options->inputs.items[0];
+    bool ok = claims_settle(job, false, error) &&
+              claims_outputs_of(job->options, path, &request.outputs, &request.arena, error);
+    if (ok && job->options->skip_existing && outputs_exist(&request.outputs))
+        log_say(&job->log, LEVEL_NOTICE, "%s: skipped, as its outputs exist", path);
+    else
+        ok = ok && sort_outputs(job->options, &request, error) && open_inputs(job, &request, error) &&
+             job_attempt(job, attempt, &request, error);
     input_close(&request.input);
     arena_free(&request.stats.sums.arena);
     arena_free(&request.noise_stats.sums.arena);

@@ -53,8 +53,8 @@ bool coverage_check_overlap(const Sums *sums, Error *error)
             if (a->selection != b->selection)
                 return FAIL(
                     error, STATUS_FILE,
-                    "%s: its parts were summed with different settings of --nodata, --mask, --exclude "
-                    "or --classes; sum them alike",
+                    "%s: its parts were summed with different headers, or settings of --nodata, --mask, "
+                    "--exclude or --classes; sum them alike",
                     a->path);
         }
     return true;

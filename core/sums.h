@@ -33,7 +33,7 @@ const char *subjects_disagreement(const Subject *a, const Subject *b);
 typedef struct {
     const char *path;
     uint64_t identity;  // of the cube, wherever it lies; 0 for pixels that came from memory
-    uint64_t selection; // of its ignore value, masks and labels
+    uint64_t selection; // of its header, ignore value, masks and labels
     uint64_t stamp;     // of its files' sizes and times, and the shard: for checkpoints
     Window wanted;      // by all shards together
     Window covered;

@@ -1,7 +1,5 @@
 #include "io/write/staged.h"
 
-#include "core/arena.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -40,8 +38,7 @@ static bool fail(const Staged *staged, int cause, Error *error)
     return FAIL(error, STATUS_FILE, "%s: cannot be written (%s); %s", staged->path, strerror(cause), cure);
 }
 
-// Unlike realpath, follows a link whose target does not exist yet.
-static const char *follow_links(Staged *staged, const char *path, Error *error)
+const char *staged_follow_links(const char *path, Arena *arena, Error *error)
 {
     for (int hops = 0; path && hops < MAX_LINKS; hops++) {
         char link[PATH_MAX];
@@ -50,14 +47,14 @@ static const char *follow_links(Staged *staged, const char *path, Error *error)
             break;
         const char *slash = strrchr(path, '/');
         const int kept = slash && link[0] != '/' ? (int)(slash - path) + 1 : 0;
-        path = arena_format(&staged->arena, error, "%.*s%.*s", kept, path, length, link);
+        path = arena_format(arena, error, "%.*s%.*s", kept, path, length, link);
     }
     return path;
 }
 
 static bool locate(Staged *staged, const char *path, Error *error)
 {
-    path = follow_links(staged, path, error);
+    path = staged_follow_links(path, &staged->arena, error);
     if (!path)
         return false;
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;

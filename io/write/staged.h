@@ -2,7 +2,7 @@
 // that, so that even SIGKILL leaves nothing behind.
 #pragma once
 
-#include "core/error.h"
+#include "core/arena.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -19,6 +19,9 @@ bool staged_finish(Staged *staged, Error *error);
 bool staged_publish(Staged *staged, Error *error);
 // Discards the file unless it was published. Takes NULL.
 void staged_close(Staged *staged);
+
+// Where `path` would be written. Unlike realpath, follows a link whose target does not exist yet.
+const char *staged_follow_links(const char *path, Arena *arena, Error *error);
 
 // For a data file and its header: both have their place in the folder before either is replaced.
 bool staged_publish_pair(Staged *data, Staged *header, Error *error);
