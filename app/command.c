@@ -3,6 +3,9 @@
 #include "app/console.h"
 #include "app/signals.h"
 
+// How long a run may take to stop by itself.
+enum { GRACE_MS = 900, SAVING_GRACE_MS = 60000 };
+
 static bool print_text(const Options *options, Command command, Error *error)
 {
     if (options->help)
@@ -27,7 +30,7 @@ static bool run(Job *job, Options *options, Command command, Error *error)
         return FAIL(error, STATUS_OPTIONS, "--list: ranks cannot share the standard input; name a file");
     if (!options_read_list(options, error))
         return false;
-    signals_install();
+    signals_install(options->checkpoint ? SAVING_GRACE_MS : GRACE_MS);
     job_start(job);
     return job_run(job, command, error);
 }

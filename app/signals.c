@@ -2,19 +2,38 @@
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdbool.h>
+#include <time.h>
+#include <unistd.h>
 
 static atomic_int caught;
+static timer_t deadline;
+static bool has_deadline;
+static struct itimerspec grace;
 
 static void note(int number)
 {
-    atomic_store(&caught, number);
+    int none = 0;
+    if (atomic_compare_exchange_strong(&caught, &none, number) && has_deadline)
+        timer_settime(deadline, 0, &grace, NULL);
 }
 
-void signals_install(void)
+// The run is blocked, or deep in a library. Its unfinished outputs have no names, and go with it.
+static void give_up(int number)
 {
-    struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
+    atomic_compare_exchange_strong(&caught, &(int){0}, number);
+    signals_obey();
+}
+
+void signals_install(long grace_ms)
+{
+    grace.it_value = (struct timespec){grace_ms / 1000, grace_ms % 1000 * 1000000};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGALRM};
+    has_deadline = timer_create(CLOCK_MONOTONIC, &event, &deadline) == 0;
+    struct sigaction action = {.sa_handler = give_up, .sa_flags = SA_RESTART | SA_NODEFER};
     sigemptyset(&action.sa_mask);
+    sigaction(SIGALRM, &action, NULL);
+    action.sa_handler = note;
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     signal(SIGXFSZ, SIG_IGN);
@@ -32,4 +51,5 @@ void signals_obey(void)
         return;
     signal(number, SIG_DFL);
     raise(number);
+    _exit(128 + number); // a container's first process is immune to its own signals
 }
