@@ -136,6 +136,7 @@ typedef struct {
     int64_t first, step, count; // this shard's inputs
     int64_t resumed;            // the input that the checkpoint was in, or -1
     int64_t done, skipped, failed;
+    int64_t misfits; // of the failed, those that the options do not suit
     Facts totals;
 } Batch;
 
@@ -180,6 +181,7 @@ static bool run_member(Job *job, Batch *batch, Unit *unit, Error *error)
         error_prefix(&failure, "%s", unit->path);
     log_say(&job->log, LEVEL_ERROR, "%s", failure.text);
     batch->failed++;
+    batch->misfits += failure.status == STATUS_OPTIONS;
     return true;
 }
 
@@ -218,8 +220,8 @@ static bool run_batch(Job *job, Error *error)
     batch.totals.device = job->engine.open ? job->engine.open->name : "cpu";
     batch.totals.total_seconds = clock_seconds() - start;
     job_summarise(job, LEVEL_NOTICE, &batch.totals, what);
-    return !batch.failed ||
-           FAIL(error, STATUS_FILE, "%" PRId64 " of %" PRId64 " cubes failed", batch.failed, batch.count);
+    return !batch.failed || FAIL(error, batch.misfits == batch.count ? STATUS_OPTIONS : STATUS_FILE,
+                                 "%" PRId64 " of %" PRId64 " cubes failed", batch.failed, batch.count);
 }
 
 // A list or a pattern may happen to name one cube. Its shards must not each write their part as the result.

@@ -42,7 +42,8 @@ typedef struct Job {
 } Job;
 
 void job_start(Job *job);
-// Runs a command to its end. A batch in which some cubes failed is STATUS_FILE.
+// Runs a command to its end. A batch in which some cubes failed is STATUS_FILE, unless the options
+// suit none of them.
 bool job_run(Job *job, Command command, Error *error);
 void job_close(Job *job);
 
