@@ -1,0 +1,129 @@
+"""The right answers, from their definitions: Python integers where they are exact, long double elsewhere."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+STEPS = {"lowerright": (1, 1), "lowerleft": (1, -1), "right": (0, 1), "lower": (1, 0)}
+
+
+@dataclass
+class Statistics:
+    count: int
+    mean: np.ndarray
+    covariance: np.ndarray
+    exact: bool
+
+
+def validity(cube, fill=None, chosen=None):
+    """The pixels that count, and the bands that are live."""
+    valid = np.isfinite(cube) if fill is None else np.isfinite(cube) & (cube != fill)
+    chosen = np.ones(cube.shape[:2], bool) if chosen is None else chosen
+    live = valid[chosen].any(axis=0)
+    return chosen & valid[..., live].all(axis=2), live
+
+
+def exact_moments(pixels, ddof):
+    n, x = len(pixels), pixels.astype(np.float64)
+    assert n * np.abs(x).max() ** 2 < 2**53  # so that float64 holds every sum
+    sums, products = (part.astype(np.int64).astype(object) for part in (x.sum(axis=0), x.T @ x))
+    # Python rounds a quotient of integers correctly.
+    return sums / n, (n * products - np.outer(sums, sums)) / (n * (n - ddof))
+
+
+def real_moments(pixels, ddof):
+    x = pixels.astype(np.longdouble)
+    shifted = x - x[0]
+    centred = shifted - shifted.mean(axis=0)
+    return x[0] + shifted.mean(axis=0), centred.T @ centred / (len(x) - ddof)
+
+
+def statistics(cube, fill=None, chosen=None, group=None, noise=None, ddof=1, exact=False):
+    """`chosen` decides which bands are dead; `group` only narrows the pixels."""
+    counts, live = validity(cube, fill, chosen)
+    counts = counts if group is None else counts & group
+    exact = exact or cube.dtype.itemsize <= 2
+    pixels = cube[counts][:, live]
+    if noise:
+        down, across = STEPS[noise]
+        neighbours = np.roll(np.pad(counts, 1), (-down, -across), (0, 1))[1:-1, 1:-1]
+        lines, samples = np.nonzero(counts & neighbours)
+        wide = cube[..., live].astype(np.longdouble)
+        pixels = wide[lines, samples] - wide[lines + down, samples + across]
+    mean, covariance = np.full(len(live), np.nan), np.full((len(live), len(live)), np.nan)
+    if len(pixels) > ddof:
+        mean[live], covariance[np.ix_(live, live)] = (exact_moments if exact else real_moments)(pixels, ddof)
+    return Statistics(len(pixels), mean, covariance / (2 if noise else 1), exact)
+
+
+def side_by_side(*cubes):
+    """One line with the pixels of them all."""
+    return np.concatenate([cube.reshape(1, -1, cube.shape[2]) for cube in cubes], axis=1)
+
+
+def check_matrix(matrix, expected, tolerance=None):
+    matrix, covariance = np.array(matrix, float), expected.covariance
+    np.testing.assert_array_equal(matrix, matrix.T)
+    if expected.exact and not tolerance:
+        np.testing.assert_array_equal(matrix, covariance)
+        return
+    np.testing.assert_array_equal(np.isnan(matrix), np.isnan(covariance))
+    sigma = np.sqrt(np.diag(covariance))
+    assert not (np.abs(matrix - covariance) > (tolerance or 1e-12) * np.outer(sigma, sigma)).any()
+
+
+def check(found, expected, tolerance=None):
+    """`found` is a result's JSON, or one of its groups."""
+    assert found["count"] == expected.count
+    check_matrix(found["covariance"], expected, tolerance)
+    if expected.count < 2:
+        return
+    mean = np.array(found["mean"], float)
+    np.testing.assert_array_equal(np.isnan(mean), np.isnan(expected.mean))
+    allowed = 0
+    if tolerance or not expected.exact:
+        allowed = (tolerance or 1e-12) * np.sqrt(np.diag(expected.covariance)) + 1e-15 * np.abs(mean)
+    assert not (np.abs(mean - expected.mean) > allowed).any()
+
+
+def check_groups(found, cube, labels, **settings):
+    assert [group["id"] for group in found["groups"]] == sorted(set(labels.flat) - {0})
+    for group in found["groups"]:
+        check(group, statistics(cube, group=labels == group["id"], **settings))
+
+
+def column_labels(cube, width, first=1):
+    return np.broadcast_to(np.arange(cube.shape[1]) // width * width + first, cube.shape[:2])
+
+
+def scores(cube, background, method, fill=None, target=None, noise=None, components=None):
+    """What pca, mnf or a detector gives for each pixel; `background` and `noise` are Statistics."""
+    used = np.nan_to_num(np.diag(background.covariance)) > 0
+    covariance = background.covariance[np.ix_(used, used)]
+    z = cube[..., used] - background.mean[used]
+    if method in ("pca", "mnf"):
+        values, vectors = np.linalg.eigh(
+            noise.covariance[np.ix_(used, used)] if noise else np.eye(used.sum())
+        )
+        root = vectors / np.sqrt(values) @ vectors.T
+        weights = (root @ np.linalg.eigh(root @ covariance @ root)[1])[:, ::-1][:, :components]
+        largest = weights[np.abs(weights).argmax(axis=0), np.arange(weights.shape[1])]
+        found = z @ (weights * np.sign(largest))
+    else:
+        inverse = np.linalg.inv(covariance)
+        found = (z @ inverse * z).sum(axis=2)
+        if method != "rx":
+            d = target[used] - background.mean[used]
+            along, length = z @ inverse @ d, d @ inverse @ d
+            found = along / length if method == "mf" else along**2 / length / found
+        found = found[..., None]
+    needed = cube[..., ~np.isnan(background.mean)]
+    found[(~np.isfinite(needed) | (needed == fill)).any(axis=2)] = np.nan
+    return found
+
+
+def check_scores(found, expected):
+    assert found.shape == expected.shape
+    np.testing.assert_array_equal(np.isnan(found), np.isnan(expected))
+    spread = np.nanmax(expected, axis=(0, 1)) - np.nanmin(expected, axis=(0, 1))
+    assert (np.nanmax(np.abs(found - expected), axis=(0, 1)) <= 1e-5 * spread).all()

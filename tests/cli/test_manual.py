@@ -1,0 +1,24 @@
+"""The commands of the manual work as they stand."""
+
+from pathlib import Path
+
+import numpy as np
+from program import run_page
+
+ANOMALIES = "[[12, 29], [26, 13], [39, 22]]"
+
+
+def test_tutorial():
+    printed = run_page("tutorial.md")
+    assert f"rx {ANOMALIES}" in printed and f"ace {ANOMALIES}" in printed
+    assert "(32, 32)" in printed and Path("report.html").exists()
+
+
+def test_pipelines():
+    run_page("pipelines.md")
+    whole = Path("whole.bin").read_bytes()
+    for name in ("pooled", "joined", "sharded", "resumed"):
+        assert Path(f"{name}.bin").read_bytes() == whole
+    for optional in Path().glob("by-*.bin"):
+        assert optional.read_bytes() == whole
+    assert np.fromfile("out/north.bin").shape == (36 * 36,)
