@@ -15,12 +15,12 @@ typedef struct {
     const char *path;
     Arena arena;
     Paths outputs;
-    bool skipped;
-    bool resuming; // a batch's checkpoint was in this cube
     Input input;
     Error error;
     pthread_t opener;
     bool opening;
+    bool skipped;
+    bool resuming; // a batch's checkpoint was in this cube
 
     Scan scan;
     Level summary;

@@ -12,5 +12,5 @@ typedef struct {
 
 // Makes the console the job's log, printer and progress.
 void console_attach(Console *console, Job *job);
-void console_say(void *console, Level level, const char *text);
+void console_say(void *user, Level level, const char *text); // `user` is the Console
 void console_clear(Console *console);

@@ -186,5 +186,6 @@ def test_ranks_share_a_batch_with_groups_and_noise(rng):
 def test_one_failing_rank_ends_the_job(rng):
     write("a", noise(rng, (90, 90, 6)), file_compression=1)
     os.truncate("a.img", os.path.getsize("a.img") - 1000)
+    assert result("a.hdr --lines 1-60")["count"] == 5400  # so the first two ranks succeed
     assert "a.img" in mpirun("a.hdr -o c.bin", 1).stderr
     assert sorted(os.listdir()) == ["a.hdr", "a.img"]
