@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 // For choosing a device without starting CUDA.
-#define GPU_START_SECONDS 0.5 // and to stop it
+#define GPU_START_SECONDS 0.38 // and to stop it
 #define BUS_BYTES_PER_SECOND 45e9
 #define READ_BYTES_PER_SECOND 5e9 // a thread, from the page cache
 #define GPU_PRODUCTS_PER_SECOND 1e13

@@ -5,6 +5,7 @@
 #define SMALLEST_BLOCK 16            // pixels
 #define SMALLEST_EFFICIENT_BLOCK 512 // pixels; below this, adding up the matrix outweighs making it
 #define LARGEST_CHUNK (256 * MIB)    // a larger one is cut, and so decoded more than once
+#define SHORTEST_READ (6 * KIB)
 #define LARGEST_GROUPED_BLOCK (32 * MIB)
 #define GROUPED_BUDGET (1536 * MIB) // holds a matrix for each of 600 columns of 425 bands
 
@@ -68,6 +69,9 @@ static Size ideal_size(const Demand *demand, const Backend *backend)
     const int64_t groups = selection->choice.groups,
                   area = selection->bounds.lines * selection->bounds.samples;
     int64_t pixels = backend->best_pixels(backend, &demand->task);
+    // BSQ takes a read for each band, and short reads are slow.
+    if (selection->source->cube.interleave == INTERLEAVE_BSQ)
+        pixels = max64(pixels, SHORTEST_READ / type_bytes(demand->task.type));
     // Each group in a block costs a pass over its matrix, so each should have many pixels there.
     pixels = max64(pixels, min64(groups * 1024, LARGEST_GROUPED_BLOCK / pixel_bytes(demand)));
     // Reading a halo line again should cost little.

@@ -54,4 +54,4 @@ static void add(const Slice *slice, void *scratch, const Totals *totals)
     pairs_add(&(PairKernel){WIDTH, multiply}, slice, scratch, totals);
 }
 
-const Kernel kernel_avx2 = {"avx2", usable, 65e9, pairs_scratch_bytes, add};
+const Kernel kernel_avx2 = {"avx2", usable, 3072, 55e9, pairs_scratch_bytes, add};

@@ -1,5 +1,6 @@
 #include "cpu/cpu.h"
 
+#include "core/pages.h"
 #include "cpu/routes.h"
 
 #include <cblas.h>
@@ -58,8 +59,8 @@ static int64_t lay_out(const Cpu *cpu, const Task *task, const Plan *plan, Worke
 
 static int64_t best_pixels(const Backend *backend, const Task *task)
 {
-    (void)backend;
-    return max64(3 * (int64_t)KERNEL_SLICE, min64(65536, MIB / (task->bands * type_bytes(task->type))));
+    const int64_t least = is_exact(task) ? ((const Cpu *)backend)->kernel->block_pixels : 3072;
+    return max64(least, min64(65536, 512 * KIB / (task->bands * type_bytes(task->type))));
 }
 
 static Footprint footprint(const Backend *backend, const Task *task, const Plan *plan)
@@ -90,15 +91,16 @@ static bool open_cpu(Backend *backend, const Task *task, const Plan *plan, Error
     cpu->worker_count = plan->workers;
     cpu->groups = 0;
     cpu->workers = arena_alloc(&cpu->arena, plan->workers, sizeof *cpu->workers, error);
-    if (!cpu->workers)
+    const int64_t bytes = lay_out(cpu, task, plan, &(Worker){0}, (Carver){0});
+    char *memory = arena_alloc(&cpu->arena, plan->workers, (size_t)bytes, error);
+    if (!cpu->workers || !memory)
         return false;
+    pages_prefer_huge(memory, plan->workers * bytes);
     for (Worker *worker = cpu->workers; worker < cpu->workers + plan->workers; worker++) {
-        char *memory = arena_alloc(&cpu->arena, lay_out(cpu, task, plan, worker, (Carver){0}), 1, error);
-        if (is_real(task))
-            worker->own = moments_create(plan->groups, task->bands, false, &cpu->arena, error);
-        if (!memory || (is_real(task) && !worker->own))
+        if (is_real(task) &&
+            !(worker->own = moments_create(plan->groups, task->bands, false, &cpu->arena, error)))
             return false;
-        lay_out(cpu, task, plan, worker, (Carver){.base = memory});
+        memory += lay_out(cpu, task, plan, worker, (Carver){.base = memory});
     }
     return true;
 }
@@ -223,7 +225,7 @@ Backend *cpu_create(const char *kernel_name, Error *error)
 
 double cpu_seconds(const Backend *cpu, const Task *task, int64_t pixels, int threads)
 {
-    const double bands = (double)task->bands, blas_rate = __builtin_cpu_supports("avx2") ? 18e9 : 4e9;
+    const double bands = (double)task->bands, blas_rate = __builtin_cpu_supports("avx2") ? 14e9 : 4e9;
     const double products =
         task->rows && task->score == SCORE_LINEAR ? bands * (double)task->rows : bands * bands / 2;
     const double rate = is_exact(task) ? ((const Cpu *)cpu)->kernel->rate : blas_rate;

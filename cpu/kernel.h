@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     const char *name;
     bool (*usable)(void);
-    double rate; // products a second on a typical core, for choosing a device
+    int64_t block_pixels; // enough to be worth a block
+    double rate;          // products a second on one thread of a busy machine, for choosing a device
     int64_t (*scratch_bytes)(int64_t stride);
     void (*add)(const Slice *slice, void *scratch, const Totals *totals); // scratch is aligned to 64 bytes
 } Kernel;

@@ -114,35 +114,64 @@ static int32_t slice_length(const Card *card, int64_t run_pixels)
     return (int32_t)round_up(even, even > 128 ? 128 : SHORTEST_SLICE);
 }
 
-static bool run_steps(Card *card, const Run *runs, int64_t run_count, int64_t pixels, Fault *fault)
+static bool run_waiting(Card *card, Fault *fault)
 {
     Step *step = &card->step;
     const Layout *layout = &card->layout;
-    int64_t done = 0; // of the current run
-    for (const Run *run = runs; run < runs + run_count;) {
-        step->length = slice_length(card, divide_up(pixels, run_count));
+    StepSlice *const end = card->waiting + card->waiting_count;
+    int64_t pixels = 0;
+    for (const StepSlice *run = card->waiting; run < end; run++)
+        pixels += run->count;
+    for (StepSlice *run = card->waiting; run < end;) {
+        step->length = slice_length(card, divide_up(pixels, card->waiting_count));
         const int64_t most = min64(min64(layout->most_slices, layout->most_pixels / step->length),
                                    card->pacer.allowed / (step->length + SLICE_COST));
-        for (step->slice_count = 0; step->slice_count < most && run < runs + run_count; step->slice_count++) {
-            const int64_t count = min64(step->length - is_centred(step), run->count - done);
-            step->slices[step->slice_count] = (StepSlice){(int32_t)(run->first + done), (int32_t)count,
-                                                          run->group, card->counts[run->group]};
-            card->counts[run->group] += count;
-            done += count;
-            if (done == run->count) {
-                run++;
-                done = 0;
-            }
+        for (step->slice_count = 0; step->slice_count < most && run < end; step->slice_count++) {
+            StepSlice *slice = &step->slices[step->slice_count];
+            *slice = *run;
+            slice->count = (int32_t)min64(step->length - is_centred(step), run->count);
+            slice->before = card->counts[run->group];
+            card->counts[run->group] += slice->count;
+            run->first += (uint32_t)slice->count;
+            run->count -= slice->count;
+            run += run->count == 0;
         }
         if (!run_step(card, fault))
             return false;
     }
+    card->waiting_count = 0;
     return true;
+}
+
+// The block's own event then says that its scores are there.
+static bool return_scores(Card *card, const Block *block, Fault *fault)
+{
+    const int64_t bytes =
+        block->pixel_count * stage_extent(STAGE_SCORE, &card->step).y * (int64_t)sizeof(float);
+    card->stage = "reading scores back";
+    return card->calls->download(card->device, block->scores, card->step.scores, bytes, fault) &&
+           card->calls->record(card->device, QUEUE_COMPUTE, card->arrivals[0], fault);
+}
+
+// Queues the work on the bank, and moves to the other. A projection's bank has the one block `scored`.
+static bool close_bank(Card *card, const Block *scored, Fault *fault)
+{
+    if (!card->blocks)
+        return true;
+    for (int i = 0; i < card->blocks && i < 2; i++)
+        if (!card->calls->hold(card->device, QUEUE_COMPUTE, card->arrivals[i], fault))
+            return false;
+    const int bank_free = PACER_EVENTS + card->bank;
+    card->bank = (card->bank + 1) % BANKS;
+    card->blocks = 0;
+    return run_waiting(card, fault) && (!scored || return_scores(card, scored, fault)) &&
+           card->calls->record(card->device, QUEUE_COMPUTE, bank_free, fault);
 }
 
 static bool clear_groups(Card *card, Fault *fault)
 {
     memset(card->counts, 0, (size_t)card->groups * sizeof *card->counts);
+    card->waiting_count = 0;
     card->stage = "clearing the sums";
     return card->calls->zero(card->device, card->memory + card->layout.groups,
                              card->groups * card->layout.group_bytes, fault);
@@ -169,14 +198,16 @@ bool card_open(Card *card, const Layout *layout, int buffers, Fault *fault)
     pacer_reset(&card->pacer, products);
 
     // Zeros serve as both the values and the list of pixels.
-    const Run run = {0, 0, min64(layout->most_pixels, layout->block_pixels)};
-    step->values = card->memory;
-    step->pixels = (void *)card->memory;
+    step->slots = (void *)card->memory;
     step->scores = (void *)(card->memory + layout->buffer_bytes);
     card->groups = 1;
-    const bool ok = card->calls->zero(card->device, card->memory, layout->buffer_bytes, fault) &&
-                    clear_groups(card, fault) && run_steps(card, &run, 1, run.count, fault) &&
-                    card->calls->finish(card->device, fault);
+    if (!card->calls->zero(card->device, card->memory, layout->buffer_bytes, fault) ||
+        !clear_groups(card, fault))
+        return false;
+    while (card->waiting_count < layout->bank_blocks)
+        card->waiting[card->waiting_count++] =
+            (StepSlice){.count = (int32_t)min64(layout->longest_slice, layout->block_pixels)};
+    const bool ok = run_waiting(card, fault) && card->calls->finish(card->device, fault);
     pacer_reset(&card->pacer, products);
     return ok;
 }
@@ -191,14 +222,14 @@ void card_close(Card *card)
 static bool upload_doubles(const Card *card, int64_t at, const double *values, int64_t count, Fault *fault)
 {
     double *models = (void *)(card->memory + card->layout.groups);
-    return !values ||
-           card->calls->upload(card->device, models + at, values, count * (int64_t)sizeof *values, fault);
+    return !values || card->calls->upload(card->device, QUEUE_COPY, models + at, values,
+                                          count * (int64_t)sizeof *values, fault);
 }
 
 bool card_begin(Card *card, const Projection *projections, int64_t groups, Fault *fault)
 {
     card->groups = groups;
-    card->live_bands = 0;
+    card->live_bands = card->blocks = 0;
     card->pacer.longest_ms = 0;
     memset(card->in_slot, 0, sizeof card->in_slot);
     if (!clear_groups(card, fault) || !card->calls->finish(card->device, fault))
@@ -226,38 +257,36 @@ bool card_add(Card *card, const Block *block, int event, Fault *fault)
         return false;
     card->live_bands = block->live_bands;
 
-    const int slot_free = PACER_EVENTS + card->slot;
-    char *slot = card->memory + card->slot * card->layout.buffer_bytes;
+    const int64_t slot = card->bank * card->layout.bank_blocks + card->blocks,
+                  start = slot * card->layout.buffer_bytes;
     const char *buffer = block->values;
-    card->in_slot[card->slot] = block->window;
-    card->slot = (card->slot + 1) % SLOTS;
-    step->values = slot;
-    step->pixels = (void *)(slot + ((const char *)block->pixels - buffer));
-    step->scores = (void *)(slot + ((const char *)block->scores - buffer));
-    step->band_stride = block->strides.band;
-    step->neighbour = block->neighbour;
-
+    card->in_slot[slot] = block->window;
+    const Queue queue = card->blocks % 2 ? QUEUE_OTHER_COPY : QUEUE_COPY;
+    card->arrivals[card->blocks % 2] = event;
     card->stage = "copying pixels to the card";
-    if (!calls->hold(card->device, QUEUE_COPY, slot_free, fault) ||
-        !calls->upload(card->device, slot, buffer,
+    if ((card->blocks++ < 2 && !calls->hold(card->device, queue, PACER_EVENTS + card->bank, fault)) ||
+        !calls->upload(card->device, queue, card->memory + start, buffer,
                        (const char *)(block->pixels + block->pixel_count) - buffer, fault) ||
-        !calls->record(card->device, QUEUE_COPY, event, fault) ||
-        !calls->hold(card->device, QUEUE_COMPUTE, event, fault) ||
-        !run_steps(card, block->runs, block->run_count, block->pixel_count, fault))
+        !calls->record(card->device, queue, event, fault))
         return false;
-    if (step->route == ROUTE_PROJECT) {
-        const int64_t bytes = block->pixel_count * stage_extent(STAGE_SCORE, step).y * (int64_t)sizeof(float);
-        card->stage = "reading scores back";
-        if (!calls->download(card->device, block->scores, step->scores, bytes, fault) ||
-            !calls->record(card->device, QUEUE_COMPUTE, event, fault))
-            return false;
-    }
-    return calls->record(card->device, QUEUE_COMPUTE, slot_free, fault);
+    step->list_start = (uint32_t)((start + ((const char *)block->pixels - buffer)) / 4);
+    step->scores = (void *)(card->memory + start + ((const char *)block->scores - buffer));
+    for (const Run *run = block->runs; run < block->runs + block->run_count; run++)
+        card->waiting[card->waiting_count++] = (StepSlice){.block = (uint32_t)(start / 4),
+                                                           .first = step->list_start + (uint32_t)run->first,
+                                                           .count = (int32_t)run->count,
+                                                           .group = (int32_t)run->group,
+                                                           .band_stride = (int32_t)block->strides.band,
+                                                           .neighbour = (int32_t)block->neighbour};
+    if (card->blocks < card->layout.bank_blocks)
+        return true;
+    return close_bank(card, step->route == ROUTE_PROJECT ? block : NULL, fault);
 }
 
 bool card_flush(Card *card, Moments *totals, Moments *spare, Fault *fault)
 {
-    if (!card->calls->finish(card->device, fault) || !pacer_collect(&card->pacer, fault))
+    if (!close_bank(card, NULL, fault) || !card->calls->finish(card->device, fault) ||
+        !pacer_collect(&card->pacer, fault))
         return false;
     if (card->step.route == ROUTE_PROJECT)
         return true;

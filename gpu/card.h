@@ -4,8 +4,8 @@
 #include "gpu/layout.h"
 #include "gpu/pacer.h"
 
-// Events after the pacer's: one for each slot, then one for each of the caller's buffers.
-enum { FIRST_BUFFER_EVENT = PACER_EVENTS + SLOTS };
+// Events after the pacer's: one for each bank, then one for each of the caller's buffers.
+enum { FIRST_BUFFER_EVENT = PACER_EVENTS + BANKS };
 
 // The caller sets `calls`, `device` and the pacer's limit, and keeps calls from overlapping.
 typedef struct {
@@ -17,11 +17,15 @@ typedef struct {
     Layout layout;
     Step step;
     char *memory;
-    int slot;
-    Window in_slot[SLOTS];
+    int bank, blocks; // being filled, and how far
+    int arrivals[2];  // the event of the last block in each copy queue
+    Window in_slot[BANKS * MOST_BANK_BLOCKS];
 
     int64_t groups, live_bands;
-    int64_t *counts; // for each group, provided by the caller
+    // The caller provides these two.
+    int64_t *counts;    // for each group
+    StepSlice *waiting; // the bank's runs, not yet cut into slices: room for every group in every block
+    int64_t waiting_count;
 } Card;
 
 // Allocates, and runs one step, so that whatever cuBLAS loads or allocates late fails here.

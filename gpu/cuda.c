@@ -1,4 +1,5 @@
 // The device calls, on the CUDA runtime and cuBLAS. With kernels.cu, this is the module.
+#include "core/pages.h"
 #include "gpu/device.h"
 #include "gpu/kernels.h"
 
@@ -10,7 +11,7 @@
 
 struct Device {
     int index;
-    cudaStream_t queues[2];
+    cudaStream_t queues[QUEUE_COUNT];
     cublasHandle_t blas;
     cudaEvent_t *events;
     int event_count;
@@ -154,9 +155,10 @@ static Device *open_device(int index, Fault *fault)
     }
     device->index = index;
     device->loading = pthread_create(&device->loader, NULL, load_blas_once, NULL) == 0;
-    if (enter(device, fault) &&
-        check(cudaStreamCreateWithFlags(&device->queues[0], cudaStreamNonBlocking), fault) &&
-        check(cudaStreamCreateWithFlags(&device->queues[1], cudaStreamNonBlocking), fault))
+    bool ok = enter(device, fault);
+    for (int i = 0; ok && i < QUEUE_COUNT; i++)
+        ok = check(cudaStreamCreateWithFlags(&device->queues[i], cudaStreamNonBlocking), fault);
+    if (ok)
         return device;
     close_device(device);
     return NULL;
@@ -201,26 +203,44 @@ static bool free_bytes(Device *device, int64_t *bytes, Fault *fault)
     return ok;
 }
 
+static void *allocate_pinned(int64_t bytes, Fault *fault)
+{
+    void *memory = NULL;
+    if (posix_memalign(&memory, HUGE_PAGE, (size_t)bytes) != 0) {
+        fault_of(fault, FAULT_MEMORY, "out of host memory");
+        return NULL;
+    }
+    pages_prefer_huge(memory, bytes);
+    if (check(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault), fault))
+        return memory;
+    // Whichever error it is, less may succeed; a broken card says so again at the next call.
+    fault->kind = FAULT_MEMORY;
+    free(memory);
+    return NULL;
+}
+
 static void *allocate(Device *device, MemoryKind kind, int64_t bytes, Fault *fault)
 {
     void *memory = NULL;
-    const bool ok = enter(device, fault) &&
-                    check(kind == MEMORY_PINNED ? cudaHostAlloc(&memory, (size_t)bytes, cudaHostAllocDefault)
-                                                : cudaMalloc(&memory, (size_t)bytes),
-                          fault);
-    return ok ? memory : NULL;
+    if (!enter(device, fault))
+        return NULL;
+    if (kind == MEMORY_PINNED)
+        return allocate_pinned(bytes, fault);
+    return check(cudaMalloc(&memory, (size_t)bytes), fault) ? memory : NULL;
 }
 
 static void release(Device *device, MemoryKind kind, void *memory)
 {
     cudaSetDevice(device->index);
-    (kind == MEMORY_PINNED ? cudaFreeHost : cudaFree)(memory);
+    (kind == MEMORY_PINNED ? cudaHostUnregister : cudaFree)(memory);
+    if (kind == MEMORY_PINNED)
+        free(memory);
 }
 
-static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+static bool upload(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault)
 {
     return enter(device, fault) &&
-           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, device->queues[QUEUE_COPY]),
+           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, device->queues[queue]),
                  fault);
 }
 
@@ -294,8 +314,10 @@ static bool elapsed(Device *device, int first, int last, double *ms, Fault *faul
 
 static bool finish(Device *device, Fault *fault)
 {
-    return enter(device, fault) && check(cudaStreamSynchronize(device->queues[QUEUE_COPY]), fault) &&
-           check(cudaStreamSynchronize(device->queues[QUEUE_COMPUTE]), fault);
+    bool ok = enter(device, fault);
+    for (int i = 0; ok && i < QUEUE_COUNT; i++)
+        ok = check(cudaStreamSynchronize(device->queues[i]), fault);
+    return ok;
 }
 
 __attribute__((visibility("default"))) const DeviceCalls hsicov_device_calls = {

@@ -4,7 +4,7 @@
 #include "gpu/step.h"
 
 #define DEVICE_CALLS_SYMBOL "hsicov_device_calls"
-#define DEVICE_CALLS_VERSION HSICOV_VERSION "-1" // the module and the program must be of one build
+#define DEVICE_CALLS_VERSION HSICOV_VERSION "-2" // the module and the program must be of one build
 
 typedef enum {
     FAULT_OTHER,
@@ -32,7 +32,8 @@ typedef struct {
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } MemoryKind;
 
 // Work in a queue runs in order, some time after it is put there.
-typedef enum { QUEUE_COPY, QUEUE_COMPUTE } Queue;
+// Copies take turns on two, so that the bus does not idle between them.
+typedef enum { QUEUE_COPY, QUEUE_OTHER_COPY, QUEUE_COMPUTE, QUEUE_COUNT } Queue;
 
 typedef enum { GEMM_INT8, GEMM_FLOAT, GEMM_DOUBLE } GemmType;
 
@@ -62,9 +63,9 @@ typedef struct {
     bool (*prepare)(Device *device, int events, Fault *fault);
     bool (*free_bytes)(Device *device, int64_t *bytes, Fault *fault);
     void *(*allocate)(Device *device, MemoryKind kind, int64_t bytes, Fault *fault);
-    void (*release)(Device *device, MemoryKind kind, void *memory); // once both queues are idle
+    void (*release)(Device *device, MemoryKind kind, void *memory); // once all queues are idle
 
-    bool (*upload)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault); // QUEUE_COPY
+    bool (*upload)(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault);
     // These four use QUEUE_COMPUTE.
     bool (*download)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault);
     bool (*zero)(Device *device, void *memory, int64_t bytes, Fault *fault);
@@ -77,5 +78,5 @@ typedef struct {
     bool (*hold)(Device *device, Queue queue, int event, Fault *fault);             // the queue waits for it
     bool (*wait)(Device *device, int event, Fault *fault);                          // the thread waits for it
     bool (*elapsed)(Device *device, int first, int last, double *ms, Fault *fault); // both reached
-    bool (*finish)(Device *device, Fault *fault);                                   // waits for both queues
+    bool (*finish)(Device *device, Fault *fault);                                   // waits for all queues
 } DeviceCalls;

@@ -20,6 +20,8 @@ typedef struct {
     int index;
     int64_t free_at_start;
     char *pinned;
+    bool failed; // the card may have been left halfway through a block, and takes no more
+    Fault fault;
     pthread_mutex_t lock; // of the card
 } Seat;
 
@@ -68,7 +70,7 @@ static void widen(int64_t lines[2], Window window)
 static bool report(Gpu *gpu, Seat *seat, const Fault *fault, Error *error)
 {
     int64_t lines[2] = {INT64_MAX, 0};
-    for (int i = 0; i < SLOTS; i++)
+    for (size_t i = 0; i < COUNT_OF(seat->card.in_slot); i++)
         widen(lines, seat->card.in_slot[i]);
     for (int i = 0; i < gpu->worker_count; i++)
         for (int turn = 0; turn < 2 && seat_of(gpu, i) == seat; turn++)
@@ -133,7 +135,9 @@ static bool open_gpu(Backend *backend, const Task *task, const Plan *plan, Error
         Seat *seat = &gpu->seats[i];
         const int buffers = 2 * (int)divide_up(plan->workers - i, gpu->seats_used);
         seat->card.counts = arena_alloc(&gpu->arena, plan->groups, sizeof(int64_t), error);
-        if (!seat->card.counts)
+        seat->card.waiting =
+            arena_alloc(&gpu->arena, plan->groups * layout.bank_blocks, sizeof(StepSlice), error);
+        if (!seat->card.counts || !seat->card.waiting)
             return false;
         Fault fault;
         seat->card.stage = "setting up";
@@ -189,11 +193,11 @@ static bool add(Backend *backend, int worker, const Block *block, Error *error)
 {
     Gpu *gpu = (Gpu *)backend;
     Seat *seat = seat_of(gpu, worker);
-    Fault fault;
     pthread_mutex_lock(&seat->lock);
     gpu->workers[worker].in_buffer[gpu->workers[worker].turn] = block->window;
-    const bool ok = card_add(&seat->card, block, FIRST_BUFFER_EVENT + buffer_number(gpu, worker), &fault) ||
-                    report(gpu, seat, &fault, error);
+    seat->failed = seat->failed || !card_add(&seat->card, block,
+                                             FIRST_BUFFER_EVENT + buffer_number(gpu, worker), &seat->fault);
+    const bool ok = !seat->failed || report(gpu, seat, &seat->fault, error);
     pthread_mutex_unlock(&seat->lock);
     return ok && (!seat->card.layout.step.rows || wait_for_buffer(gpu, worker, error));
 }

@@ -3,6 +3,7 @@
 #define PANEL_CELLS (INT64_C(1) << 19) // of a slice's products at a time; bounds both memory and launches
 #define PRODUCTS_BYTES (64 * MIB)
 #define MATRIX_BYTES (64 * MIB)
+#define BANK_BYTES (32 * MIB)
 #define ALIGNMENT 256
 
 static Route route_of(const Task *task, bool fp64)
@@ -48,24 +49,28 @@ Layout layout_of(const Task *task, const Plan *plan, bool fp64)
                                                             : 8,
                      .panel_rows = min64(side, max64(32, PANEL_CELLS / side / 16 * 16))};
 
+    layout.block_pixels = plan->block_pixels;
+    layout.buffer_bytes = round_up(buffer_layout(task, plan->block_pixels).end, ALIGNMENT);
+    layout.bank_blocks = task->rows ? 1 : max64(1, min64(MOST_BANK_BLOCKS, BANK_BYTES / layout.buffer_bytes));
+    layout.group_bytes =
+        task->rows ? model_size(&layout.step) * (int64_t)sizeof(double) : moments_bytes(task->bands);
+
     // Several slices in a step keep a large card busy on a small matrix.
-    const int64_t longest = route == ROUTE_SINGLE ? SINGLE_SLICE : route == ROUTE_INT8 ? 2048 : 1024;
+    const int64_t longest = route == ROUTE_SINGLE ? SINGLE_SLICE : route == ROUTE_INT8 ? 4096 : 2048;
     layout.longest_slice = min64(longest, round_up(plan->block_pixels + 1, 128));
-    const int64_t slices = divide_up(plan->block_pixels, layout.longest_slice - 1);
+    const int64_t slices = layout.bank_blocks * divide_up(plan->block_pixels, layout.longest_slice - 1);
     const int64_t column_bytes = side * digits * layout.entry_bytes;
     layout.most_pixels =
         layout.longest_slice * max64(1, min64(slices, MATRIX_BYTES / column_bytes / longest));
     const int64_t slice_bytes =
         task->rows ? 0 : layout.panel_rows * side * digits * digits * max64(layout.entry_bytes, 4);
-    layout.most_slices = min64(min64(slices + plan->groups - 1, MAX_SLICES),
-                               task->rows ? MAX_SLICES : max64(1, PRODUCTS_BYTES / slice_bytes));
+    // A plan that is short of memory has small blocks, and takes their slices one by one.
+    const int64_t products_bytes = min64(PRODUCTS_BYTES, 16 * layout.buffer_bytes + MIB / 2);
+    layout.most_slices = min64(min64(slices + layout.bank_blocks * (plan->groups - 1), MAX_SLICES),
+                               task->rows ? MAX_SLICES : max64(1, products_bytes / slice_bytes));
 
-    layout.block_pixels = plan->block_pixels;
-    layout.buffer_bytes = round_up(buffer_layout(task, plan->block_pixels).end, ALIGNMENT);
-    layout.group_bytes =
-        task->rows ? model_size(&layout.step) * (int64_t)sizeof(double) : moments_bytes(task->bands);
     const int64_t chunks = layout.most_pixels / SUM_CHUNK + layout.most_slices;
-    layout.end = SLOTS * layout.buffer_bytes;
+    layout.end = BANKS * layout.bank_blocks * layout.buffer_bytes;
     layout.matrix = place(&layout.end, layout.most_pixels * column_bytes);
     layout.products = place(&layout.end, layout.most_slices * slice_bytes +
                                              layout.most_pixels * task->rows * (int64_t)sizeof(double));

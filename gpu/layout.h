@@ -4,7 +4,9 @@
 #include "core/backend.h"
 #include "gpu/device.h"
 
-enum { SLOTS = 4 }; // blocks on the card: one being worked on while the next ones arrive
+// Blocks gather on the card in a bank, and are worked on together while the next bank fills. A call to cuBLAS
+// takes the host longer than a block takes to cross the bus, so one for each block would halve the speed.
+enum { BANKS = 2, MOST_BANK_BLOCKS = 8 };
 
 typedef struct {
     Step step;           // the fields that never change
@@ -12,8 +14,8 @@ typedef struct {
     int64_t panel_rows;
     int64_t longest_slice, most_slices, most_pixels; // in a step, padding included
 
-    int64_t block_pixels, buffer_bytes, group_bytes;
-    // Offsets in the allocation, which starts with the slots.
+    int64_t bank_blocks, block_pixels, buffer_bytes, group_bytes;
+    // Offsets in the allocation, which starts with the banks.
     int64_t matrix, products, chunks, centres, groups, end;
 } Layout;
 

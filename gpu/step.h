@@ -1,7 +1,7 @@
 // One step of work on a GPU, and what each thread of each kernel does in it. The bodies are plain C, so that
 // the tests' fake device runs the same ones.
 //
-// A step takes a few slices of a block's pixels. Each slice becomes a matrix with a row for each band and a
+// A step takes slices of a few blocks' pixels. Each slice becomes a matrix with a row for each band and a
 // last row of ones; cuBLAS multiplies it by itself; and the products are folded into the moments.
 #pragma once
 
@@ -21,9 +21,12 @@ typedef enum { STAGE_SUM, STAGE_MEANS, STAGE_GATHER, STAGE_FOLD, STAGE_SCORE } S
 
 enum { MAX_SLICES = 96, SUM_CHUNK = 32 };
 
+// Pixels of one group, from one block.
 typedef struct {
-    int32_t first, count; // in the block's list of pixels
-    int64_t group;
+    uint32_t block; // where its values start in step.slots, in 32-bit words
+    uint32_t first; // likewise, where these pixels start in its list
+    int32_t count, group;
+    int32_t band_stride, neighbour;
     int64_t before; // the pixels that the group has so far
 } StepSlice;
 
@@ -44,10 +47,10 @@ typedef struct {
     int32_t rows;         // of a projection
     Score score;
 
-    const void *values;
-    const uint32_t *pixels;
+    const uint32_t *slots; // the blocks on the card
+    // A projection has one block at a time.
     float *scores;
-    int64_t band_stride, neighbour;
+    uint32_t list_start;
 
     void *matrix;         // [slice][side x digits][length]
     void *products;       // [slice][panel_rows x digits][panel's end x digits], or [slice][rows][length]
@@ -88,19 +91,24 @@ PORTABLE Place stage_extent(Stage stage, const Step *step)
     return extents[stage];
 }
 
-PORTABLE double observe(const Step *step, int32_t pixel, int32_t band, double origin)
+PORTABLE int64_t value_index(const Step *step, StepSlice slice, int32_t p, int32_t band)
 {
-    return observation_minus(step->values, step->type, step->pixels[pixel] + band * step->band_stride,
-                             step->neighbour, origin);
+    return step->slots[slice.first + (uint32_t)p] + (int64_t)band * slice.band_stride;
+}
+
+PORTABLE double observe(const Step *step, StepSlice slice, int32_t p, int32_t band, double origin)
+{
+    return observation_minus(step->slots + slice.block, step->type, value_index(step, slice, p, band),
+                             slice.neighbour, origin);
 }
 
 PORTABLE void sum_chunk(const Step *step, int32_t band, int32_t chunk, int32_t index)
 {
     const StepSlice slice = step->slices[index];
-    const double origin = observe(step, slice.first, band, 0);
+    const double origin = observe(step, slice, 0, band, 0);
     ChunkSum total = {0, 0};
     for (int32_t p = chunk * SUM_CHUNK; p < (chunk + 1) * SUM_CHUNK && p < slice.count; p++) {
-        const double value = observe(step, slice.first + p, band, origin);
+        const double value = observe(step, slice, p, band, origin);
         total.sum += value;
         total.reach = fmax(total.reach, fabs(value));
     }
@@ -117,7 +125,7 @@ PORTABLE void join_means(const Step *step, int32_t band)
             sum += part.sum;
             reach = fmax(reach, part.reach);
         }
-        Centre centre = {observe(step, slice.first, band, 0), sum / slice.count, 0};
+        Centre centre = {observe(step, slice, 0, band, 0), sum / slice.count, 0};
         Cell *mean = step->cells + slice.group * cell_count(step->bands) + cell_index(step->bands, band);
         centre.gap = cell_join_mean(mean, slice.before, centre.origin, centre.offset, slice.count);
         // The finished matrix reports what is not finite.
@@ -132,10 +140,10 @@ PORTABLE void gather_digits(const Step *step, int32_t p, int32_t band, int32_t i
     const StepSlice slice = step->slices[index];
     int32_t value = p < slice.count && band == step->bands;
     if (p < slice.count && band < step->bands) {
-        const int64_t at = step->pixels[slice.first + p] + band * step->band_stride;
-        value = small_sample(step->values, step->type, at) - step->bias;
-        if (step->neighbour)
-            value -= small_sample(step->values, step->type, at + step->neighbour);
+        const int64_t at = value_index(step, slice, p, band);
+        value = small_sample(step->slots + slice.block, step->type, at) - step->bias;
+        if (slice.neighbour)
+            value -= small_sample(step->slots + slice.block, step->type, at + slice.neighbour);
     }
     int8_t *out =
         (int8_t *)step->matrix + ((int64_t)index * step->side + band) * step->digits * step->length + p;
@@ -153,12 +161,12 @@ PORTABLE void gather_reals(const Step *step, int32_t p, int32_t band, int32_t in
     if (band < step->bands && (step->route == ROUTE_DOUBLE || step->route == ROUTE_SINGLE)) {
         const Centre centre = step->centres[(int64_t)index * step->bands + band];
         if (p <= slice.count)
-            value = p == slice.count ? centre.gap
-                                     : observe(step, slice.first + p, band, centre.origin) - centre.offset;
+            value =
+                p == slice.count ? centre.gap : observe(step, slice, p, band, centre.origin) - centre.offset;
     } else if (band < step->bands && p < slice.count) {
         const double origin =
             step->route == ROUTE_PROJECT ? step->models[slice.group * model_size(step) + band] : 0;
-        value = observe(step, slice.first + p, band, origin);
+        value = observe(step, slice, p, band, origin);
     }
     const int64_t at = ((int64_t)index * step->side + band) * step->length + p;
     if (step->route == ROUTE_SINGLE)
@@ -212,9 +220,9 @@ PORTABLE void score_pixel(const Step *step, int32_t p, int32_t output, int32_t i
     const double *y = (const double *)step->products + (int64_t)index * step->rows * step->length + p;
     if (p >= slice.count)
         return;
+    const int64_t listed = (int64_t)(slice.first - step->list_start) + p;
     if (step->score == SCORE_LINEAR) {
-        step->scores[(int64_t)(slice.first + p) * step->rows + output] =
-            (float)y[(int64_t)output * step->length];
+        step->scores[listed * step->rows + output] = (float)y[(int64_t)output * step->length];
         return;
     }
     const double *direction = step->models + slice.group * model_size(step) + step->bands;
@@ -223,7 +231,7 @@ PORTABLE void score_pixel(const Step *step, int32_t p, int32_t output, int32_t i
         energy += y[row * step->length] * y[row * step->length];
         along += y[row * step->length] * direction[row];
     }
-    step->scores[slice.first + p] = score_of(step->score, energy, along);
+    step->scores[listed] = score_of(step->score, energy, along);
 }
 
 PORTABLE ALWAYS_INLINE void stage_run(Stage stage, const Step *step, Place at)

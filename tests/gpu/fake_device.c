@@ -34,7 +34,7 @@ struct Device {
     struct {
         Work *first, *last;
         int64_t queued, done;
-    } queues[2];
+    } queues[QUEUE_COUNT];
     Mark marks[MAX_EVENTS];
     double reached_ms[MAX_EVENTS], clock_ms;
     int events;
@@ -119,8 +119,10 @@ static void reach(Device *device, Mark mark)
 
 static void reach_all(Device *device)
 {
-    reach(device, (Mark){QUEUE_COPY, device->queues[QUEUE_COPY].queued});
+    // Computing first shows up a launch that does not wait for its copy.
     reach(device, (Mark){QUEUE_COMPUTE, device->queues[QUEUE_COMPUTE].queued});
+    reach(device, (Mark){QUEUE_COPY, device->queues[QUEUE_COPY].queued});
+    reach(device, (Mark){QUEUE_OTHER_COPY, device->queues[QUEUE_OTHER_COPY].queued});
 }
 
 static bool enqueue(Device *device, Queue queue, const Work *request, Fault *fault)
@@ -211,17 +213,17 @@ static void *allocate(Device *device, MemoryKind kind, int64_t bytes, Fault *fau
 static void release(Device *device, MemoryKind kind, void *memory)
 {
     pthread_mutex_lock(&lock);
-    if (device->queues[QUEUE_COPY].first || device->queues[QUEUE_COMPUTE].first)
-        abort();
+    for (int i = 0; i < QUEUE_COUNT; i++)
+        if (device->queues[i].first)
+            abort();
     take(kind, -(int64_t)malloc_usable_size(memory));
     free(memory);
     pthread_mutex_unlock(&lock);
 }
 
-static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+static bool upload(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault)
 {
-    return enqueue(device, QUEUE_COPY, &(Work){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes},
-                   fault);
+    return enqueue(device, queue, &(Work){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes}, fault);
 }
 
 static bool download(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)

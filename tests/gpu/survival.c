@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINES = 40, SAMPLES = 100, BANDS = 12, PIXELS = LINES * SAMPLES };
+enum { LINES = 40, SAMPLES = 256, BANDS = 6, PIXELS = LINES * SAMPLES };
 
 static int16_t cube[PIXELS][BANDS];
 static double expected[BANDS * BANDS];
@@ -34,7 +34,7 @@ static int make_cube(void **state)
     uint64_t seed = 1;
     for (int p = 0; p < PIXELS; p++)
         for (int band = 0; band < BANDS; band++)
-            cube[p][band] = (int16_t)random_between(&seed, -9000, 9000);
+            cube[p][band] = (int16_t)random_between(&seed, -5000, 5000);
     for (int i = 0; i < BANDS * BANDS; i++) {
         int64_t x = 0, y = 0, xy = 0;
         for (int p = 0; p < PIXELS; p++) {
@@ -66,7 +66,7 @@ static hsicov *handle_with(const char *const *options)
     hsicov *handle = hsicov_new();
     said[0] = '\0';
     hsicov_on_message(handle, note, NULL);
-    assert_int_equal(hsicov_set(handle, "threads", "3"), HSICOV_OK);
+    assert_int_equal(hsicov_set(handle, "threads", "20"), HSICOV_OK);
     for (; *options; options += 2)
         assert_int_equal(hsicov_set(handle, options[0], options[1]), HSICOV_OK);
     return handle;
@@ -133,7 +133,7 @@ static void a_late_error_names_stage_lines_and_cause(void **state)
     (void)state;
     assert_int_equal(RUN("device", "gpu"), HSICOV_OK);
     // Shortly before the end of a second run.
-    fake_settings.failing_call = 2 * fake_record.calls - 20;
+    fake_settings.failing_call = 2 * fake_record.calls - 3;
     assert_int_equal(RUN("device", "gpu"), HSICOV_ERROR_GPU);
     assert_contains(said, "gpu:0 failed at or before ");
     assert_contains(said, "-40 in flight: an injected fault; the card or its driver");
@@ -190,7 +190,7 @@ static void a_small_card_gets_a_small_plan(void **state)
 static void refused_memory_shrinks_the_plan(void **state)
 {
     (void)state;
-    fake_settings.device_bytes = 68 * MIB + 60 * KIB;
+    fake_settings.device_bytes = 68 * MIB + 100 * KIB;
     assert_int_equal(RUN("device", "gpu"), HSICOV_OK);
     assert_contains(said, "could not allocate device memory (out of memory); trying again with less");
 
