@@ -16,14 +16,12 @@ typedef struct {
     Arena arena;
     Paths outputs;
     Input input;
-    Error error;
-    pthread_t opener;
-    bool opening;
-    bool skipped;
-    bool resuming; // a batch's checkpoint was in this cube
-
     Scan scan;
+    pthread_t opener;
+    Error error; // of the opening
     Level summary;
+    bool opening, skipped;
+    bool resuming; // a batch's checkpoint was in this cube
 } Unit;
 
 static void *open_unit(void *argument)
