@@ -11,11 +11,11 @@
 
 // One result, and the opening of its first cube, which may run ahead on another thread.
 typedef struct {
+    Input input;
     const Job *job;
     const char *path;
     Arena arena;
     Paths outputs;
-    Input input;
     Scan scan;
     pthread_t opener;
     Error error; // of the opening
