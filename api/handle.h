@@ -23,6 +23,10 @@ struct hsicov {
 };
 
 // Starts a call. NULL arguments fail it.
-bool handle_enter(hsicov *handle, bool arguments_given);
+static inline bool handle_enter(hsicov *handle, bool arguments_given)
+{
+    handle->error = (Error){0};
+    return arguments_given || FAIL(&handle->error, STATUS_OPTIONS, "an argument is NULL");
+}
 // All the handle's pixels, or NULL on an error.
 const Sums *handle_sums(hsicov *handle);

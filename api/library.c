@@ -81,12 +81,6 @@ const char *hsicov_message(const hsicov *handle)
     return handle->error.text;
 }
 
-bool handle_enter(hsicov *handle, bool arguments_given)
-{
-    handle->error = (Error){0};
-    return arguments_given || FAIL(&handle->error, STATUS_OPTIONS, "an argument is NULL");
-}
-
 int hsicov_set(hsicov *handle, const char *name, const char *value)
 {
     // The devices were opened under the old options.

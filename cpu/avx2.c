@@ -16,7 +16,7 @@ AVX2 static inline __attribute__((always_inline)) void
 tile(const int32_t *left, const int32_t *right, int64_t strips, int64_t pairs, int32_t *out, int64_t stride)
 {
     __m256i sums[TILE_ROWS][TILE_STRIPS] = {0};
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int64_t at = 0; at < pairs * WIDTH; at += WIDTH)
 #pragma GCC unroll 8
         for (int row = 0; row < TILE_ROWS; row++) {
@@ -34,12 +34,12 @@ tile(const int32_t *left, const int32_t *right, int64_t strips, int64_t pairs, i
             _mm256_store_si256((void *)(out + row * stride + strip * WIDTH), sums[row][strip]);
 }
 
-AVX2 static void multiply(Panel panel, int64_t strip, int32_t *out, int64_t stride)
+AVX2 static void multiply(Panel panel, int64_t strip, int64_t rows, int32_t *out, int64_t stride)
 {
     const int32_t *left = panel.words + strip * STRIP_ROWS * WIDTH;
     for (int64_t other = 0; other <= strip; other += TILE_STRIPS) {
         const int32_t *right = panel.words + other * STRIP_ROWS * WIDTH;
-        for (int row = 0; row < WIDTH; row += TILE_ROWS) {
+        for (int row = 0; row < rows; row += TILE_ROWS) {
             int32_t *corner = out + row * stride + other * WIDTH;
             if (other < strip)
                 tile(left + row, right, TILE_STRIPS, panel.pairs, corner, stride);

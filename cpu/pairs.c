@@ -177,12 +177,14 @@ static void add_panel(const Work *work, Panel panel, bool coarse)
 {
     const int64_t width = work->kernel->width, stride = work->totals->stride;
     for (int64_t strip = 0; strip < work->strips; strip++) {
-        work->kernel->multiply(panel, strip, work->wrapped, stride);
+        const int64_t rows = min64(width, work->bands - strip * width);
+        work->kernel->multiply(panel, strip, rows, work->wrapped, stride);
         if (coarse) {
             coarsen(work, panel, strip);
-            work->kernel->multiply((Panel){work->coarse_words, panel.pairs}, strip, work->coarse, stride);
+            work->kernel->multiply((Panel){work->coarse_words, panel.pairs}, strip, rows, work->coarse,
+                                   stride);
         }
-        for (int64_t row = 0, band = strip * width; row < width && band < work->bands; row++, band++) {
+        for (int64_t row = 0, band = strip * width; row < rows; row++, band++) {
             work->totals->sums[band] += work->sums[band];
             if (coarse)
                 fold_by_coarse(work, band, row);

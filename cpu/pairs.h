@@ -16,8 +16,9 @@ enum { STRIP_ROWS = KERNEL_SLICE / 2 + 2 };
 
 typedef struct {
     int64_t width; // 8 or 16
-    // Sets out[i * stride + j], modulo 2^32, for band i of this strip and every band j up to the strip's end.
-    void (*multiply)(Panel panel, int64_t strip, int32_t *out, int64_t stride);
+    // Sets out[i * stride + j], modulo 2^32, for the first `rows` bands i of this strip, and every band j up
+    // to its end.
+    void (*multiply)(Panel panel, int64_t strip, int64_t rows, int32_t *out, int64_t stride);
 } PairKernel;
 
 // These need AVX2.
