@@ -20,6 +20,7 @@ class Case:
     task: str = "covariance"
     copies: int = 1  # more make a batch, beside a shell loop
     cold: bool = False  # out of the page cache, beside dd
+    ceiling: bool = False  # beside a program that only reads
 
 
 def layouts(lines: int) -> list[Recipe]:
@@ -41,17 +42,17 @@ def suites(device: str) -> dict[str, list[Case]]:
     on = f"--device {device}"
     gpu = device != "cpu"
     devices = (CPU, "--device gpu", "--device auto")
-    routes = (f"{GPU} --gpu-route int8", f"{GPU} --gpu-route fp64", f"{GPU} --max-launch-ms 1")
+    routes = (f"{GPU} --gpu-route fp64", f"{GPU} --max-launch-ms 1")
     applied, apply_peers = (Recipe(EIGHT_GB), ("cupy",)) if gpu else (Recipe(HALF_GB), ("spectral", "blocks"))
     return {
         "cpu": [
-            Case(Recipe(HALF_GB), (CPU, f"{CPU} --cpu-kernel avx2"), CPU_PEERS),
+            Case(Recipe(HALF_GB), (CPU, f"{CPU} --cpu-kernel avx2"), CPU_PEERS, ceiling=True),
             *(Case(recipe, (CPU,), NUMPY_PEERS) for recipe in layouts(HALF_GB)),
             Case(Recipe(HALF_GB // 2, "float32"), (CPU, f"{CPU} --precision single"), CPU_PEERS),
         ],
         "memory": [Case(Recipe(lines), (CPU, f"{CPU} --memory 32M")) for lines in (HALF_GB, 10 * HALF_GB)],
         "gpu": [
-            Case(Recipe(EIGHT_GB), (GPU, *routes, CPU), GPU_PEERS),
+            Case(Recipe(EIGHT_GB), (GPU, *routes, CPU), GPU_PEERS, ceiling=True),
             *(Case(recipe, (GPU,)) for recipe in layouts(EIGHT_GB)),
             Case(Recipe(EIGHT_GB // 2, "float32"), (GPU, f"{GPU} --precision single"), GPU_PEERS),
         ],
@@ -61,7 +62,7 @@ def suites(device: str) -> dict[str, list[Case]]:
         ],
         "batch": [
             Case(Recipe(64, bands=224, samples=64), (on,), copies=200),
-            Case(Recipe(HALF_GB), (on,), copies=20),
+            Case(Recipe(HALF_GB), (on,), copies=20, ceiling=True),
         ],
         "apply": [Case(applied, (on,), apply_peers, task) for task in ("pca", "rx", "columns")],
         "cliffs": [

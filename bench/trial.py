@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -129,5 +130,10 @@ class Trial:
     def run(self) -> bool:
         """Prints the rows. False if hsicov failed."""
         rows = [self.hsicov(flags) for flags in self.case.variants]
-        print_rows(self.title(), self.scene.cube.bytes * self.case.copies, rows + self.baselines())
+        others = self.baselines()
+        if self.case.ceiling:
+            files = [header.with_suffix(self.scene.cube.data.suffix) for header in self.inputs]
+            reader: Command = [sys.executable, "-I", "-S", PEER_SCRIPT.with_name("read_only.py"), *files]
+            others.append(self.measure(Row("reading alone", False), reader))
+        print_rows(self.title(), self.scene.cube.bytes * self.case.copies, rows + others)
         return not any(row.failure for row in rows)
