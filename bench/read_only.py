@@ -1,4 +1,4 @@
-"""Reads files on every core and does nothing with them: the ceiling of any tool. Usage: read_only.py FILE..."""
+"""Reads the files named on every core, and does nothing with them: the ceiling of any tool."""
 
 import os
 import sys

@@ -1,6 +1,7 @@
 #include "core/moments.h"
 
 #include "core/cube.h"
+#include "core/pages.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ Moments *moments_create(int64_t count, int64_t bands, bool exact, Arena *arena, 
     Cell *cells = arena_alloc(arena, count, (size_t)moments_bytes(bands), error);
     if (!moments || !cells)
         return NULL;
+    pages_prefer_huge(cells, count * moments_bytes(bands));
     for (int64_t i = 0; i < count; i++)
         moments[i] = (Moments){.bands = bands, .exact = exact, .cells = cells + i * cell_count(bands)};
     return moments;
@@ -73,11 +75,12 @@ void moments_shift(Moments *moments, int64_t bias)
     if (!bias)
         return;
     Cell *sums = moments_row(moments, moments->bands);
-    const Wide total = (Wide)moments_count(moments) * bias;
+    const int64_t total = moments_count(moments) * bias;
     for (int64_t i = 0; i < moments->bands; i++) {
         Cell *row = moments_row(moments, i);
+        const Wide common = (Wide)bias * ((int64_t)sums[i].exact + total);
         for (int64_t j = 0; j <= i; j++)
-            row[j].exact += bias * (sums[i].exact + sums[j].exact + total);
+            row[j].exact += common + (Wide)bias * (int64_t)sums[j].exact;
     }
     for (int64_t i = 0; i < moments->bands; i++)
         sums[i].exact += total;
@@ -103,10 +106,8 @@ static double power_of_two(int exponent)
     return power;
 }
 
-double rounded_quotient(Wide numerator, Wide denominator)
+static double long_division(Wide numerator, Wide denominator)
 {
-    if (!numerator)
-        return 0;
     const UnsignedWide top = numerator < 0 ? -(UnsignedWide)numerator : (UnsignedWide)numerator;
     const UnsignedWide bottom = (UnsignedWide)denominator;
     // Scale the quotient to 55 or 56 bits, and guess it from below. The remainder is then small, so it is
@@ -120,6 +121,25 @@ double rounded_quotient(Wide numerator, Wide denominator)
     // A sticky last bit lets the cast round as if it saw the whole fraction.
     const double size = (double)(quotient | (remainder != 0)) * power_of_two(-shift);
     return numerator < 0 ? -size : size;
+}
+
+static inline double quotient_of(Wide numerator, Wide denominator)
+{
+    if (numerator == (int64_t)numerator && denominator == (int64_t)denominator) {
+        // A long double holds both exactly. Rounding its 64-bit quotient again is right unless that lies on a
+        // tie.
+        const long double quotient = (long double)(int64_t)numerator / (int64_t)denominator;
+        uint64_t significand;
+        memcpy(&significand, &quotient, sizeof significand);
+        if ((significand & 0x7ff) != 0x400)
+            return (double)quotient;
+    }
+    return numerator ? long_division(numerator, denominator) : 0;
+}
+
+double rounded_quotient(Wide numerator, Wide denominator)
+{
+    return quotient_of(numerator, denominator);
 }
 
 // n times the sum of centred products.
@@ -157,7 +177,7 @@ void moments_finish(const Moments *moments, int ddof, double *mean, double *cova
         const Cell *row = moments_row(moments, i);
         for (int64_t j = 0; j <= i; j++)
             covariance[i * bands + j] = covariance[j * bands + i] =
-                moments->exact ? rounded_quotient(centred(moments, count, i, j), denominator)
+                moments->exact ? quotient_of(centred(moments, count, i, j), denominator)
                                : (row[j].real.high + row[j].real.low) / (double)(count - ddof);
     }
 }
