@@ -73,5 +73,10 @@ def suites(device: str) -> dict[str, list[Case]]:
             for bands in (30, 224, 2000)
             for interleave in ("bil", "bsq")
         ],
-        "cold": [Case(Recipe(4 * HALF_GB, interleave=i), (on,), cold=True) for i in ("bil", "bsq")],
+        # With few bands, two cores outrun the disk.
+        "cold": [
+            Case(Recipe(4 * HALF_GB * 425 // bands, interleave=interleave, bands=bands), (on,), cold=True)
+            for bands in (425, 30)
+            for interleave in ("bil", "bsq")
+        ],
     }

@@ -89,6 +89,8 @@ typedef struct Reader {
     // machine's byte order. A short or damaged file is an error, never zeros.
     bool (*read)(struct Reader *reader, Window window, void *values, Error *error);
     void (*close)(struct Reader *reader);
+    // Starts the disk on a window that will be read soon, by any reader. May be NULL.
+    void (*expect)(struct Reader *reader, Window window);
 } Reader;
 
 struct Source {

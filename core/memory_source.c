@@ -52,7 +52,8 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
         error_set(error, STATUS_MEMORY, "out of memory");
         return NULL;
     }
-    *reader = (MemoryReader){{read_window, close_reader}, (const MemorySource *)source, bands, band_count};
+    *reader =
+        (MemoryReader){{read_window, close_reader, NULL}, (const MemorySource *)source, bands, band_count};
     return &reader->reader;
 }
 

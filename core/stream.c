@@ -4,9 +4,11 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define WATCH_NANOSECONDS 20000000
+#define AHEAD_BYTES (32 * MIB)  // the disk is given this much at a time, and kept up to twice as far ahead
 #define STACK_BYTES (256 * KIB) // what a worker touches of its stack
 
 typedef struct {
@@ -39,6 +41,7 @@ struct Stream {
     int64_t claimed, limit; // one past the furthest block begun, and past the last to do
     int64_t turn;           // the block that may be read next, if serial
     int64_t pixels_done, pixels_added, bytes;
+    int64_t expected; // the line up to which the disk has been told; 0 while all comes from the page cache
     Error error;
 };
 
@@ -97,6 +100,27 @@ static void pass_turn(Stream *stream)
     pthread_mutex_unlock(&stream->lock);
 }
 
+// The kernel's own read-ahead is too short to keep the disk busy while a worker computes, and cannot follow
+// BSQ.
+static void look_ahead(Stream *stream, Reader *reader, Window block)
+{
+    const Cube *cube = &stream->setup.selection.source->cube;
+    const Window whole = stream->grid.window;
+    const int64_t step = AHEAD_BYTES / (whole.samples * cube->bands * type_bytes(cube->type));
+    struct rusage usage;
+    if (!reader->expect || !step || getrusage(RUSAGE_THREAD, &usage) != 0)
+        return;
+    pthread_mutex_lock(&stream->lock);
+    const int64_t reached = block.line + block.lines, first = max64(stream->expected, reached);
+    const int64_t lines = min64(step, whole.line + whole.lines - first);
+    const bool due = (stream->expected || usage.ru_inblock) && first < reached + step && lines > 0;
+    if (due)
+        stream->expected = first + lines;
+    pthread_mutex_unlock(&stream->lock);
+    if (due)
+        reader->expect(reader, (Window){first, lines, whole.sample, whole.samples});
+}
+
 // Sets `chosen` to whether any pixel is. If none is, the cube is not read.
 static bool read_block(Worker *worker, Window window, void *values, bool *chosen, Error *error)
 {
@@ -115,7 +139,10 @@ static bool read_block(Worker *worker, Window window, void *values, bool *chosen
     if (!readers->cube)
         readers->cube =
             selection->source->open_reader(selection->source, selection->bands, setup->task.bands, error);
-    return readers->cube && readers->cube->read(readers->cube, window, values, error);
+    if (!readers->cube || !readers->cube->read(readers->cube, window, values, error))
+        return false;
+    look_ahead(worker->stream, readers->cube, window);
+    return true;
 }
 
 // Counts the block, and returns whether its pixels are valid in every band that is live so far.

@@ -107,7 +107,7 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
         error_set(error, STATUS_MEMORY, "%s: out of memory for reading it", source->cube.path);
         return NULL;
     }
-    *self = (ArrayReader){{read_window, close_reader},
+    *self = (ArrayReader){{read_window, close_reader, NULL},
                           &source->cube,
                           ((const Opened *)source)->format,
                           bands,

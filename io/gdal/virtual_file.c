@@ -57,7 +57,7 @@ Bytes *open_virtual(const char *path, Error *error)
         return NULL;
     Trap trap;
     trap_begin(&trap);
-    *file = (File){{read_virtual, close_virtual, FILE_CHEAP_GAP}, arena, path, VSIFOpenL(path, "rb")};
+    *file = (File){{read_virtual, close_virtual, FILE_CHEAP_GAP, NULL}, arena, path, VSIFOpenL(path, "rb")};
     trap_end(&trap);
     if (file->handle)
         return &file->bytes;

@@ -86,6 +86,15 @@ static bool read_local(Bytes *bytes, int64_t offset, int64_t size, void *buffer,
     return true;
 }
 
+// In pieces, as Linux cuts each piece of advice down to the device's read-ahead size.
+static void expect_local(Bytes *bytes, int64_t offset, int64_t size)
+{
+    const int64_t piece = 128 * KIB;
+    for (int64_t done = 0; done < size; done += piece)
+        posix_fadvise(((const File *)bytes)->descriptor, offset + done, min64(piece, size - done),
+                      POSIX_FADV_WILLNEED);
+}
+
 static void close_local(Bytes *bytes)
 {
     File *file = (File *)bytes;
@@ -105,7 +114,10 @@ Bytes *file_open(const char *path, Error *error)
     File *file = arena_alloc(&arena, 1, sizeof *file, error);
     if (!file)
         return NULL;
-    *file = (File){{read_local, close_local, FILE_CHEAP_GAP}, arena, path, open(path, O_RDONLY | O_CLOEXEC)};
+    *file = (File){{read_local, close_local, FILE_CHEAP_GAP, expect_local},
+                   arena,
+                   path,
+                   open(path, O_RDONLY | O_CLOEXEC)};
     if (file->descriptor >= 0)
         return &file->bytes;
     error_set(error, STATUS_FILE, "%s: cannot be opened: %s", path, strerror(errno));

@@ -11,6 +11,7 @@ typedef struct Bytes {
     bool (*read)(struct Bytes *bytes, int64_t offset, int64_t size, void *buffer, Error *error);
     void (*close)(struct Bytes *bytes);
     int64_t cheap_gap; // reading this many unwanted bytes costs less than another call
+    void (*expect)(struct Bytes *bytes, int64_t offset, int64_t size); // see Reader; may be NULL
 } Bytes;
 
 enum { FILE_CHEAP_GAP = 4096 };

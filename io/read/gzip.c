@@ -195,7 +195,7 @@ Bytes *gzip_open(const Archive *archive, const Cube *cube, const Layout *layout,
     Gzip *gzip = arena_alloc(&arena, 1, sizeof *gzip, error);
     if (!gzip)
         return NULL;
-    gzip->bytes = (Bytes){read_contents, close_gzip, 0};
+    gzip->bytes = (Bytes){read_contents, close_gzip, 0, NULL};
     gzip->arena = arena;
     gzip->archive = *archive;
     gzip->layout = *layout;

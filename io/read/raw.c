@@ -29,7 +29,7 @@ typedef struct {
     Span growing;
     Span batch[BATCH_SPANS];
     int batch_count;
-    char *out;
+    char *out; // NULL while a window is only expected
 } RawReader;
 
 static bool fetch_batch(RawReader *raw, Error *error)
@@ -38,6 +38,11 @@ static bool fetch_batch(RawReader *raw, Error *error)
     const Span *spans = raw->batch;
     const int64_t start = spans[0].start, size = spans[count - 1].start + spans[count - 1].size - start;
     char *out = raw->out;
+    raw->batch_count = 0;
+    if (!out) {
+        raw->bytes->expect(raw->bytes, start, size);
+        return true;
+    }
     if (!raw->bytes->read(raw->bytes, start, size, count == 1 ? out : raw->scratch, error))
         return false;
     for (int i = 0; i < count; i++) {
@@ -46,7 +51,6 @@ static bool fetch_batch(RawReader *raw, Error *error)
         out += spans[i].size;
     }
     raw->out = out;
-    raw->batch_count = 0;
     return true;
 }
 
@@ -161,6 +165,13 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     return true;
 }
 
+static void expect_window(Reader *reader, Window window)
+{
+    RawReader *raw = (RawReader *)reader;
+    raw->out = NULL;
+    read_spans(raw, window, &(Error){0});
+}
+
 static void close_reader(Reader *reader)
 {
     RawReader *raw = (RawReader *)reader;
@@ -191,7 +202,7 @@ Reader *raw_open(const Cube *cube, const Layout *layout, Bytes *bytes, const int
             runs[raw->run_count++].start = bands[i];
         runs[raw->run_count - 1].size++;
     }
-    raw->reader = (Reader){read_window, close_reader};
+    raw->reader = (Reader){read_window, close_reader, bytes->expect ? expect_window : NULL};
     raw->arena = arena;
     raw->cube = cube;
     raw->layout = *layout;
