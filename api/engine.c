@@ -66,8 +66,11 @@ static bool gpu_finishes_first(const Job *job, const Demand *demand, int64_t pix
         engine->slow_fp64 && uses_fp64(job, task) ? SLOW_FP64_PRODUCTS_PER_SECOND : GPU_PRODUCTS_PER_SECOND;
     const double products = (double)pixels * (double)(task->bands * (task->rows ? task->rows : task->bands));
     const double gpu = fmax(fmax(reading, bytes / BUS_BYTES_PER_SECOND), products / rate);
+    const Choice *choice = &demand->selection->choice;
+    const int64_t runs =
+        choice->groups == 1 ? 0 : pixels / (choice->column_width ? COLUMN_RUN_PIXELS : GROUP_RUN_PIXELS);
     return gpu + (engine->gpu ? 0 : GPU_START_SECONDS) <
-           reading + cpu_seconds(engine->cpu, task, pixels, cores);
+           reading + cpu_seconds(engine->cpu, task, pixels, runs, cores);
 }
 
 static Backend *choose(Job *job, const Demand *demand, int64_t pixels, Error *error)

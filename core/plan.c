@@ -7,6 +7,8 @@
 #define LARGEST_CHUNK (256 * MIB)    // a larger one is cut, and so decoded more than once
 #define SHORTEST_READ (6 * KIB)
 #define LARGEST_GROUPED_BLOCK (32 * MIB)
+#define MOST_READ_AT_ONCE (256 * MIB)
+#define MOST_COLUMN_STRIPS 6
 #define GROUPED_BUDGET (1536 * MIB) // holds a matrix for each of 600 columns of 425 bands
 
 // A plan before it has a shape.
@@ -28,12 +30,24 @@ static Window chunk_of(const Selection *selection)
                     .samples = min64(cube->chunk_samples, selection->bounds.samples)};
 }
 
+// Columns want tall blocks, as each group in a block costs a pass over its matrix. Narrow ones cost reads.
+static int64_t widest_block(const Selection *selection, Size size)
+{
+    const int64_t column_width = selection->choice.column_width, samples = selection->bounds.samples;
+    if (!column_width)
+        return samples;
+    const int64_t pass_width = min64(samples, size.groups * column_width);
+    if (selection->source->cube.chunk_samples > 1 || selection_is_sequential(selection))
+        return pass_width;
+    const int64_t lines = min64(divide_up(COLUMN_RUN_PIXELS, column_width), selection->bounds.lines);
+    const int64_t width = max64(size.pixels / lines, divide_up(samples, MOST_COLUMN_STRIPS));
+    return divide_up(pass_width, divide_up(pass_width, width));
+}
+
 static Plan shape(const Demand *demand, const Backend *backend, Size size)
 {
     const Selection *selection = demand->selection;
-    const int64_t column_width = selection->choice.column_width;
-    const int64_t width =
-        min64(selection->bounds.samples, column_width ? size.groups * column_width : INT64_MAX);
+    const int64_t width = widest_block(selection, size);
     const Window chunk = chunk_of(selection);
     Plan plan = {.workers = size.workers, .groups = size.groups};
     if (size.pixels >= chunk.lines * width) {
@@ -73,12 +87,16 @@ static Size ideal_size(const Demand *demand, const Backend *backend)
     if (selection->source->cube.interleave == INTERLEAVE_BSQ)
         pixels = max64(pixels, SHORTEST_READ / type_bytes(demand->task.type));
     // Each group in a block costs a pass over its matrix, so each should have many pixels there.
-    pixels = max64(pixels, min64(groups * 1024, LARGEST_GROUPED_BLOCK / pixel_bytes(demand)));
+    pixels = max64(pixels, min64(groups * GROUP_RUN_PIXELS, LARGEST_GROUPED_BLOCK / pixel_bytes(demand)));
     // Reading a halo line again should cost little.
     if (demand->task.differences)
         pixels = max64(pixels, min64(8 * selection->bounds.samples, 4 * pixels));
     pixels = max64(min64(pixels, divide_up(area, demand->threads)), efficient_pixels(demand));
-    return (Size){(int)min64(demand->threads, divide_up(area, pixels)), pixels, groups};
+    int64_t workers = min64(demand->threads, divide_up(area, pixels));
+    // A GPU's workers only read, and pinning large buffers for all of them would cost more than they save.
+    if (backend->device_free)
+        workers = min64(workers, max64(4, MOST_READ_AT_ONCE / (pixels * pixel_bytes(demand))));
+    return (Size){(int)workers, pixels, groups};
 }
 
 static Footprint default_budget(const Demand *demand, const Backend *backend, Size ideal)

@@ -6,6 +6,9 @@
 #define DEFAULT_HOST_BYTES (128 * MIB)
 #define DEFAULT_DEVICE_BYTES (512 * MIB)
 
+// The pixels of one group that a block is meant to have: at best, and for columns at least.
+enum { GROUP_RUN_PIXELS = 1024, COLUMN_RUN_PIXELS = 384 };
+
 typedef struct {
     const Selection *selection; // its choice has all the groups
     Task task;

@@ -134,13 +134,18 @@ static void probe_for_fill(Screen *screen, const Block *block, int64_t bands)
     screen->tally.probes = probes;
 }
 
+void screen_lines(const Screen *screen, const Slab *lines, int64_t first)
+{
+    validity_by_pixel(&screen->validity, lines, screen->invalid + first);
+}
+
 void screen_block(Screen *screen, const Slab *slab, Window read, uint32_t *pixels, Block *block)
 {
     const Step step = steps[screen->noise];
     const Window owned = block->window;
     const Strides strides = dense_strides(slab->interleave, read, slab->bands);
     tally_clear(&screen->tally);
-    validity_by_pixel(&screen->validity, slab, screen->invalid);
+
     const int64_t dead_bands = find_live_bands(screen, slab);
     *block = (Block){.values = slab->values,
                      .pixels = pixels,

@@ -29,5 +29,9 @@ bool screen_init(Screen *screen, int64_t block_pixels, int64_t bands, Arena *are
 // `owned` with the neighbours that its noise differences need, as far as `bounds` allows.
 Window screen_halo(Noise noise, Window owned, Window bounds);
 
-// `slab` holds the window `read`, which contains block->window. Fills in the rest of `block`, and `pixels`.
+// Notes the invalid values in some lines of a block, which start at its pixel `first`.
+void screen_lines(const Screen *screen, const Slab *lines, int64_t first);
+
+// Once all its lines are noted. `slab` holds the window `read`, which contains block->window. Fills in the
+// rest of `block`, and `pixels`.
 void screen_block(Screen *screen, const Slab *slab, Window read, uint32_t *pixels, Block *block);

@@ -4,24 +4,18 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <sys/resource.h>
+
 #include <time.h>
 
 #define WATCH_NANOSECONDS 20000000
-#define AHEAD_BYTES (32 * MIB)  // the disk is given this much at a time, and kept up to twice as far ahead
 #define STACK_BYTES (256 * KIB) // what a worker touches of its stack
-
-typedef struct {
-    Reader *cube;
-    Chooser *chooser;
-} Readers;
 
 typedef struct {
     Stream *stream;
     int index;
     pthread_t thread;
     Arena arena;
-    Readers readers;
+    Intake intake;
     Screen screen;
     float *raster;
     int64_t next_block; // when blocks are dealt in a fixed order
@@ -31,7 +25,8 @@ struct Stream {
     Arena arena;
     StreamSetup setup;
     Worker *workers;
-    bool serial; // all reads go through worker 0's readers, in order
+    Horizon horizon;
+    bool serial; // all reads go through worker 0's intake, in order
     bool dealt;  // block i goes to worker i mod n, so that rounding repeats
 
     pthread_mutex_t lock; // guards the tally and all below
@@ -41,27 +36,16 @@ struct Stream {
     int64_t claimed, limit; // one past the furthest block begun, and past the last to do
     int64_t turn;           // the block that may be read next, if serial
     int64_t pixels_done, pixels_added, bytes;
-    int64_t expected; // the line up to which the disk has been told; 0 while all comes from the page cache
     Error error;
 };
 
-static bool is_serial(const Selection *selection)
-{
-    bool serial = selection->source->cube.sequential;
-    for (int i = 0; i < LAYER_COUNT; i++)
-        serial |= selection->choice.layers[i] && selection->choice.layers[i]->cube.sequential;
-    return serial;
-}
-
 int64_t stream_bytes(const Selection *selection, const Task *task, const Plan *plan)
 {
-    const Cube *cube = &selection->source->cube;
     const int64_t pixels = plan->block_pixels;
-    const int64_t reading = cube->reader_bytes + chooser_bytes(&selection->choice, pixels) +
-                            cube->window_copies * pixels * cube->bands * type_bytes(cube->type);
     const int64_t working = STACK_BYTES + screen_bytes(pixels, task->bands, plan->groups) +
                             pixels * task_outputs(task) * (int64_t)sizeof(float);
-    return reading * (is_serial(selection) ? 1 : plan->workers) + working * plan->workers;
+    return intake_bytes(selection, pixels) * (selection_is_sequential(selection) ? 1 : plan->workers) +
+           working * plan->workers;
 }
 
 static void fail(Stream *stream, const Error *error)
@@ -98,51 +82,6 @@ static void pass_turn(Stream *stream)
     stream->turn++;
     pthread_cond_broadcast(&stream->changed);
     pthread_mutex_unlock(&stream->lock);
-}
-
-// The kernel's own read-ahead is too short to keep the disk busy while a worker computes, and cannot follow
-// BSQ.
-static void look_ahead(Stream *stream, Reader *reader, Window block)
-{
-    const Cube *cube = &stream->setup.selection.source->cube;
-    const Window whole = stream->grid.window;
-    const int64_t step = AHEAD_BYTES / (whole.samples * cube->bands * type_bytes(cube->type));
-    struct rusage usage;
-    if (!reader->expect || !step || getrusage(RUSAGE_THREAD, &usage) != 0)
-        return;
-    pthread_mutex_lock(&stream->lock);
-    const int64_t reached = block.line + block.lines, first = max64(stream->expected, reached);
-    const int64_t lines = min64(step, whole.line + whole.lines - first);
-    const bool due = (stream->expected || usage.ru_inblock) && first < reached + step && lines > 0;
-    if (due)
-        stream->expected = first + lines;
-    pthread_mutex_unlock(&stream->lock);
-    if (due)
-        reader->expect(reader, (Window){first, lines, whole.sample, whole.samples});
-}
-
-// Sets `chosen` to whether any pixel is. If none is, the cube is not read.
-static bool read_block(Worker *worker, Window window, void *values, bool *chosen, Error *error)
-{
-    const StreamSetup *setup = &worker->stream->setup;
-    const Selection *selection = &setup->selection;
-    Readers *readers = worker->stream->serial ? &worker->stream->workers[0].readers : &worker->readers;
-    if (!readers->chooser)
-        readers->chooser = chooser_open(&selection->choice, setup->plan.block_pixels, error);
-    if (!readers->chooser || !chooser_read(readers->chooser, window, worker->screen.groups, error))
-        return false;
-    *chosen = false;
-    for (int64_t i = 0; !*chosen && i < window.lines * window.samples; i++)
-        *chosen = worker->screen.groups[i] != NOT_CHOSEN;
-    if (!*chosen)
-        return true;
-    if (!readers->cube)
-        readers->cube =
-            selection->source->open_reader(selection->source, selection->bands, setup->task.bands, error);
-    if (!readers->cube || !readers->cube->read(readers->cube, window, values, error))
-        return false;
-    look_ahead(worker->stream, readers->cube, window);
-    return true;
 }
 
 // Counts the block, and returns whether its pixels are valid in every band that is live so far.
@@ -191,7 +130,8 @@ static bool do_block(Worker *worker, int64_t index, Error *error)
     const Window read = screen_halo(setup->selection.noise, block.window, setup->selection.bounds);
     char *buffer = setup->backend->buffer(setup->backend, worker->index, error);
     bool chosen = false;
-    if (!buffer || !read_block(worker, read, buffer, &chosen, error))
+    Intake *intake = stream->serial ? &stream->workers[0].intake : &worker->intake;
+    if (!buffer || !intake_read(intake, read, &worker->screen, buffer, &chosen, error))
         return false;
     pass_turn(stream);
 
@@ -276,6 +216,7 @@ bool stream_run(Stream *stream, Window window, int64_t max_blocks, Streamed *str
     const Grid grid = grid_of(window, &stream->setup.selection.source->cube, &stream->setup.plan);
     pthread_mutex_lock(&stream->lock);
     stream->grid = grid;
+    stream->horizon.window = window;
     stream->limit = min64(grid.rows, max64(1, max_blocks / grid.columns)) * grid.columns;
     stream->worker_count = (int)min64(stream->setup.plan.workers, stream->limit);
     stream->claimed = stream->turn = stream->pixels_done = stream->pixels_added = stream->bytes = 0;
@@ -315,11 +256,14 @@ Stream *stream_open(const StreamSetup *setup, Error *error)
     stream->arena = arena;
     stream->setup = *setup;
     stream->workers = workers;
-    stream->serial = is_serial(&setup->selection);
+    stream->serial = selection_is_sequential(&setup->selection);
     stream->dealt =
         setup->backend->repeatable && setup->task.arithmetic != ARITHMETIC_EXACT && !setup->task.rows;
     for (int i = 0; i < setup->plan.workers; i++)
-        workers[i] = (Worker){.stream = stream, .index = i};
+        workers[i] = (Worker){.stream = stream,
+                              .index = i,
+                              .intake = {&stream->setup.selection, setup->task.bands,
+                                         setup->plan.block_pixels, &stream->horizon, NULL, NULL}};
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -334,11 +278,8 @@ void stream_close(Stream *stream)
     if (!stream)
         return;
     for (int i = 0; i < stream->setup.plan.workers; i++) {
-        Worker *worker = &stream->workers[i];
-        if (worker->readers.cube)
-            worker->readers.cube->close(worker->readers.cube);
-        chooser_close(worker->readers.chooser);
-        arena_free(&worker->arena);
+        intake_close(&stream->workers[i].intake);
+        arena_free(&stream->workers[i].arena);
     }
     pthread_cond_destroy(&stream->changed);
     pthread_mutex_destroy(&stream->lock);

@@ -1,19 +1,7 @@
 // Workers that read blocks, screen them and hand them to a back end.
 #pragma once
 
-#include "core/choice.h"
-#include "core/screen.h"
-
-// The pixels that a run takes from one cube.
-typedef struct {
-    const Source *source;
-    const int64_t *bands; // as many as the task has
-    Window bounds;
-    Validity validity;
-    bool suspicious; // no ignore value is in force
-    Choice choice;
-    Noise noise;
-} Selection;
+#include "core/intake.h"
 
 // Takes a projection's scores in BSQ order, NaN where a pixel has none. Called by several workers at once.
 typedef struct {

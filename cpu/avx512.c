@@ -16,7 +16,7 @@ VNNI static inline __attribute__((always_inline)) void
 tile(const int32_t *left, const int32_t *right, int64_t strips, int64_t pairs, int32_t *out, int64_t stride)
 {
     __m512i sums[TILE_ROWS][TILE_STRIPS] = {0};
-    for (int64_t at = 0; at < pairs * WIDTH; at += WIDTH)
+    for (int64_t at = 0; at < pairs * WIDTH; at += WIDTH) {
 #pragma GCC unroll 8
         for (int row = 0; row < TILE_ROWS; row++) {
             const __m512i x = _mm512_set1_epi32(left[at + row]);
@@ -27,6 +27,7 @@ tile(const int32_t *left, const int32_t *right, int64_t strips, int64_t pairs, i
                 __asm__("vpdpwssd %2, %1, %0" : "+v"(sums[row][strip]) : "v"(x), "v"(y));
             }
         }
+    }
 #pragma GCC unroll 8
     for (int row = 0; row < TILE_ROWS; row++)
 #pragma GCC unroll 4

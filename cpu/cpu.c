@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#define CELLS_PER_SECOND 1.5e8 // that a thread adds to moments which are not in the cache
+
 enum { LOCK_COUNT = 64 };
 
 typedef struct {
@@ -223,13 +225,13 @@ Backend *cpu_create(const char *kernel_name, Error *error)
     return &cpu->backend;
 }
 
-double cpu_seconds(const Backend *cpu, const Task *task, int64_t pixels, int threads)
+double cpu_seconds(const Backend *cpu, const Task *task, int64_t pixels, int64_t runs, int threads)
 {
     const double bands = (double)task->bands, blas_rate = __builtin_cpu_supports("avx2") ? 14e9 : 4e9;
     const double products =
         task->rows && task->score == SCORE_LINEAR ? bands * (double)task->rows : bands * bands / 2;
     const double rate = is_exact(task) ? ((const Cpu *)cpu)->kernel->rate : blas_rate;
-    return (double)pixels * products / rate / threads;
+    return products * ((double)pixels / rate + (double)runs / CELLS_PER_SECOND) / threads;
 }
 
 const char *cpu_blas_kernel(void)

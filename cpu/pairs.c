@@ -25,7 +25,7 @@ typedef struct {
 
 int64_t pairs_scratch_bytes(int64_t stride)
 {
-    return stride * (2 * (STRIP_ROWS + 16) * (int64_t)sizeof(int32_t) + (int64_t)sizeof(int64_t));
+    return stride * ((int64_t)sizeof(int32_t) * 2 * (STRIP_ROWS + 16) + (int64_t)sizeof(int64_t));
 }
 
 // Of a band's first word.

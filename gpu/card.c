@@ -150,7 +150,7 @@ static bool return_scores(Card *card, const Block *block, Fault *fault)
         block->pixel_count * stage_extent(STAGE_SCORE, &card->step).y * (int64_t)sizeof(float);
     card->stage = "reading scores back";
     return card->calls->download(card->device, block->scores, card->step.scores, bytes, fault) &&
-           card->calls->record(card->device, QUEUE_COMPUTE, card->arrivals[0], fault);
+           card->calls->record(card->device, QUEUE_COMPUTE, card->arrival, fault);
 }
 
 // Queues the work on the bank, and moves to the other. A projection's bank has the one block `scored`.
@@ -158,13 +158,11 @@ static bool close_bank(Card *card, const Block *scored, Fault *fault)
 {
     if (!card->blocks)
         return true;
-    for (int i = 0; i < card->blocks && i < 2; i++)
-        if (!card->calls->hold(card->device, QUEUE_COMPUTE, card->arrivals[i], fault))
-            return false;
     const int bank_free = PACER_EVENTS + card->bank;
     card->bank = (card->bank + 1) % BANKS;
     card->blocks = 0;
-    return run_waiting(card, fault) && (!scored || return_scores(card, scored, fault)) &&
+    return card->calls->hold(card->device, QUEUE_COMPUTE, card->arrival, fault) && run_waiting(card, fault) &&
+           (!scored || return_scores(card, scored, fault)) &&
            card->calls->record(card->device, QUEUE_COMPUTE, bank_free, fault);
 }
 
@@ -222,8 +220,8 @@ void card_close(Card *card)
 static bool upload_doubles(const Card *card, int64_t at, const double *values, int64_t count, Fault *fault)
 {
     double *models = (void *)(card->memory + card->layout.groups);
-    return !values || card->calls->upload(card->device, QUEUE_COPY, models + at, values,
-                                          count * (int64_t)sizeof *values, fault);
+    return !values ||
+           card->calls->upload(card->device, models + at, values, count * (int64_t)sizeof *values, fault);
 }
 
 bool card_begin(Card *card, const Projection *projections, int64_t groups, Fault *fault)
@@ -261,13 +259,12 @@ bool card_add(Card *card, const Block *block, int event, Fault *fault)
                   start = slot * card->layout.buffer_bytes;
     const char *buffer = block->values;
     card->in_slot[slot] = block->window;
-    const Queue queue = card->blocks % 2 ? QUEUE_OTHER_COPY : QUEUE_COPY;
-    card->arrivals[card->blocks % 2] = event;
+    card->arrival = event;
     card->stage = "copying pixels to the card";
-    if ((card->blocks++ < 2 && !calls->hold(card->device, queue, PACER_EVENTS + card->bank, fault)) ||
-        !calls->upload(card->device, queue, card->memory + start, buffer,
+    if ((card->blocks++ == 0 && !calls->hold(card->device, QUEUE_COPY, PACER_EVENTS + card->bank, fault)) ||
+        !calls->upload(card->device, card->memory + start, buffer,
                        (const char *)(block->pixels + block->pixel_count) - buffer, fault) ||
-        !calls->record(card->device, queue, event, fault))
+        !calls->record(card->device, QUEUE_COPY, event, fault))
         return false;
     step->list_start = (uint32_t)((start + ((const char *)block->pixels - buffer)) / 4);
     step->scores = (void *)(card->memory + start + ((const char *)block->scores - buffer));

@@ -18,7 +18,7 @@ typedef struct {
     Step step;
     char *memory;
     int bank, blocks; // being filled, and how far
-    int arrivals[2];  // the event of the last block in each copy queue
+    int arrival;      // the event of the last block's copy
     Window in_slot[BANKS * MOST_BANK_BLOCKS];
 
     int64_t groups, live_bands;

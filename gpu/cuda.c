@@ -237,10 +237,10 @@ static void release(Device *device, MemoryKind kind, void *memory)
         free(memory);
 }
 
-static bool upload(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault)
+static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
 {
     return enter(device, fault) &&
-           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, device->queues[queue]),
+           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, device->queues[QUEUE_COPY]),
                  fault);
 }
 

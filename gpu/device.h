@@ -32,8 +32,7 @@ typedef struct {
 typedef enum { MEMORY_DEVICE, MEMORY_PINNED } MemoryKind;
 
 // Work in a queue runs in order, some time after it is put there.
-// Copies take turns on two, so that the bus does not idle between them.
-typedef enum { QUEUE_COPY, QUEUE_OTHER_COPY, QUEUE_COMPUTE, QUEUE_COUNT } Queue;
+typedef enum { QUEUE_COPY, QUEUE_COMPUTE, QUEUE_COUNT } Queue;
 
 typedef enum { GEMM_INT8, GEMM_FLOAT, GEMM_DOUBLE } GemmType;
 
@@ -65,7 +64,7 @@ typedef struct {
     void *(*allocate)(Device *device, MemoryKind kind, int64_t bytes, Fault *fault);
     void (*release)(Device *device, MemoryKind kind, void *memory); // once all queues are idle
 
-    bool (*upload)(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault);
+    bool (*upload)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault); // QUEUE_COPY
     // These four use QUEUE_COMPUTE.
     bool (*download)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault);
     bool (*zero)(Device *device, void *memory, int64_t bytes, Fault *fault);

@@ -122,7 +122,6 @@ static void reach_all(Device *device)
     // Computing first shows up a launch that does not wait for its copy.
     reach(device, (Mark){QUEUE_COMPUTE, device->queues[QUEUE_COMPUTE].queued});
     reach(device, (Mark){QUEUE_COPY, device->queues[QUEUE_COPY].queued});
-    reach(device, (Mark){QUEUE_OTHER_COPY, device->queues[QUEUE_OTHER_COPY].queued});
 }
 
 static bool enqueue(Device *device, Queue queue, const Work *request, Fault *fault)
@@ -221,9 +220,10 @@ static void release(Device *device, MemoryKind kind, void *memory)
     pthread_mutex_unlock(&lock);
 }
 
-static bool upload(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault)
+static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
 {
-    return enqueue(device, queue, &(Work){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes}, fault);
+    return enqueue(device, QUEUE_COPY, &(Work){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes},
+                   fault);
 }
 
 static bool download(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
