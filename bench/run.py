@@ -70,7 +70,9 @@ def run_case(settings: Settings, case: Case, arguments: argparse.Namespace) -> b
         else:
             lines = min(case.recipe.lines, arguments.lines or case.recipe.lines)
             scene = make_scene(replace(case.recipe, lines=lines), folder / "scene")
-        return Trial(settings, case, scene, folder).run()
+        trial = Trial(settings, case, scene, folder)
+        os.sync()  # or writing the scene back would compete with the runs
+        return trial.run()
 
 
 def main() -> int:
