@@ -39,6 +39,13 @@ if(HSICOV_SANITIZE)
   add_link_options(-fsanitize=${HSICOV_SANITIZE})
 endif()
 
+# What is installed keeps the path that it was linked with, and so finds libraries that the loader has not been told
+# of. A path that changed on install would be padded with an empty entry, which means the current folder.
+function(hsicov_install target)
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} ${ARGN})
+endfunction()
+
 foreach(folder core cpu gpu io io/read io/write io/gdal io/sums analysis config api app)
   add_subdirectory(${folder})
 endforeach()

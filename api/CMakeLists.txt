@@ -12,5 +12,5 @@ target_include_directories(libhsicov INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTA
 set_target_properties(libhsicov PROPERTIES
   OUTPUT_NAME hsicov EXPORT_NAME hsicov VERSION ${PROJECT_VERSION} SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/hsicov.map)
-install(TARGETS libhsicov EXPORT hsicov)
+hsicov_install(libhsicov EXPORT hsicov)
 install(FILES ${PROJECT_SOURCE_DIR}/include/hsicov.h TYPE INCLUDE)

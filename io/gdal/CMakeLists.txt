@@ -4,11 +4,10 @@ add_library(hsicov_gdal MODULE
   raster.c raster_metadata.c raster_storage.c tiff_layout.c virtual_file.c)
 target_link_libraries(hsicov_gdal PRIVATE hsicov_read_objects PkgConfig::GDAL ${CMAKE_DL_LIBS})
 target_link_options(hsicov_gdal PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# The link path lets the installed module find a GDAL that the loader has not been told of.
 set_target_properties(hsicov_gdal PROPERTIES
   OUTPUT_NAME hsicov-gdal PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS hsicov_gdal LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/hsicov)
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+hsicov_install(hsicov_gdal LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/hsicov)
 
 # Test programs look for the module beside themselves, as the program does.
 if(HSICOV_TESTS)

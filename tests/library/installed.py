@@ -55,6 +55,13 @@ def test_the_program_finds_its_modules(prefix, pixels, tmp_path):
     assert "--gpu-memory" in only(prefix, "completions/hsicov").read_text()
 
 
+def test_nothing_looks_for_libraries_in_the_current_folder(prefix):
+    files = [*prefix.glob("bin/*"), *prefix.rglob("*.so")]
+    for file in files + [BUILD / file.name for file in files]:
+        for paths in re.findall(r"R(?:UN)?PATH.*\[(.*)\]", run("readelf", "-d", file)):
+            assert all(path.startswith(("/", "$ORIGIN")) for path in paths.split(":")), (file, paths)
+
+
 def test_a_client_builds_with_pkg_config(prefix, pixels, tmp_path):
     folder = only(prefix, "hsicov.pc").parent
     flags = run("pkg-config", "--cflags", "--libs", "hsicov", PKG_CONFIG_PATH=str(folder)).split()
