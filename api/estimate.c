@@ -107,7 +107,11 @@ static bool work_out(const Estimator *estimator, const Moments *moments, bool *e
     const Options *options = estimator->options;
     const Subject *subject = estimator->subject;
     const int64_t bands = subject->bands;
-    *excusable = true;
+    *excusable = !estimator->scaled || subject->scale_factor != UNKNOWN_SCALING;
+    if (!*excusable)
+        return FAIL(error, STATUS_FILE,
+                    "cannot be scaled, as the cube's gains, offsets or scale factor were faulty; mend its "
+                    "header, and sum it again");
     if (moments_count(moments) <= options->ddof) {
         // One pixel still has a mean.
         if (moments_count(moments)) {

@@ -4,6 +4,9 @@
 #include "config/options.h"
 #include "core/sums.h"
 
+// The scale factor of sums whose cube had faulty scaling. They are good only as stored values.
+enum { UNKNOWN_SCALING = 0 };
+
 // Room for one group at a time.
 typedef struct {
     const Options *options;

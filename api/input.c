@@ -1,5 +1,6 @@
 #include "api/input.h"
 
+#include "api/estimate.h"
 #include "core/hash.h"
 #include "io/read/source.h"
 
@@ -80,6 +81,12 @@ bool input_use_bands(Input *input, const int64_t *bands, int64_t count, Error *e
     return subject->source_bands && (subject->gains = pick(input, cube->gains, 1, error)) &&
            (subject->offsets = pick(input, cube->offsets, 0, error)) &&
            (!cube->wavelengths || (subject->wavelengths = pick(input, cube->wavelengths, 0, error)));
+}
+
+bool input_use_scaling(Input *input, Error *error)
+{
+    input->subject.scaled = true;
+    return usable(input->source->cube.unusable.scaling, error);
 }
 
 static bool choose_range(const Cube *cube, const char *what, Range range, int64_t size, int64_t *first,
@@ -180,16 +187,14 @@ bool input_adopt(Input *input, const Job *job, Source *source, Error *error)
                                    .noise = options->noise};
     input->subject = (Subject){.origin = cube->path,
                                .cube_bands = cube->bands,
-                               .scale_factor = cube->scale_factor,
-                               .scaled = options->scaled,
+                               .scale_factor = cube->unusable.scaling ? UNKNOWN_SCALING : cube->scale_factor,
                                .arithmetic = options->precision == PRECISION_SINGLE ? ARITHMETIC_SINGLE
                                              : type_bytes(cube->type) <= 2          ? ARITHMETIC_EXACT
                                                                                     : ARITHMETIC_DOUBLE,
                                .noise = options->noise};
     Window *bounds = &input->selection.bounds;
     return guard_source(job, source, error) && (!from_header || usable(cube->unusable.nodata, error)) &&
-           (!options->scaled || usable(cube->unusable.scaling, error)) &&
-           choose_bands(input, options, error) &&
+           (!options->scaled || input_use_scaling(input, error)) && choose_bands(input, options, error) &&
            choose_range(cube, "lines", options->lines, cube->lines, &bounds->line, &bounds->lines, error) &&
            choose_range(cube, "samples", options->samples, cube->samples, &bounds->sample, &bounds->samples,
                         error) &&

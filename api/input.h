@@ -22,6 +22,9 @@ void input_close(Input *input);
 // Replaces the choice of bands. `bands` must rise, and lie within the cube.
 bool input_use_bands(Input *input, const int64_t *bands, int64_t count, Error *error);
 
+// As --scaled does. Fails if the file's gains, offsets or scale factor cannot be read.
+bool input_use_scaling(Input *input, Error *error);
+
 // Passes on what the file gave cause to say.
 void input_announce(const Input *input, Job *job);
 

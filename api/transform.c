@@ -196,7 +196,9 @@ static bool open_inputs(Job *job, Request *request, Error *error)
         (options->noise_stats &&
          !saved_open(job, options->noise_stats, true, options->stats, input, &request->noise_stats, error)))
         return false;
-    input->subject.scaled |= request->stats.sums.subject.scaled | request->noise_stats.sums.subject.scaled;
+    if ((request->stats.sums.subject.scaled || request->noise_stats.sums.subject.scaled) &&
+        !input_use_scaling(input, error))
+        return false;
     request->stats.sums.subject.scaled = input->subject.scaled;
     input_announce(input, job);
     return model_check_target(options, input, error);

@@ -92,6 +92,18 @@ def test_statistics_with_their_own_scaling(rng):
     check_scores(apply("pca", "b.hdr --stats a.hcs --scaled"), expect("pca", b / 200, statistics(a / 100)))
 
 
+def test_faulty_gains_are_not_taken_for_ones(rng):
+    write("good", scene(rng, (30, 30, 8)), data_gain_values=[2] * 8)
+    write("faulty", scene(rng, (30, 30, 8)), data_gain_values=[2] * 7)
+    run("good.hdr --scaled -o good.hcs")
+    refused("detect faulty.hdr --stats good.hcs -o out.img", 1, "has 7 values")
+    run("faulty.hdr -o faulty.hcs")
+    run("merge faulty.hcs -o stored.npy")
+    refused("merge faulty.hcs --scaled -o out.npy", 1, "cannot be scaled")
+    refused("detect good.hdr --stats faulty.hcs --scaled -o out.img", 1, "cannot be scaled")
+    refused("mnf good.hdr --noise-stats faulty.hcs --scaled -o out.img", 1, "cannot be scaled")
+
+
 @pytest.mark.parametrize("method", ["rx", "mf", "ace"])
 @pytest.mark.parametrize("saved", [False, True])
 def test_each_column_has_its_own_background(rng, method, saved):
