@@ -147,6 +147,20 @@ static bool attempt_scan(Job *job, void *work, Error *error)
     return scan_run(job, &gathering->scan, &gathering->sums, error);
 }
 
+static bool check_options(const hsicov *handle, bool from_file, Error *error)
+{
+    // `partial` is for the results, which may be read between scans.
+    Options options = handle->options;
+    options.partial = false;
+    if (options.checkpoint)
+        return FAIL(error, STATUS_OPTIONS,
+                    "the library takes no checkpoint; scan by shards, and save between them");
+    if (!from_file && options.shard.count > 1)
+        return FAIL(error, STATUS_OPTIONS,
+                    "shard is for files; set it to 1/1 before adding pixels from memory");
+    return options_check(&options, COMMAND_COVARIANCE, error);
+}
+
 // Takes over `source`, or with NULL opens `path`. The caller frees `sums`.
 static bool gather(hsicov *handle, Source *source, const char *path, Sums *sums)
 {
@@ -159,10 +173,7 @@ static bool gather(hsicov *handle, Source *source, const char *path, Sums *sums)
                                     .whole = true,
                                     .span = {0, 1}}};
     bool ok = (path ? input_open(&input, job, path, error) : input_adopt(&input, job, source, error)) &&
-              options_check(&handle->options, COMMAND_COVARIANCE, error) &&
-              (!handle->options.checkpoint ||
-               FAIL(error, STATUS_OPTIONS,
-                    "the library takes no checkpoint; scan by shards, and save between them"));
+              check_options(handle, path, error);
     if (ok)
         input_announce(&input, job);
     ok = ok && job_attempt(job, attempt_scan, &gathering, error) && job_go_on(job, 1, error);

@@ -47,10 +47,9 @@ int hsicov_count(hsicov *handle, int64_t group, int64_t *count)
     return (int)handle->error.status;
 }
 
-// A shard that was scanned on purpose is whole enough; one that went missing among files is not.
 static bool check_complete(const hsicov *handle, const Sums *sums, Error *error)
 {
-    if (handle->options.partial || handle->options.shard.count || coverage_check_complete(sums, error))
+    if (handle->options.partial || coverage_check_complete(sums, error))
         return true;
     const size_t used = strlen(error->text);
     snprintf(error->text + used, sizeof error->text - used, "; add it, or set partial");

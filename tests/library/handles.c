@@ -95,6 +95,29 @@ static void shards_and_columns_merge(void **state)
     hsicov_free(all);
 }
 
+static void a_missing_shard_is_refused_unless_partial(void **state)
+{
+    (void)state;
+    Scene scene;
+    make_scene(&scene, 5);
+    write_scene(&scene);
+    hsicov *handle = hsicov_new();
+    assert_int_equal(hsicov_set(handle, "shard", "2/3"), HSICOV_OK);
+    assert_int_equal(hsicov_scan(handle, "cube.hdr"), HSICOV_OK);
+    assert_int_equal(hsicov_set(handle, "shard", "3/3"), HSICOV_OK);
+    assert_int_equal(hsicov_scan(handle, "cube.hdr"), HSICOV_OK);
+    assert_int_equal(hsicov_save(handle, "cov.npy"), HSICOV_ERROR_DATA);
+    assert_contains(hsicov_message(handle), "lines 1-10 is missing");
+    assert_int_equal(hsicov_add(handle, &scene, HSICOV_INT16, HSICOV_BIL, LINES, SAMPLES, BANDS),
+                     HSICOV_ERROR_OPTIONS);
+    assert_int_equal(hsicov_set(handle, "partial", "true"), HSICOV_OK);
+    assert_true(has_matrix(handle, 0, &scene, 10, 0, SAMPLES));
+    assert_int_equal(hsicov_set(handle, "shard", "1/3"), HSICOV_OK);
+    assert_int_equal(hsicov_scan(handle, "cube.hdr"), HSICOV_OK);
+    assert_true(has_matrix(handle, 0, &scene, 0, 0, SAMPLES));
+    hsicov_free(handle);
+}
+
 static void wrong_calls_change_nothing(void **state)
 {
     (void)state;
@@ -155,6 +178,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_from_a_sensor_make_one_cube),
         cmocka_unit_test_setup_teardown(shards_and_columns_merge, enter_scratch, leave_scratch),
+        cmocka_unit_test_setup_teardown(a_missing_shard_is_refused_unless_partial, enter_scratch,
+                                        leave_scratch),
         cmocka_unit_test(wrong_calls_change_nothing),
         cmocka_unit_test_setup_teardown(handles_work_on_separate_threads, enter_scratch, leave_scratch),
     };
