@@ -16,6 +16,7 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # The GPU module has the CUDA runtime inside it and opens cuBLAS itself, so no CUDA package is among the
 # dependencies that dpkg-shlibdeps finds.
 set(CPACK_GENERATOR DEB)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PackageTools.cmake)
 set(CPACK_PACKAGE_CONTACT "The hsicov authors")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

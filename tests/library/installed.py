@@ -92,3 +92,11 @@ def test_the_library_exports_its_header_and_neither_prints_nor_exits(prefix):
         "setenv",
         "openblas_set_num_threads",
     }
+
+
+def test_no_package_is_made_without_its_dependencies(tmp_path):
+    hidden = ";".join([*os.get_exec_path(), "/bin", "/usr/bin"])
+    words = ["cpack", "-G", "DEB", "-B", tmp_path, "-D", f"CMAKE_IGNORE_PATH={hidden}"]
+    done = subprocess.run(words, cwd=BUILD, capture_output=True, text=True)
+    assert done.returncode and "install dpkg-dev" in done.stderr
+    assert not list(tmp_path.glob("*.deb"))
