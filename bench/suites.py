@@ -62,7 +62,7 @@ def suites(device: str) -> dict[str, list[Case]]:
         ],
         "batch": [
             Case(Recipe(64, bands=224, samples=64), (on,), copies=200),
-            Case(Recipe(HALF_GB), (on,), copies=20, ceiling=True),
+            Case(Recipe(HALF_GB), devices if gpu else (on,), copies=20, ceiling=True),
         ],
         "apply": [Case(applied, (on,), apply_peers, task) for task in ("pca", "rx", "columns")],
         "cliffs": [
