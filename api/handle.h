@@ -14,8 +14,8 @@ struct hsicov {
     void (*message)(void *user, int level, const char *text);
     void *progress_user, *message_user;
 
-    // Calls to hsicov_add make one cube between them, so a band may come alive late. Files are checked
-    // against that cube only when a result is wanted.
+    // Calls to hsicov_add make one cube between them, so a band may come alive late. So it is joined with
+    // the files only when a result is wanted.
     Sums files, memory;
     Sums joined; // of both, if there are both and it is up to date
     Arena arena;

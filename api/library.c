@@ -186,6 +186,28 @@ static bool gather(hsicov *handle, Source *source, const char *path, Sums *sums)
     return ok;
 }
 
+// Refuses at once what no later call could mend, as it would keep the handle from ever giving a result.
+static bool check_joinable(const Sums *files, const Sums *memory, Error *error)
+{
+    if (!files->moments || !memory->moments)
+        return true;
+    const char *what = subjects_disagreement(&files->subject, &memory->subject);
+    for (const Patch *patch = files->patches; !what && patch < files->patches + files->patch_count; patch++) {
+        const bool empty = !tally_live_bands(&patch->tally);
+        for (int64_t band = 0; !empty && band < patch->tally.bands; band++)
+            if (memory->patches->tally.live[band] && !patch->tally.live[band])
+                what = "dead bands";
+    }
+    return !what || FAIL(error, STATUS_FILE, "%s: differs from the pixels from memory in its %s",
+                         files->subject.origin, what);
+}
+
+static void add_files(hsicov *handle, const Sums *sums)
+{
+    if (check_joinable(sums, &handle->memory, &handle->error))
+        sums_merge(&handle->files, sums, &handle->error);
+}
+
 static int finish_adding(hsicov *handle, Sums *added)
 {
     forget(added);
@@ -197,7 +219,7 @@ int hsicov_scan(hsicov *handle, const char *cube_path)
 {
     Sums sums = {0};
     if (handle_enter(handle, cube_path) && gather(handle, NULL, cube_path, &sums))
-        sums_merge(&handle->files, &sums, &handle->error);
+        add_files(handle, &sums);
     return finish_adding(handle, &sums);
 }
 
@@ -205,7 +227,7 @@ int hsicov_load(hsicov *handle, const char *hcs_path)
 {
     Sums sums = {0};
     if (handle_enter(handle, hcs_path) && sums_load(hcs_path, &sums, &handle->error))
-        sums_merge(&handle->files, &sums, &handle->error);
+        add_files(handle, &sums);
     return finish_adding(handle, &sums);
 }
 
@@ -217,7 +239,7 @@ int hsicov_merge(hsicov *handle, const hsicov *other)
         (handle != other || FAIL(error, STATUS_OPTIONS, "a handle cannot be merged with itself")) &&
         sums_merge(&sums, &other->files, error) && sums_merge(&sums, &other->memory, error) &&
         remember_files(handle, other->read.items, other->read.count))
-        sums_merge(&handle->files, &sums, error);
+        add_files(handle, &sums);
     return finish_adding(handle, &sums);
 }
 
@@ -265,7 +287,8 @@ int hsicov_add(hsicov *handle, const void *values, enum hsicov_type type, enum h
     Cube shape = {.lines = lines, .samples = samples, .bands = bands, .interleave = (Interleave)interleave};
     Sums sums = {0};
     if (handle_enter(handle, values) && describe_pixels(type, &shape, error) &&
-        gather(handle, memory_source_open(values, &shape, error), NULL, &sums))
+        gather(handle, memory_source_open(values, &shape, error), NULL, &sums) &&
+        check_joinable(&handle->files, &sums, error))
         extend(&handle->memory, &sums, error);
     return finish_adding(handle, &sums);
 }

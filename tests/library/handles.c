@@ -118,6 +118,31 @@ static void a_missing_shard_is_refused_unless_partial(void **state)
     hsicov_free(handle);
 }
 
+static void unlike_files_and_memory_do_not_spoil_the_handle(void **state)
+{
+    (void)state;
+    Scene scene, dead;
+    make_scene(&scene, 6);
+    dead = scene;
+    for (int i = 0; i < LINES * SAMPLES; i++)
+        dead.values[i / SAMPLES][2][i % SAMPLES] = FILL;
+    write_scene(&dead);
+    hsicov *file = hsicov_new(), *memory = hsicov_new();
+    assert_int_equal(hsicov_set(file, "nodata", "-9999") | hsicov_set(memory, "nodata", "-9999"), HSICOV_OK);
+    assert_int_equal(hsicov_scan(file, "cube.hdr"), HSICOV_OK);
+    assert_int_equal(hsicov_add(file, &scene, HSICOV_INT16, HSICOV_BIL, 1, SAMPLES, 4), HSICOV_ERROR_DATA);
+    assert_int_equal(hsicov_add(file, &scene, HSICOV_INT16, HSICOV_BIL, 1, SAMPLES, BANDS),
+                     HSICOV_ERROR_DATA);
+    assert_int_equal(hsicov_save(file, "file.hcs"), HSICOV_OK);
+    assert_int_equal(hsicov_add(memory, &scene, HSICOV_INT16, HSICOV_BIL, LINES, SAMPLES, BANDS), HSICOV_OK);
+    assert_int_equal(hsicov_scan(memory, "cube.hdr"), HSICOV_ERROR_DATA);
+    assert_int_equal(hsicov_load(memory, "file.hcs"), HSICOV_ERROR_DATA);
+    assert_int_equal(hsicov_merge(memory, file), HSICOV_ERROR_DATA);
+    assert_true(has_matrix(memory, 0, &scene, 0, 0, SAMPLES));
+    hsicov_free(file);
+    hsicov_free(memory);
+}
+
 static void wrong_calls_change_nothing(void **state)
 {
     (void)state;
@@ -179,6 +204,8 @@ int main(void)
         cmocka_unit_test(lines_from_a_sensor_make_one_cube),
         cmocka_unit_test_setup_teardown(shards_and_columns_merge, enter_scratch, leave_scratch),
         cmocka_unit_test_setup_teardown(a_missing_shard_is_refused_unless_partial, enter_scratch,
+                                        leave_scratch),
+        cmocka_unit_test_setup_teardown(unlike_files_and_memory_do_not_spoil_the_handle, enter_scratch,
                                         leave_scratch),
         cmocka_unit_test(wrong_calls_change_nothing),
         cmocka_unit_test_setup_teardown(handles_work_on_separate_threads, enter_scratch, leave_scratch),
