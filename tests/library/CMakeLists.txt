@@ -7,7 +7,10 @@ hsicov_test(library_frozen_client SOURCES frozen_client.c LIBRARIES libhsicov)
 # Built here only so that the warnings and clang-tidy see it.
 add_library(example_objects OBJECT ${PROJECT_SOURCE_DIR}/examples/variances.c)
 
+if(HSICOV_SANITIZE)
+  set(client_flags -fsanitize=${HSICOV_SANITIZE})
+endif()
 add_test(NAME library_installed
          COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/installed.py)
 set_tests_properties(library_installed PROPERTIES TIMEOUT 300 ENVIRONMENT
-                     "HSICOV_BUILD=${PROJECT_BINARY_DIR};CFLAGS=$<$<BOOL:${HSICOV_SANITIZE}>:-fsanitize=${HSICOV_SANITIZE}>")
+                     "HSICOV_BUILD=${PROJECT_BINARY_DIR};CFLAGS=${client_flags}")
