@@ -1,6 +1,7 @@
 #include "api/scores.h"
 
 #include "api/drive.h"
+#include "api/warnings.h"
 #include "core/coverage.h"
 #include "io/read/source.h"
 
@@ -59,7 +60,8 @@ bool scores_add(Scores *scores, const Model *model, const Sums *sums, int64_t he
     Selection *selection = &setup.selection;
     selection->bands = model->bands;
     selection->noise = NOISE_NONE;
-    selection->suspicious = false;
+    // Otherwise the first pass has looked.
+    selection->suspicious &= model->job->options->stats != NULL;
     selection->choice.ids = sums->subject.ids + sums->first_group;
     selection->choice.groups = sums->held_groups;
     Demand demand = {.selection = selection,
@@ -94,6 +96,7 @@ bool scores_finish(const Scores *scores, const Model *model, Error *error)
 {
     if (scores->paths.count && !scores->count)
         return refuse_empty(scores, model, error);
+    warn_of_fill(&model->job->log, model->input->subject.origin, &scores->tally);
     for (int64_t i = 0; i < scores->paths.count; i++)
         if (!raster_finish(scores->rasters[i], error))
             return false;

@@ -31,6 +31,17 @@ static void warn_of_costly_bands(const Log *log, const Subject *subject, const T
                 subject->origin, 100.0 * (double)lost / (double)seen);
 }
 
+void warn_of_fill(const Log *log, const char *path, const Tally *tally)
+{
+    // One value in 2000 is thirty times what chance gives in full-range int16.
+    if (tally->suspects > 2 && 2000 * tally->suspects > tally->probes)
+        log_say(
+            log, LEVEL_WARNING,
+            "%s: about %.3g%% of the values are -9999, but no ignore value is declared; give --nodata -9999 "
+            "if that is fill, or --nodata none if not",
+            path, 100.0 * (double)tally->suspects / (double)tally->probes);
+}
+
 void warn_about(const Log *log, const Sums *sums, const Tally *tally, int64_t count, int64_t thin_groups)
 {
     const Subject *subject = &sums->subject;
@@ -42,14 +53,8 @@ void warn_about(const Log *log, const Sums *sums, const Tally *tally, int64_t co
                 subject->origin, subject->bands - live > 1 ? "s" : "", list);
     }
     warn_of_costly_bands(log, subject, tally, count);
-    // One value in 2000 is thirty times what chance gives in full-range int16.
     for (const Patch *patch = sums->patches; patch < sums->patches + sums->patch_count; patch++)
-        if (patch->tally.suspects > 2 && 2000 * patch->tally.suspects > patch->tally.probes)
-            log_say(log, LEVEL_WARNING,
-                    "%s: about %.2g%% of the values are -9999, but no ignore value is declared; give "
-                    "--nodata -9999 "
-                    "if that is fill, or --nodata none if not",
-                    patch->path, 100.0 * (double)patch->tally.suspects / (double)patch->tally.probes);
+        warn_of_fill(log, patch->path, &patch->tally);
     if (thin_groups && subject->grouping == GROUPING_NONE)
         log_say(log, LEVEL_WARNING,
                 "%s: %" PRId64 " pixels are no more than the %" PRId64

@@ -16,7 +16,7 @@ void sums_write_subject(SumsWriter *writer, const Subject *subject);
 void sums_write_moments(SumsWriter *writer, const Moments *moments);
 void sums_write_patches(SumsWriter *writer, const Sums *sums);
 
-// All three steps, for sums that hold every group.
+// All three steps, for sums that hold every group. The file is on the disk before it replaces another.
 bool sums_save(const Sums *sums, const char *path, Error *error);
 
 // A file that has been checked. It keeps no descriptor, as a merge may have thousands of parts.

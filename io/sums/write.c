@@ -63,7 +63,7 @@ bool sums_save(const Sums *sums, const char *path, Error *error)
     for (int64_t group = 0; group < sums->held_groups; group++)
         sums_write_moments(&writer, &sums->moments[group]);
     sums_write_patches(&writer, sums);
-    const bool ok = staged_finish(writer.staged, error) && staged_publish(writer.staged, error);
+    const bool ok = staged_sync(writer.staged, error) && staged_publish(writer.staged, error);
     staged_close(writer.staged);
     return ok;
 }

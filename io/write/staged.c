@@ -235,6 +235,13 @@ bool staged_finish(Staged *staged, Error *error)
     return staged_check(staged, error);
 }
 
+bool staged_sync(Staged *staged, Error *error)
+{
+    if (staged_finish(staged, error) && fdatasync(staged->descriptor) != 0)
+        staged->failure = errno;
+    return staged_check(staged, error);
+}
+
 // linkat cannot replace a file, so the way to the target leads through a hidden name.
 static bool prepare(Staged *staged, Error *error)
 {

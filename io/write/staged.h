@@ -15,6 +15,8 @@ Staged *staged_open(const char *path, Error *error);
 FILE *staged_file(Staged *staged);
 // Finds every write error. After it, publishing takes no more space than a name does.
 bool staged_finish(Staged *staged, Error *error);
+// The same, and waits for the disk, so that the file outlasts a crash of the machine.
+bool staged_sync(Staged *staged, Error *error);
 // Replaces any earlier file in one step.
 bool staged_publish(Staged *staged, Error *error);
 // Discards the file unless it was published. Takes NULL.

@@ -179,3 +179,13 @@ def test_output_lies_on_its_input(rng):
         assert [str(band["noDataValue"]).lower() for band in info["bands"]] == ["nan", "nan"]
     execute(["gdal_translate", "-q", "-of", "ENVI", "-co", "INTERLEAVE=BSQ", "out.tif", "back.img"])
     np.testing.assert_array_equal(np.fromfile("back.img", "<f4"), np.fromfile("out.img", "<f4"))
+
+
+def test_undeclared_fill_is_pointed_out_once(rng):
+    cube = scene(rng, (40, 45, 8), "i2")
+    write("clean", cube)
+    cube[:, :5] = FILL
+    write("cube", cube)
+    run("clean.hdr -o all.hcs")
+    for flags in ("", "--stats all.hcs"):
+        assert run(f"detect cube.hdr {flags} -o rx.img").stderr.count("values are -9999") == 1
