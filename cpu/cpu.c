@@ -1,6 +1,7 @@
 #include "cpu/cpu.h"
 
 #include "core/pages.h"
+#include "cpu/blas_room.h"
 #include "cpu/routes.h"
 
 #include <cblas.h>
@@ -95,7 +96,7 @@ static bool open_cpu(Backend *backend, const Task *task, const Plan *plan, Error
     cpu->workers = arena_alloc(&cpu->arena, plan->workers, sizeof *cpu->workers, error);
     const int64_t bytes = lay_out(cpu, task, plan, &(Worker){0}, (Carver){0});
     char *memory = arena_alloc(&cpu->arena, plan->workers, (size_t)bytes, error);
-    if (!cpu->workers || !memory)
+    if (!cpu->workers || !memory || (!is_exact(task) && !blas_make_room(plan->workers, error)))
         return false;
     pages_prefer_huge(memory, plan->workers * bytes);
     for (Worker *worker = cpu->workers; worker < cpu->workers + plan->workers; worker++) {
