@@ -12,7 +12,8 @@ typedef struct {
     Drivers drivers;
     GDALDataType transfer;
     int64_t piece_lines, piece_samples, piece_bands;
-    bool reopens; // flushing a VRT does not reach the blocks of its members, but closing it does
+    bool reopens;  // flushing a VRT does not reach the blocks of its members, but closing it does
+    bool uncached; // the cache's aligned blocks, taken and freed one by one, would fragment the heap
 } Raster;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     int *bands; // from 1
     int64_t band_count;
     Window touched; // bounds what was read since the dataset was opened
+    char *block;    // if uncached
 } RasterReader;
 
 static bool attach(RasterReader *self)
@@ -44,6 +46,34 @@ static Window bounds(Window a, Window b)
                     max64(a.sample + a.samples, b.sample + b.samples) - sample};
 }
 
+// Decodes one band's blocks into a buffer of our own, and copies their part of `piece` to `corner`.
+static bool read_blocks(RasterReader *self, int number, Window piece, char *corner, int64_t line_bytes)
+{
+    GDALRasterBandH band = GDALGetRasterBand(self->dataset, number);
+    const GDALDataType stored = GDALGetRasterDataType(band);
+    const int stored_size = GDALGetDataTypeSizeBytes(stored), size = (int)type_bytes(self->cube->type);
+    int width = 1, height = 1;
+    GDALGetBlockSize(band, &width, &height);
+    if (!self->block)
+        self->block = VSI_MALLOC3_VERBOSE((size_t)width, (size_t)height, (size_t)stored_size);
+    const int64_t bottom = piece.line + piece.lines, right = piece.sample + piece.samples;
+    for (int64_t top = piece.line, lines; top < bottom; top += lines) {
+        lines = min64(bottom - top, height - top % height);
+        for (int64_t left = piece.sample, samples; left < right; left += samples) {
+            samples = min64(right - left, width - left % width);
+            if (!self->block ||
+                GDALReadBlock(band, (int)(left / width), (int)(top / height), self->block) != CE_None)
+                return false;
+            for (int64_t line = top; line < top + lines; line++)
+                GDALCopyWords(self->block + (line % height * width + left % width) * stored_size, stored,
+                              stored_size,
+                              corner + (line - piece.line) * line_bytes + (left - piece.sample) * size,
+                              self->raster->transfer, size, (int)samples);
+        }
+    }
+    return true;
+}
+
 static bool read_piece(RasterReader *self, Window piece, Window window, char *values)
 {
     const Raster *raster = self->raster;
@@ -58,6 +88,11 @@ static bool read_piece(RasterReader *self, Window piece, Window window, char *va
     if (fresh && !attach(self))
         return false;
     for (int64_t band = 0; band < self->band_count; band += raster->piece_bands) {
+        if (raster->uncached) {
+            if (!read_blocks(self, self->bands[band], piece, corner + band * band_bytes, line_bytes))
+                return false;
+            continue;
+        }
         const int count = (int)min64(raster->piece_bands, self->band_count - band);
         const CPLErr result = GDALDatasetRasterIOEx(
             self->dataset, GF_Read, (int)piece.sample, (int)piece.line, (int)piece.samples, (int)piece.lines,
@@ -101,6 +136,7 @@ static void close_reader(Reader *reader)
     if (self->dataset)
         GDALClose(self->dataset);
     trap_end(&trap);
+    VSIFree(self->block);
     Arena arena = self->arena;
     arena_free(&arena);
 }
@@ -221,6 +257,7 @@ static bool describe(Opened *opened, GDALDatasetH dataset, Raster *raster, Error
         return false;
     cube->sequential = storage.raw_bands;
     raster->reopens = EQUAL(cube->format, "VRT");
+    raster->uncached = storage.by_band && raster->drivers == DRIVERS_TIFF;
     opened->indirect |= raster->reopens;
     plan_pieces(&storage, cube, raster);
     return true;

@@ -25,6 +25,21 @@ static void translate(const char *from, const char *to, const char *arguments)
     CSLDestroy(list);
 }
 
+// It runs first, while the heap has no room to spare.
+static void tiles_of_many_bands_leave_the_heap_small(void **state)
+{
+    (void)state;
+    char **options =
+        CSLTokenizeString("TILED=YES BLOCKXSIZE=512 BLOCKYSIZE=512 INTERLEAVE=BAND SPARSE_OK=YES");
+    GDALClose(GDALCreate(GDALGetDriverByName("GTiff"), "cube.tif", 512, 32, 200, GDT_Int16, options));
+    CSLDestroy(options);
+    Source *source = must_open("cube.tif", NULL);
+    const char *heap = sbrk(0);
+    sweep(source, 8, 512, 1);
+    assert_true((char *)sbrk(0) - heap <= source->cube.reader_bytes + 2 * MIB);
+    source->close(source);
+}
+
 static void every_type_and_layout(void **state)
 {
     (void)state;
@@ -47,6 +62,23 @@ static void every_type_and_layout(void **state)
     translate("cube.tif", "erdas.img", "-of HFA");
     assert_reads("cube.vrt", NULL, &truth, &seed);
     assert_reads("erdas.img", NULL, &truth, &seed);
+    free(truth.values);
+}
+
+static void a_short_pcidsk_file_is_refused(void **state)
+{
+    (void)state;
+    if (!GDALGetDriverByName("PCIDSK"))
+        skip();
+    uint64_t seed = 9;
+    const Truth truth = make_truth(37, 70, 7, TYPE_INT16, &seed);
+    GDALClose(create_tiff("cube.tif", &truth, ""));
+    translate("cube.tif", "tiled.pix", "-of PCIDSK -co INTERLEAVING=TILED");
+    translate("cube.tif", "cube.pix", "-of PCIDSK");
+    assert_reads("tiled.pix", NULL, &truth, &seed);
+    assert_reads("cube.pix", NULL, &truth, &seed);
+    assert_int_equal(truncate("cube.pix", size_of("cube.pix") - 10000), 0);
+    assert_refused("cube.pix", NULL, STATUS_FILE, "cube.pix");
     free(truth.values);
 }
 
@@ -229,7 +261,9 @@ int main(void)
     CPLSetErrorHandler(CPLQuietErrorHandler); // newer GDALs deprecate SIGNEDBYTE
     GDALAllRegister();
     const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(tiles_of_many_bands_leave_the_heap_small),
         SCRATCH_TEST(every_type_and_layout),
+        SCRATCH_TEST(a_short_pcidsk_file_is_refused),
         SCRATCH_TEST(band_metadata),
         SCRATCH_TEST(unlike_bands_are_not_misread),
         SCRATCH_TEST(members_of_a_vrt_are_listed_and_checked),
