@@ -178,6 +178,12 @@ static bool choose_variable(Catalogue *catalogue, const char *path, const Source
                     "%s: has no array of numbers with %s dimensions; if its bands are separate "
                     "arrays, join them with gdalbuildvrt -separate",
                     path, hints->layer ? "two or three" : "three");
+    // --variable speaks of the cube alone.
+    if (hints->layer)
+        return FAIL(error, STATUS_FILE,
+                    "%s: holds several arrays that could be the mask or classes (%s); extract one with "
+                    "gdalmdimtranslate -array",
+                    path, choices);
     if (!ties)
         return FAIL(error, STATUS_OPTIONS, "%s: has no cube named '%s'; give --variable one of %s", path,
                     hints->variable, choices);

@@ -207,6 +207,19 @@ static void a_plane_serves_as_a_layer(void **state)
     free(truth.values);
 }
 
+static void a_layer_is_not_sent_to_the_options_of_the_cube(void **state)
+{
+    (void)state;
+    uint64_t seed = 5;
+    const Truth truth = make_truth(LINES, SAMPLES, BANDS, TYPE_INT16, &seed);
+    Product product = begin_product("FORMAT=NC4", "downtrack crosstrack bands", 2, &truth);
+    add_cube(&product, product.groups[0], "mask", &truth, "", "");
+    add_cube(&product, product.groups[0], "band_mask", &truth, "", "");
+    end_product(&product);
+    assert_refused("cube.nc", &(SourceHints){.layer = true}, STATUS_FILE, "gdalmdimtranslate");
+    free(truth.values);
+}
+
 static void short_files_are_refused(void **state)
 {
     (void)state;
@@ -267,6 +280,7 @@ int main(void)
         SCRATCH_TEST(the_band_axis_may_be_any),
         SCRATCH_TEST(open_choices_are_listed),
         SCRATCH_TEST(a_plane_serves_as_a_layer),
+        SCRATCH_TEST(a_layer_is_not_sent_to_the_options_of_the_cube),
         SCRATCH_TEST(short_files_are_refused),
         SCRATCH_TEST(chunks_are_decoded_once_and_checked_quietly),
     };
