@@ -151,10 +151,11 @@ static bool open_backend(Job *job, Backend *backend, Demand *demand, Plan *plan,
         if (backend->open(backend, &demand->task, plan, &refusal))
             break;
         close_backend(engine);
-        if (refusal.status != STATUS_MEMORY)
+        const bool last = demand->retreats > MOST_RETREATS;
+        if (refusal.status != STATUS_MEMORY || (last && backend != engine->gpu))
             return FAIL(error, refusal.status, "%s", refusal.text);
-        if (demand->retreats > MOST_RETREATS)
-            return FAIL(error, backend == engine->gpu ? STATUS_GPU : STATUS_MEMORY,
+        if (last)
+            return FAIL(error, STATUS_GPU,
                         "%s; the minimum is %" PRId64 "M on the host and %" PRId64 "M on a GPU", refusal.text,
                         divide_up(plan->host_bytes, MIB), divide_up(plan->device_bytes, MIB));
         log_say(&job->log, demand->retreats == 1 ? LEVEL_WARNING : LEVEL_DETAIL, "%s; trying again with less",

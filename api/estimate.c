@@ -1,6 +1,7 @@
 #include "api/estimate.h"
 
 #include "analysis/matrices.h"
+#include "cpu/blas_room.h"
 
 #include <inttypes.h>
 
@@ -25,7 +26,8 @@ bool estimator_init(Estimator *estimator, const Options *options, const Sums *su
                              .covariance = arena_alloc(arena, bands * bands, sizeof(double), error)};
     if (options->matrix != MATRIX_COVARIANCE)
         estimator->derived = arena_alloc(arena, bands * bands, sizeof(double), error);
-    return !error->status && sums_tally(sums, &estimator->tally, arena, error);
+    return !error->status && (options->matrix != MATRIX_INVERSE || blas_make_room(1, error)) &&
+           sums_tally(sums, &estimator->tally, arena, error);
 }
 
 static void fill_nan(double *values, int64_t count)

@@ -235,6 +235,12 @@ void input_announce(const Input *input, Job *job)
     if (job->options->scaled && !cube->gains && !cube->offsets && cube->scale_factor == 1)
         log_say(&job->log, LEVEL_NOTICE,
                 "%s: has no gains, offsets or scale factor, so --scaled changes nothing", cube->path);
+    if (!isnan(input->nodata) && !input->selection.validity.possible)
+        log_say(&job->log, LEVEL_WARNING,
+                "%s: the ignore value %.15Lg is not one that %s can hold, so it matches nothing; if there is "
+                "fill, "
+                "give its value as --nodata",
+                cube->path, input->nodata, type_name(cube->type));
     int64_t bad = 0;
     for (int64_t i = 0; cube->good && i < input->subject.bands; i++)
         bad += !cube->good[input->subject.source_bands[i]];

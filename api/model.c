@@ -3,6 +3,7 @@
 #include "analysis/detectors.h"
 #include "analysis/matrices.h"
 #include "core/parallel.h"
+#include "cpu/blas_room.h"
 #include "io/read/spectrum.h"
 
 #include <string.h>
@@ -90,7 +91,7 @@ static bool set_up(Model *model, const Sums *sums, Error *error)
             (Projection){.mean = arena_alloc(arena, bands, sizeof(double), error),
                          .weights = arena_alloc(arena, rows * bands, sizeof(double), error),
                          .direction = arena_alloc(arena, bands, sizeof(double), error)};
-    if (error->status)
+    if (error->status || !blas_make_room(model->threads, error))
         return false;
     const bool *live = model->estimators->tally.live;
     Task *task = &model->task;

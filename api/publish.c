@@ -3,6 +3,7 @@
 #include "analysis/matrices.h"
 #include "api/warnings.h"
 #include "core/clock.h"
+#include "cpu/blas_room.h"
 
 #include <inttypes.h>
 
@@ -85,7 +86,7 @@ static bool begin(Publisher *publisher, const Sums *sums, Error *error)
                                    .noise = subject->noise,
                                    .grouping = subject->grouping,
                                    .groups = subject->groups};
-    if (publisher->wants_diagnosis) {
+    if (publisher->wants_diagnosis && blas_make_room(1, error)) {
         publisher->correlation =
             arena_alloc(&publisher->arena, subject->bands * subject->bands, sizeof(double), error);
         publisher->eigenvalues = arena_alloc(&publisher->arena, subject->bands, sizeof(double), error);

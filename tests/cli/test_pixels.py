@@ -158,3 +158,12 @@ def test_compressed_inputs(rng, kind):
     expected = statistics(cube[5:69, 19:890, [1, 2, 3, 6]], FILL, noise="lowerleft")
     check(result(f"{command} {least_memory(command)}"), expected)
     check(result(f"{command} --threads 100"), expected)
+
+
+def test_an_ignore_value_that_cannot_match_is_pointed_out(rng):
+    cube = scene(rng, SHAPE, "u2")
+    cube[0] = 65535
+    write("a", cube, fill=-1)
+    got = result("a.hdr")
+    assert got["rejected"] == 0 and "-1 is not one that uint16 can hold" in got["said"]
+    assert "can hold" not in result("a.hdr --nodata 65535")["said"]

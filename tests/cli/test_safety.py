@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cubes import scene, write, write_endless
-from program import HANG_SECONDS, refused, run, start, start_reading, wait_until, words
+from program import HANG_SECONDS, PROGRAM, cpu_only, refused, run, start, start_reading, wait_until, words
 
 STOPS = [signal.SIGINT, signal.SIGTERM]
 
@@ -148,3 +148,13 @@ def test_input_that_shrinks():
     wait_until(lambda: process.poll() is not None)
     assert process.returncode == 1 and "big.img" in process.stderr.read()
     assert not Path("c.bin").exists()
+
+
+@pytest.mark.skipif(b"__asan_init" in PROGRAM.read_bytes(), reason="ASan needs terabytes of addresses")
+@cpu_only
+@pytest.mark.parametrize("command", ["--matrix inverse -o c.npy", "-o c.html", "pca -o c.json"])
+def test_algebra_does_not_hang_under_an_address_limit(command):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (150 << 20, 150 << 20))
+
+    assert "ulimit -v" in run(f"{command} a.hdr --threads 1", 1, preexec_fn=limit).stderr
