@@ -50,7 +50,8 @@ def test_nodata_flag(rng):
     for value in ("none", "55537", "8000.5"):
         found = result(f"a.hdr --nodata {value}")
         check(found, statistics(cube))
-        assert "warning" not in found["said"]
+        assert "values are -9999" not in found["said"]
+        assert ("warning" in found["said"]) == ("matches nothing" in found["said"]) == (value != "none")
 
 
 def test_undeclared_fill_is_named(rng):
