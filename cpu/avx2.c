@@ -1,4 +1,5 @@
 #include "cpu/pairs.h"
+#include "cpu/winograd.h"
 
 #include <immintrin.h>
 
@@ -49,9 +50,19 @@ AVX2 static void multiply(Panel panel, int64_t strip, int64_t rows, int32_t *out
     }
 }
 
-static void add(const Slice *slice, void *scratch, const Totals *totals)
+static int64_t scratch_bytes(int64_t stride)
 {
-    pairs_add(&(PairKernel){WIDTH, multiply}, slice, scratch, totals);
+    return max64(winograd_scratch_bytes(stride), pairs_scratch_bytes(stride));
 }
 
-const Kernel kernel_avx2 = {"avx2", usable, 3072, 55e9, pairs_scratch_bytes, add};
+static void add(const Slice *slice, void *scratch, const Totals *totals)
+{
+    const int64_t done = winograd_add(slice, scratch, totals);
+    Slice rest = *slice;
+    rest.pixels += done;
+    rest.count -= done;
+    if (rest.count)
+        pairs_add(&(PairKernel){WIDTH, multiply}, &rest, scratch, totals);
+}
+
+const Kernel kernel_avx2 = {"avx2", usable, 3072, 65e9, scratch_bytes, add};

@@ -13,3 +13,5 @@ foreach(backend plain fake-twice)
   set_tests_properties(threads_${backend} PROPERTIES LABELS threads TIMEOUT 300 ENVIRONMENT OPENBLAS_NUM_THREADS=1)
 endforeach()
 add_dependencies(thread_tests test_backends)
+
+hsicov_test(backend_limits SOURCES limits.c LIBRARIES hsicov_cpu)
