@@ -3,60 +3,69 @@
 #include "core/clock.h"
 #include "gpu/gpu.h"
 
+#include <inttypes.h>
+
 // Stretches end after a count of blocks, not at a time, so that rounding repeats.
 enum { STRETCH_BLOCKS_PER_WORKER = 8 };
 
 typedef struct {
-    const Job *job;
-    const Drive *drive;
-    int64_t lines_done;
+    Job *job;
+    Drive *drive;
+    bool movable;
+    bool moving, cancelled; // why the stream was paused
 } Meter;
 
-static bool go_on(void *user, int64_t pixels_done)
+static Verdict look(void *user, int64_t pixels_done)
 {
-    const Meter *meter = user;
+    Meter *meter = user;
     const Drive *drive = meter->drive;
-    const double lines = (double)meter->lines_done + (double)pixels_done / (double)drive->window.samples;
-    return job_go_on(meter->job, span_part(drive->span, lines, 0, (double)drive->window.lines).start,
-                     &(Error){0});
+    const int64_t done = drive->lines * drive->window.samples + pixels_done;
+    const Span span =
+        span_part(drive->span, (double)done, 0, (double)(drive->window.lines * drive->window.samples));
+    meter->cancelled = !job_go_on(meter->job, span.start, &(Error){0});
+    if (meter->cancelled)
+        return drive->reached ? VERDICT_PAUSE : VERDICT_CANCEL;
+    meter->moving =
+        meter->movable && done &&
+        engine_wants_gpu(meter->job, drive->demand, (Outlook){drive->outlook.pixels - done, true});
+    return meter->moving ? VERDICT_PAUSE : VERDICT_GO_ON;
 }
 
-static bool run_stretch(Job *job, const StreamSetup *setup, Stream *stream, Drive *drive, Meter *meter,
-                        Error *error)
+static bool run_stretch(const StreamSetup *setup, Stream *stream, const Meter *meter, Error *error)
 {
+    Drive *drive = meter->drive;
     Window rest = drive->window;
-    rest.line += meter->lines_done;
-    rest.lines -= meter->lines_done;
+    rest.line += drive->lines;
+    rest.lines -= drive->lines;
     const int64_t blocks =
         drive->reached ? (int64_t)STRETCH_BLOCKS_PER_WORKER * setup->plan.workers : INT64_MAX;
     Streamed streamed;
-    Error halt = {0};
-    const bool ran = stream_run(stream, rest, blocks, &streamed, &halt);
-    job->facts.bytes += streamed.bytes;
-    drive->pixels += streamed.pixels;
-    meter->lines_done += setup->survey ? rest.lines : streamed.lines;
-    const bool whole = ran || (halt.status == STATUS_CANCELLED && drive->reached);
-    if (whole && !setup->survey &&
-        !(setup->backend->flush(setup->backend, error) &&
-          (!drive->reached || drive->reached(drive->user, streamed.lines, !ran, error))))
+    if (!stream_run(stream, rest, blocks, &streamed, error))
         return false;
-    return ran || FAIL(error, halt.status, "%s", halt.text);
+    meter->job->facts.bytes += streamed.bytes;
+    drive->pixels += streamed.pixels;
+    drive->lines += setup->survey ? rest.lines : streamed.lines;
+    return (setup->survey || setup->backend->flush(setup->backend, error)) &&
+           (!drive->reached || drive->reached(drive->user, streamed.lines, meter->cancelled, error)) &&
+           (!meter->cancelled || FAIL(error, STATUS_CANCELLED, "stopped before the end"));
 }
 
 bool drive_stream(Job *job, StreamSetup setup, Drive *drive, Error *error)
 {
-    if (drive->window.lines <= 0 || drive->window.samples <= 0)
+    if (drive->window.lines <= 0 || drive->window.samples <= 0) {
+        drive->lines = drive->window.lines;
         return true;
+    }
     const double start = clock_seconds();
     if (job->facts.stream_seconds == 0)
         job->facts.setup_seconds = start - job->started;
-    Meter meter = {job, drive, 0};
-    setup.watcher = (Watcher){go_on, &meter};
-    setup.resumable = drive->reached;
+    Meter meter = {job, drive, .movable = drive->outlook.movable && setup.backend == job->engine.cpu};
+    setup.watcher = (Watcher){look, &meter};
+    setup.pace = meter.movable ? &job->engine.pace : NULL;
     Stream *stream = stream_open(&setup, error);
     bool ok = stream;
-    while (ok && meter.lines_done < drive->window.lines)
-        ok = run_stretch(job, &setup, stream, drive, &meter, error);
+    while (ok && !meter.moving && drive->lines < drive->window.lines)
+        ok = run_stretch(&setup, stream, &meter, error);
     stream_close(stream);
     const double seconds = clock_seconds() - start;
     const char *path = setup.selection.source->cube.path;
@@ -70,6 +79,9 @@ bool drive_stream(Job *job, StreamSetup setup, Drive *drive, Error *error)
                 : setup.task.rows ? "projecting"
                                   : "summing",
                 seconds);
+    if (ok && drive->lines < drive->window.lines)
+        log_say(&job->log, LEVEL_DETAIL, "%s: pausing before line %" PRId64 ", as the GPU is ready", path,
+                drive->window.line + drive->lines + 1);
     if (ok && setup.backend == job->engine.gpu && !setup.survey)
         log_say(&job->log, LEVEL_DETAIL, "%s: longest launch %.3f ms, %.1f MiB taken", setup.backend->name,
                 gpu_longest_launch_ms(setup.backend), (double)setup.backend->device_taken / MIB);

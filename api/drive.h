@@ -10,6 +10,12 @@ typedef struct {
     // this is told how many more lines are in the totals.
     bool (*reached)(void *user, int64_t lines, bool stopping, Error *error);
     void *user;
+    // What the back end was readied for. If the outlook is movable, the drive ends early once the GPU should
+    // take over.
+    const Demand *demand;
+    Outlook outlook;
+
+    int64_t lines;  // out: how many are done
     int64_t pixels; // out: how many were handed to the back end
 } Drive;
 

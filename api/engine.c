@@ -4,20 +4,16 @@
 #include "api/machine.h"
 #include "core/clock.h"
 #include "cpu/cpu.h"
-#include "gpu/gpu.h"
 
 #include <inttypes.h>
 
-// For choosing a device without starting CUDA.
-#define GPU_START_SECONDS 0.38 // and to stop it
-#define BUS_BYTES_PER_SECOND 45e9
-#define READ_BYTES_PER_SECOND 5e9 // a thread, from the page cache
-#define GPU_PRODUCTS_PER_SECOND 1e13
-#define SLOW_FP64_PRODUCTS_PER_SECOND 1.5e11
-
 enum { MOST_RETREATS = 14 };
 
-_Static_assert((int)MAX_GPUS <= (int)MAX_CARDS, "every card that can be named must fit");
+static bool same_task(const Task *a, const Task *b)
+{
+    return a->bands == b->bands && a->type == b->type && a->arithmetic == b->arithmetic &&
+           a->differences == b->differences && a->rows == b->rows && a->score == b->score;
+}
 
 static bool uses_fp64(const Job *job, const Task *task)
 {
@@ -25,82 +21,56 @@ static bool uses_fp64(const Job *job, const Task *task)
            (task->arithmetic == ARITHMETIC_EXACT && job->options->gpu_route == ROUTE_CHOICE_FP64);
 }
 
-static bool start_gpu(Job *job, Error *error)
-{
-    const Options *options = job->options;
-    const DeviceCalls *calls = gpu_load(error);
-    int present = 0;
-    if (!calls || !gpu_count(calls, &present, error))
-        return false;
-    GpuSettings settings = {.cards = {job->team.local_rank % present},
-                            .card_count = 1,
-                            .max_launch_ms = options->max_launch_ms,
-                            .fp64 = options->gpu_route == ROUTE_CHOICE_FP64};
-    const bool all = options->device.kind == DEVICE_ALL_GPUS;
-    const int listed = all ? (int)min64(present, MAX_CARDS) : options->device.gpu_count;
-    for (int i = 0; i < listed; i++)
-        settings.cards[i] = all ? i : options->device.gpus[i];
-    // The ranks on a machine take one of the listed cards each.
-    if (listed && job->team.size > 1)
-        settings.cards[0] = settings.cards[job->team.local_rank % listed];
-    else if (listed)
-        settings.card_count = listed;
-    job->engine.gpu = gpu_create(calls, &settings, error);
-    DeviceFacts facts = {0};
-    for (int i = 0; job->engine.gpu && i < settings.card_count; i++) {
-        if (!gpu_describe(calls, settings.cards[i], &facts, error))
-            return false;
-        job->engine.slow_fp64 |= facts.fp64_ratio >= SLOW_FP64_RATIO;
-    }
-    return job->engine.gpu;
-}
-
-static bool gpu_finishes_first(const Job *job, const Demand *demand, int64_t pixels)
+static bool gpu_finishes_first(const Job *job, const Demand *demand, Outlook outlook)
 {
     const Engine *engine = &job->engine;
-    const Task *task = &demand->task;
-    const int cores = (int)min64(demand->threads, engine->cores);
-    const double bytes = (double)pixels * (double)(task->bands * type_bytes(task->type));
-    const double reading = bytes / READ_BYTES_PER_SECOND / cores;
-    const double rate =
-        engine->slow_fp64 && uses_fp64(job, task) ? SLOW_FP64_PRODUCTS_PER_SECOND : GPU_PRODUCTS_PER_SECOND;
-    const double products = (double)pixels * (double)(task->bands * (task->rows ? task->rows : task->bands));
-    const double gpu = fmax(fmax(reading, bytes / BUS_BYTES_PER_SECOND), products / rate);
-    const Choice *choice = &demand->selection->choice;
-    const int64_t runs =
-        choice->groups == 1 ? 0 : pixels / (choice->column_width ? COLUMN_RUN_PIXELS : GROUP_RUN_PIXELS);
-    return gpu + (engine->gpu ? 0 : GPU_START_SECONDS) <
-           reading + cpu_seconds(engine->cpu, task, pixels, runs, cores);
+    const Contest contest = {.cpu = engine->cpu,
+                             .cores = (int)min64(demand->threads, engine->cores),
+                             .pace = outlook.movable && same_task(&engine->task, &demand->task) ? engine->pace
+                                                                                                : (Pace){0},
+                             .gpu = !engine->gpu                  ? GPU_OFF
+                                    : engine->open == engine->gpu ? GPU_OPEN
+                                                                  : GPU_STARTED,
+                             .slow_gpu = engine->slow_fp64 && uses_fp64(job, &demand->task)};
+    return forecast_favours_gpu(&contest, demand, outlook);
 }
 
-static Backend *choose(Job *job, const Demand *demand, int64_t pixels, Error *error)
+// Takes over what the starter has made, and leaves it ready to begin again.
+static bool adopt_gpu(Engine *engine, Error *error)
 {
-    static const char *const kernels[] = {NULL, "plain", "avx2", "avx512", "amx"};
+    Starter *starter = &engine->starter;
+    starter_wait(starter);
+    starter->job = NULL;
+    engine->gpu = starter->gpu;
+    engine->slow_fp64 = starter->slow_fp64;
+    return engine->gpu || FAIL(error, starter->error.status, "%s", starter->error.text);
+}
+
+static void do_without_gpu(Job *job, Level level, const Error *refusal)
+{
+    log_say(&job->log, level, "%s; using the CPU", refusal->text);
+    engine_lose_gpu(&job->engine);
+}
+
+bool engine_wants_gpu(Job *job, const Demand *demand, Outlook outlook)
+{
     Engine *engine = &job->engine;
-    const Options *options = job->options;
-    if (options->device.kind != DEVICE_CPU && options->device.kind != DEVICE_AUTO)
-        return engine->gpu || start_gpu(job, error) ? engine->gpu : NULL;
-    if (!engine->cpu && !(engine->cpu = cpu_create(kernels[options->cpu_kernel], error)))
-        return NULL;
-    if (options->device.kind == DEVICE_CPU || engine->gpu_lost || !gpu_finishes_first(job, demand, pixels))
-        return engine->cpu;
+    Starter *starter = &engine->starter;
+    if (job->options->device.kind != DEVICE_AUTO || engine->gpu_lost)
+        return false;
+    if (!engine->gpu && !starter->job && gpu_finishes_first(job, demand, outlook))
+        starter_begin(starter, job);
     Error refusal = {0};
-    if (!engine->gpu && !start_gpu(job, &refusal)) {
-        // Having no card is usual. Having one that will not start is news.
-        Error unused = {0};
-        const DeviceCalls *calls = gpu_load(&unused);
-        const bool present = calls && gpu_count(calls, &(int){0}, &unused);
-        log_say(&job->log, present ? LEVEL_WARNING : LEVEL_DETAIL, "%s; using the CPU", refusal.text);
-        engine_lose_gpu(engine);
-        return engine->cpu;
-    }
-    // The card's speed is known now.
-    return gpu_finishes_first(job, demand, pixels) ? engine->gpu : engine->cpu;
+    // Having no card is usual. Having one that will not start is news.
+    if (starter->job && (!outlook.movable || starter_done(starter)) && !adopt_gpu(engine, &refusal))
+        do_without_gpu(job, starter->present ? LEVEL_WARNING : LEVEL_DETAIL, &refusal);
+    return engine->gpu && gpu_finishes_first(job, demand, outlook);
 }
 
 // A card that cannot hold the work has failed, so that `auto` moves on.
-static bool plan_for(const Job *job, const Demand *demand, const Backend *backend, Plan *plan, Error *error)
+static bool plan_for(const Job *job, Demand *demand, const Backend *backend, Plan *plan, Error *error)
 {
+    demand->available.device = backend->device_free;
     if (plan_make(demand, backend, plan, error))
         return true;
     if (backend == job->engine.gpu && error->status == STATUS_MEMORY)
@@ -108,16 +78,31 @@ static bool plan_for(const Job *job, const Demand *demand, const Backend *backen
     return false;
 }
 
-Backend *engine_plan(Job *job, Demand *demand, int64_t pixels, Plan *plan, Error *error)
+Backend *engine_plan(Job *job, Demand *demand, Outlook outlook, Plan *plan, Error *error)
 {
+    Engine *engine = &job->engine;
     const Options *options = job->options;
     demand->threads = job_threads(job);
-    Backend *backend = choose(job, demand, pixels, error);
-    if (!backend)
-        return NULL;
     demand->budget = (Footprint){options->memory, options->gpu_memory};
-    demand->available = (Footprint){machine_memory() / 4 * 3, backend->device_free};
-    return plan_for(job, demand, backend, plan, error) ? backend : NULL;
+    demand->available.host = machine_memory() / 4 * 3;
+    if (options->device.kind != DEVICE_CPU && options->device.kind != DEVICE_AUTO) {
+        if (!engine->gpu)
+            starter_begin(&engine->starter, job);
+        return (engine->gpu || adopt_gpu(engine, error)) && plan_for(job, demand, engine->gpu, plan, error)
+                   ? engine->gpu
+                   : NULL;
+    }
+    const char *kernel = options->cpu_kernel == KERNEL_AUTO ? NULL : kernel_names[options->cpu_kernel];
+    if (!engine->cpu && !(engine->cpu = cpu_create(kernel, error)))
+        return NULL;
+    if (engine_wants_gpu(job, demand, outlook)) {
+        // Whether the GPU is wanted can turn on timing, and whether a run succeeds must not.
+        Error refusal = {0};
+        if (plan_for(job, demand, engine->gpu, plan, &refusal))
+            return engine->gpu;
+        do_without_gpu(job, LEVEL_WARNING, &refusal);
+    }
+    return plan_for(job, demand, engine->cpu, plan, error) ? engine->cpu : NULL;
 }
 
 static void close_backend(Engine *engine)
@@ -129,11 +114,9 @@ static void close_backend(Engine *engine)
 
 static bool can_reuse(const Engine *engine, const Backend *backend, const Task *task, const Plan *plan)
 {
-    const Task *had = &engine->task;
+
     const Plan *room = &engine->capacity;
-    if (backend != engine->open || had->bands != task->bands || had->type != task->type ||
-        had->arithmetic != task->arithmetic || had->differences != task->differences ||
-        had->rows != task->rows || had->score != task->score)
+    if (backend != engine->open || !same_task(&engine->task, task))
         return false;
     const int64_t unused =
         backend->footprint(backend, task, room).host - backend->footprint(backend, task, plan).host;
@@ -164,6 +147,8 @@ static bool open_backend(Job *job, Backend *backend, Demand *demand, Plan *plan,
             return false;
     }
     demand->retreats = 0;
+    if (!same_task(&engine->task, &demand->task))
+        engine->pace = (Pace){0};
     engine->task = demand->task;
     engine->capacity = *plan;
     return true;
@@ -179,11 +164,11 @@ void engine_describe(const Backend *backend, const Demand *demand, const Plan *p
              (double)plan->host_bytes / MIB, (double)plan->device_bytes / MIB);
 }
 
-Backend *engine_ready(Job *job, Demand *demand, int64_t pixels, Plan *plan, Error *error)
+Backend *engine_ready(Job *job, Demand *demand, Outlook outlook, Plan *plan, Error *error)
 {
     Engine *engine = &job->engine;
     const double start = clock_seconds();
-    Backend *backend = engine_plan(job, demand, pixels, plan, error);
+    Backend *backend = engine_plan(job, demand, outlook, plan, error);
     if (!backend)
         return NULL;
     if (!can_reuse(engine, backend, &demand->task, plan)) {
@@ -207,8 +192,15 @@ Backend *engine_ready(Job *job, Demand *demand, int64_t pixels, Plan *plan, Erro
     return backend;
 }
 
+void engine_rest(Engine *engine)
+{
+    starter_wait(&engine->starter);
+}
+
 void engine_lose_gpu(Engine *engine)
 {
+    if (engine->starter.job)
+        adopt_gpu(engine, &(Error){0});
     if (engine->open == engine->gpu)
         close_backend(engine);
     if (engine->gpu)

@@ -1,12 +1,12 @@
 // Chooses a device and a plan, and keeps the back end open from one cube to the next.
 #pragma once
 
-#include "core/plan.h"
-
-typedef struct Job Job;
+#include "api/forecast.h"
+#include "api/starter.h"
 
 typedef struct {
     Backend *cpu, *gpu;
+    Starter starter;
     bool gpu_lost; // missing, or failed: `auto` does not try again
     bool slow_fp64, told_slow_fp64;
     int cores;
@@ -14,16 +14,23 @@ typedef struct {
     Backend *open; // or NULL
     Task task;
     Plan capacity;
+    Pace pace; // of the CPU at `task`
 } Engine;
 
-// Both fill in the demand's threads and budgets. `pixels` is all that the job has yet to do.
+// Whether `auto` should have the GPU from now on. Starts it if that will pay, and waits for it unless the
+// work is movable.
+bool engine_wants_gpu(Job *job, const Demand *demand, Outlook outlook);
+
+// Both fill in the demand's threads and budgets.
 // This one allocates nothing, and returns the back end that would run.
-Backend *engine_plan(Job *job, Demand *demand, int64_t pixels, Plan *plan, Error *error);
+Backend *engine_plan(Job *job, Demand *demand, Outlook outlook, Plan *plan, Error *error);
 // This one opens it, with a smaller plan if memory is refused.
-Backend *engine_ready(Job *job, Demand *demand, int64_t pixels, Plan *plan, Error *error);
+Backend *engine_ready(Job *job, Demand *demand, Outlook outlook, Plan *plan, Error *error);
 
 // For people.
 void engine_describe(const Backend *backend, const Demand *demand, const Plan *plan, char *text, size_t size);
 
+// Leaves no thread running.
+void engine_rest(Engine *engine);
 void engine_lose_gpu(Engine *engine);
 void engine_close(Engine *engine);

@@ -58,7 +58,8 @@ static bool print_plan(Job *job, const Input *input, Error *error)
                        .fixed_bytes = publish_bytes(options, &options->outputs, input->subject.bands)};
     Demand demand = scan_demand(&scan, &input->selection, &input->subject);
     Plan plan;
-    const Backend *backend = engine_plan(job, &demand, bounds.lines * bounds.samples, &plan, error);
+    const Backend *backend =
+        engine_plan(job, &demand, (Outlook){.pixels = bounds.lines * bounds.samples}, &plan, error);
     if (!backend)
         return false;
     char text[400];

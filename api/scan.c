@@ -11,8 +11,9 @@ typedef struct {
     Job *job;
     const Scan *scan;
     Sums *sums;
-    Window *parts;  // of each cube, for this process
-    int64_t pixels; // in all of them
+    Window *parts;         // of each cube, for this process
+    int64_t pixels;        // in all of them
+    int64_t pixels_before; // in those that this pass is done with
     // What reading the first cube takes at least, and the most that any does.
     int64_t first_bytes, most_bytes;
     Checkpoint checkpoint;
@@ -94,23 +95,34 @@ Demand scan_demand(const Scan *scan, const Selection *selection, const Subject *
                     .group_bytes = bytes + scan->group_bytes};
 }
 
+// A stream, and what its back end was readied for.
+typedef struct {
+    StreamSetup setup;
+    Demand demand;
+    Outlook outlook;
+} Leg;
+
 // Readies a back end for the groups that are held; before any are, for as many as fit.
-static bool set_up(const Scanner *scanner, const Input *input, StreamSetup *setup, Error *error)
+static bool set_up(const Scanner *scanner, const Input *input, int64_t pixels_done, Leg *leg, Error *error)
 {
     const Sums *sums = scanner->sums;
+    StreamSetup *setup = &leg->setup;
     *setup = (StreamSetup){.selection = input->selection};
     Choice *choice = &setup->selection.choice;
     choice->ids = sums->subject.ids + sums->first_group;
     choice->groups = sums->moments ? sums->held_groups : sums->subject.groups;
-    Demand demand = scan_demand(scanner->scan, &setup->selection, &sums->subject);
-    demand.least_groups = max64(demand.least_groups, sums->held_groups);
+    leg->demand = scan_demand(scanner->scan, &setup->selection, &sums->subject);
+    leg->demand.least_groups = max64(leg->demand.least_groups, sums->held_groups);
     // The groups that are held must leave room for every cube of a pool.
     if (!sums->moments)
-        demand.fixed_bytes += scanner->most_bytes - scanner->first_bytes;
+        leg->demand.fixed_bytes += scanner->most_bytes - scanner->first_bytes;
     const double work = (double)scanner->pixels * (double)(1 + scanner->job->cubes_ahead);
-    setup->task = demand.task;
-    setup->backend =
-        engine_ready(scanner->job, &demand, (int64_t)fmin(work, MAX_PIXELS), &setup->plan, error);
+    // Groups are held to suit one device's plan, and a file that is read in order cannot be joined halfway.
+    leg->outlook =
+        (Outlook){.pixels = (int64_t)fmin(work, MAX_PIXELS) - pixels_done,
+                  .movable = sums->subject.groups == 1 && !selection_is_sequential(&input->selection)};
+    setup->task = leg->demand.task;
+    setup->backend = engine_ready(scanner->job, &leg->demand, leg->outlook, &setup->plan, error);
     return setup->backend;
 }
 
@@ -131,32 +143,45 @@ static bool survey(const Scanner *scanner, StreamSetup setup, int64_t index, Spa
     return ok;
 }
 
-static bool sum_input(Scanner *scanner, const Input *input, int64_t index, Span span, Error *error)
+// Sums the cube's remaining lines, or those until the GPU takes over.
+static bool sum_leg(Scanner *scanner, const Input *input, int64_t index, Span span, Error *error)
 {
     Sums *sums = scanner->sums;
     Patch *patch = &sums->patches[index];
     const Window part = scanner->parts[index];
+    const int64_t done = patch->covered.lines;
+    Leg leg;
+    if (!set_up(scanner, input, scanner->pixels_before + done * part.samples, &leg, error) ||
+        (sums->first_group == 0 && sums->held_groups < sums->subject.groups &&
+         !survey(scanner, leg.setup, index, span, error)))
+        return false;
+    leg.setup.tally = &patch->tally;
+    const Window rest = {part.line + done, part.lines - done, part.sample, part.samples};
+    scanner->checkpoint.current = patch;
+    Drive drive = {.window = drive_narrow(rest, &leg.setup.selection.choice),
+                   .span = span_part(span, (double)done, (double)rest.lines, (double)part.lines),
+                   .reached = scanner->scan->checkpoint ? checkpoint_reached : NULL,
+                   .user = &scanner->checkpoint,
+                   .demand = &leg.demand,
+                   .outlook = leg.outlook};
+    if (!leg.setup.backend->begin(leg.setup.backend, sums->moments, NULL, sums->held_groups, error) ||
+        !drive_stream(scanner->job, leg.setup, &drive, error))
+        return false;
+    patch->covered.lines = done + drive.lines;
+    return true;
+}
+
+static bool sum_input(Scanner *scanner, const Input *input, int64_t index, Span span, Error *error)
+{
+    Sums *sums = scanner->sums;
+    const Patch *patch = &sums->patches[index];
     const char *changed = subjects_disagreement(&sums->subject, &input->subject);
     if (changed || memcmp(&input->selection.bounds, &patch->wanted, sizeof(Window)) != 0 ||
         (input->subject.arithmetic == ARITHMETIC_DOUBLE && sums->subject.arithmetic == ARITHMETIC_EXACT))
         return FAIL(error, STATUS_FILE, "%s: changed during the run", patch->path);
-    StreamSetup setup;
-    if (!set_up(scanner, input, &setup, error) ||
-        (sums->first_group == 0 && sums->held_groups < sums->subject.groups &&
-         !survey(scanner, setup, index, span, error)))
-        return false;
-    setup.tally = &patch->tally;
-    const int64_t done = patch->covered.lines;
-    const Window rest = {part.line + done, part.lines - done, part.sample, part.samples};
-    scanner->checkpoint.current = patch;
-    Drive drive = {.window = drive_narrow(rest, &setup.selection.choice),
-                   .span = span_part(span, (double)done, (double)rest.lines, (double)part.lines),
-                   .reached = scanner->scan->checkpoint ? checkpoint_reached : NULL,
-                   .user = &scanner->checkpoint};
-    if (!setup.backend->begin(setup.backend, sums->moments, NULL, sums->held_groups, error) ||
-        !drive_stream(scanner->job, setup, &drive, error))
-        return false;
-    patch->covered = part;
+    while (patch->covered.lines < scanner->parts[index].lines)
+        if (!sum_leg(scanner, input, index, span, error))
+            return false;
     return scanner->job->team.size > 1 || coverage_check_dead_bands(sums, error);
 }
 
@@ -174,14 +199,16 @@ static bool run_pass(Scanner *scanner, Span span, Error *error)
         !checkpoint_resume(&scanner->checkpoint, scanner->job, scan->checkpoint, sums, error))
         return false;
     const Span reading = span_part(span, 0, 1 - scan->take_share, 1);
-    double before = 0;
+    scanner->pixels_before = 0;
     for (int64_t i = 0; i < sums->patch_count; i++) {
-        const double pixels = (double)(scanner->parts[i].lines * scanner->parts[i].samples);
+        const int64_t pixels = scanner->parts[i].lines * scanner->parts[i].samples;
         if (sums->patches[i].covered.lines < scanner->parts[i].lines &&
-            !with_input(scanner, i, sum_input, span_part(reading, before, pixels, (double)scanner->pixels),
-                        error))
+            !with_input(
+                scanner, i, sum_input,
+                span_part(reading, (double)scanner->pixels_before, (double)pixels, (double)scanner->pixels),
+                error))
             return false;
-        before += pixels;
+        scanner->pixels_before += pixels;
     }
     if (!team_reduce(scanner->job, sums, error))
         return false;
@@ -199,9 +226,9 @@ static bool run_pass(Scanner *scanner, Span span, Error *error)
 bool scan_run(Job *job, const Scan *scan, Sums *sums, Error *error)
 {
     Scanner scanner = {.job = job, .scan = scan, .sums = sums};
-    StreamSetup setup;
-    if (!describe_inputs(&scanner, error) || !set_up(&scanner, scan->first, &setup, error) ||
-        !sums_hold(sums, setup.plan.groups, error))
+    Leg leg;
+    if (!describe_inputs(&scanner, error) || !set_up(&scanner, scan->first, 0, &leg, error) ||
+        !sums_hold(sums, leg.setup.plan.groups, error))
         return false;
     const int64_t groups = sums->subject.groups;
     for (int64_t first = 0; first < groups; first += sums->held_groups) {

@@ -69,8 +69,8 @@ bool scores_add(Scores *scores, const Model *model, const Sums *sums, int64_t he
                      .least_groups = sums->held_groups,
                      .fixed_bytes = held_bytes};
     Drive drive = {.window = drive_narrow(selection->bounds, &selection->choice), .span = span};
-    setup.backend = engine_ready(model->job, &demand, selection->bounds.lines * selection->bounds.samples,
-                                 &setup.plan, error);
+    const Outlook outlook = {.pixels = selection->bounds.lines * selection->bounds.samples};
+    setup.backend = engine_ready(model->job, &demand, outlook, &setup.plan, error);
     if (!setup.backend ||
         !setup.backend->begin(setup.backend, NULL, model->projections, sums->held_groups, error) ||
         !drive_stream(model->job, setup, &drive, error))

@@ -116,7 +116,8 @@ static bool replay(Transform *transform, Job *job, Error *error)
     demand.task.arithmetic = ARITHMETIC_DOUBLE;
     demand.task.rows = model_most_rows(job->options, transform->request->command, subject->bands);
     Plan plan;
-    if (!engine_plan(job, &demand, selection.bounds.lines * selection.bounds.samples, &plan, error) ||
+    if (!engine_plan(job, &demand, (Outlook){.pixels = selection.bounds.lines * selection.bounds.samples},
+                     &plan, error) ||
         !sums_hold(&file->sums, plan.groups, error))
         return false;
     for (int64_t first = 0; first < subject->groups; first += plan.groups) {

@@ -62,6 +62,7 @@ typedef struct {
 typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
 typedef enum { ROUTE_CHOICE_AUTO, ROUTE_CHOICE_INT8, ROUTE_CHOICE_FP64 } RouteChoice;
 typedef enum { KERNEL_AUTO, KERNEL_PLAIN, KERNEL_AVX2, KERNEL_AVX512, KERNEL_AMX } KernelChoice;
+extern const char *const kernel_names[]; // for each KernelChoice, then NULL
 
 // Unless it says otherwise, a field that is 0 or NULL was not given.
 typedef struct {

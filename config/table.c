@@ -31,7 +31,7 @@ const Usage usages[COMMAND_COUNT] = {
 const char *const device_names[] = {"auto", "cpu", "gpu", "gpu:all", NULL};
 static const char *const precisions[] = {"double", "single", NULL};
 static const char *const routes[] = {"auto", "int8", "fp64", NULL};
-static const char *const kernels[] = {"auto", "plain", "avx2", "avx512", "amx", NULL};
+const char *const kernel_names[] = {"auto", "plain", "avx2", "avx512", "amx", NULL};
 static const char *const methods[] = {"rx", "mf", "ace", NULL};
 
 #define ROW(flag, field, type, takers, placeholder, text)                                                    \
@@ -122,7 +122,7 @@ const Option option_table[] = {
      .initial = "auto", .words = routes},
     {ROW("cpu-kernel", cpu_kernel, WORD, CUBES | DEVICES, NULL,
          "The CPU's instruction set. For 8- and 16-bit integers all give the same bits."),
-     .initial = "auto", .words = kernels},
+     .initial = "auto", .words = kernel_names},
 
     {ROW("quiet", quiet, SWITCH, ALL, NULL, "Show errors only."), .letter = 'q', .heading = "Messages"},
     {ROW("verbose", verbose, SWITCH, ALL, NULL, "Show the plan and the time of each stage."), .letter = 'v'},

@@ -1,13 +1,12 @@
 #include "core/stream.h"
 
+#include "core/clock.h"
 #include "core/grid.h"
 
 #include <pthread.h>
 #include <string.h>
 
-#include <time.h>
-
-#define WATCH_NANOSECONDS 20000000
+#define WATCH_NANOSECONDS 10000000
 #define STACK_BYTES (256 * KIB) // what a worker touches of its stack
 
 typedef struct {
@@ -19,6 +18,8 @@ typedef struct {
     Screen screen;
     float *raster;
     int64_t next_block; // when blocks are dealt in a fixed order
+    Pace pace;          // of its last block
+    bool warm;          // has done a block, and so is past its page faults
 } Worker;
 
 struct Stream {
@@ -29,13 +30,16 @@ struct Stream {
     bool serial; // all reads go through worker 0's intake, in order
     bool dealt;  // block i goes to worker i mod n, so that rounding repeats
 
+    Grid grid;
+    int worker_count, started;
+
     pthread_mutex_t lock; // guards the tally and all below
     pthread_cond_t changed;
-    Grid grid;
-    int running, worker_count;
+    int ended;
     int64_t claimed, limit; // one past the furthest block begun, and past the last to do
     int64_t turn;           // the block that may be read next, if serial
     int64_t pixels_done, pixels_added, bytes;
+    Pace pace; // not yet passed on
     Error error;
 };
 
@@ -57,11 +61,19 @@ static void fail(Stream *stream, const Error *error)
     pthread_mutex_unlock(&stream->lock);
 }
 
+static void move_pace(Pace *to, Pace *from)
+{
+    if (to)
+        *to = (Pace){to->pixels + from->pixels, to->reading + from->reading, to->adding + from->adding};
+    *from = (Pace){0};
+}
+
 // The next block of a worker, or -1.
 static int64_t claim(Worker *worker)
 {
     Stream *stream = worker->stream;
     pthread_mutex_lock(&stream->lock);
+    move_pace(&stream->pace, &worker->pace);
     int64_t block = stream->dealt ? worker->next_block : stream->claimed;
     worker->next_block += stream->worker_count;
     if (block < stream->limit)
@@ -126,6 +138,7 @@ static bool do_block(Worker *worker, int64_t index, Error *error)
     Stream *stream = worker->stream;
     const StreamSetup *setup = &stream->setup;
     const Task *task = &setup->task;
+    const double start = clock_seconds();
     Block block = {.window = grid_block(&stream->grid, index)};
     const Window read = screen_halo(setup->selection.noise, block.window, setup->selection.bounds);
     char *buffer = setup->backend->buffer(setup->backend, worker->index, error);
@@ -145,8 +158,14 @@ static bool do_block(Worker *worker, int64_t index, Error *error)
     }
     if (!count_block(worker, &block, pixels * task->bands * type_bytes(task->type)) || setup->survey)
         block.pixel_count = 0;
+    const double screened = clock_seconds();
     if (block.pixel_count && !setup->backend->add(setup->backend, worker->index, &block, error))
         return false;
+    if (worker->warm)
+        worker->pace = (Pace){(double)(block.window.lines * block.window.samples),
+                              (screened - start) / stream->worker_count,
+                              (clock_seconds() - screened) / stream->worker_count};
+    worker->warm = true;
     return !task->rows || write_scores(worker, &block, error);
 }
 
@@ -178,67 +197,81 @@ static void *work(void *argument)
     if (!ok)
         fail(stream, &error);
     pthread_mutex_lock(&stream->lock);
-    if (!--stream->running)
+    if (++stream->ended == stream->worker_count || stream->error.status)
         pthread_cond_broadcast(&stream->changed);
     pthread_mutex_unlock(&stream->lock);
     return NULL;
 }
 
-// Called with the lock held; returns when the workers have ended. False if the watcher stopped them.
-static bool watch(Stream *stream)
+// Called with the lock held.
+static Verdict look(Stream *stream)
 {
     const Watcher watcher = stream->setup.watcher;
-    bool go_on = true;
-    while (stream->running) {
-        if (go_on && watcher.go_on) {
-            const int64_t done = stream->pixels_done;
-            pthread_mutex_unlock(&stream->lock);
-            go_on = watcher.go_on(watcher.user, done);
-            pthread_mutex_lock(&stream->lock);
-        }
-        if (!go_on) {
-            const int64_t begun = round_up(stream->claimed, stream->grid.columns);
-            stream->limit = stream->setup.resumable ? min64(stream->limit, begun) : 0;
-            pthread_cond_broadcast(&stream->changed);
-        }
+    const int64_t done = stream->pixels_done;
+    move_pace(stream->setup.pace, &stream->pace);
+    pthread_mutex_unlock(&stream->lock);
+    const Verdict verdict = watcher.look ? watcher.look(watcher.user, done) : VERDICT_GO_ON;
+    pthread_mutex_lock(&stream->lock);
+    if (verdict == VERDICT_PAUSE)
+        stream->limit = min64(stream->limit, round_up(stream->claimed, stream->grid.columns));
+    if (verdict == VERDICT_CANCEL) {
+        error_set(&stream->error, STATUS_CANCELLED, "stopped before the end");
+        stream->limit = 0;
+    }
+    return verdict;
+}
+
+// Returns when the workers are done, or have been told to stop.
+static void watch(Stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    while (look(stream) == VERDICT_GO_ON) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         const long nanoseconds = until.tv_nsec + WATCH_NANOSECONDS;
         until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-        while (stream->running && pthread_cond_timedwait(&stream->changed, &stream->lock, &until) == 0)
+        while (stream->ended < stream->started &&
+               pthread_cond_timedwait(&stream->changed, &stream->lock, &until) == 0)
             continue;
+        if (stream->ended == stream->started)
+            break;
     }
-    return go_on;
+    pthread_cond_broadcast(&stream->changed);
+    pthread_mutex_unlock(&stream->lock);
+}
+
+// Each worker begins as soon as it is made, as making all of them takes as long as a small cube does.
+static void start_workers(Stream *stream)
+{
+    for (Worker *worker = stream->workers; worker < stream->workers + stream->worker_count; worker++) {
+        worker->next_block = worker->index;
+        const int refusal = pthread_create(&worker->thread, NULL, work, worker);
+        if (refusal) {
+            Error error = {0};
+            error_set(&error, STATUS_MEMORY, "cannot start a thread: %s; give fewer --threads",
+                      strerror(refusal));
+            fail(stream, &error);
+            return;
+        }
+        stream->started++;
+    }
 }
 
 bool stream_run(Stream *stream, Window window, int64_t max_blocks, Streamed *streamed, Error *error)
 {
     const Grid grid = grid_of(window, &stream->setup.selection.source->cube, &stream->setup.plan);
-    pthread_mutex_lock(&stream->lock);
     stream->grid = grid;
     stream->horizon.window = window;
     stream->limit = min64(grid.rows, max64(1, max_blocks / grid.columns)) * grid.columns;
     stream->worker_count = (int)min64(stream->setup.plan.workers, stream->limit);
     stream->claimed = stream->turn = stream->pixels_done = stream->pixels_added = stream->bytes = 0;
-    int started = 0;
-    for (; started < stream->worker_count; started++) {
-        Worker *worker = &stream->workers[started];
-        worker->next_block = started;
-        const int refusal = pthread_create(&worker->thread, NULL, work, worker);
-        if (refusal) {
-            error_set(&stream->error, STATUS_MEMORY, "cannot start a thread: %s; give fewer --threads",
-                      strerror(refusal));
-            stream->limit = 0;
-            break;
-        }
-    }
-    stream->running = started;
-    if (!watch(stream))
-        error_set(&stream->error, STATUS_CANCELLED, "stopped before the end");
-    pthread_mutex_unlock(&stream->lock);
-    for (int i = 0; i < started; i++)
+    stream->started = stream->ended = 0;
+    start_workers(stream);
+    watch(stream);
+    for (int i = 0; i < stream->started; i++)
         pthread_join(stream->workers[i].thread, NULL);
 
+    move_pace(stream->setup.pace, &stream->pace);
     *streamed = (Streamed){grid_line(&grid, stream->limit / grid.columns) - window.line, stream->bytes,
                            stream->pixels_added};
     return !stream->error.status || FAIL(error, stream->error.status, "%s", stream->error.text);

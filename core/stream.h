@@ -9,11 +9,22 @@ typedef struct {
     void *user;
 } Sink;
 
-// Called on the caller's thread, many times a second. Returning false stops the run.
+typedef enum {
+    VERDICT_GO_ON,
+    VERDICT_PAUSE, // finish the lines that were begun, and return
+    VERDICT_CANCEL,
+} Verdict;
+
+// Called on the caller's thread, many times a second, until it has said to stop.
 typedef struct {
-    bool (*go_on)(void *user, int64_t pixels_done);
+    Verdict (*look)(void *user, int64_t pixels_done);
     void *user;
 } Watcher;
+
+// How long some pixels took, in seconds for all the workers together. Screening counts as reading.
+typedef struct {
+    double pixels, reading, adding;
+} Pace;
 
 typedef struct {
     Selection selection;
@@ -24,12 +35,12 @@ typedef struct {
     Tally *tally;
     Sink sink;
     Watcher watcher;
-    bool resumable; // when stopped, finish the lines that were begun
-    bool survey;    // only find the live bands: add nothing, and end once all of them are
+    Pace *pace;  // if not NULL, grows before each look, and at the end
+    bool survey; // only find the live bands: add nothing, and end once all of them are
 } StreamSetup;
 
 typedef struct {
-    int64_t lines; // from the window's first, all added; on a failure, only if stopped and resumable
+    int64_t lines; // from the window's first, all added; means nothing after a failure
     int64_t bytes;
     int64_t pixels; // handed to the back end
 } Streamed;
@@ -40,7 +51,6 @@ typedef struct Stream Stream;
 int64_t stream_bytes(const Selection *selection, const Task *task, const Plan *plan);
 
 Stream *stream_open(const StreamSetup *setup, Error *error);
-// Takes `window` from the top, and returns after about `max_blocks` blocks or at its end. Being stopped is
-// STATUS_CANCELLED.
+// Takes `window` from the top, and returns after about `max_blocks` blocks, on a pause, or at its end.
 bool stream_run(Stream *stream, Window window, int64_t max_blocks, Streamed *streamed, Error *error);
 void stream_close(Stream *stream); // takes NULL

@@ -21,10 +21,15 @@ const DeviceCalls *__wrap_gpu_load(Error *error)
     return &fake_calls;
 }
 
-// So that `auto` wants the GPU for a small cube.
-double __wrap_cpu_seconds(void)
+// So that `auto` has the GPU from the start, however small the cube.
+bool __wrap_forecast_favours_gpu(void)
 {
-    return 1000;
+    return true;
+}
+
+bool __wrap_starter_done(void)
+{
+    return true;
 }
 
 // Numerator and denominator are under 2^53, so one division rounds correctly.
@@ -178,7 +183,7 @@ static void a_small_card_gets_a_small_plan(void **state)
     assert_int_equal(RUN("device", "gpu"), HSICOV_ERROR_GPU);
     assert_contains(said, "the minimum is 82M");
     assert_int_equal(RUN("device", "auto"), HSICOV_OK);
-    assert_contains(said, "on the CPU");
+    assert_contains(said, "the minimum is 82M; using the CPU");
 
     fake_reset();
     assert_int_equal(RUN("device", "gpu", "gpu-memory", "81M"), HSICOV_ERROR_OPTIONS);

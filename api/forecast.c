@@ -1,0 +1,55 @@
+#include "api/forecast.h"
+
+#include "cpu/cpu.h"
+
+// As measured on an H100.
+#define START_SECONDS 0.22 // the driver and a context
+#define OPEN_SECONDS 0.05  // pinning, and cuBLAS's kernels
+#define EXIT_SECONDS 0.11
+#define BUS_BYTES_PER_SECOND 45e9
+#define READ_BYTES_PER_SECOND 5e9 // a thread, from the page cache
+#define GPU_PRODUCTS_PER_SECOND 1e13
+#define SLOW_FP64_PRODUCTS_PER_SECOND 1.5e11
+
+#define TELLING_SECONDS 0.015 // of a pace, before it is believed
+
+static double pixel_bytes(const Task *task)
+{
+    return (double)(task->bands * type_bytes(task->type));
+}
+
+static Pace typical_pace(const Contest *contest, const Demand *demand, int64_t pixels)
+{
+    const Choice *choice = &demand->selection->choice;
+    const int64_t runs =
+        choice->groups == 1 ? 0 : pixels / (choice->column_width ? COLUMN_RUN_PIXELS : GROUP_RUN_PIXELS);
+    return (Pace){(double)pixels,
+                  (double)pixels * pixel_bytes(&demand->task) / READ_BYTES_PER_SECOND / contest->cores,
+                  cpu_seconds(contest->cpu, &demand->task, pixels, runs, contest->cores)};
+}
+
+bool forecast_favours_gpu(const Contest *contest, const Demand *demand, Outlook outlook)
+{
+    if (outlook.pixels <= 0)
+        return false;
+    const Task *task = &demand->task;
+    const Pace pace = contest->pace.reading + contest->pace.adding >= TELLING_SECONDS
+                          ? contest->pace
+                          : typical_pace(contest, demand, outlook.pixels);
+    // Seconds for one pixel. The GPU is fed by the same reads, so a slow disk holds it back too.
+    const double cpu = (pace.reading + pace.adding) / pace.pixels;
+    const double multiplying = (double)(task->bands * (task->rows ? task->rows : task->bands)) /
+                               (contest->slow_gpu ? SLOW_FP64_PRODUCTS_PER_SECOND : GPU_PRODUCTS_PER_SECOND);
+    const double gpu =
+        fmax(fmax(pace.reading / pace.pixels, pixel_bytes(task) / BUS_BYTES_PER_SECOND), multiplying);
+
+    double pixels = (double)outlook.pixels, price = contest->gpu == GPU_OPEN ? 0 : OPEN_SECONDS;
+    if (contest->gpu == GPU_OFF) {
+        price += EXIT_SECONDS;
+        if (outlook.movable)
+            pixels = fmax(0, pixels - START_SECONDS / cpu);
+        else
+            price += START_SECONDS;
+    }
+    return pixels * (cpu - gpu) > price;
+}

@@ -1,0 +1,21 @@
+// Whether the GPU would finish before the CPU, worked out without starting CUDA.
+#pragma once
+
+#include "core/plan.h"
+
+typedef struct {
+    int64_t pixels; // all that the job has yet to do
+    bool movable;   // may begin on the CPU while the GPU starts, and end on the GPU
+} Outlook;
+
+typedef enum { GPU_OFF, GPU_STARTED, GPU_OPEN } GpuState;
+
+typedef struct {
+    const Backend *cpu;
+    int cores;
+    Pace pace; // of the CPU at this task; where it says too little, typical rates stand in
+    GpuState gpu;
+    bool slow_gpu; // the task needs FP64, and the card's is slow
+} Contest;
+
+bool forecast_favours_gpu(const Contest *contest, const Demand *demand, Outlook outlook);

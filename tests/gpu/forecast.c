@@ -1,0 +1,65 @@
+// When `auto` wants the GPU, given how fast the CPU has been.
+#include "api/forecast.h"
+#include "cpu/cpu.h"
+#include "tests/support.h"
+
+enum { BANDS = 425, PIXELS_PER_GB = 1000000000 / (2 * BANDS) };
+
+static const Selection selection = {.choice.groups = 1};
+static const Demand demand = {&selection, .task = {BANDS, TYPE_INT16, ARITHMETIC_EXACT}};
+
+// After a gigabyte that took these seconds.
+static bool wants_gpu(double reading, double adding, int64_t gigabytes_left, GpuState gpu)
+{
+    const Contest contest = {.pace = {PIXELS_PER_GB, reading, adding}, .gpu = gpu};
+    return forecast_favours_gpu(&contest, &demand, (Outlook){gigabytes_left * PIXELS_PER_GB, true});
+}
+
+static void only_long_work_pays_for_cuda(void **state)
+{
+    (void)state;
+    assert_false(wants_gpu(0.015, 0.025, 8, GPU_OFF));
+    assert_true(wants_gpu(0.015, 0.025, 80, GPU_OFF));
+    // The same cube on a busy host.
+    assert_true(wants_gpu(0.02, 0.1, 8, GPU_OFF));
+    assert_false(wants_gpu(0.02, 0.1, 2, GPU_OFF));
+}
+
+static void what_is_paid_no_longer_counts(void **state)
+{
+    (void)state;
+    assert_true(wants_gpu(0.015, 0.025, 8, GPU_STARTED));
+    assert_false(wants_gpu(0.015, 0.025, 1, GPU_STARTED));
+    assert_true(wants_gpu(0.015, 0.025, 1, GPU_OPEN));
+    assert_false(wants_gpu(0.015, 0.025, 0, GPU_OPEN));
+}
+
+static void a_gpu_cannot_outrun_the_bus_or_its_own_fp64(void **state)
+{
+    (void)state;
+    assert_false(wants_gpu(0.008, 0.008, 1000, GPU_OPEN));
+    const Contest slow = {.pace = {PIXELS_PER_GB, 0.02, 0.5}, .gpu = GPU_OPEN, .slow_gpu = true};
+    assert_false(forecast_favours_gpu(&slow, &demand, (Outlook){PIXELS_PER_GB, true}));
+}
+
+static void typical_rates_stand_in_for_a_short_pace(void **state)
+{
+    (void)state;
+    Error error = {0};
+    Backend *cpu = cpu_create("plain", &error);
+    const Contest contest = {cpu, 1, .pace = {PIXELS_PER_GB, 1e-6, 1e-6}};
+    assert_true(forecast_favours_gpu(&contest, &demand, (Outlook){PIXELS_PER_GB, false}));
+    assert_false(forecast_favours_gpu(&contest, &demand, (Outlook){1000, false}));
+    cpu->destroy(cpu);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_long_work_pays_for_cuda),
+        cmocka_unit_test(what_is_paid_no_longer_counts),
+        cmocka_unit_test(a_gpu_cannot_outrun_the_bus_or_its_own_fp64),
+        cmocka_unit_test(typical_rates_stand_in_for_a_short_pace),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,76 @@
+// Linked into a copy of the program, this makes `auto` move to a fake card once the CPU has added MOVE_AFTER
+// blocks. The card fails at its call number FAILING_CALL. Both come from the environment.
+#include "api/forecast.h"
+#include "api/starter.h"
+#include "tests/gpu/fake_device.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+Backend *__real_cpu_create(const char *kernel_name, Error *error);
+void __real_stream_close(Stream *stream);
+
+static bool (*cpu_add)(Backend *, int, const Block *, Error *);
+static atomic_long blocks;
+static atomic_bool asked, paused;
+
+static long setting(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+const DeviceCalls *__wrap_gpu_load(Error *error)
+{
+    (void)error;
+    fake_reset();
+    fake_settings.failing_call = setting("FAILING_CALL");
+    return &fake_calls;
+}
+
+bool __wrap_forecast_favours_gpu(const Contest *contest, const Demand *demand, Outlook outlook)
+{
+    (void)contest;
+    (void)demand;
+    return outlook.pixels > 0;
+}
+
+bool __wrap_starter_done(void)
+{
+    asked = blocks > setting("MOVE_AFTER");
+    return asked;
+}
+
+// Holds the CPU back, so that it cannot finish before the stream next looks.
+static bool add_slowly(Backend *backend, int worker, const Block *block, Error *error)
+{
+    if (++blocks > setting("MOVE_AFTER") && !paused)
+        do
+            usleep(20000);
+        while (!asked);
+    return cpu_add(backend, worker, block, error);
+}
+
+static int64_t few_pixels(const Backend *backend, const Task *task)
+{
+    (void)backend;
+    (void)task;
+    return 512;
+}
+
+Backend *__wrap_cpu_create(const char *kernel_name, Error *error)
+{
+    Backend *cpu = __real_cpu_create(kernel_name, error);
+    if (cpu) {
+        cpu_add = cpu->add;
+        cpu->add = add_slowly;
+        cpu->best_pixels = few_pixels;
+    }
+    return cpu;
+}
+
+void __wrap_stream_close(Stream *stream)
+{
+    paused = paused || asked;
+    __real_stream_close(stream);
+}
