@@ -1,6 +1,7 @@
 #include "io/gdal/raster.h"
 
 #include "io/gdal/netcdf_size.h"
+#include "io/gdal/pcidsk_size.h"
 #include "io/read/file.h"
 
 #include <cpl_hash_set.h>
@@ -67,23 +68,6 @@ static bool check_envi(Survey *survey, GDALDatasetH dataset, const char *path)
     return agrees ||
            FAIL(survey->error, STATUS_FILE,
                 "%s: is compressed, or has a header that GDAL misreads; name it in place of the VRT", path);
-}
-
-// GDAL reads past the end of a short PCIDSK file without a word. Its header says where the pixels lie.
-static bool check_pcidsk(const char *path, Error *error)
-{
-    enum { FIRST_BLOCK_AT = 304, FIELD = 16, BLOCK = 512 };
-    char fields[2 * FIELD];
-    FileFacts facts;
-    if (!file_require(path, &facts, error) ||
-        !file_read_once(path, FIRST_BLOCK_AT, sizeof fields, fields, error))
-        return false;
-    const double first = CPLScanDouble(fields, FIELD), count = CPLScanDouble(fields + FIELD, FIELD);
-    const double end = (first - 1 + count) * BLOCK;
-    return count == 0 || end <= (double)facts.size ||
-           FAIL(error, STATUS_FILE,
-                "%s: has %" PRId64 " bytes, but its header describes %.0f; copy the file again", path,
-                facts.size, end);
 }
 
 static void add_chunks(Survey *survey, int64_t lines, int64_t samples, int64_t pixel_bytes,
@@ -218,7 +202,7 @@ static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *pat
     CSLDestroy(files);
     add_leaf(survey, dataset);
     return whole && (!EQUAL(driver, "ENVI") || check_envi(survey, dataset, path)) &&
-           (!EQUAL(driver, "PCIDSK") || check_pcidsk(path, survey->error));
+           (!EQUAL(driver, "PCIDSK") || pcidsk_check_size(path, survey->error));
 }
 
 bool storage_survey(GDALDatasetH dataset, const char *path, Storage *storage, Error *error)

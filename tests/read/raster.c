@@ -73,12 +73,14 @@ static void a_short_pcidsk_file_is_refused(void **state)
     uint64_t seed = 9;
     const Truth truth = make_truth(37, 70, 7, TYPE_INT16, &seed);
     GDALClose(create_tiff("cube.tif", &truth, ""));
-    translate("cube.tif", "tiled.pix", "-of PCIDSK -co INTERLEAVING=TILED");
-    translate("cube.tif", "cube.pix", "-of PCIDSK");
-    assert_reads("tiled.pix", NULL, &truth, &seed);
-    assert_reads("cube.pix", NULL, &truth, &seed);
-    assert_int_equal(truncate("cube.pix", size_of("cube.pix") - 10000), 0);
-    assert_refused("cube.pix", NULL, STATUS_FILE, "cube.pix");
+    static const char *const layouts[] = {"BAND", "TILED -co TILESIZE=32",
+                                          "TILED -co TILESIZE=32 -co TILEVERSION=1"};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        translate("cube.tif", "cube.pix", CPLSPrintf("-of PCIDSK -co INTERLEAVING=%s", layouts[i]));
+        assert_reads("cube.pix", NULL, &truth, &seed);
+        assert_int_equal(truncate("cube.pix", size_of("cube.pix") - (i == 1 ? 1 : 10000)), 0);
+        assert_refused("cube.pix", NULL, STATUS_FILE, "header describes");
+    }
     free(truth.values);
 }
 
