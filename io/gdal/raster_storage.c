@@ -70,6 +70,23 @@ static bool check_envi(Survey *survey, GDALDatasetH dataset, const char *path)
                 "%s: is compressed, or has a header that GDAL misreads; name it in place of the VRT", path);
 }
 
+// GDAL's rasters take an array's first axis for the bands, whatever it is called.
+static bool check_band_axis(GDALDatasetH dataset, const char *path, const char *file, Error *error)
+{
+    // DRIVER:"FILE":ARRAY, or a file with one array.
+    const char *variable = strcmp(path, file) != 0 ? strrchr(path, ':') : NULL;
+    const SourceHints hints = {.variable = variable ? variable + strspn(variable, ":/") : NULL};
+    Source *source = source_open(file, &hints, &(Error){0});
+    if (!source)
+        return true; // the file does not say which axis it is
+    const bool misread =
+        source->cube.interleave != INTERLEAVE_BSQ && source->cube.lines == GDALGetRasterCount(dataset);
+    source->close(source);
+    return !misread ||
+           FAIL(error, STATUS_FILE,
+                "%s: GDAL takes this array's lines for bands; name %s in place of the VRT", path, file);
+}
+
 static void add_chunks(Survey *survey, int64_t lines, int64_t samples, int64_t pixel_bytes,
                        int64_t driver_bytes)
 {
@@ -197,11 +214,14 @@ static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *pat
     char **files = GDALGetFileList(dataset);
     for (char **file = files; file && *file; file++)
         list_file(survey, *file);
-    const bool whole =
-        !EQUAL(driver, "netCDF") || !files || !*files || netcdf_check_size(*files, survey->error);
+    const bool array = (EQUAL(driver, "netCDF") || EQUAL(driver, "HDF5Image")) && files && *files;
+    const bool sound =
+        !array ||
+        (netcdf_check_size(*files, survey->error) &&
+         (GDALGetRasterCount(dataset) == 1 || check_band_axis(dataset, path, *files, survey->error)));
     CSLDestroy(files);
     add_leaf(survey, dataset);
-    return whole && (!EQUAL(driver, "ENVI") || check_envi(survey, dataset, path)) &&
+    return sound && (!EQUAL(driver, "ENVI") || check_envi(survey, dataset, path)) &&
            (!EQUAL(driver, "PCIDSK") || pcidsk_check_size(path, survey->error));
 }
 

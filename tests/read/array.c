@@ -102,6 +102,15 @@ static void add_list(Product *product, GDALGroupH group, const char *name, const
 
 static const float microns[BANDS] = {0.45F, 0.5F, 0.6F, 0.7F, 0.8F, 0.9F, 1, 1.2F, 1.4F, 1.6F, 2, 2.2F};
 
+static void write_vrt(const char *member)
+{
+    write_text("cube.vrt",
+               CPLSPrintf("<VRTDataset rasterXSize='20' rasterYSize='24'><VRTRasterBand dataType='Int16'>"
+                          "<SimpleSource><SourceFilename>%s</SourceFilename>"
+                          "</SimpleSource></VRTRasterBand></VRTDataset>",
+                          member));
+}
+
 static void emit_layout(void **state)
 {
     (void)state;
@@ -120,6 +129,10 @@ static void emit_layout(void **state)
     assert_true(cube->nodata == -9999 && cube->wavelengths[0] == 450 && cube->wavelengths[BANDS - 1] == 2200);
     assert_true(cube->good[0] && !cube->good[1] && cube->good[2]);
     source->close(source);
+    write_vrt("cube.nc");
+    assert_refused("cube.vrt", NULL, STATUS_FILE, "lines for bands");
+    write_vrt("NETCDF:\"cube.nc\":reflectance");
+    assert_refused("cube.vrt", NULL, STATUS_FILE, "lines for bands");
     free(truth.values);
 }
 
@@ -144,6 +157,8 @@ static void neon_layout(void **state)
                 cube->wavelengths[0] == 450);
     assert_true(cube->chunk_lines == 10 && cube->chunk_samples == 7);
     source->close(source);
+    write_vrt("HDF5:\"cube.h5\"://SJER/Reflectance/Reflectance_Data");
+    assert_refused("cube.vrt", NULL, STATUS_FILE, "lines for bands");
     free(truth.values);
 }
 
@@ -227,14 +242,14 @@ static void short_files_are_refused(void **state)
         {"FORMAT=NC", "header describes"}, {"FORMAT=NC2", "header describes"}, {"FORMAT=NC4", "is whole"}};
     uint64_t seed = 6;
     const Truth truth = make_truth(LINES, SAMPLES, BANDS, TYPE_INT16, &seed);
-    write_text("cube.vrt", "<VRTDataset rasterXSize='20' rasterYSize='24'><VRTRasterBand dataType='Int16'>"
-                           "<SimpleSource><SourceFilename>NETCDF:\"cube.nc\":radiance</SourceFilename>"
-                           "</SimpleSource></VRTRasterBand></VRTDataset>");
+    write_vrt("NETCDF:\"cube.nc\":radiance");
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         Product product = begin_product(formats[i][0], "band y x", 0, &truth);
         add_cube(&product, product.groups[0], "radiance", &truth, "", "scale_factor=2");
         end_product(&product);
         assert_reads("cube.nc", NULL, &truth, &seed);
+        Source *source = must_open("cube.vrt", NULL);
+        source->close(source);
         assert_int_equal(truncate("cube.nc", size_of("cube.nc") - 1000), 0);
         assert_refused("cube.nc", NULL, STATUS_FILE, formats[i][1]);
         if (i == 0)
