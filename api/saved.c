@@ -9,6 +9,10 @@ static bool check_kind(const Options *options, const Subject *saved, bool noise,
     const char *path = saved->origin;
     if (!noise && saved->noise != NOISE_NONE)
         return FAIL(error, STATUS_FILE, "%s: holds sums of noise; give it as --noise-stats", path);
+    if (noise && options_given(options, "noise") && options->noise != saved->noise)
+        return FAIL(error, STATUS_OPTIONS,
+                    "%s: was summed with --noise %s, not --noise %s; leave out --noise, or sum it again",
+                    path, noise_names[saved->noise], noise_names[options->noise]);
     if (saved->grouping == GROUPING_CLASSES || (saved->column_width && !options->columns))
         return FAIL(error, STATUS_FILE, "%s: holds sums for each %s, and only detect --columns takes groups",
                     path, saved->column_width ? "group of columns" : "class");
@@ -59,6 +63,10 @@ bool saved_open(const Job *job, const char *path, bool noise, bool fixed, Input 
     Error gap = {0};
     if (!coverage_check_complete(&file->sums, &gap))
         log_say(&job->log, LEVEL_NOTICE, "%s: these sums are partial: %s", path, gap.text);
+    const bool single = saved->arithmetic == ARITHMETIC_SINGLE;
+    if (single != (options->precision == PRECISION_SINGLE))
+        log_say(&job->log, LEVEL_NOTICE, "%s: was summed with --precision %s, and is used as it is", path,
+                single ? "single" : "double");
     return check_sensor(saved, &input->subject, options->scaled || saved->scaled, error) &&
            check_columns(saved, input, error);
 }

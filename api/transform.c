@@ -54,6 +54,24 @@ static bool sort_outputs(const Options *options, Request *request, Error *error)
     return true;
 }
 
+// Saved sums are used whole, so a choice of pixels needs a pass over the cube to act on.
+static bool check_pixel_choice(const Options *options, const Request *request, Error *error)
+{
+    if (!options->stats || request->rasters.count ||
+        (request->command == COMMAND_MNF && !options->noise_stats))
+        return true;
+    const char *flag = options->lines.last                          ? "lines"
+                       : options->samples.last                      ? "samples"
+                       : options->mask                              ? "mask"
+                       : options->exclude                           ? "exclude"
+                       : options->nodata.kind != NODATA_FROM_HEADER ? "nodata"
+                                                                    : NULL;
+    return !flag ||
+           FAIL(error, STATUS_OPTIONS,
+                "%s: --%s cannot change saved sums, and no raster is written; give it when they are summed",
+                options->stats, flag);
+}
+
 // A Scan's `take`.
 static bool apply_groups(void *user, const Sums *sums, Span span, Error *error)
 {
@@ -217,7 +235,8 @@ bool run_transform(Job *job, Command command, Error *error)
     if (ok && job->options->skip_existing && outputs_exist(&request.outputs))
         log_say(&job->log, LEVEL_NOTICE, "%s: skipped, as its outputs exist", path);
     else
-        ok = ok && sort_outputs(job->options, &request, error) && open_inputs(job, &request, error) &&
+        ok = ok && sort_outputs(job->options, &request, error) &&
+             check_pixel_choice(job->options, &request, error) && open_inputs(job, &request, error) &&
              job_attempt(job, attempt, &request, error);
     input_close(&request.input);
     arena_free(&request.stats.sums.arena);

@@ -63,7 +63,8 @@ bool options_check(const Options *options, Command command, Error *error)
             "needs both pixels of a difference in one group, which --columns 1 rules out; use --noise "
             "lower, or wider groups",
             error);
-    if (command == COMMAND_MNF && options->noise == NOISE_NONE && in_force(options, option_named("noise")))
+    if (command == COMMAND_MNF && options->noise == NOISE_NONE && !options->noise_stats &&
+        in_force(options, option_named("noise")))
         return refuse(options, "noise", "none leaves mnf with no noise; name a direction, or use pca", error);
     return command != COMMAND_DETECT || check_detector(options, error);
 }

@@ -37,6 +37,11 @@ bool options_set(Options *options, const char *name, const char *value, Error *e
     return assigned;
 }
 
+bool options_given(const Options *options, const char *name)
+{
+    return options->given & option_bit(option_named(name));
+}
+
 static char *trim(char *line)
 {
     line += strspn(line, " \t");

@@ -123,6 +123,9 @@ bool options_set(Options *options, const char *name, const char *value, Error *e
 // Reads a command line, without the program's name: the command, then any -c file, then the flags over it.
 bool options_parse(Options *options, Command *command, int count, const char *const *words, Error *error);
 
+// Whether a flag, a .cfg file or options_set has set it.
+bool options_given(const Options *options, const char *name);
+
 // Adds the inputs that `list` names, if it is set. A second call adds nothing.
 bool options_read_list(Options *options, Error *error);
 

@@ -82,6 +82,18 @@ def test_noise_from_a_dark_frame(rng, direction):
     run(f"dark.hdr --noise {direction or 'none'} -o dark.hcs")
     expected = expect("mnf", cube, noise=statistics(dark, noise=direction))
     check_scores(apply("mnf", "a.hdr --noise-stats dark.hcs"), expected)
+    command = "mnf a.hdr --noise-stats dark.hcs -o out.img --noise"
+    run(f"{command} {direction or 'none'}")
+    refused(f"{command} right", 2, f"with --noise {direction or 'none'}, not --noise right")
+
+
+def test_options_that_cannot_change_saved_sums(rng):
+    write("a", scene(rng, (30, 30, 8)))
+    run("a.hdr -o a.hcs")
+    for flag in ("--lines 1-9", "--samples 1-9", "--mask a.hdr", "--exclude a.hdr", "--nodata 0"):
+        refused(f"pca a.hdr --stats a.hcs {flag} -o out.json", 2, f"{flag.split()[0]} cannot change")
+    said = result("mnf a.hdr --stats a.hcs --lines 1-9 --precision single")["said"]
+    assert "a.hcs: was summed with --precision double" in said
 
 
 def test_statistics_with_their_own_scaling(rng):
