@@ -181,10 +181,12 @@ bool input_adopt(Input *input, const Job *job, Source *source, Error *error)
     input->nodata = from_header                            ? cube->nodata
                     : options->nodata.kind == NODATA_VALUE ? options->nodata.value
                                                            : NAN;
-    input->selection = (Selection){.source = source,
-                                   .validity = validity_of(cube->type, input->nodata),
-                                   .suspicious = from_header && isnan(input->nodata),
-                                   .noise = options->noise};
+    const Validity validity = validity_of(cube->type, input->nodata);
+    input->selection =
+        (Selection){.source = source,
+                    .validity = validity,
+                    .suspicious = isnan(input->nodata) ? from_header : fabs(validity.declared) > 0,
+                    .noise = options->noise};
     input->subject = (Subject){.origin = cube->path,
                                .cube_bands = cube->bands,
                                .scale_factor = cube->unusable.scaling ? UNKNOWN_SCALING : cube->scale_factor,

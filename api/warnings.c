@@ -1,6 +1,7 @@
 #include "api/warnings.h"
 
 #include "core/coverage.h"
+#include "io/write/decimal.h"
 
 #include <inttypes.h>
 
@@ -34,12 +35,15 @@ static void warn_of_costly_bands(const Log *log, const Subject *subject, const T
 void warn_of_fill(const Log *log, const char *path, const Tally *tally)
 {
     // One value in 2000 is thirty times what chance gives in full-range int16.
-    if (tally->suspects > 2 && 2000 * tally->suspects > tally->probes)
-        log_say(
-            log, LEVEL_WARNING,
-            "%s: about %.3g%% of the values are -9999, but no ignore value is declared; give --nodata -9999 "
-            "if that is fill, or --nodata none if not",
-            path, 100.0 * (double)tally->suspects / (double)tally->probes);
+    if (tally->suspects <= 2 || 2000 * tally->suspects <= tally->probes)
+        return;
+    char value[DECIMAL_BYTES + 1] = "";
+    value[decimal_format(tally->suspect, value)] = '\0';
+    log_say(log, LEVEL_WARNING,
+            "%s: %.3g%% of the sampled values are %s, %s; give --nodata %s if that is fill%s", path,
+            100.0 * (double)tally->suspects / (double)tally->probes, value,
+            tally->near_miss ? "which the ignore value narrowly misses" : "but no ignore value is declared",
+            value, tally->near_miss ? "" : ", or --nodata none if not");
 }
 
 void warn_about(const Log *log, const Sums *sums, const Tally *tally, int64_t count, int64_t thin_groups)

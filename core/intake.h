@@ -13,7 +13,7 @@ typedef struct {
     const int64_t *bands; // as many as the task has
     Window bounds;
     Validity validity;
-    bool suspicious; // no ignore value is in force
+    bool suspicious; // there may be fill that the ignore value, if any, does not match
     Choice choice;
     Noise noise;
 } Selection;

@@ -3,7 +3,9 @@
 #include "core/choice.h"
 #include "core/samples.h"
 
-enum { PROBES_PER_BLOCK = 512, USUAL_FILL = -9999 };
+enum { PROBES_PER_BLOCK = 512, FEW_PROBES = 32, FIRST_PROBES = 2048, USUAL_FILL = -9999 };
+
+#define NEAR_MISS 1e-3 // of the ignore value: enough for -3.4e38 to reach the lowest float32
 
 typedef struct {
     int64_t lines, samples;
@@ -125,13 +127,24 @@ static void list_by_group(const Screen *screen, Window area, int64_t width, uint
 // A sample is enough to tell that a value is common.
 static void probe_for_fill(Screen *screen, const Block *block, int64_t bands)
 {
-    const int64_t values = block->pixel_count * bands, probes = min64(values, PROBES_PER_BLOCK);
+    const Validity *validity = &screen->validity;
+    const bool declared = !isnan(validity->declared);
+    const double fill = declared ? validity->declared : USUAL_FILL,
+                 reach = declared ? NEAR_MISS * fabs(fill) : 0;
+    // Most float cubes have an ignore value that is right. A long one gives enough probes at a few a block.
+    const int64_t most = declared && screen->probed >= FIRST_PROBES ? FEW_PROBES : PROBES_PER_BLOCK;
+    const int64_t values = block->pixel_count * bands, probes = min64(values, most);
     for (int64_t i = 0; i < probes; i++) {
         const int64_t at = probes == values ? i : (i + block->window.line) * 2654435761 % values;
         const int64_t index = block->pixels[at / bands] + at % bands * block->strides.band;
-        screen->tally.suspects += sample_minus(block->values, screen->validity.type, index, 0) == USUAL_FILL;
+        const double value = sample_minus(block->values, validity->type, index, 0);
+        // A dead band holds the ignore value itself.
+        if (fabs(value - fill) <= reach && !(declared && validity_rejects(validity, block->values, index)))
+            tally_vote(&screen->tally, value, 1);
     }
+    screen->tally.near_miss = declared;
     screen->tally.probes = probes;
+    screen->probed += probes;
 }
 
 void screen_lines(const Screen *screen, const Slab *lines, int64_t first)

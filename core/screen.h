@@ -17,6 +17,7 @@ typedef struct {
     int32_t *groups; // the caller sets each pixel's group, or NOT_CHOSEN
     Tally tally;     // of the last block alone
 
+    int64_t probed; // values, in all blocks
     uint16_t *invalid;
     uint8_t *partial;
     Run *runs;

@@ -13,8 +13,18 @@ bool tally_init(Tally *tally, int64_t bands, Arena *arena, Error *error)
 void tally_clear(Tally *tally)
 {
     tally->chosen = tally->seen = tally->probes = tally->suspects = 0;
+    tally->near_miss = false;
     memset(tally->invalid, 0, (size_t)tally->bands * sizeof *tally->invalid);
     memset(tally->live, 0, (size_t)tally->bands * sizeof *tally->live);
+}
+
+void tally_vote(Tally *tally, double suspect, int64_t votes)
+{
+    tally->suspects += suspect == tally->suspect ? votes : -votes;
+    if (tally->suspects < 0) {
+        tally->suspects = -tally->suspects;
+        tally->suspect = suspect;
+    }
 }
 
 void tally_merge(Tally *into, const Tally *from)
@@ -22,7 +32,8 @@ void tally_merge(Tally *into, const Tally *from)
     into->chosen += from->chosen;
     into->seen += from->seen;
     into->probes += from->probes;
-    into->suspects += from->suspects;
+    into->near_miss |= from->near_miss;
+    tally_vote(into, from->suspect, from->suspects);
     for (int64_t band = 0; band < into->bands; band++) {
         into->invalid[band] += from->invalid[band];
         into->live[band] |= from->live[band];

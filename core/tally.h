@@ -9,11 +9,15 @@ typedef struct {
     int64_t seen;     // chosen pixels with any valid value
     int64_t *invalid; // for each band: how many of those seen are invalid in it
     bool *live;       // for each band: whether it had a valid value
-    // Values looked at for an undeclared fill value, and how many of them were -9999.
+    // Values looked at for an undeclared fill value, and how many of them at least were `suspect`.
     int64_t probes, suspects;
+    double suspect;
+    bool near_miss; // it lies beside an ignore value
 } Tally;
 
 bool tally_init(Tally *tally, int64_t bands, Arena *arena, Error *error);
 void tally_clear(Tally *tally);
 void tally_merge(Tally *into, const Tally *from);
+// Unlike suspects cancel, so real data that pass near the ignore value add up to nothing.
+void tally_vote(Tally *tally, double suspect, int64_t votes);
 int64_t tally_live_bands(const Tally *tally);

@@ -24,6 +24,11 @@ static uint64_t float64_bits(double value)
     return bits;
 }
 
+static double within(long double value, double limit)
+{
+    return (double)(fabsl(value) > limit ? copysignl(limit, value) : value);
+}
+
 static Validity float32_validity(long double nodata)
 {
     // An infinite pattern adds nothing, so it stands for a value that the type cannot hold.
@@ -32,7 +37,7 @@ static Validity float32_validity(long double nodata)
     float twin = value == 0 ? -value : value;
     if (fabsl(fabsl(nodata) / FLT_MAX - 1) < 1.5e-6L)
         twin = nodata < 0 ? -FLT_MAX : FLT_MAX;
-    return (Validity){TYPE_FLOAT32, true, {float32_bits(value), float32_bits(twin)}};
+    return (Validity){TYPE_FLOAT32, true, {float32_bits(value), float32_bits(twin)}, within(nodata, FLT_MAX)};
 }
 
 static Validity float64_validity(long double nodata)
@@ -46,7 +51,7 @@ static Validity float64_validity(long double nodata)
         twin = (double)(2 * nodata - value);
     if (fabsl(fabsl(nodata) / DBL_MAX - 1) < 2e-6L)
         twin = nodata < 0 ? -DBL_MAX : DBL_MAX;
-    return (Validity){TYPE_FLOAT64, true, {float64_bits(value), float64_bits(twin)}};
+    return (Validity){TYPE_FLOAT64, true, {float64_bits(value), float64_bits(twin)}, within(nodata, DBL_MAX)};
 }
 
 Validity validity_of(SampleType type, long double nodata)
@@ -59,9 +64,9 @@ Validity validity_of(SampleType type, long double nodata)
         type == TYPE_INT8 || type == TYPE_INT16 || type == TYPE_INT32 || type == TYPE_INT64;
     const long double span = ldexpl(1, 8 * (int)type_bytes(type)), lowest = is_signed ? -span / 2 : 0;
     if (!(nodata >= lowest && nodata < lowest + span && nodata == floorl(nodata)))
-        return (Validity){.type = type};
+        return (Validity){.type = type, .declared = NAN};
     const uint64_t bits = (uint64_t)(nodata < 0 ? nodata + span : nodata);
-    return (Validity){type, true, {bits, bits}};
+    return (Validity){type, true, {bits, bits}, NAN};
 }
 
 static inline ALWAYS_INLINE bool invalid(Validity rule, const void *values, int64_t index)
@@ -79,6 +84,11 @@ static inline ALWAYS_INLINE bool invalid(Validity rule, const void *values, int6
            : rule.type == TYPE_UINT16 ? ((const Bits16 *)values)[index] == (uint16_t)rule.ignored[0]
            : rule.type == TYPE_UINT32 ? ((const Bits32 *)values)[index] == (uint32_t)rule.ignored[0]
                                       : ((const Bits64 *)values)[index] == rule.ignored[0];
+}
+
+bool validity_rejects(const Validity *validity, const void *values, int64_t index)
+{
+    return invalid(*validity, values, index);
 }
 
 // BIL is a stack of frames, each with a row of pixels for every band. BSQ is one such frame.

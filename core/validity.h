@@ -7,10 +7,14 @@ typedef struct {
     SampleType type;
     bool possible;       // false if every value of the type is valid
     uint64_t ignored[2]; // bit patterns; two, for -0 and for the short spelling of the largest float32
+    double declared;     // floats only: the ignore value, brought within the type's range; or NaN
 } Validity;
 
 // `nodata` is NaN for none.
 Validity validity_of(SampleType type, long double nodata);
+
+// For one float.
+bool validity_rejects(const Validity *validity, const void *values, int64_t index);
 
 // Dense values, as a reader delivers them.
 typedef struct {

@@ -146,7 +146,8 @@ static bool read_patch(Cursor *cursor, Sums *sums, int64_t *chosen)
     if (!sane)
         return damaged(cursor, "a count of pixels is out of range");
     *chosen += head.chosen;
-    const Tally tally = {bands, head.chosen, head.seen, invalid, (bool *)live, 0, 0};
+    const Tally tally = {
+        .bands = bands, .chosen = head.chosen, .seen = head.seen, .invalid = invalid, .live = (bool *)live};
     const Patch patch = {path, head.identity, head.selection, head.stamp, head.wanted, head.covered, tally};
     return sums_add_patch(sums, &patch, cursor->error);
 }

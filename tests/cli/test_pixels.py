@@ -1,5 +1,7 @@
 """Which pixels and bands count, and the flags that choose them."""
 
+import re
+
 import numpy as np
 import pytest
 from cubes import AXES, FILL, noise, scene, to_geotiff, with_fill, write
@@ -59,6 +61,32 @@ def test_undeclared_fill_is_named(rng):
     write("b", noise(rng, SHAPE))
     assert "--nodata -9999" in result("a.hdr")["said"]
     assert "warning" not in result("b.hdr")["said"]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "declared", "stored"),
+    [
+        ("f4", FILL, -9999.9),
+        ("f4", -3.4e38, np.finfo("f4").min),
+        ("f4", -1.7e308, np.finfo("f4").min),
+        ("f8", -0.01, np.float32(-0.01)),
+    ],
+)
+def test_fill_near_the_ignore_value_is_named(rng, dtype, declared, stored):
+    cube = scene(rng, SHAPE, dtype)
+    cube[:5] = stored
+    write("a", cube, fill=declared)
+    found = result("a.hdr --threads 3")
+    assert found["rejected"] == 0
+    cured = result("a.hdr " + re.search(r"narrowly misses; give (--nodata \S+)", found["said"])[1])
+    assert cured["rejected"] == 5 * 61 and "warning" not in cured["said"]
+
+
+def test_data_near_the_ignore_value_are_not_taken_for_fill(rng):
+    cube = rng.normal(8000, 5, SHAPE).astype("f4")
+    cube[..., 2] = 8000
+    write("a", cube, fill=8000)
+    assert "--nodata" not in result("a.hdr")["said"]
 
 
 def test_few_pixels(rng):
