@@ -24,7 +24,7 @@ def long_cube(rng, name, dtype="i2", **keys):
 
 
 def moved(command, after=3, failing_call=0):
-    """The messages of a run in blocks of about 5 lines."""
+    """The messages of a run in blocks of about 10 lines."""
     settings = {"MOVE_AFTER": str(after), "FAILING_CALL": str(failing_call)}
     arguments = words(f"{command} --device auto --threads 2 -v", MOVER)
     return execute(arguments, env=os.environ | settings).stderr
@@ -69,7 +69,7 @@ def test_a_band_comes_alive_after_the_move(rng):
 
 def test_pool_with_a_checkpoint(rng):
     cubes = [long_cube(rng, name) for name in "ab"]
-    found = result("a.hdr b.hdr --pool --checkpoint k.hcs --checkpoint-seconds 0", after=100)
+    found = result("a.hdr b.hdr --pool --checkpoint k.hcs --checkpoint-seconds 0", after=50)
     check(found, statistics(side_by_side(*cubes), FILL))
     assert pause(found["said"])[0] == "b" and not Path("k.hcs").exists()
 
@@ -91,7 +91,7 @@ def test_groups_and_gzip_wait_for_the_gpu(rng):
     assert "plan: cpu" not in grouped["said"] + zipped["said"]
 
 
-@pytest.mark.parametrize("call", [1, 3, 10, 60])
+@pytest.mark.parametrize("call", [1, 3, 10, 30])
 def test_a_failing_gpu_leaves_it_to_the_cpu(rng, call):
     cube = long_cube(rng, "a")
     found = result("a.hdr", failing_call=call)
