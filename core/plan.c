@@ -4,6 +4,7 @@
 
 #define SMALLEST_BLOCK 16            // pixels
 #define SMALLEST_EFFICIENT_BLOCK 512 // pixels; below this, adding up the matrix outweighs making it
+#define ROOMY_BLOCK 2048             // pixels; the integer kernels are so quick that they need this many
 #define LARGEST_CHUNK (256 * MIB)    // a larger one is cut, and so decoded more than once
 #define SHORTEST_READ (6 * KIB)
 #define LARGEST_GROUPED_BLOCK (32 * MIB)
@@ -101,8 +102,10 @@ static Size ideal_size(const Demand *demand, const Backend *backend)
 
 static Footprint default_budget(const Demand *demand, const Backend *backend, Size ideal)
 {
-    const int64_t pixels = efficient_pixels(demand);
+    int64_t pixels = efficient_pixels(demand);
     const bool large_chunks = pixels > backend->best_pixels(backend, &demand->task);
+    if (demand->task.arithmetic == ARITHMETIC_EXACT)
+        pixels = max64(pixels, min64(ideal.pixels, ROOMY_BLOCK));
     const int workers = large_chunks ? (int)min64(ideal.workers, 2) : ideal.workers;
     const Plan needed = shape(demand, backend, (Size){workers, pixels, demand->least_groups});
     const bool grouped = ideal.groups > 1;

@@ -10,6 +10,7 @@
 #define AMX __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vnni,amx-tile,amx-int8")))
 
 enum { BANDS = 16, PIXELS = 64, CHUNKS = KERNEL_SLICE / PIXELS };
+enum { PANEL_STRIPS = 32 }; // stay in the L2 cache
 
 // The bytes of 16 bands by 64 pixels. As a left operand, a row is a band. As a right operand, a row is four
 // pixels, band after band. Transposing 32-bit words turns each form into the other.
@@ -177,14 +178,16 @@ AMX static inline void fold_row(const Partials *partials, int64_t row, int64_t *
     add_scaled(totals, high, _mm512_add_epi32(partials->rows[3][row], rest), 16);
 }
 
-// One strip by all up to it. Each tile's sums are folded while the next tile multiplies.
-AMX static void multiply(const Chunk *left, const Chunk *strips, int64_t strip, int64_t chunks,
+// One strip by the panel that begins at strip `first`, up to the diagonal. Each tile's sums are folded while
+// the next tile multiplies.
+AMX static void multiply(const Chunk *left, const Chunk *strips, int64_t strip, int64_t first, int64_t chunks,
                          const Totals *totals)
 {
     _Static_assert(CHUNKS <= BANDS, "each chunk folds one row");
     int64_t *products = totals->products + strip * BANDS * totals->stride;
     Partials partials;
-    for (int64_t other = 0; other <= strip; other++) {
+    const int64_t last = min64(strip, first + PANEL_STRIPS - 1);
+    for (int64_t other = first; other <= last; other++) {
         const Chunk *right = strips + other * CHUNKS;
         __asm__ volatile("" ::: "memory"); // GCC's tile intrinsics do not say what they read
         _tile_zero(0);
@@ -202,7 +205,7 @@ AMX static void multiply(const Chunk *left, const Chunk *strips, int64_t strip, 
                 _tile_dpbusd(2, 5, 6);
                 _tile_dpbuud(3, 5, 7);
             }
-            if (other)
+            if (other > first)
                 fold_row(&partials, chunk, products + chunk * totals->stride + (other - 1) * BANDS);
         }
         __asm__ volatile("" ::: "memory");
@@ -213,7 +216,15 @@ AMX static void multiply(const Chunk *left, const Chunk *strips, int64_t strip, 
         __asm__ volatile("" ::: "memory");
     }
     for (int64_t row = 0; row < BANDS; row++)
-        fold_row(&partials, row, products + row * totals->stride + strip * BANDS);
+        fold_row(&partials, row, products + row * totals->stride + last * BANDS);
+}
+
+AMX static void transpose_strip(const Chunk *from, Chunk *to, int64_t chunks)
+{
+    for (int64_t chunk = 0; chunk < chunks; chunk++) {
+        transpose(from[chunk].high, to[chunk].high);
+        transpose(from[chunk].low, to[chunk].low);
+    }
 }
 
 AMX static void add(const Slice *slice, void *scratch, const Totals *totals)
@@ -233,19 +244,19 @@ AMX static void add(const Slice *slice, void *scratch, const Totals *totals)
     else
         pack_interleaved(slice, strips);
     _tile_loadconfig(&shapes);
-    for (int64_t strip = 0; strip * BANDS < slice->bands; strip++) {
-        Chunk *right = strips + strip * CHUNKS;
-        if (planar)
-            pack_planar(slice, &spans, strip * BANDS, order, left);
-        for (int64_t chunk = 0; chunk < chunks; chunk++) {
-            const Chunk *from = planar ? &left[chunk] : &right[chunk];
-            Chunk *to = planar ? &right[chunk] : &left[chunk];
-            transpose(from->high, to->high);
-            transpose(from->low, to->low);
+    for (int64_t first = 0; first * BANDS < slice->bands; first += PANEL_STRIPS)
+        for (int64_t strip = first; strip * BANDS < slice->bands; strip++) {
+            Chunk *right = strips + strip * CHUNKS;
+            if (planar && first == 0) {
+                pack_planar(slice, &spans, strip * BANDS, order, left);
+                transpose_strip(left, right, chunks);
+            } else {
+                transpose_strip(right, left, chunks);
+            }
+            if (first == 0)
+                add_sums(right, chunks, totals->sums + strip * BANDS);
+            multiply(left, strips, strip, first, chunks, totals);
         }
-        add_sums(right, chunks, totals->sums + strip * BANDS);
-        multiply(left, strips, strip, chunks, totals);
-    }
     _tile_release();
 }
 

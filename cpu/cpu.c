@@ -1,6 +1,7 @@
 #include "cpu/cpu.h"
 
 #include "core/pages.h"
+#include "core/parallel.h"
 #include "cpu/blas_room.h"
 #include "cpu/routes.h"
 
@@ -10,7 +11,11 @@
 
 #define CELLS_PER_SECOND 1.5e8 // that a thread adds to moments which are not in the cache
 
-enum { LOCK_COUNT = 64 };
+enum { LOCK_COUNT = 64, CACHED_BANDS = 640 };
+enum {
+    DRAIN_ROWS = 16,
+    DRAIN_CELLS = 1 << 18
+}; // rows for a thread to take at once; cells that are worth a thread
 
 typedef struct {
     _Alignas(64) void *buffer;
@@ -62,7 +67,9 @@ static int64_t lay_out(const Cpu *cpu, const Task *task, const Plan *plan, Worke
 
 static int64_t best_pixels(const Backend *backend, const Task *task)
 {
-    const int64_t least = is_exact(task) ? ((const Cpu *)backend)->kernel->block_pixels : 3072;
+    // Sums that outgrow the L2 cache should be visited as seldom as can be.
+    const bool cached = is_exact(task) && task->bands <= CACHED_BANDS;
+    const int64_t least = cached ? ((const Cpu *)backend)->kernel->block_pixels : 3072;
     return max64(least, min64(65536, 512 * KIB / (task->bands * type_bytes(task->type))));
 }
 
@@ -118,7 +125,9 @@ static void drain(Cpu *cpu, Worker *worker, bool keep)
     pthread_mutex_t *lock = &cpu->locks[worker->group % LOCK_COUNT];
     pthread_mutex_lock(lock);
     keep = keep && moments_admit(&cpu->totals[worker->group], worker->live_bands);
-    exact_drain(&worker->exact, &cpu->task, keep ? &cpu->totals[worker->group] : NULL);
+    Moments *moments = keep ? &cpu->totals[worker->group] : NULL;
+    exact_drain_rows(&worker->exact, &cpu->task, 0, cpu->task.bands, moments);
+    exact_drain_sums(&worker->exact, &cpu->task, moments);
     pthread_mutex_unlock(lock);
 }
 
@@ -171,10 +180,48 @@ static bool add(Backend *backend, int index, const Block *block, Error *error)
     return true;
 }
 
+// Where a worker's integer sums go, once every worker has been admitted; NULL if they are out of date.
+static Moments *destination(const Cpu *cpu, const Worker *worker)
+{
+    Moments *moments = &cpu->totals[worker->group];
+    return moments->live_bands == worker->live_bands ? moments : NULL;
+}
+
+static bool drain_rows(void *user, int thread, int64_t index, Error *error)
+{
+    (void)thread;
+    (void)error;
+    const Cpu *cpu = user;
+    const int64_t end = cpu->task.bands - index * DRAIN_ROWS; // the longest rows first
+    for (const Worker *worker = cpu->workers; worker < cpu->workers + cpu->worker_count; worker++)
+        if (worker->exact.count)
+            exact_drain_rows(&worker->exact, &cpu->task, max64(0, end - DRAIN_ROWS), end,
+                             destination(cpu, worker));
+    return true;
+}
+
+// With many bands and workers, one thread would take as long over this as all did over the pixels.
+static bool flush_exact(Cpu *cpu, Error *error)
+{
+    Worker *const end = cpu->workers + cpu->worker_count;
+    int64_t cells = 0;
+    for (const Worker *worker = cpu->workers; worker < end; worker++)
+        if (worker->exact.count && moments_admit(&cpu->totals[worker->group], worker->live_bands))
+            cells += cell_count(cpu->task.bands);
+    if (!parallel_for((int)min64(cpu->worker_count, cells / DRAIN_CELLS),
+                      divide_up(cpu->task.bands, DRAIN_ROWS), drain_rows, cpu, error))
+        return false;
+    for (Worker *worker = cpu->workers; worker < end; worker++)
+        if (worker->exact.count)
+            exact_drain_sums(&worker->exact, &cpu->task, destination(cpu, worker));
+    return true;
+}
+
 static bool flush(Backend *backend, Error *error)
 {
-    (void)error;
     Cpu *cpu = (Cpu *)backend;
+    if (is_exact(&cpu->task))
+        return flush_exact(cpu, error);
     for (Worker *worker = cpu->workers; worker < cpu->workers + cpu->worker_count; worker++) {
         drain(cpu, worker, true);
         for (int64_t group = 0; worker->own && group < cpu->groups; group++) {

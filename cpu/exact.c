@@ -90,24 +90,32 @@ void exact_add(ExactRoute *route, const Task *task, const Block *block, Run run)
     route->count += run.count;
 }
 
-void exact_drain(ExactRoute *route, const Task *task, Moments *moments)
+void exact_drain_rows(const ExactRoute *route, const Task *task, int64_t first, int64_t end, Moments *moments)
 {
     const Totals *totals = &route->totals;
-    const int64_t bands = task->bands, bias = bias_of(task), *sums = totals->sums;
-    for (int64_t i = 0; i < bands; i++) {
+    const int64_t bias = bias_of(task), *sums = totals->sums;
+    for (int64_t i = first; i < end; i++) {
         int64_t *products = totals->products + i * totals->stride;
         if (moments) {
             Cell *row = moments_row(moments, i);
             const int64_t sum = sums[i] + route->count * bias;
             for (int64_t j = 0; j <= i; j++)
                 row[j].exact += products[j] + bias * (sum + sums[j]);
-            moments_row(moments, bands)[i].exact += sum;
         }
         // To the end of the tile, where the kernels leave sums that mean nothing.
         memset(products, 0, (size_t)round_up(i + 1, 16) * sizeof *products);
     }
-    if (moments)
-        moments_row(moments, bands)[bands].exact += route->count;
-    memset(totals->sums, 0, (size_t)totals->stride * sizeof *sums);
+}
+
+void exact_drain_sums(ExactRoute *route, const Task *task, Moments *moments)
+{
+    int64_t *sums = route->totals.sums;
+    if (moments) {
+        Cell *row = moments_row(moments, task->bands);
+        for (int64_t i = 0; i < task->bands; i++)
+            row[i].exact += sums[i] + route->count * bias_of(task);
+        row[task->bands].exact += route->count;
+    }
+    memset(sums, 0, (size_t)route->totals.stride * sizeof *sums);
     route->count = 0;
 }

@@ -32,8 +32,11 @@ typedef struct {
 
 void exact_layout(ExactRoute *route, const Task *task, const Kernel *kernel, Carver *carver);
 void exact_add(ExactRoute *route, const Task *task, const Block *block, Run run);
-// Moves the sums into `moments`, or drops them if that is NULL.
-void exact_drain(ExactRoute *route, const Task *task, Moments *moments);
+// Move the route's totals into `moments`, or drop them if that is NULL: every row of products, which threads
+// may share out, and then the sums.
+void exact_drain_rows(const ExactRoute *route, const Task *task, int64_t first, int64_t end,
+                      Moments *moments);
+void exact_drain_sums(ExactRoute *route, const Task *task, Moments *moments);
 
 // Other types, in centred slices through BLAS.
 typedef struct {

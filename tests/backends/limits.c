@@ -92,12 +92,13 @@ static void pairs_of_values_around_16_bits(void **state)
     }
 }
 
-// Around vectors (16, 32), strips (8), panels (128), and the least that Winograd's route takes (192 x 24).
+// Around vectors (16, 32), strips (8), panels (128, 512), and the least that Winograd's route takes (192 x
+// 24).
 static void shapes_around_tiles_and_panels(void **state)
 {
     (void)state;
     static const int64_t counts[] = {191, 192, 193, 207, 208, 209, 223, 224, 225, 1023};
-    static const int64_t bands[] = {23, 24, 25, 26, 28, 31, 33, 127, 128, 129, 259};
+    static const int64_t bands[] = {23, 24, 25, 26, 28, 31, 33, 127, 128, 129, 259, 513, 530};
     for (size_t b = 0; b < COUNT_OF(bands); b++)
         for (size_t p = b % 2; p < COUNT_OF(counts); p += bands[b] < 100 ? 1 : 4)
             check((Shape){counts[p], bands[b], -3000, 900, 5000, (b + p) % 2, p % 3 == 0});

@@ -103,6 +103,9 @@ static void many_bands(void **state)
     trial_run(backend,
               (Trial){2, samples, 425, TYPE_INT16, INTERLEAVE_BIL, .fill = FILL_BORDER, .threads = 2});
     trial_run(backend, (Trial){1, samples, 750, TYPE_UINT16, INTERLEAVE_BIP, .values = VALUES_ANY});
+    // Enough sums for the CPU's threads to share their flush.
+    trial_run(backend, (Trial){6, samples / 4, 600, TYPE_UINT16, INTERLEAVE_BSQ, .fill = FILL_LATE_BAND,
+                               .column_width = samples / 5, .block_lines = 1, .threads = 6});
     trial_run(backend, (Trial){1, samples, 750, TYPE_FLOAT32, INTERLEAVE_BSQ, .fill = FILL_DEAD_BAND});
     if (on_card)
         trial_run(backend, (Trial){1, 40, 4100, TYPE_INT16, INTERLEAVE_BSQ, .values = VALUES_ANY});

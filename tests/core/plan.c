@@ -57,6 +57,7 @@ static void the_default_grows_to_fit_many_bands(void **state)
     Case c;
     make_case(&c, 1000, 1000, 4096, 8);
     assert_int_equal(plan_of(&c).workers, 8);
+    assert_true(plan_of(&c).block_pixels >= 2000);
     c.demand.available.host = 600 * MIB;
     assert_true(plan_of(&c).host_bytes <= 600 * MIB);
 }
