@@ -1,9 +1,8 @@
-"""Times hsicov beside other tools on generated scenes, and prints Markdown tables. Needs numpy."""
+"""Times hsicov beside other tools on generated scenes, and prints a Markdown table. Needs numpy."""
 
 import argparse
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,10 +17,10 @@ from suites import Case, suites
 from trial import PEER_SCRIPT, Settings, Trial
 
 KEY = """
-Seconds, GB/s and peak resident MiB are of the whole process; seconds are the median of {repeats} runs, or
-one run where it takes over {slow} s. Speed-up is over the fastest peer of that scene, or with no peer
-over its first row. Streaming GB/s and GPU MiB are as hsicov reports them. Error is the worst entry's
-distance from the exact matrix in sigma_i sigma_j, or for a raster a share of its range."""
+Seconds and peak resident MiB are of the whole process; seconds are the median of {repeats} runs, or one
+run where it takes over {slow} s. Speed-up is over the fastest peer of that scene. Streaming GB/s and GPU MiB
+are as the program reports them. Error is the worst entry's distance from the exact matrix in
+sigma_i sigma_j, or for a raster a share of its range. Rows in italics are ceilings."""
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--hsicov", type=Path, default=Path(__file__).parent.parent / "build/hsicov", help="the program")
     add("--scene", type=Path, metavar="FILE.hdr", help="time this ENVI cube in place of a suite")
     add("--folder", type=Path, help="where scenes are made and then removed; needs up to 11 GB")
-    add("--device", default="cpu", help="for --scene, batch, apply, cliffs and cold (default: cpu)")
+    add("--device", default="cpu", help="for --scene, batch, apply and cold (default: cpu)")
     add("--repeats", type=int, default=3, help="runs of each command (default: 3)")
     add("--peers", default=",".join(PEERS), help="those to run where found, or none (default: %(default)s)")
     add("--python", default=sys.executable, help="the Python that has the peers (default: this one)")
@@ -51,14 +50,11 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def describe_machine() -> str:
+def describe_machine(devices: str) -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    parts = [*models[:1], f"{len(os.sched_getaffinity(0))} cores"]
-    if shutil.which("nvidia-smi"):
-        query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
-        cards = subprocess.run(query, capture_output=True, text=True)
-        parts += [] if cards.returncode else cards.stdout.splitlines()
-    return ", ".join(parts)
+    return "; ".join(
+        [*models[:1], *(line for line in devices.splitlines() if line.startswith(("cpu", "gpu")))]
+    )
 
 
 def run_case(settings: Settings, case: Case, arguments: argparse.Namespace) -> bool:
@@ -79,23 +75,22 @@ def main() -> int:
     arguments = parse_arguments()
     found = subprocess.check_output([arguments.python, PEER_SCRIPT], text=True).split()
     peers = frozenset(found) & frozenset(arguments.peers.split(","))
-    settings = Settings(arguments.hsicov.resolve(), arguments.python, peers, arguments.repeats)
+    devices = subprocess.check_output([arguments.hsicov.resolve(), "devices"], text=True)
+    kernel = re.findall(r"integer kernel (\w+)", devices)[0]
+    settings = Settings(arguments.hsicov.resolve(), arguments.python, peers, arguments.repeats, kernel)
     if arguments.folder:
         arguments.folder.mkdir(parents=True, exist_ok=True)
     if arguments.scene:
         rivals = tuple(name for name, peer in PEERS.items() if not peer.gpu or arguments.device != "cpu")
-        chosen = {arguments.scene.name: [Case(Recipe(0), (f"--device {arguments.device}",), rivals)]}
+        cases = [Case(Recipe(0), (f"--device {arguments.device}",), rivals)]
     else:
-        chosen = {name: suites(arguments.device)[name] for name in arguments.suites or ["cpu"]}
+        cases = [case for name in arguments.suites or ["cpu"] for case in suites(arguments.device)[name]]
 
-    print(f"`python3 {' '.join(sys.argv)}` on {describe_machine()}.")
+    print(f"`python3 {' '.join(sys.argv)}` on {describe_machine(devices)}.")
     print(KEY.format(repeats=arguments.repeats, slow=SLOW_SECONDS))
-    passed = True
-    for name, cases in chosen.items():
-        print_heading(name)
-        for case in cases:
-            passed &= run_case(settings, case, arguments)
-    return 0 if passed else 1
+    print_heading()
+    passed = [run_case(settings, case, arguments) for case in cases]
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":

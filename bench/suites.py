@@ -2,14 +2,24 @@
 
 import os
 from dataclasses import dataclass
+from enum import Enum
 
 from scenes import Recipe
 
 CPU_PEERS = ("numpy", "blocks", "spectral", "gdal")
 NUMPY_PEERS = ("numpy", "blocks")
 GPU_PEERS = ("cupy", "torch")
-CPU, GPU = "--device cpu", "--device gpu --gpu-memory 256M"
+CPU, GPU, AUTO = "--device cpu", "--device gpu", "--device auto"
 HALF_GB, EIGHT_GB = 1000, 16000  # lines of int16
+
+
+class Ceiling(Enum):
+    """Programs that do only one part of the work."""
+
+    READING = "reading alone"
+    MULTIPLYING = "multiplying alone"
+    AVX2 = "multiplying alone, with AVX2"
+    BUS = "CUDA and the bus alone"
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,7 @@ class Case:
     task: str = "covariance"
     copies: int = 1  # more make a batch, beside a shell loop
     cold: bool = False  # out of the page cache, beside dd
-    ceiling: bool = False  # beside a program that only reads
+    ceilings: tuple[Ceiling, ...] = ()
 
 
 def layouts(lines: int) -> list[Recipe]:
@@ -41,34 +51,42 @@ def suites(device: str) -> dict[str, list[Case]]:
     """`device` is for the suites that do not name their own."""
     on = f"--device {device}"
     gpu = device != "cpu"
-    devices = (CPU, "--device gpu", "--device auto")
-    routes = (f"{GPU} --gpu-route fp64", f"{GPU} --max-launch-ms 1")
+    devices = (GPU, CPU, AUTO)
+    routes = (f"{GPU} --gpu-route fp64", f"{GPU} --max-launch-ms 1 --gpu-memory 256M")
     applied, apply_peers = (Recipe(EIGHT_GB), ("cupy",)) if gpu else (Recipe(HALF_GB), ("spectral", "blocks"))
+    cpu_ceilings = (Ceiling.MULTIPLYING, Ceiling.READING)
     return {
         "cpu": [
-            Case(Recipe(HALF_GB), (CPU, f"{CPU} --cpu-kernel avx2"), CPU_PEERS, ceiling=True),
+            Case(
+                Recipe(HALF_GB),
+                (CPU, f"{CPU} --cpu-kernel avx2"),
+                CPU_PEERS,
+                ceilings=(Ceiling.AVX2, *cpu_ceilings),
+            ),
             *(Case(recipe, (CPU,), NUMPY_PEERS) for recipe in layouts(HALF_GB)),
-            Case(Recipe(HALF_GB // 2, "float32"), (CPU, f"{CPU} --precision single"), CPU_PEERS),
+            Case(
+                Recipe(HALF_GB // 2, "float32"),
+                (CPU, f"{CPU} --precision single"),
+                CPU_PEERS,
+                ceilings=(Ceiling.MULTIPLYING,),
+            ),
         ],
-        "memory": [Case(Recipe(lines), (CPU, f"{CPU} --memory 32M")) for lines in (HALF_GB, 10 * HALF_GB)],
+        "memory": [Case(Recipe(10 * HALF_GB), (CPU, f"{CPU} --memory 8M"))],
         "gpu": [
-            Case(Recipe(EIGHT_GB), (GPU, *routes, CPU), GPU_PEERS, ceiling=True),
+            Case(Recipe(EIGHT_GB), (*devices, *routes), GPU_PEERS, ceilings=(Ceiling.BUS, *cpu_ceilings)),
             *(Case(recipe, (GPU,)) for recipe in layouts(EIGHT_GB)),
-            Case(Recipe(EIGHT_GB // 2, "float32"), (GPU, f"{GPU} --precision single"), GPU_PEERS),
-        ],
-        "auto": [
-            *(Case(Recipe(lines), devices) for lines in (HALF_GB // 5, 4 * HALF_GB, EIGHT_GB)),
-            Case(Recipe(EIGHT_GB // 2, "float32"), devices),
+            Case(Recipe(EIGHT_GB // 2, "float32"), (*devices, f"{GPU} --precision single"), GPU_PEERS),
+            *(Case(Recipe(lines), devices, ("blocks",)) for lines in (4 * HALF_GB, HALF_GB // 5)),
         ],
         "batch": [
             Case(Recipe(64, bands=224, samples=64), (on,), copies=200),
-            Case(Recipe(HALF_GB), devices if gpu else (on,), copies=20, ceiling=True),
+            Case(Recipe(HALF_GB), devices if gpu else (on,), copies=20, ceilings=(Ceiling.READING,)),
         ],
         "apply": [Case(applied, (on,), apply_peers, task) for task in ("pca", "rx", "columns")],
         "cliffs": [
             Case(
                 Recipe(HALF_GB * 425 // bands, interleave=interleave, bands=bands),
-                (on, *(f"{on} {threads}" for threads in thread_ladder())),
+                tuple(f"{CPU} {threads}" for threads in thread_ladder()),
             )
             for bands in (30, 224, 2000)
             for interleave in ("bil", "bsq")

@@ -1,21 +1,17 @@
 """Runs hsicov and its peers on one scene."""
 
-import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from statistics import median
 
 import numpy as np
-from measure import Command, Row, RunError, print_rows, run_once, time_command
+from measure import Command, Kind, Row, print_rows, time_rows
 from oracle import Oracle
 from peers import COMPONENTS, PEERS
 from scenes import Scene
-from suites import Case
+from suites import Case, Ceiling
 
 PEER_SCRIPT = Path(__file__).with_name("peers.py")
 TASK_WORDS = {
@@ -34,6 +30,7 @@ class Settings:
     python: str  # runs the peers
     peers: frozenset[str]
     repeats: int
+    kernel: str  # the CPU's best for integers
 
 
 class Trial:
@@ -61,52 +58,27 @@ class Trial:
                 os.fsync(file.fileno())  # dirty pages cannot be evicted
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
-    def check(self, row: Row) -> None:
-        row.error = float(np.max([self.oracle.error(self.case.task, output) for output in self.outputs]))
-
-    def measure(self, row: Row, command: Command, *steps: Callable[[Row], None]) -> Row:
-        try:
-            time_command(row, command, self.settings.repeats, self.prepare)
-            for step in steps:
-                step(row)
-        except RunError as error:
-            row.failure = str(error)
-        return row
-
-    def ask_for_facts(self, command: Command, row: Row) -> None:
-        """In runs of their own, as the peers do not have to write the matrix as text."""
-        facts = []
-        for _ in range(self.settings.repeats):
-            self.prepare()
-            run_once([*command, "-o", self.out / "facts.json"])
-            facts.append(json.loads((self.out / "facts.json").read_text()))
-        row.stream_rate = facts[0]["bytes"] / median(run["seconds"]["stream"] for run in facts)
-        row.device_bytes = max(run["peak_bytes"]["gpu"] for run in facts)
+    def error(self) -> float:
+        return float(np.max([self.oracle.error(self.case.task, output) for output in self.outputs]))
 
     def hsicov(self, flags: str) -> Row:
         mask: Command = ["--mask", self.scene.mask.header] if self.scene.mask else []
-        batch = self.case.copies > 1
-        output = self.out / "{name}.bin" if batch else self.outputs[0]
-        command = [self.settings.hsicov, *TASK_WORDS[self.case.task], *flags.split(), *mask, *self.inputs]
-        facts = [partial(self.ask_for_facts, command)] if self.case.task == "covariance" and not batch else []
-        return self.measure(Row(f"hsicov `{flags}`", False), [*command, "-o", output], self.check, *facts)
+        output = self.out / "{name}.bin" if self.case.copies > 1 else self.outputs[0]
+        words = [*TASK_WORDS[self.case.task], *flags.split(), *mask, *self.inputs, "-o", output, "-v"]
+        return Row(f"hsicov `{flags}`", Kind.HSICOV, [self.settings.hsicov, *words])
 
     def peer(self, name: str) -> Row:
         mask = [self.scene.mask.header] if self.scene.mask else []
         job: Command = [name, self.case.task, self.scene.cube.header, self.outputs[0], *mask]
-        return self.measure(
-            Row(PEERS[name].title, True), [self.settings.python, PEER_SCRIPT, *job], self.check
-        )
+        return Row(PEERS[name].title, Kind.PEER, [self.settings.python, PEER_SCRIPT, *job])
 
-    def baselines(self) -> list[Row]:
+    def peers(self) -> list[Row]:
         if self.case.cold:
             dd = ["dd", f"if={self.scene.cube.data}", "of=/dev/null", "bs=4M"]
-            return [self.measure(Row("dd", True), dd)]
+            return [Row("dd", Kind.PEER, dd, checked=False)]
         if self.case.copies > 1:
             loop: Command = ["sh", "-c", SHELL_LOOP, "sh", self.folder, self.settings.hsicov]
-            return [
-                self.measure(Row("a shell loop", True), [*loop, *self.case.variants[0].split()], self.check)
-            ]
+            return [Row("a shell loop", Kind.PEER, [*loop, *self.case.variants[0].split()])]
         return [
             self.peer(name)
             for name in self.case.peers
@@ -115,25 +87,43 @@ class Trial:
             and (PEERS[name].masks or not self.scene.mask)
         ]
 
+    def ceiling(self, ceiling: Ceiling) -> Row:
+        cube, programs = self.scene.cube, self.settings.hsicov.parent / "bench"
+        title = ceiling.value
+        command: Command
+        if ceiling is Ceiling.READING:
+            files = [header.with_suffix(cube.data.suffix) for header in self.inputs]
+            command = [sys.executable, "-I", "-S", PEER_SCRIPT.with_name("read_only.py"), *files]
+        elif ceiling is Ceiling.BUS:
+            command = [programs / "bus", str(cube.bytes * self.case.copies)]
+        else:
+            best = self.settings.kernel if cube.dtype.itemsize <= 2 else "double"
+            kernel = "avx2" if ceiling is Ceiling.AVX2 else best
+            lines, samples, bands = cube.shape
+            products = lines * samples * bands * (bands + 1) // 2
+            command = [programs / "multiply", kernel, str(products), str(len(os.sched_getaffinity(0)))]
+            title = f"multiplying alone, {kernel}"
+        return Row(f"*{title}*", Kind.CEILING, command, checked=False)
+
     def title(self) -> str:
         cube, case = self.scene.cube, self.case
+        size = f"{cube.bytes / 1e6:.2g} MB" if cube.bytes < 1e7 else f"{cube.bytes / 1e9:.2g} GB"
         parts = {
-            f"{cube.bytes / 1e9:.2g} GB {cube.dtype.name} {cube.interleave.upper()}": True,
+            f"{size} {cube.dtype.name} {cube.interleave.upper()}": True,
             f"{case.copies} of them": case.copies > 1,
             f"{cube.shape[2]} bands": cube.shape[2] != 425,
             "fill": cube.fill is not None,
             "mask": self.scene.mask is not None,
+            "on disk": case.cold,
             f"`{' '.join(TASK_WORDS[case.task])}`": case.task != "covariance",
         }
         return ", ".join(part for part, holds in parts.items() if holds)
 
     def run(self) -> bool:
         """Prints the rows. False if hsicov failed."""
-        rows = [self.hsicov(flags) for flags in self.case.variants]
-        others = self.baselines()
-        if self.case.ceiling:
-            files = [header.with_suffix(self.scene.cube.data.suffix) for header in self.inputs]
-            reader: Command = [sys.executable, "-I", "-S", PEER_SCRIPT.with_name("read_only.py"), *files]
-            others.append(self.measure(Row("reading alone", False), reader))
-        print_rows(self.title(), self.scene.cube.bytes * self.case.copies, rows + others)
-        return not any(row.failure for row in rows)
+        case = self.case
+        rows = [*map(self.hsicov, case.variants), *self.peers(), *map(self.ceiling, case.ceilings)]
+        time_rows(rows, self.settings.repeats, self.prepare, self.error)
+        one_pass = case.copies == 1 and case.task in ("covariance", "columns")
+        print_rows(self.title(), self.scene.cube.bytes if one_pass else 0, rows)
+        return not any(row.failure for row in rows if row.kind is Kind.HSICOV)

@@ -1,0 +1,9 @@
+# The ceilings that run.py times. They are not installed.
+add_executable(multiply multiply.c)
+target_link_libraries(multiply PRIVATE hsicov_cpu)
+
+if(TARGET hsicov_module)
+  find_package(CUDAToolkit 12 QUIET)
+  add_executable(bus bus.c)
+  target_link_libraries(bus PRIVATE hsicov_core CUDA::cudart_static)
+endif()
