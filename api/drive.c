@@ -80,8 +80,8 @@ bool drive_stream(Job *job, StreamSetup setup, Drive *drive, Error *error)
                                   : "summing",
                 seconds);
     if (ok && drive->lines < drive->window.lines)
-        log_say(&job->log, LEVEL_DETAIL, "%s: pausing before line %" PRId64 ", as the GPU is ready", path,
-                drive->window.line + drive->lines + 1);
+        log_say(&job->log, LEVEL_DETAIL, "%s: pausing before line %" PRId64 ", as a GPU would finish sooner",
+                path, drive->window.line + drive->lines + 1);
     if (ok && setup.backend == job->engine.gpu && !setup.survey)
         log_say(&job->log, LEVEL_DETAIL, "%s: longest launch %.3f ms, %.1f MiB taken", setup.backend->name,
                 gpu_longest_launch_ms(setup.backend), (double)setup.backend->device_taken / MIB);

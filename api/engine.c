@@ -4,10 +4,13 @@
 #include "api/machine.h"
 #include "core/clock.h"
 #include "cpu/cpu.h"
+#include "gpu/gpu.h"
 
 #include <inttypes.h>
 
 enum { MOST_RETREATS = 14 };
+
+_Static_assert((int)MAX_GPUS <= (int)MAX_CARDS, "every card that can be named must fit");
 
 static bool same_task(const Task *a, const Task *b)
 {
@@ -21,9 +24,41 @@ static bool uses_fp64(const Job *job, const Task *task)
            (task->arithmetic == ARITHMETIC_EXACT && job->options->gpu_route == ROUTE_CHOICE_FP64);
 }
 
-static bool gpu_finishes_first(const Job *job, const Demand *demand, Outlook outlook)
+static bool start_gpu(Job *job, Error *error)
+{
+    const Options *options = job->options;
+    const DeviceCalls *calls = gpu_load(error);
+    int present = 0;
+    if (!calls || !gpu_count(calls, &present, error))
+        return false;
+    GpuSettings settings = {.cards = {job->team.local_rank % present},
+                            .card_count = 1,
+                            .max_launch_ms = options->max_launch_ms,
+                            .fp64 = options->gpu_route == ROUTE_CHOICE_FP64};
+    const bool all = options->device.kind == DEVICE_ALL_GPUS;
+    const int listed = all ? (int)min64(present, MAX_CARDS) : options->device.gpu_count;
+    for (int i = 0; i < listed; i++)
+        settings.cards[i] = all ? i : options->device.gpus[i];
+    // The ranks on a machine take one of the listed cards each.
+    if (listed && job->team.size > 1)
+        settings.cards[0] = settings.cards[job->team.local_rank % listed];
+    else if (listed)
+        settings.card_count = listed;
+    job->engine.gpu = gpu_create(calls, &settings, error);
+    DeviceFacts facts = {0};
+    for (int i = 0; job->engine.gpu && i < settings.card_count; i++) {
+        if (!gpu_describe(calls, settings.cards[i], &facts, error))
+            return false;
+        job->engine.slow_fp64 |= facts.fp64_ratio >= SLOW_FP64_RATIO;
+    }
+    return job->engine.gpu;
+}
+
+bool engine_wants_gpu(const Job *job, const Demand *demand, Outlook outlook)
 {
     const Engine *engine = &job->engine;
+    if (job->options->device.kind != DEVICE_AUTO || engine->gpu_lost)
+        return false;
     const Contest contest = {.cpu = engine->cpu,
                              .cores = (int)min64(demand->threads, engine->cores),
                              .pace = outlook.movable && same_task(&engine->task, &demand->task) ? engine->pace
@@ -35,36 +70,21 @@ static bool gpu_finishes_first(const Job *job, const Demand *demand, Outlook out
     return forecast_favours_gpu(&contest, demand, outlook);
 }
 
-// Takes over what the starter has made, and leaves it ready to begin again.
-static bool adopt_gpu(Engine *engine, Error *error)
-{
-    Starter *starter = &engine->starter;
-    starter_wait(starter);
-    starter->job = NULL;
-    engine->gpu = starter->gpu;
-    engine->slow_fp64 = starter->slow_fp64;
-    return engine->gpu || FAIL(error, starter->error.status, "%s", starter->error.text);
-}
-
 static void do_without_gpu(Job *job, Level level, const Error *refusal)
 {
     log_say(&job->log, level, "%s; using the CPU", refusal->text);
     engine_lose_gpu(&job->engine);
 }
 
-bool engine_wants_gpu(Job *job, const Demand *demand, Outlook outlook)
+static void try_gpu(Job *job)
 {
-    Engine *engine = &job->engine;
-    Starter *starter = &engine->starter;
-    if (job->options->device.kind != DEVICE_AUTO || engine->gpu_lost)
-        return false;
-    if (!engine->gpu && !starter->job && gpu_finishes_first(job, demand, outlook))
-        starter_begin(starter, job);
-    Error refusal = {0};
+    Error refusal = {0}, unused = {0};
+    if (start_gpu(job, &refusal))
+        return;
     // Having no card is usual. Having one that will not start is news.
-    if (starter->job && (!outlook.movable || starter_done(starter)) && !adopt_gpu(engine, &refusal))
-        do_without_gpu(job, starter->present ? LEVEL_WARNING : LEVEL_DETAIL, &refusal);
-    return engine->gpu && gpu_finishes_first(job, demand, outlook);
+    const DeviceCalls *calls = gpu_load(&unused);
+    const bool present = calls && gpu_count(calls, &(int){0}, &unused);
+    do_without_gpu(job, present ? LEVEL_WARNING : LEVEL_DETAIL, &refusal);
 }
 
 // A card that cannot hold the work has failed, so that `auto` moves on.
@@ -85,17 +105,17 @@ Backend *engine_plan(Job *job, Demand *demand, Outlook outlook, Plan *plan, Erro
     demand->threads = job_threads(job);
     demand->budget = (Footprint){options->memory, options->gpu_memory};
     demand->available.host = machine_memory() / 4 * 3;
-    if (options->device.kind != DEVICE_CPU && options->device.kind != DEVICE_AUTO) {
-        if (!engine->gpu)
-            starter_begin(&engine->starter, job);
-        return (engine->gpu || adopt_gpu(engine, error)) && plan_for(job, demand, engine->gpu, plan, error)
+    if (options->device.kind != DEVICE_CPU && options->device.kind != DEVICE_AUTO)
+        return (engine->gpu || start_gpu(job, error)) && plan_for(job, demand, engine->gpu, plan, error)
                    ? engine->gpu
                    : NULL;
-    }
     const char *kernel = options->cpu_kernel == KERNEL_AUTO ? NULL : kernel_names[options->cpu_kernel];
     if (!engine->cpu && !(engine->cpu = cpu_create(kernel, error)))
         return NULL;
-    if (engine_wants_gpu(job, demand, outlook)) {
+    if (!engine->gpu && engine_wants_gpu(job, demand, outlook))
+        try_gpu(job);
+    // The card's speed is known now.
+    if (engine->gpu && engine_wants_gpu(job, demand, outlook)) {
         // Whether the GPU is wanted can turn on timing, and whether a run succeeds must not.
         Error refusal = {0};
         if (plan_for(job, demand, engine->gpu, plan, &refusal))
@@ -192,15 +212,8 @@ Backend *engine_ready(Job *job, Demand *demand, Outlook outlook, Plan *plan, Err
     return backend;
 }
 
-void engine_rest(Engine *engine)
-{
-    starter_wait(&engine->starter);
-}
-
 void engine_lose_gpu(Engine *engine)
 {
-    if (engine->starter.job)
-        adopt_gpu(engine, &(Error){0});
     if (engine->open == engine->gpu)
         close_backend(engine);
     if (engine->gpu)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "api/forecast.h"
-#include "api/starter.h"
+
+typedef struct Job Job;
 
 typedef struct {
     Backend *cpu, *gpu;
-    Starter starter;
     bool gpu_lost; // missing, or failed: `auto` does not try again
     bool slow_fp64, told_slow_fp64;
     int cores;
@@ -17,9 +17,8 @@ typedef struct {
     Pace pace; // of the CPU at `task`
 } Engine;
 
-// Whether `auto` should have the GPU from now on. Starts it if that will pay, and waits for it unless the
-// work is movable.
-bool engine_wants_gpu(Job *job, const Demand *demand, Outlook outlook);
+// Whether `auto` should have the GPU from now on.
+bool engine_wants_gpu(const Job *job, const Demand *demand, Outlook outlook);
 
 // Both fill in the demand's threads and budgets.
 // This one allocates nothing, and returns the back end that would run.
@@ -30,7 +29,5 @@ Backend *engine_ready(Job *job, Demand *demand, Outlook outlook, Plan *plan, Err
 // For people.
 void engine_describe(const Backend *backend, const Demand *demand, const Plan *plan, char *text, size_t size);
 
-// Leaves no thread running.
-void engine_rest(Engine *engine);
 void engine_lose_gpu(Engine *engine);
 void engine_close(Engine *engine);

@@ -3,9 +3,8 @@
 #include "cpu/cpu.h"
 
 // As measured on an H100.
-#define START_SECONDS 0.22 // the driver and a context
+#define START_SECONDS 0.33 // the driver and a context, and to stop them
 #define OPEN_SECONDS 0.05  // pinning, and cuBLAS's kernels
-#define EXIT_SECONDS 0.11
 #define BUS_BYTES_PER_SECOND 45e9
 #define READ_BYTES_PER_SECOND 5e9 // a thread, from the page cache
 #define GPU_PRODUCTS_PER_SECOND 1e13
@@ -43,13 +42,7 @@ bool forecast_favours_gpu(const Contest *contest, const Demand *demand, Outlook 
     const double gpu =
         fmax(fmax(pace.reading / pace.pixels, pixel_bytes(task) / BUS_BYTES_PER_SECOND), multiplying);
 
-    double pixels = (double)outlook.pixels, price = contest->gpu == GPU_OPEN ? 0 : OPEN_SECONDS;
-    if (contest->gpu == GPU_OFF) {
-        price += EXIT_SECONDS;
-        if (outlook.movable)
-            pixels = fmax(0, pixels - START_SECONDS / cpu);
-        else
-            price += START_SECONDS;
-    }
-    return pixels * (cpu - gpu) > price;
+    const double price =
+        (contest->gpu == GPU_OFF ? START_SECONDS : 0) + (contest->gpu == GPU_OPEN ? 0 : OPEN_SECONDS);
+    return (double)outlook.pixels * (cpu - gpu) > price;
 }

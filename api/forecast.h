@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t pixels; // all that the job has yet to do
-    bool movable;   // may begin on the CPU while the GPU starts, and end on the GPU
+    bool movable;   // may begin on the CPU, and end on the GPU
 } Outlook;
 
 typedef enum { GPU_OFF, GPU_STARTED, GPU_OPEN } GpuState;

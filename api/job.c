@@ -12,7 +12,7 @@ void job_start(Job *job)
     job->engine.cores = (int)min64(machine_cores(), MAX_THREADS);
 }
 
-static bool dispatch(Job *job, Command command, Error *error)
+bool job_run(Job *job, Command command, Error *error)
 {
     if (command == COMMAND_DEVICES)
         return run_devices(job, error);
@@ -26,13 +26,6 @@ static bool dispatch(Job *job, Command command, Error *error)
     if (command == COMMAND_COVARIANCE)
         return run_covariance(job, error);
     return command == COMMAND_MERGE ? run_merge(job, error) : run_transform(job, command, error);
-}
-
-bool job_run(Job *job, Command command, Error *error)
-{
-    const bool ok = dispatch(job, command, error);
-    engine_rest(&job->engine);
-    return ok;
 }
 
 void job_close(Job *job)

@@ -177,7 +177,6 @@ static bool gather(hsicov *handle, Source *source, const char *path, Sums *sums)
     if (ok)
         input_announce(&input, job);
     ok = ok && job_attempt(job, attempt_scan, &gathering, error) && job_go_on(job, 1, error);
-    engine_rest(&job->engine);
     for (int i = -1; ok && i < LAYER_COUNT; i++) {
         const Source *used = i < 0 ? input.source : input.layers[i];
         ok = !used || remember_files(handle, used->cube.files, used->cube.file_count);

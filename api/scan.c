@@ -117,10 +117,12 @@ static bool set_up(const Scanner *scanner, const Input *input, int64_t pixels_do
     if (!sums->moments)
         leg->demand.fixed_bytes += scanner->most_bytes - scanner->first_bytes;
     const double work = (double)scanner->pixels * (double)(1 + scanner->job->cubes_ahead);
-    // Groups are held to suit one device's plan, and a file that is read in order cannot be joined halfway.
+    // Groups are held to suit one device's plan, a file that is read in order cannot be joined halfway, and
+    // the rounding of floats should not turn on timing.
     leg->outlook =
         (Outlook){.pixels = (int64_t)fmin(work, MAX_PIXELS) - pixels_done,
-                  .movable = sums->subject.groups == 1 && !selection_is_sequential(&input->selection)};
+                  .movable = sums->subject.groups == 1 && !selection_is_sequential(&input->selection) &&
+                             sums->subject.arithmetic == ARITHMETIC_EXACT};
     setup->task = leg->demand.task;
     setup->backend = engine_ready(scanner->job, &leg->demand, leg->outlook, &setup->plan, error);
     return setup->backend;

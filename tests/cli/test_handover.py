@@ -42,9 +42,9 @@ def pause(said):
     return name, int(line)
 
 
-@pytest.mark.parametrize(("dtype", "interleave"), list(zip(["f8", "i2", "f4"], AXES, strict=True)))
-def test_each_pixel_counts_once(rng, dtype, interleave):
-    cube = long_cube(rng, "a", dtype, interleave=interleave)
+@pytest.mark.parametrize("interleave", AXES)
+def test_each_pixel_counts_once(rng, interleave):
+    cube = long_cube(rng, "a", interleave=interleave)
     found = result("a.hdr")
     check(found, statistics(cube, FILL))
     assert pause(found["said"]) and found["device"] == "gpu:0"
@@ -82,13 +82,14 @@ def test_a_batch_stays_on_the_gpu(rng):
     assert pause(said)[0] == "a" and said.count("plan: gpu") == 1
 
 
-def test_groups_and_gzip_wait_for_the_gpu(rng):
-    cube = long_cube(rng, "a")
+def test_groups_gzip_and_floats_do_not_move(rng):
+    cube, floats = long_cube(rng, "a"), long_cube(rng, "f", "f4")
     write("z", cube, fill=FILL, file_compression=1)
-    grouped, zipped = result("a.hdr --columns 50"), result("z.hdr")
+    grouped, zipped, real = result("a.hdr --columns 50"), result("z.hdr"), result("f.hdr")
     check_groups(grouped, cube, column_labels(cube, 50), fill=FILL)
     check(zipped, statistics(cube, FILL))
-    assert "plan: cpu" not in grouped["said"] + zipped["said"]
+    check(real, statistics(floats, FILL))
+    assert "plan: cpu" not in grouped["said"] + zipped["said"] + real["said"]
 
 
 @pytest.mark.parametrize("call", [1, 3, 10, 30])

@@ -5,7 +5,7 @@ hsicov_test(gpu_pacing SOURCES pacing.c LIBRARIES hsicov_gpu)
 
 hsicov_test(gpu_forecast SOURCES forecast.c LIBRARIES hsicov_api)
 
-set(fake_choice LINKER:--wrap=gpu_load,--wrap=forecast_favours_gpu,--wrap=starter_done)
+set(fake_choice LINKER:--wrap=gpu_load,--wrap=forecast_favours_gpu)
 hsicov_test(gpu_survival SOURCES survival.c LIBRARIES hsicov_handle hsicov_api hsicov_fake_device)
 target_link_options(test_gpu_survival PRIVATE ${fake_choice})
 set_tests_properties(gpu_survival PROPERTIES LABELS threads ENVIRONMENT OPENBLAS_NUM_THREADS=1)

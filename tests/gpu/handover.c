@@ -1,9 +1,9 @@
 // Linked into a copy of the program, this makes `auto` move to a fake card once the CPU has added MOVE_AFTER
 // blocks. The card fails at its call number FAILING_CALL. Both come from the environment.
 #include "api/forecast.h"
-#include "api/starter.h"
 #include "tests/gpu/fake_device.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -32,13 +32,8 @@ bool __wrap_forecast_favours_gpu(const Contest *contest, const Demand *demand, O
 {
     (void)contest;
     (void)demand;
-    return outlook.pixels > 0;
-}
-
-bool __wrap_starter_done(void)
-{
     asked = blocks > setting("MOVE_AFTER");
-    return asked;
+    return outlook.pixels > 0 && (asked || !outlook.movable);
 }
 
 // Holds the CPU back, so that it cannot finish before the stream next looks.

@@ -27,11 +27,6 @@ bool __wrap_forecast_favours_gpu(void)
     return true;
 }
 
-bool __wrap_starter_done(void)
-{
-    return true;
-}
-
 // Numerator and denominator are under 2^53, so one division rounds correctly.
 static int make_cube(void **state)
 {
