@@ -10,6 +10,7 @@
 #define LARGEST_GROUPED_BLOCK (32 * MIB)
 #define MOST_READ_AT_ONCE (256 * MIB)
 #define MOST_COLUMN_STRIPS 6
+#define GPU_COLUMN_RUN_PIXELS 128   // a card passes over a matrix sooner than the host reads a strip
 #define GROUPED_BUDGET (1536 * MIB) // holds a matrix for each of 600 columns of 425 bands
 
 // A plan before it has a shape.
@@ -32,7 +33,7 @@ static Window chunk_of(const Selection *selection)
 }
 
 // Columns want tall blocks, as each group in a block costs a pass over its matrix. Narrow ones cost reads.
-static int64_t widest_block(const Selection *selection, Size size)
+static int64_t widest_block(const Selection *selection, const Backend *backend, Size size)
 {
     const int64_t column_width = selection->choice.column_width, samples = selection->bounds.samples;
     if (!column_width)
@@ -40,7 +41,8 @@ static int64_t widest_block(const Selection *selection, Size size)
     const int64_t pass_width = min64(samples, size.groups * column_width);
     if (selection->source->cube.chunk_samples > 1 || selection_is_sequential(selection))
         return pass_width;
-    const int64_t lines = min64(divide_up(COLUMN_RUN_PIXELS, column_width), selection->bounds.lines);
+    const int64_t run = backend->device_free ? GPU_COLUMN_RUN_PIXELS : COLUMN_RUN_PIXELS;
+    const int64_t lines = min64(divide_up(run, column_width), selection->bounds.lines);
     const int64_t width = max64(size.pixels / lines, divide_up(samples, MOST_COLUMN_STRIPS));
     return divide_up(pass_width, divide_up(pass_width, width));
 }
@@ -48,7 +50,7 @@ static int64_t widest_block(const Selection *selection, Size size)
 static Plan shape(const Demand *demand, const Backend *backend, Size size)
 {
     const Selection *selection = demand->selection;
-    const int64_t width = widest_block(selection, size);
+    const int64_t width = widest_block(selection, backend, size);
     const Window chunk = chunk_of(selection);
     Plan plan = {.workers = size.workers, .groups = size.groups};
     if (size.pixels >= chunk.lines * width) {
