@@ -35,13 +35,16 @@ tile(const int32_t *left, const int32_t *right, int64_t strips, int64_t pairs, i
             _mm512_store_si512(out + row * stride + strip * WIDTH, sums[row][strip]);
 }
 
-VNNI static void multiply(Panel panel, int64_t strip, int64_t rows, int32_t *out, int64_t stride)
+VNNI static void multiply(Panel panel, int64_t strip, int64_t rows, int32_t *out, const int64_t *totals,
+                          int64_t stride)
 {
     const int32_t *left = panel.words + strip * STRIP_ROWS * WIDTH;
     for (int64_t other = 0; other <= strip; other += TILE_STRIPS) {
         const int32_t *right = panel.words + other * STRIP_ROWS * WIDTH;
         for (int row = 0; row < rows; row += TILE_ROWS) {
             int32_t *corner = out + row * stride + other * WIDTH;
+            pairs_prefetch(totals + (corner - out), TILE_ROWS, min64(TILE_STRIPS, strip + 1 - other) * WIDTH,
+                           stride);
             if (other == strip)
                 tile(left + row, right, 1, panel.pairs, corner, stride);
             else if (other + 1 == strip)

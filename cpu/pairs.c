@@ -178,11 +178,12 @@ static void add_panel(const Work *work, Panel panel, bool coarse)
     const int64_t width = work->kernel->width, stride = work->totals->stride;
     for (int64_t strip = 0; strip < work->strips; strip++) {
         const int64_t rows = min64(width, work->bands - strip * width);
-        work->kernel->multiply(panel, strip, rows, work->wrapped, stride);
+        const int64_t *totals = work->totals->products + strip * width * stride;
+        work->kernel->multiply(panel, strip, rows, work->wrapped, totals, stride);
         if (coarse) {
             coarsen(work, panel, strip);
             work->kernel->multiply((Panel){work->coarse_words, panel.pairs}, strip, rows, work->coarse,
-                                   stride);
+                                   totals, stride);
         }
         for (int64_t row = 0, band = strip * width; row < rows; row++, band++) {
             work->totals->sums[band] += work->sums[band];

@@ -17,9 +17,18 @@ enum { STRIP_ROWS = KERNEL_SLICE / 2 + 2 };
 typedef struct {
     int64_t width; // 8 or 16
     // Sets out[i * stride + j], modulo 2^32, for the first `rows` bands i of this strip, and every band j up
-    // to its end.
-    void (*multiply)(Panel panel, int64_t strip, int64_t rows, int32_t *out, int64_t stride);
+    // to its end. Meanwhile it may fetch the same places of `totals` into the cache.
+    void (*multiply)(Panel panel, int64_t strip, int64_t rows, int32_t *out, const int64_t *totals,
+                     int64_t stride);
 } PairKernel;
+
+static inline void pairs_prefetch(const int64_t *totals, int64_t rows, int64_t columns, int64_t stride)
+{
+    enum { LINE = 64 / sizeof *totals, INTO_L2 = 2 };
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t column = 0; column < columns; column += LINE)
+            __builtin_prefetch(totals + row * stride + column, 0, INTO_L2);
+}
 
 // These need AVX2.
 int64_t pairs_scratch_bytes(int64_t stride);
