@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +58,12 @@ class Trial:
             with self.scene.cube.data.open("rb") as file:
                 os.fsync(file.fileno())  # dirty pages cannot be evicted
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        else:  # some systems drop pages that lie idle
+            subprocess.run(self.reading(), check=True)
+
+    def reading(self) -> Command:
+        files = [header.with_suffix(self.scene.cube.data.suffix) for header in self.inputs]
+        return [sys.executable, "-I", "-S", PEER_SCRIPT.with_name("read_only.py"), *files]
 
     def error(self) -> float:
         return float(np.max([self.oracle.error(self.case.task, output) for output in self.outputs]))
@@ -78,7 +85,7 @@ class Trial:
             return [Row("dd", Kind.PEER, dd, checked=False)]
         if self.case.copies > 1:
             loop: Command = ["sh", "-c", SHELL_LOOP, "sh", self.folder, self.settings.hsicov]
-            return [Row("a shell loop", Kind.PEER, [*loop, *self.case.variants[0].split()])]
+            return [Row("a shell loop", Kind.PEER, [*loop, *self.case.variants[-1].split()])]
         return [
             self.peer(name)
             for name in self.case.peers
@@ -92,8 +99,7 @@ class Trial:
         title = ceiling.value
         command: Command
         if ceiling is Ceiling.READING:
-            files = [header.with_suffix(cube.data.suffix) for header in self.inputs]
-            command = [sys.executable, "-I", "-S", PEER_SCRIPT.with_name("read_only.py"), *files]
+            command = self.reading()
         elif ceiling is Ceiling.BUS:
             command = [programs / "bus", str(cube.bytes * self.case.copies)]
         else:
