@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct Device {
     int index;
@@ -188,10 +189,11 @@ static bool prepare(Device *device, int events, Fault *fault)
     if (!grown)
         return fault_of(fault, FAULT_MEMORY, "out of host memory");
     device->events = grown;
-    // A worker that waits must sleep, to leave its core to those that read.
-    for (; device->event_count < events; device->event_count++)
-        if (!check(cudaEventCreateWithFlags(&grown[device->event_count], cudaEventBlockingSync), fault))
+    for (; device->event_count < events; device->event_count++) {
+        const unsigned flags = device->event_count < TIMED_EVENTS ? cudaEventDefault : cudaEventDisableTiming;
+        if (!check(cudaEventCreateWithFlags(&grown[device->event_count], flags), fault))
             return false;
+    }
     return true;
 }
 
@@ -298,9 +300,19 @@ static bool hold(Device *device, Queue queue, int event, Fault *fault)
            check(cudaStreamWaitEvent(device->queues[queue], device->events[event], 0), fault);
 }
 
+// CUDA's own waits either keep a core from the workers that read, or cost an interrupt for each event.
 static bool wait_for(Device *device, int event, Fault *fault)
 {
-    return enter(device, fault) && check(cudaEventSynchronize(device->events[event]), fault);
+    enum { FIRST_NAP = 50, LONGEST_NAP = 2000 }; // microseconds
+    if (!enter(device, fault))
+        return false;
+    for (useconds_t nap = FIRST_NAP;; nap += nap < LONGEST_NAP ? nap / 8 : 0) {
+        const cudaError_t status = cudaEventQuery(device->events[event]);
+        if (status != cudaErrorNotReady)
+            return check(status, fault);
+        cudaGetLastError(); // or the next launch might report it
+        usleep(nap);
+    }
 }
 
 static bool elapsed(Device *device, int first, int last, double *ms, Fault *fault)

@@ -4,7 +4,7 @@
 #include "gpu/step.h"
 
 #define DEVICE_CALLS_SYMBOL "hsicov_device_calls"
-#define DEVICE_CALLS_VERSION HSICOV_VERSION "-2" // the module and the program must be of one build
+#define DEVICE_CALLS_VERSION HSICOV_VERSION "-3" // the module and the program must be of one build
 
 typedef enum {
     FAULT_OTHER,
@@ -47,6 +47,8 @@ typedef struct {
     int a_lead, b_lead;
     int64_t a_stride, b_stride;
 } Gemm;
+
+enum { TIMED_EVENTS = 32 }; // `elapsed` takes only events below this
 
 typedef struct Device Device;
 

@@ -1,6 +1,7 @@
 // Shares workers among cards, owns their pinned buffers, and turns faults into messages.
 #include "gpu/gpu.h"
 
+#include "core/clock.h"
 #include "gpu/card.h"
 #include "gpu/faults.h"
 
@@ -9,8 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define BLOCK_BYTES                                                                                          \
-    (7 * MIB / 2)             // large enough to hide the launches, small enough to stay in the host's cache
+// Large enough to hide the calls to CUDA, and small enough to stay in the host's cache. A projection makes
+// more calls for a block.
+#define BLOCK_BYTES (2 * MIB)
+#define PROJECTED_BLOCK_BYTES (7 * MIB / 2)
+#define SPIN_SECONDS 2e-4
 #define BLAS_BYTES (80 * MIB) // a handle's workspace, and the kernels that it loads
 #define DEVICE_PAGE (2 * MIB)
 #define FREE_MARGIN (32 * MIB) // left to the display and to other programs
@@ -90,7 +94,8 @@ static bool report(Gpu *gpu, Seat *seat, const Fault *fault, Error *error)
 static int64_t best_pixels(const Backend *backend, const Task *task)
 {
     (void)backend;
-    return max64(1024, min64(1 << 17, BLOCK_BYTES / (task->bands * type_bytes(task->type))));
+    const int64_t bytes = task->rows ? PROJECTED_BLOCK_BYTES : BLOCK_BYTES;
+    return max64(1024, min64(1 << 17, bytes / (task->bands * type_bytes(task->type))));
 }
 
 // How often the most repeated card is listed.
@@ -189,11 +194,23 @@ static void *buffer(Backend *backend, int worker, Error *error)
     return seat->pinned + buffer_number(gpu, worker) * seat->card.layout.buffer_bytes;
 }
 
+// Waking a thread takes longer than queueing a block does, so a worker spins for a while before it sleeps.
+static void take_seat(Seat *seat)
+{
+    for (const double end = clock_seconds() + SPIN_SECONDS; clock_seconds() < end;) {
+        if (pthread_mutex_trylock(&seat->lock) == 0)
+            return;
+        for (int i = 0; i < 16; i++)
+            __builtin_ia32_pause();
+    }
+    pthread_mutex_lock(&seat->lock);
+}
+
 static bool add(Backend *backend, int worker, const Block *block, Error *error)
 {
     Gpu *gpu = (Gpu *)backend;
     Seat *seat = seat_of(gpu, worker);
-    pthread_mutex_lock(&seat->lock);
+    take_seat(seat);
     gpu->workers[worker].in_buffer[gpu->workers[worker].turn] = block->window;
     seat->failed = seat->failed || !card_add(&seat->card, block,
                                              FIRST_BUFFER_EVENT + buffer_number(gpu, worker), &seat->fault);

@@ -51,7 +51,9 @@ Layout layout_of(const Task *task, const Plan *plan, bool fp64)
 
     layout.block_pixels = plan->block_pixels;
     layout.buffer_bytes = round_up(buffer_layout(task, plan->block_pixels).end, ALIGNMENT);
-    layout.bank_blocks = task->rows ? 1 : max64(1, min64(MOST_BANK_BLOCKS, BANK_BYTES / layout.buffer_bytes));
+    // Small blocks are a sign that memory is short.
+    const int64_t most_blocks = layout.buffer_bytes < MIB ? MOST_BANK_BLOCKS / 2 : MOST_BANK_BLOCKS;
+    layout.bank_blocks = task->rows ? 1 : max64(1, min64(most_blocks, BANK_BYTES / layout.buffer_bytes));
     layout.group_bytes =
         task->rows ? model_size(&layout.step) * (int64_t)sizeof(double) : moments_bytes(task->bands);
 

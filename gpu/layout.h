@@ -6,7 +6,7 @@
 
 // Blocks gather on the card in a bank, and are worked on together while the next bank fills. A call to cuBLAS
 // takes the host longer than a block takes to cross the bus, so one for each block would halve the speed.
-enum { BANKS = 2, MOST_BANK_BLOCKS = 8 };
+enum { BANKS = 2, MOST_BANK_BLOCKS = 16 };
 
 typedef struct {
     Step step;           // the fields that never change

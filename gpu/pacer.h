@@ -4,7 +4,7 @@
 
 #include "gpu/device.h"
 
-enum { PACER_SAMPLES = 16, PACER_EVENTS = 2 * PACER_SAMPLES };
+enum { PACER_EVENTS = TIMED_EVENTS, PACER_SAMPLES = PACER_EVENTS / 2 };
 
 // Work is counted in pixels, and folding a slice's products costs about this many.
 enum { SLICE_COST = 128, SHORTEST_SLICE = 16 };
