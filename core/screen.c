@@ -3,6 +3,8 @@
 #include "core/choice.h"
 #include "core/samples.h"
 
+#include <string.h>
+
 enum { PROBES_PER_BLOCK = 512, FEW_PROBES = 32, FIRST_PROBES = 2048, USUAL_FILL = -9999 };
 
 #define NEAR_MISS 1e-3 // of the ignore value: enough for -3.4e38 to reach the lowest float32
@@ -67,13 +69,32 @@ VECTORISED static int64_t find_live_bands(Screen *screen, const Slab *slab)
     return bands - tally_live_bands(tally);
 }
 
+// A halo has its say in which bands are live, but its pixels are counted by the block that owns them.
+static void uncount_halo(Screen *screen, const Slab *slab, Window read, Window owned)
+{
+    Tally *tally = &screen->tally;
+    const int64_t left = owned.sample - read.sample, right = left + owned.samples;
+    bool recount = false;
+    for (int64_t line = 0; line < read.lines; line++)
+        for (int64_t sample = 0, i = line * read.samples; sample < read.samples; sample++, i++)
+            if (line >= owned.lines || sample < left || sample >= right) {
+                tally->seen -= screen->groups[i] != NOT_CHOSEN && screen->invalid[i] != slab->bands;
+                recount |= screen->partial[i];
+                screen->partial[i] = false;
+            }
+    if (!recount)
+        return;
+    memset(tally->invalid, 0, (size_t)slab->bands * sizeof *tally->invalid);
+    validity_by_band(&screen->validity, slab, screen->partial, tally->invalid);
+}
+
 // Takes away the group of each pixel of `area` that does not count. It runs forwards and a neighbour lies
 // ahead, so each neighbour is still as it was.
 static void reject_invalid(Screen *screen, Window area, int64_t width, int64_t dead_bands)
 {
     const int64_t ahead = steps[screen->noise].lines * width + steps[screen->noise].samples;
     const uint16_t *invalid = screen->invalid,
-                   allowed = screen->tally.seen ? (uint16_t)dead_bands : UINT16_MAX;
+                   allowed = dead_bands < screen->tally.bands ? (uint16_t)dead_bands : UINT16_MAX;
     int32_t *groups = screen->groups;
     int64_t chosen = 0;
     for (int64_t line = 0; line < area.lines; line++)
@@ -160,6 +181,8 @@ void screen_block(Screen *screen, const Slab *slab, Window read, uint32_t *pixel
     tally_clear(&screen->tally);
 
     const int64_t dead_bands = find_live_bands(screen, slab);
+    if (screen->noise != NOISE_NONE)
+        uncount_halo(screen, slab, read, owned);
     *block = (Block){.values = slab->values,
                      .pixels = pixels,
                      .runs = screen->runs,

@@ -189,3 +189,16 @@ def test_one_failing_rank_ends_the_job(rng):
     assert result("a.hdr --lines 1-60")["count"] == 5400  # so the first two ranks succeed
     assert "a.img" in mpirun("a.hdr -o c.bin", 1).stderr
     assert sorted(os.listdir()) == ["a.hdr", "a.img"]
+
+
+@pytest.mark.parametrize("direction", ["lowerright", "lowerleft", "right", "lower"])
+def test_noise_sums_count_each_pixel_once(rng, direction):
+    cube = write("a", with_fill(rng, scene(rng, (9, 1300, 4))), fill=FILL)
+    command = f"a.hdr --noise {direction}"
+    run(f"{command} --threads 1 -o whole.hcs")
+    run(f"{command} --threads 3 {least_memory(command)} -o cut.hcs")
+    run(f"{command} --threads 30 -o many.hcs")
+    saved = Path("whole.hcs").read_bytes()
+    assert saved == Path("cut.hcs").read_bytes() == Path("many.hcs").read_bytes()
+    seen = cube[(cube != FILL).any(axis=2)]
+    assert np.array([len(seen), len("a.hdr"), *(seen == FILL).sum(axis=0)], "<i8").tobytes() in saved
