@@ -102,6 +102,16 @@ typedef struct {
     Outlook outlook;
 } Leg;
 
+// Groups are held to suit one device's plan, a file that is read in order cannot be joined halfway, and where
+// floats moved would change their rounding. Nor should timing decide whether a tight job pays CUDA's memory.
+static bool can_move(const Scanner *scanner, const Input *input)
+{
+    const Subject *subject = &scanner->sums->subject;
+    const int64_t memory = scanner->job->options->memory;
+    return subject->groups == 1 && !selection_is_sequential(&input->selection) &&
+           subject->arithmetic == ARITHMETIC_EXACT && (!memory || memory >= 512 * MIB);
+}
+
 // Readies a back end for the groups that are held; before any are, for as many as fit.
 static bool set_up(const Scanner *scanner, const Input *input, int64_t pixels_done, Leg *leg, Error *error)
 {
@@ -117,12 +127,7 @@ static bool set_up(const Scanner *scanner, const Input *input, int64_t pixels_do
     if (!sums->moments)
         leg->demand.fixed_bytes += scanner->most_bytes - scanner->first_bytes;
     const double work = (double)scanner->pixels * (double)(1 + scanner->job->cubes_ahead);
-    // Groups are held to suit one device's plan, a file that is read in order cannot be joined halfway, and
-    // the rounding of floats should not turn on timing.
-    leg->outlook =
-        (Outlook){.pixels = (int64_t)fmin(work, MAX_PIXELS) - pixels_done,
-                  .movable = sums->subject.groups == 1 && !selection_is_sequential(&input->selection) &&
-                             sums->subject.arithmetic == ARITHMETIC_EXACT};
+    leg->outlook = (Outlook){(int64_t)fmin(work, MAX_PIXELS) - pixels_done, can_move(scanner, input)};
     setup->task = leg->demand.task;
     setup->backend = engine_ready(scanner->job, &leg->demand, leg->outlook, &setup->plan, error);
     return setup->backend;

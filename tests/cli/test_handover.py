@@ -99,3 +99,10 @@ def test_a_failing_gpu_leaves_it_to_the_cpu(rng, call):
     check(found, statistics(cube, FILL))
     assert found["device"] == "cpu" and "the CPU" in found["said"]
     assert found["count"] + found["rejected"] == LINES * 100
+
+
+def test_a_tight_budget_does_not_move(rng):
+    cube = long_cube(rng, "a")
+    found = result("a.hdr --memory 64M")
+    check(found, statistics(cube, FILL))
+    assert found["said"].count("plan:") == 1
