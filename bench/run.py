@@ -41,8 +41,13 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"unknown suite {name}; choose from {', '.join(names)}")
     for name in set(arguments.peers.split(",")) - {*PEERS, "none"}:
         parser.error(f"unknown peer {name}; choose from {', '.join(PEERS)}")
-    if arguments.scene and arguments.suites:
-        parser.error("--scene takes the place of a suite; leave one out")
+    if arguments.scene and (arguments.suites or arguments.lines):
+        parser.error("--scene takes the place of a suite, and of --lines; leave one out")
+    if arguments.scene:
+        try:
+            open_cube(arguments.scene).stored()
+        except (OSError, KeyError, ValueError) as error:
+            parser.error(f"{arguments.scene} is not the header of a whole, uncompressed ENVI cube: {error!r}")
     if arguments.repeats < 1 or (arguments.lines is not None and arguments.lines < 2):
         parser.error("--repeats must be at least 1, and --lines at least 2")
     if not os.access(arguments.hsicov, os.X_OK):
@@ -85,6 +90,9 @@ def main() -> int:
         cases = [Case(Recipe(0), (f"--device {arguments.device}",), rivals)]
     else:
         cases = [case for name in arguments.suites or ["cpu"] for case in suites(arguments.device)[name]]
+
+    if "\ngpu:" not in devices and any("--device gpu" in flags for case in cases for flags in case.variants):
+        sys.exit(f"this needs a GPU, and `hsicov devices` says: {devices.splitlines()[-1]}")
 
     print(f"`python3 {' '.join(sys.argv)}` on {describe_machine(devices)}.")
     print(KEY.format(repeats=arguments.repeats, slow=SLOW_SECONDS))
