@@ -134,7 +134,6 @@ static void close_backend(Engine *engine)
 
 static bool can_reuse(const Engine *engine, const Backend *backend, const Task *task, const Plan *plan)
 {
-
     const Plan *room = &engine->capacity;
     if (backend != engine->open || !same_task(&engine->task, task))
         return false;
