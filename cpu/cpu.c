@@ -12,10 +12,8 @@
 #define CELLS_PER_SECOND 1.5e8 // that a thread adds to moments which are not in the cache
 
 enum { LOCK_COUNT = 64, CACHED_BANDS = 640 };
-enum {
-    DRAIN_ROWS = 16,
-    DRAIN_CELLS = 1 << 18
-}; // rows for a thread to take at once; cells that are worth a thread
+enum { DRAIN_ROWS = 16 };       // for a thread to take at once
+enum { DRAIN_CELLS = 1 << 18 }; // are worth a thread
 
 typedef struct {
     _Alignas(64) void *buffer;

@@ -79,3 +79,11 @@ void assert_ok(bool ok, const Error *error)
     if (!ok)
         fail_msg("%s", error->text);
 }
+
+void *must_allocate(Arena *arena, int64_t count, size_t size)
+{
+    Error error = {0};
+    void *memory = arena_alloc(arena, count, size, &error);
+    assert_ok(memory, &error);
+    return memory;
+}

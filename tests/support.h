@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "core/error.h"
+#include "core/arena.h"
 
 enum { EXIT_SKIPPED = 77 };
 
@@ -26,3 +26,6 @@ int64_t random_between(uint64_t *seed, int64_t low, int64_t high); // both ends 
 
 void assert_contains(const char *text, const char *part);
 void assert_ok(bool ok, const Error *error);
+
+// As arena_alloc, but fails the running test instead of returning NULL.
+void *must_allocate(Arena *arena, int64_t count, size_t size);

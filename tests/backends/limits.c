@@ -1,5 +1,4 @@
 // The integer kernels, on slices made to sit at the limits of their 16- and 32-bit arithmetic.
-#include "core/arena.h"
 #include "cpu/winograd.h"
 #include "tests/support.h"
 
@@ -19,19 +18,11 @@ static int16_t value_of(const Shape *shape, int64_t p, int64_t band)
     return (int16_t)(shape->centre + ((p + (band % 3 == 2)) % 2 ? -size : size));
 }
 
-static void *allocate(Arena *arena, int64_t count, size_t size)
-{
-    Error error = {0};
-    void *memory = arena_alloc(arena, count, size, &error);
-    assert_ok(memory, &error);
-    return memory;
-}
-
 static Slice make_slice(const Shape *shape, Arena *arena)
 {
     const int64_t room = 2 * shape->count, band_stride = shape->interleaved ? 1 : room;
-    int16_t *values = allocate(arena, room * shape->bands + 32, sizeof *values);
-    uint32_t *pixels = allocate(arena, shape->count, sizeof *pixels);
+    int16_t *values = must_allocate(arena, room * shape->bands + 32, sizeof *values);
+    uint32_t *pixels = must_allocate(arena, shape->count, sizeof *pixels);
     for (int64_t i = 0; i < room * shape->bands + 32; i++)
         values[i] = INT16_MIN;
     for (int64_t p = 0; p < shape->count; p++) {
@@ -45,8 +36,8 @@ static Slice make_slice(const Shape *shape, Arena *arena)
 static Totals make_totals(int64_t bands, Arena *arena)
 {
     const int64_t stride = round_up(bands, 16);
-    return (Totals){allocate(arena, stride * stride, sizeof(int64_t)),
-                    allocate(arena, stride, sizeof(int64_t)), stride};
+    return (Totals){must_allocate(arena, stride * stride, sizeof(int64_t)),
+                    must_allocate(arena, stride, sizeof(int64_t)), stride};
 }
 
 static void check(Shape shape)
@@ -54,13 +45,13 @@ static void check(Shape shape)
     Arena arena = {0};
     const Slice slice = make_slice(&shape, &arena);
     const Totals want = make_totals(shape.bands, &arena);
-    kernel_plain.add(&slice, allocate(&arena, kernel_plain.scratch_bytes(want.stride), 1), &want);
+    kernel_plain.add(&slice, must_allocate(&arena, kernel_plain.scratch_bytes(want.stride), 1), &want);
     const Kernel *const kernels[] = {&kernel_avx2, &kernel_avx512, &kernel_amx};
     for (size_t k = 0; k < COUNT_OF(kernels); k++) {
         if (!kernels[k]->usable())
             continue;
         const Totals got = make_totals(shape.bands, &arena);
-        kernels[k]->add(&slice, allocate(&arena, kernels[k]->scratch_bytes(got.stride), 1), &got);
+        kernels[k]->add(&slice, must_allocate(&arena, kernels[k]->scratch_bytes(got.stride), 1), &got);
         for (int64_t i = 0; i < shape.bands; i++) {
             assert_int_equal(got.sums[i], want.sums[i]);
             for (int64_t at = i * got.stride; at <= i * got.stride + i; at++)
@@ -109,7 +100,7 @@ static void ordinary_slices_take_the_quick_route(void **state)
     (void)state;
     Arena arena = {0};
     const Totals totals = make_totals(40, &arena);
-    void *scratch = allocate(&arena, winograd_scratch_bytes(totals.stride), 1);
+    void *scratch = must_allocate(&arena, winograd_scratch_bytes(totals.stride), 1);
     for (int swing = 500; swing <= 8000; swing *= 2) {
         const Slice slice = make_slice(&(Shape){1000, 40, 20000, .swing = swing}, &arena);
         assert_int_equal(winograd_add(&slice, scratch, &totals), swing <= 2000 ? 1000 : 0);

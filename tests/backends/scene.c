@@ -58,12 +58,10 @@ static void store(void *stored, SampleType type, int64_t index, long double valu
 
 Scene scene_make(const Trial *trial, Arena *arena)
 {
-    Error error = {0};
     const int64_t bands = trial->bands, count = trial->lines * trial->samples * bands;
-    const Scene scene = {arena_alloc(arena, count, (size_t)type_bytes(trial->type), &error),
-                         arena_alloc(arena, count, sizeof(long double), &error),
-                         arena_alloc(arena, bands, sizeof(bool), &error)};
-    assert_ok(!error.status, &error);
+    const Scene scene = {must_allocate(arena, count, (size_t)type_bytes(trial->type)),
+                         must_allocate(arena, count, sizeof(long double)),
+                         must_allocate(arena, bands, sizeof(bool))};
     uint64_t seed = trial->seed;
     for (int64_t i = 0; i < count; i++) {
         const int64_t band = i % bands, pixel = i / bands, line = pixel / trial->samples,

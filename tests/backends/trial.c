@@ -17,14 +17,6 @@ typedef struct {
     float *scores; // BSQ
 } Rig;
 
-static void *allocate(Rig *rig, int64_t count, size_t size)
-{
-    Error error = {0};
-    void *memory = arena_alloc(&rig->arena, count, size, &error);
-    assert_ok(memory, &error);
-    return memory;
-}
-
 static void expect(const Rig *rig, bool right, const char *what, int64_t i, int64_t j, long double got,
                    long double want)
 {
@@ -43,8 +35,8 @@ static int64_t collect(Rig *rig, int64_t group, long double **rows)
 {
     const Trial *trial = &rig->trial;
     const int64_t room = trial->lines * rig->width;
-    long double *pixel = allocate(rig, trial->bands, sizeof *pixel);
-    long double *values = allocate(rig, room * trial->bands, sizeof *values);
+    long double *pixel = must_allocate(&rig->arena, trial->bands, sizeof *pixel);
+    long double *values = must_allocate(&rig->arena, room * trial->bands, sizeof *values);
     for (int64_t band = 0; band < trial->bands; band++)
         rows[band] = values + band * room;
     int64_t count = 0;
@@ -85,9 +77,9 @@ static void check_real(Rig *rig, const Moments *moments, long double *const *row
 {
     const int64_t bands = moments->bands;
     const long double tolerance = rig->trial.single ? 1e-5L : 1e-12L;
-    double *mean = allocate(rig, bands, sizeof *mean),
-           *covariance = allocate(rig, bands * bands, sizeof *covariance);
-    long double *sigma = allocate(rig, bands, sizeof *sigma);
+    double *mean = must_allocate(&rig->arena, bands, sizeof *mean),
+           *covariance = must_allocate(&rig->arena, bands * bands, sizeof *covariance);
+    long double *sigma = must_allocate(&rig->arena, bands, sizeof *sigma);
     moments_finish(moments, 0, mean, covariance);
     for (int64_t i = 0; i < bands; i++) {
         long double centre = 0;
@@ -112,7 +104,7 @@ static void check_real(Rig *rig, const Moments *moments, long double *const *row
 
 static void check_moments(Rig *rig, int64_t live_bands)
 {
-    long double **rows = allocate(rig, rig->trial.bands, sizeof(long double *));
+    long double **rows = must_allocate(&rig->arena, rig->trial.bands, sizeof(long double *));
     for (int64_t group = 0; group < rig->groups; group++) {
         Moments *moments = &rig->totals[group];
         moments_admit(moments, live_bands);
@@ -129,11 +121,11 @@ static void make_projections(Rig *rig, int64_t outputs)
 {
     const Trial *trial = &rig->trial;
     uint64_t seed = ~trial->seed;
-    rig->scores = allocate(rig, outputs * trial->lines * trial->samples, sizeof(float));
-    rig->projections = allocate(rig, rig->groups, sizeof(Projection));
+    rig->scores = must_allocate(&rig->arena, outputs * trial->lines * trial->samples, sizeof(float));
+    rig->projections = must_allocate(&rig->arena, rig->groups, sizeof(Projection));
     for (Projection *projection = rig->projections; projection < rig->projections + rig->groups;
          projection++) {
-        double *values = allocate(rig, (trial->rows + 2) * trial->bands, sizeof *values);
+        double *values = must_allocate(&rig->arena, (trial->rows + 2) * trial->bands, sizeof *values);
         *projection = (Projection){values, values + 2 * trial->bands, values + trial->bands};
         for (int64_t i = 0; i < (trial->rows + 2) * trial->bands; i++)
             if (trial->score == SCORE_LINEAR || i < 2 * trial->bands ||
@@ -164,7 +156,7 @@ static void check_score(const Rig *rig, int64_t pixel, int64_t output, long doub
 static void check_scores(Rig *rig)
 {
     const Trial *trial = &rig->trial;
-    long double *x = allocate(rig, trial->bands, sizeof *x);
+    long double *x = must_allocate(&rig->arena, trial->bands, sizeof *x);
     for (int64_t pixel = 0; pixel < trial->lines * trial->samples; pixel++) {
         const Projection *projection = &rig->projections[pixel % trial->samples / rig->width];
         const bool counts =
@@ -188,8 +180,8 @@ static void check_scores(Rig *rig)
 static StreamSetup set_up(Rig *rig, Backend *backend, const Source *source)
 {
     const Trial *trial = &rig->trial;
-    int64_t *bands = allocate(rig, trial->bands, sizeof *bands),
-            *ids = allocate(rig, rig->groups, sizeof *ids);
+    int64_t *bands = must_allocate(&rig->arena, trial->bands, sizeof *bands),
+            *ids = must_allocate(&rig->arena, rig->groups, sizeof *ids);
     for (int64_t band = 0; band < trial->bands; band++)
         bands[band] = band;
     for (int64_t group = 0; group < rig->groups; group++)
