@@ -1,3 +1,3 @@
-add_library(hsicov_analysis STATIC absorption.c components.c dense.c detectors.c gas.c gas_pixels.c matrices.c
-            rounding.c shrinkage.c)
+add_library(hsicov_analysis STATIC
+  absorption.c components.c dense.c detectors.c gas.c gas_pixels.c matrices.c rounding.c shrinkage.c)
 target_link_libraries(hsicov_analysis PUBLIC hsicov_core PRIVATE PkgConfig::LAPACKE PkgConfig::OPENBLAS)

@@ -12,18 +12,19 @@ add_library(hsicov_read_objects OBJECT
 target_link_libraries(hsicov_read_objects PUBLIC hsicov_core)
 
 add_library(hsicov_io STATIC
-  overwrite.c raster_files.c result_files.c source.c
+  glt.c layer_name.c map_grid.c number_table.c ortho.c overwrite.c raster_files.c result_files.c source.c
+  common/decimal.c common/format.c common/gdal_module.c common/staged.c common/strip_file.c common/text.c
+  common/transposed.c common/watch.c
   envi/envi.c envi/gzip.c envi/header.c envi/header_keys.c envi/pairing.c envi/sidecars.c
-  common/decimal.c common/format.c common/gdal_module.c common/staged.c common/text.c common/watch.c common/strip_file.c
-  common/transposed.c npy/floats.c npy/header.c npy/npy.c number_table.c
   gas/noise_model.c gas/radiance_table.c
   hcs/read.c hcs/write.c
   matrix/csv.c matrix/envi.c matrix/html.c matrix/json.c matrix/npy.c matrix/output.c matrix/png.c
-  ${CMAKE_CURRENT_BINARY_DIR}/report_page.c
+  npy/floats.c npy/header.c npy/npy.c
   picture/palette.c picture/pictures.c picture/png.c picture/thumbnail.c
-  raster/raster.c raster/score_file.c raster/spool.c glt.c layer_name.c map_grid.c ortho.c
+  raster/raster.c raster/score_file.c raster/spool.c
   spectrum/array.c spectrum/columns.c spectrum/fields.c spectrum/library.c spectrum/pick.c spectrum/resample.c
-  spectrum/spectrum.c spectrum/table.c)
+  spectrum/spectrum.c spectrum/table.c
+  ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
 target_link_libraries(hsicov_io PUBLIC hsicov_core PRIVATE hsicov_read_objects PkgConfig::ZLIB)
 
 if(HSICOV_GDAL)

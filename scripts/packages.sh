@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Sourced by the other scripts. For Debian 12, and Ubuntu 22.04 or later.
 
-build_packages=(gcc g++ make cmake pkg-config libgdal-dev libconfig-dev libopenblas-dev liblapacke-dev zlib1g-dev
-    libdeflate-dev libmatio-dev python3-pip dpkg-dev file) # the last two for cpack
+libraries=(libconfig-dev libdeflate-dev libgdal-dev liblapacke-dev libmatio-dev libopenblas-dev zlib1g-dev)
+# pip fetches the methane table, and cpack needs dpkg-dev and file.
+build_packages=(cmake dpkg-dev file g++ gcc make pkg-config python3-pip "${libraries[@]}")
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi

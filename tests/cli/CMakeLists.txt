@@ -1,6 +1,5 @@
 # Each test_NAME.py runs the program as a user would, and is the CTest test cli_NAME.
 # HSICOV_TEST_FLAGS in the environment is added to every command that reads pixels: "--device gpu".
-find_program(HSICOV_PYTHON python3 HINTS /usr/bin DOC "A Python with numpy and pytest, for the tests")
 execute_process(COMMAND ${HSICOV_PYTHON} -c "import numpy, pytest" RESULT_VARIABLE lacking ERROR_QUIET)
 if(lacking)
   message(WARNING "hsicov: leaving out the end-to-end tests, which need Python with numpy and pytest")

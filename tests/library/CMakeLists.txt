@@ -13,6 +13,6 @@ if(HSICOV_SANITIZE)
   set(client_flags -fsanitize=${HSICOV_SANITIZE})
 endif()
 add_test(NAME library_installed
-         COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/installed.py)
+         COMMAND ${HSICOV_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/installed.py)
 set_tests_properties(library_installed PROPERTIES TIMEOUT 300 ENVIRONMENT
                      "HSICOV_BUILD=${PROJECT_BINARY_DIR};CFLAGS=${client_flags}")
