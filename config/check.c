@@ -1,5 +1,6 @@
 // Refuses options that a command has no use for, or that contradict each other.
 #include "config/names.h"
+#include "core/task.h"
 
 // Names the option as it was given: "run.cfg:3: gpu_memory" or "--gpu-memory".
 static bool refuse(const Options *options, const char *name, const char *why, Error *error)
@@ -82,7 +83,7 @@ static bool check_window(const Options *options, Error *error)
     if (settings->classes)
         return refuse(options, "window", "and --classes both say where the background lies; choose one",
                       error);
-    if (settings->device.kind == DEVICE_GPU || settings->device.kind == DEVICE_ALL_GPUS)
+    if (device_must_be_gpu(&settings->device) && !task_runs_on_gpu(TASK_LOCAL_RX))
         return refuse(options, "window", "runs on the CPU only; use --device auto or cpu", error);
     const bool all_local = settings->local == LOCAL_COVARIANCE && !settings->components;
     if (all_local && (settings->stats || settings->trim > 0))

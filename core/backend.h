@@ -101,3 +101,12 @@ typedef struct Backend {
     void (*close)(struct Backend *backend); // undoes open, even a failed one
     void (*destroy)(struct Backend *backend);
 } Backend;
+
+// Ends a back end, whether it is open or not. Takes NULL.
+static inline void backend_free(Backend *backend)
+{
+    if (!backend)
+        return;
+    backend->close(backend);
+    backend->destroy(backend);
+}

@@ -36,6 +36,12 @@ typedef struct {
     int gpu_count;      // 0 for plain "gpu"
 } DeviceChoice;
 
+// Whether the CPU may not stand in.
+static inline bool device_must_be_gpu(const DeviceChoice *device)
+{
+    return device->kind == DEVICE_GPU || device->kind == DEVICE_ALL_GPUS;
+}
+
 typedef struct {
     int64_t index, count; // index from 1; count 0 for no sharding
 } Shard;

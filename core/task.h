@@ -13,6 +13,12 @@ typedef enum {
     TASK_COLLECT,         // the pixels themselves, into a strip of columns
 } TaskKind;
 
+// The same for every card, so it is known before one is started.
+static inline bool task_runs_on_gpu(TaskKind kind)
+{
+    return kind == TASK_SUM || kind == TASK_SUM_DIFFERENCES || kind == TASK_PROJECT;
+}
+
 // How products are made and added up: in integers, in float64, or in float32 with float64 sums.
 typedef enum { ARITHMETIC_EXACT, ARITHMETIC_DOUBLE, ARITHMETIC_SINGLE } Arithmetic;
 

@@ -68,8 +68,7 @@ static Backend *open_backend(const Columns *columns, const Task *task, Error *er
     Backend *cpu = cpu_create(columns->strips.context->settings->cpu_kernel, error);
     if (!cpu || cpu->open(cpu, task, &ONE_GROUP, error))
         return cpu;
-    cpu->close(cpu);
-    cpu->destroy(cpu);
+    backend_free(cpu);
     return NULL;
 }
 
@@ -102,19 +101,11 @@ bool columns_open(Columns *columns, PixelCounts *counts, Error *error)
     return allocate(columns, error);
 }
 
-static void close_backend(Backend *backend)
-{
-    if (!backend)
-        return;
-    backend->close(backend);
-    backend->destroy(backend);
-}
-
 void columns_close(Columns *columns)
 {
     for (int i = 0; columns->threads && i < columns->strips.plan.threads; i++) {
-        close_backend(columns->threads[i].summing);
-        close_backend(columns->threads[i].projecting);
+        backend_free(columns->threads[i].summing);
+        backend_free(columns->threads[i].projecting);
     }
     strips_close(&columns->strips);
     arena_free(&columns->arena);

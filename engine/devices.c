@@ -73,8 +73,7 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
     const Backend *gpu = devices->gpu;
     if (devices->settings->device.kind != DEVICE_AUTO || devices->gpu_lost)
         return false;
-    // No GPU takes local RX, so none is started to be asked.
-    if (gpu ? !gpu->supports(gpu, &request->task) : request->task.kind == TASK_LOCAL_RX)
+    if (!task_runs_on_gpu(request->task.kind))
         return false;
     DeviceEstimate estimate = {.cpu = devices->cpu, .cores = (int)min64(request->threads, devices->cores)};
     if (left.movable && same_task(&devices->task, &request->task))
@@ -136,7 +135,7 @@ Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Pla
 {
     const Settings *settings = devices->settings;
     devices_give_budgets(devices, request);
-    if (settings->device.kind == DEVICE_GPU || settings->device.kind == DEVICE_ALL_GPUS) {
+    if (device_must_be_gpu(&settings->device)) {
         if (!devices->gpu && !start_gpu(devices, &(int){0}, error))
             return NULL;
         return plan_for(request, devices->gpu, plan, error) ? devices->gpu : NULL;
@@ -154,10 +153,7 @@ void devices_close_backend(Devices *devices)
 {
     if (devices->open)
         devices->open->close(devices->open);
-    if (devices->for_noise) {
-        devices->for_noise->close(devices->for_noise);
-        devices->for_noise->destroy(devices->for_noise);
-    }
+    backend_free(devices->for_noise);
     devices->open = devices->for_noise = NULL;
 }
 
@@ -265,8 +261,7 @@ void devices_lose_gpu(Devices *devices)
 {
     if (devices->open == devices->gpu)
         devices_close_backend(devices);
-    if (devices->gpu)
-        devices->gpu->destroy(devices->gpu);
+    backend_free(devices->gpu);
     devices->gpu = NULL;
     devices->gpu_lost = true;
 }
@@ -275,7 +270,6 @@ void devices_close(Devices *devices)
 {
     devices_close_backend(devices);
     devices_lose_gpu(devices);
-    if (devices->cpu)
-        devices->cpu->destroy(devices->cpu);
+    backend_free(devices->cpu);
     *devices = (Devices){0};
 }

@@ -341,8 +341,7 @@ static bool map_cube(PlumeRun *run, Error *error)
 bool plume_run(Context *context, Input *input, Sink *sink, Plume *plume, Error *error)
 {
     *plume = (Plume){0};
-    const DeviceChoice device = context->settings->device;
-    if (device.kind == DEVICE_GPU || device.kind == DEVICE_ALL_GPUS)
+    if (device_must_be_gpu(&context->settings->device))
         return FAIL(error, STATUS_OPTIONS, "plume runs on the CPU only; use --device auto");
     PlumeRun run = {context, input, sink, .plume = plume};
     const bool ok = map_cube(&run, error);

@@ -84,7 +84,7 @@ static bool report(Gpu *gpu, SharedCard *shared, const Fault *fault, Error *erro
 static bool supports(const Backend *backend, const Task *task)
 {
     (void)backend;
-    return task->kind == TASK_SUM || task->kind == TASK_SUM_DIFFERENCES || task->kind == TASK_PROJECT;
+    return task_runs_on_gpu(task->kind);
 }
 
 static int64_t best_pixels(const Backend *backend, const Task *task)
