@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { STAGED_ROW = KERNEL_SLICE + 32 }; // no power of two, so that bands fall in different cache sets
+
 static bool needs_staging(const Task *task)
 {
     return task->kind == TASK_SUM_DIFFERENCES || type_bytes(task->type) == 1;
@@ -15,7 +17,7 @@ static int64_t bias_of(const Task *task)
 
 void exact_layout(ExactRoute *route, const Task *task, const Kernel *kernel, Carver *carver)
 {
-    const int64_t stride = round_up(task->bands, 16), staged = needs_staging(task) ? KERNEL_SLICE : 0;
+    const int64_t stride = round_up(task->bands, 16), staged = needs_staging(task) ? STAGED_ROW : 0;
     route->kernel = kernel;
     route->totals.stride = stride;
     route->totals.products = carve(carver, stride * stride, sizeof(int64_t));
@@ -26,55 +28,81 @@ void exact_layout(ExactRoute *route, const Task *task, const Kernel *kernel, Car
     route->difference = carve(carver, task->bands, sizeof(int32_t));
 }
 
-static void add_wide_pixel(const KernelSums *totals, const int32_t *pixel, int64_t bands)
+static inline ALWAYS_INLINE int32_t observe(SampleType type, const void *values, int64_t at,
+                                            int64_t neighbour)
 {
-    for (int64_t i = 0; i < bands; i++) {
+    return small_sample(values, type, at) - (neighbour ? small_sample(values, type, at + neighbour) : 0);
+}
+
+// A difference that needs 17 bits is rare, and its pixel is added on the spot. Returns whether it was.
+static bool add_if_wide(const ExactRoute *route, SampleType type, const Block *block, int64_t bands,
+                        int64_t at)
+{
+    int32_t *pixel = route->difference;
+    bool wide = false;
+    for (int64_t band = 0; band < bands; band++) {
+        pixel[band] = observe(type, block->values, at + band * block->strides.band, block->neighbour);
+        wide |= pixel[band] != (int16_t)pixel[band];
+    }
+    const KernelSums *totals = &route->totals;
+    for (int64_t i = 0; wide && i < bands; i++) {
         totals->sums[i] += pixel[i];
         for (int64_t j = 0; j <= i; j++)
             totals->products[i * totals->stride + j] += (int64_t)pixel[i] * pixel[j];
     }
+    return wide;
 }
 
-// Returns how many pixels it staged. A difference that needs 17 bits is rare, and is added on the spot.
-static inline ALWAYS_INLINE int64_t stage_as(SampleType type, const ExactRoute *route, const Block *block,
-                                             const Slice *slice)
+// Stages `count` adjacent values, and returns whether they all fit.
+static inline ALWAYS_INLINE bool stage_row(SampleType type, const Block *block, int64_t at, int64_t count,
+                                           int16_t *restrict staged)
 {
-    const int64_t bands = slice->bands, neighbour = block->neighbour, stride = slice->band_stride;
     const void *values = block->values;
-    int32_t *restrict pixel = route->difference;
-    int64_t count = 0;
-    for (int64_t p = 0; p < slice->count; p++) {
-        int16_t *restrict staged = route->staged + count * bands;
-        uint32_t reach = 0;
-        for (int64_t band = 0, at = slice->pixels[p]; band < bands; band++, at += stride) {
-            pixel[band] =
-                small_sample(values, type, at) - (neighbour ? small_sample(values, type, at + neighbour) : 0);
-            staged[band] = (int16_t)pixel[band];
-            reach |= (uint32_t)(pixel[band] + 32768);
-        }
-        if (reach > UINT16_MAX) {
-            add_wide_pixel(&route->totals, pixel, bands);
-            continue;
-        }
-        route->staged_pixels[count] = (uint32_t)(count * bands);
-        count++;
+    const int64_t neighbour = block->neighbour;
+    uint32_t reach = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const int32_t value = observe(type, values, at + i, neighbour);
+        staged[i] = (int16_t)value;
+        reach |= (uint32_t)(value + 32768);
     }
-    return count;
+    return reach <= UINT16_MAX;
+}
+
+// The staged slice is interleaved as the block is, so that both are walked along their rows.
+static inline ALWAYS_INLINE Slice stage_as(SampleType type, const ExactRoute *route, const Block *block,
+                                           const Slice *slice)
+{
+    const bool planar = slice->band_stride != 1;
+    const int64_t bands = slice->bands, pixel_step = planar ? 1 : bands;
+    Slice staged = {route->staged, route->staged_pixels, 0, bands, planar ? STAGED_ROW : 1, 0};
+    for (int64_t p = 0, length = 1; p < slice->count; p += length) {
+        const int64_t at = slice->pixels[p];
+        bool fits = true;
+        if (planar) {
+            length = adjacent_pixels(slice->pixels + p, slice->count - p);
+            for (int64_t band = 0; band < bands; band++)
+                fits &= stage_row(type, block, at + band * slice->band_stride, length,
+                                  route->staged + band * STAGED_ROW + p);
+        } else {
+            fits = stage_row(type, block, at, bands, route->staged + p * bands);
+        }
+        for (int64_t i = p; i < p + length; i++)
+            if (fits || !add_if_wide(route, type, block, bands, slice->pixels[i]))
+                route->staged_pixels[staged.count++] = (uint32_t)(i * pixel_step);
+    }
+    return staged;
 }
 
 VECTORISED static Slice stage(const ExactRoute *route, SampleType type, const Block *block,
                               const Slice *slice)
 {
-    int64_t count;
     if (type == TYPE_UINT8)
-        count = stage_as(TYPE_UINT8, route, block, slice);
-    else if (type == TYPE_INT8)
-        count = stage_as(TYPE_INT8, route, block, slice);
-    else if (type == TYPE_UINT16)
-        count = stage_as(TYPE_UINT16, route, block, slice);
-    else
-        count = stage_as(TYPE_INT16, route, block, slice);
-    return (Slice){route->staged, route->staged_pixels, count, slice->bands, 1, 0};
+        return stage_as(TYPE_UINT8, route, block, slice);
+    if (type == TYPE_INT8)
+        return stage_as(TYPE_INT8, route, block, slice);
+    if (type == TYPE_UINT16)
+        return stage_as(TYPE_UINT16, route, block, slice);
+    return stage_as(TYPE_INT16, route, block, slice);
 }
 
 void exact_add(ExactRoute *route, const Task *task, const Block *block, Run run)

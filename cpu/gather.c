@@ -26,8 +26,7 @@ static inline ALWAYS_INLINE void gather_as(SampleType type, const Block *block, 
         return;
     }
     for (int64_t p = 0, length; p < count; p += length) {
-        for (length = 1; p + length < count && pixels[p + length] == pixels[p] + length;)
-            length++;
+        length = adjacent_pixels(pixels + p, count - p);
         for (int64_t band = 0; band < bands; band++) {
             const int64_t at = pixels[p] + band * block->strides.band;
             double *out = matrix.values + band * matrix.band_step + p;

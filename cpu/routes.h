@@ -72,6 +72,15 @@ typedef struct {
 PixelMatrix gather(const Task *task, const Block *block, const uint32_t *pixels, int64_t count,
                    const double *origin, double *values, int64_t room);
 
+// How many of `count` listed pixels, from the first on, lie side by side in a band of BIL or BSQ.
+static inline int64_t adjacent_pixels(const uint32_t *pixels, int64_t count)
+{
+    int64_t length = 1;
+    while (length < count && pixels[length] == pixels[0] + length)
+        length++;
+    return length;
+}
+
 // A length that cuts `count` into the fewest, and nearly equal, slices of at most `most`.
 static inline int64_t slice_length(int64_t count, int64_t most, int64_t multiple)
 {
