@@ -132,10 +132,39 @@ bool dense_rank(const BandSubset *subset, const double *covariance, int64_t *ran
     return ok;
 }
 
-// OpenBLAS factors this triangle half again as fast as the other.
+// Factors `width` columns, from which those to their left have been taken. `panel` starts on the diagonal.
+VECTORISED static bool factor_panel(double *panel, int64_t rows, int64_t width, int64_t stride)
+{
+    for (int64_t j = 0; j < width; j++) {
+        double *restrict column = panel + j * stride;
+        for (int64_t k = 0; k < j; k++)
+            for (int64_t i = j; i < rows; i++)
+                column[i] -= panel[k * stride + i] * panel[k * stride + j];
+        if (!(column[j] > 0))
+            return false;
+        const double scale = 1 / sqrt(column[j]);
+        for (int64_t i = j; i < rows; i++)
+            column[i] *= scale;
+    }
+    return true;
+}
+
+// With a few hundred bands, this is up to twice as fast as OpenBLAS's dpotrf, which matters when each column
+// of a cube has a matrix.
 bool dense_factor(double *matrix, int size)
 {
-    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, matrix, size) == 0;
+    enum { PANEL = 8, MOST_BANDS = 512 };
+    if (size > MOST_BANDS)
+        return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, matrix, size) == 0;
+    for (int first = 0; first < size; first += PANEL) {
+        const int rows = size - first, width = (int)min64(PANEL, rows);
+        double *panel = matrix + (int64_t)first * size + first;
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, rows, width, first, -1, matrix + first, size,
+                    matrix + first, size, 1, panel, size);
+        if (!factor_panel(panel, rows, width, size))
+            return false;
+    }
+    return true;
 }
 
 void dense_solve(const double *factor, int size, double *vector)

@@ -132,6 +132,9 @@ static double long_division(Wide numerator, Wide denominator)
 
 static inline double quotient_of(Wide numerator, Wide denominator)
 {
+    const Wide exact = (Wide)1 << DBL_MANT_DIG; // a double holds every integer up to this
+    if (denominator <= exact && numerator >= -exact && numerator <= exact)
+        return (double)(int64_t)numerator / (double)(int64_t)denominator;
 #if defined(__x86_64__) && LDBL_MANT_DIG == 64
     if (numerator == (int64_t)numerator && denominator == (int64_t)denominator) {
         // An x87 long double holds both exactly. Rounding its 64-bit quotient again is right unless that lies
@@ -142,10 +145,6 @@ static inline double quotient_of(Wide numerator, Wide denominator)
         if ((significand & 0x7ff) != 0x400)
             return (double)quotient;
     }
-#else
-    const Wide exact = (Wide)1 << DBL_MANT_DIG; // a double holds every integer up to this
-    if (numerator >= -exact && numerator <= exact && denominator <= exact)
-        return (double)(int64_t)numerator / (double)(int64_t)denominator;
 #endif
     return numerator ? long_division(numerator, denominator) : 0;
 }
@@ -185,6 +184,16 @@ VECTORISED static void divide_row(const Cell *cells, int64_t count, double divis
         row[j] = (cells[j].real.high + cells[j].real.low) / divisor;
 }
 
+// Copies the lower triangle to the upper, a cache line's worth of columns at a time.
+static void mirror(double *matrix, int64_t size)
+{
+    enum { LINE = 8 };
+    for (int64_t left = 0; left < size; left += LINE)
+        for (int64_t i = left + 1; i < size; i++)
+            for (int64_t j = left; j < min64(left + LINE, i); j++)
+                matrix[j * size + i] = matrix[i * size + j];
+}
+
 void moments_finish(const Moments *moments, int ddof, double *mean, double *covariance)
 {
     const int64_t bands = moments->bands, count = moments_count(moments);
@@ -200,7 +209,5 @@ void moments_finish(const Moments *moments, int ddof, double *mean, double *cova
         for (int64_t j = 0; j <= i; j++)
             covariance[i * bands + j] = quotient_of(centred(moments, count, i, j), denominator);
     }
-    for (int64_t i = 0; i < bands; i++)
-        for (int64_t j = i + 1; j < bands; j++)
-            covariance[i * bands + j] = covariance[j * bands + i];
+    mirror(covariance, bands);
 }

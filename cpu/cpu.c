@@ -42,6 +42,7 @@ typedef struct {
     Moments *totals;
     const Projection *projections;
     int64_t groups;
+    bool totals_were_empty; // at `begin`, and no flush has come since
 } Cpu;
 
 static bool is_exact(const Task *task)
@@ -165,12 +166,19 @@ static bool open_cpu(Backend *backend, const Task *task, const Plan *plan, Error
     return true;
 }
 
+// Where a worker's float sums go. The first worker's are merged first, so empty totals can take them at once.
+static Moments *own_moments(const Cpu *cpu, const CpuWorker *worker)
+{
+    Moments *moments = worker == cpu->workers && cpu->totals_were_empty ? cpu->totals : worker->own;
+    return &moments[worker->group];
+}
+
 // Moves a worker's pending sums into its group's moments. They are dropped instead if `keep` is false, or if
 // a band that was dead when they were made has since proved live.
 static void drain(Cpu *cpu, CpuWorker *worker, bool keep)
 {
     if (worker->real.slices)
-        real_drain(&worker->real, &cpu->task, keep ? &worker->own[worker->group] : NULL);
+        real_drain(&worker->real, &cpu->task, keep ? own_moments(cpu, worker) : NULL);
     if (!worker->exact.count)
         return;
     pthread_mutex_t *lock = &cpu->locks[worker->group % LOCK_COUNT];
@@ -196,6 +204,9 @@ static bool begin(Backend *backend, Moments *totals, const Projection *projectio
     cpu->totals = totals;
     cpu->projections = projections;
     cpu->groups = groups;
+    cpu->totals_were_empty = totals;
+    for (int64_t group = 0; totals && group < groups; group++)
+        cpu->totals_were_empty &= moments_count(&totals[group]) == 0;
     return true;
 }
 
@@ -214,8 +225,8 @@ static void add_run(Cpu *cpu, CpuWorker *worker, const Block *block, Run run)
     worker->live_bands = block->live_bands;
     if (is_exact(&cpu->task))
         exact_add(&worker->exact, &cpu->task, block, run);
-    else if (moments_admit(&worker->own[run.group], block->live_bands))
-        real_add(&worker->real, &cpu->task, block, run, &worker->own[run.group]);
+    else if (moments_admit(own_moments(cpu, worker), block->live_bands))
+        real_add(&worker->real, &cpu->task, block, run, own_moments(cpu, worker));
 }
 
 static void add_runs(Cpu *cpu, CpuWorker *worker, const Block *block)
@@ -290,6 +301,7 @@ static bool flush(Backend *backend, Error *error)
             moments_clear(&worker->own[group]);
         }
     }
+    cpu->totals_were_empty = false;
     return true;
 }
 

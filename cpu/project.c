@@ -5,6 +5,14 @@
 
 enum { PROJECT_SLICE = 312 }; // no power of two, so that rows fall in different cache sets
 
+enum { FEW_ROWS = 32, SHORT_SLICE = 72 };
+
+// With few rows most of the time goes into widening the pixels, and a short slice stays in the core's cache.
+static int64_t slice_pixels(const Task *task)
+{
+    return task->score == SCORE_LINEAR && task->rows <= FEW_ROWS ? SHORT_SLICE : PROJECT_SLICE;
+}
+
 void project_layout(ProjectRoute *route, const Task *task, Carver *carver)
 {
     route->slice = carve(carver, task->bands * PROJECT_SLICE, sizeof(double));
@@ -16,7 +24,8 @@ static void project_linear(const ProjectRoute *route, const Task *task, PixelMat
 {
     const int bands = (int)task->bands, rows = (int)task->rows;
     cblas_dgemm(CblasRowMajor, planar ? CblasTrans : CblasNoTrans, CblasTrans, count, rows, bands, 1,
-                matrix.values, planar ? PROJECT_SLICE : bands, weights, bands, 0, route->projected, rows);
+                matrix.values, planar ? (int)matrix.band_step : bands, weights, bands, 0, route->projected,
+                rows);
     for (int i = 0; i < count * rows; i++)
         scores[i] = (float)route->projected[i];
 }
@@ -60,12 +69,13 @@ static void project_whitened(const Task *task, PixelMatrix matrix, bool planar, 
 void project_run(const ProjectRoute *route, const Task *task, const Block *block, Run run,
                  const Projection *projection)
 {
-    const int64_t length = slice_length(run.count, PROJECT_SLICE, 8), end = run.first + run.count;
+    const int64_t room = slice_pixels(task), length = slice_length(run.count, room, 8),
+                  end = run.first + run.count;
     const bool planar = block->strides.band != 1;
     for (int64_t first = run.first; first < end; first += length) {
         const int count = (int)min64(length, end - first);
         const PixelMatrix matrix =
-            gather(task, block, block->pixels + first, count, projection->mean, route->slice, PROJECT_SLICE);
+            gather(task, block, block->pixels + first, count, projection->mean, route->slice, room);
         float *scores = block->scores + first * task_outputs(task);
         if (task->score == SCORE_LINEAR)
             project_linear(route, task, matrix, planar, count, projection->weights, scores);

@@ -174,12 +174,18 @@ void real_add(RealRoute *route, const Task *task, const Block *block, Run run, M
         add_by_blas(route, task, block, run, moments);
 }
 
+VECTORISED static void drain_row(double *restrict products, int64_t count, Cell *restrict cells)
+{
+    for (int64_t j = 0; j < count; j++)
+        cell_add(&cells[j], products[j]);
+}
+
 void real_drain(RealRoute *route, const Task *task, Moments *moments)
 {
     for (int64_t i = 0; i < task->bands; i++) {
         double *products = route->sums.products + i * route->sums.stride;
-        for (int64_t j = 0; moments && j <= i; j++)
-            cell_add(&moments_row(moments, i)[j], products[j]);
+        if (moments)
+            drain_row(products, i + 1, moments_row(moments, i));
         memset(products, 0, (size_t)(i + 1) * sizeof *products);
     }
     route->slices = 0;
