@@ -9,6 +9,7 @@ __extension__ typedef __int128 Wide;
 
 typedef union {
     Wide exact;
+    uint64_t halves[2]; // of `exact`, the lower first, for loops that are to be vectorised
     struct {
         double high, low; // the value is their sum
     } real;

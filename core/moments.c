@@ -8,6 +8,8 @@
 
 __extension__ typedef unsigned __int128 UnsignedWide;
 
+#define EXACT_IN_DOUBLE ((Wide)1 << DBL_MANT_DIG) // a double holds every integer up to this
+
 int64_t moments_bytes(int64_t bands)
 {
     return cell_count(bands) * (int64_t)sizeof(Cell);
@@ -132,8 +134,7 @@ static double long_division(Wide numerator, Wide denominator)
 
 static inline double quotient_of(Wide numerator, Wide denominator)
 {
-    const Wide exact = (Wide)1 << DBL_MANT_DIG; // a double holds every integer up to this
-    if (denominator <= exact && numerator >= -exact && numerator <= exact)
+    if (denominator <= EXACT_IN_DOUBLE && numerator >= -EXACT_IN_DOUBLE && numerator <= EXACT_IN_DOUBLE)
         return (double)(int64_t)numerator / (double)(int64_t)denominator;
 #if defined(__x86_64__) && LDBL_MANT_DIG == 64
     if (numerator == (int64_t)numerator && denominator == (int64_t)denominator) {
@@ -184,6 +185,26 @@ VECTORISED static void divide_row(const Cell *cells, int64_t count, double divis
         row[j] = (cells[j].real.high + cells[j].real.low) / divisor;
 }
 
+// Whether doubles hold the denominator and every term of `centred`, none of which exceeds n times the largest
+// sum of squares. So it is with a column's pixels, or a small array's.
+static bool fits_doubles(const Moments *moments)
+{
+    const Wide count = moments_count(moments);
+    bool fits = count * count <= EXACT_IN_DOUBLE;
+    for (int64_t i = 0; fits && i < moments->bands; i++)
+        fits = count * moments_row(moments, i)[i].exact <= EXACT_IN_DOUBLE;
+    return fits;
+}
+
+VECTORISED static void divide_exact_row(const Moments *moments, int64_t i, double denominator,
+                                        double *restrict row)
+{
+    const Cell *products = moments_row(moments, i), *sums = moments_row(moments, moments->bands);
+    const uint64_t count = (uint64_t)moments_count(moments), sum = sums[i].halves[0];
+    for (int64_t j = 0; j <= i; j++)
+        row[j] = (double)(int64_t)(count * products[j].halves[0] - sum * sums[j].halves[0]) / denominator;
+}
+
 // Copies the lower triangle to the upper, a cache line's worth of columns at a time.
 static void mirror(double *matrix, int64_t size)
 {
@@ -199,15 +220,20 @@ void moments_finish(const Moments *moments, int ddof, double *mean, double *cova
     const int64_t bands = moments->bands, count = moments_count(moments);
     const Cell *first = moments_row(moments, bands);
     const Wide denominator = (Wide)count * (count - ddof);
+    const bool in_doubles = moments->exact && fits_doubles(moments);
     for (int64_t i = 0; i < bands; i++) {
+        double *row = covariance + i * bands;
         if (!moments->exact) {
             mean[i] = first[i].real.high + first[i].real.low;
-            divide_row(moments_row(moments, i), i + 1, (double)(count - ddof), covariance + i * bands);
+            divide_row(moments_row(moments, i), i + 1, (double)(count - ddof), row);
             continue;
         }
         mean[i] = rounded_quotient(first[i].exact, count);
-        for (int64_t j = 0; j <= i; j++)
-            covariance[i * bands + j] = quotient_of(centred(moments, count, i, j), denominator);
+        if (in_doubles)
+            divide_exact_row(moments, i, (double)denominator, row);
+        else
+            for (int64_t j = 0; j <= i; j++)
+                row[j] = quotient_of(centred(moments, count, i, j), denominator);
     }
     mirror(covariance, bands);
 }
