@@ -2,6 +2,7 @@
 
 #include "app/checkpoint.h"
 #include "base/clock.h"
+#include "base/system.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -196,6 +197,9 @@ bool batch_run_sharing(Invocation *invocation, ItemRunner *run, void *shared, Er
     const Context *context = &invocation->context;
     const Shard shard = options->settings.shard;
     const double start = clock_seconds();
+    // Each cube allocates the same matrices again. A budget that was given has no room to keep them.
+    if (!options->settings.memory)
+        system_keep_freed_memory();
     Batch batch = {invocation, run, shared, .first = max64(shard.index - 1, 0),
                    .step = max64(shard.count, 1)};
     batch.count = divide_up(options->inputs.count - batch.first, batch.step);

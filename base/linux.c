@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,14 @@ bool system_thread_read_disk(void)
 void system_prefer_huge_pages(void *memory, int64_t bytes)
 {
     madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
+}
+
+void system_keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 8 * MIB);
+#endif
 }
 
 bool system_allow_tiles(void)

@@ -37,6 +37,10 @@ void system_prefer_huge_pages(void *memory, int64_t bytes)
     (void)bytes;
 }
 
+void system_keep_freed_memory(void)
+{
+}
+
 bool system_allow_tiles(void)
 {
     return false;

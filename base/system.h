@@ -16,6 +16,9 @@ void system_restore_cores(void);
 bool system_thread_read_disk(void);
 // Asks for huge pages for whole, aligned ones.
 void system_prefer_huge_pages(void *memory, int64_t bytes);
+// Has the allocator keep a few MiB that are freed, so that using them again costs no page faults. It is for
+// programs, as it holds for the whole process.
+void system_keep_freed_memory(void);
 // Asks leave to use the registers of AMX.
 bool system_allow_tiles(void);
 
