@@ -3,16 +3,26 @@
 #include "base/system.h"
 
 #include <cpuid.h>
+#include <pthread.h>
 
-bool tiles_usable(void)
+static bool usable;
+
+static void ask_for_tiles(void)
 {
     enum { AMX_TILE_AND_INT8 = 3U << 24 };
     unsigned a, b, c, d;
     if (!__builtin_cpu_supports("avx512vbmi") || !__builtin_cpu_supports("avx512vnni"))
-        return false;
-    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || (d & AMX_TILE_AND_INT8) != AMX_TILE_AND_INT8)
-        return false;
-    return system_allow_tiles();
+        return;
+    if (__get_cpuid_count(7, 0, &a, &b, &c, &d) && (d & AMX_TILE_AND_INT8) == AMX_TILE_AND_INT8)
+        usable = system_allow_tiles();
+}
+
+// It asks once, as cpuid is slow in a virtual machine.
+bool tiles_usable(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, ask_for_tiles);
+    return usable;
 }
 
 void tiles_configure(void)
