@@ -37,6 +37,14 @@ bool cube_has_scaling(const Cube *cube)
     return scaled;
 }
 
+const char *cube_alpha_warning(const Cube *cube, const int64_t *bands, int64_t band_count)
+{
+    for (int64_t i = 0; band_count > 1 && i < band_count; i++)
+        if (bands[i] == cube->alpha.band)
+            return cube->alpha.warning;
+    return NULL;
+}
+
 void window_halve(Window whole, bool by_lines, Window halves[2])
 {
     halves[0] = halves[1] = whole;

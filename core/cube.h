@@ -104,6 +104,11 @@ typedef struct {
     struct {
         const char *nodata, *wavelengths, *good, *scaling;
     } unusable;
+    // A band that is read as data, though it seems to be an alpha band. The warning is NULL if there is none.
+    struct {
+        int64_t band;
+        const char *warning;
+    } alpha;
     const char *const *warnings; // whole messages, such as one about trailing bytes
     int64_t warning_count;
 
@@ -117,6 +122,8 @@ typedef struct {
 } Cube;
 
 bool cube_has_scaling(const Cube *cube);
+// The cube's warning, if its alpha band is chosen with others. Otherwise NULL.
+const char *cube_alpha_warning(const Cube *cube, const int64_t *bands, int64_t band_count);
 
 typedef struct Source Source;
 

@@ -67,3 +67,30 @@ bool georeference_crop(Georeference *georeference, int64_t line, int64_t sample,
     }
     return true;
 }
+
+// By more than half the way to the nearer neighbour.
+static bool centres_disagree(const double *a, const double *b, int64_t count)
+{
+    for (int64_t i = 0; a && b && i < count; i++) {
+        const double before = i > 0 ? fabs(a[i] - a[i - 1]) : INFINITY;
+        const double after = i + 1 < count ? fabs(a[i + 1] - a[i]) : INFINITY;
+        if (fabs(b[i] - a[i]) > fmin(before, after) / 2)
+            return true;
+    }
+    return false;
+}
+
+static bool is_uneven(const Georeference *georeference)
+{
+    return georeference->has_geolocation && !georeference->has_transform && georeference->line_centres &&
+           georeference->sample_centres;
+}
+
+bool grids_disagree(const MapGrid *a, const MapGrid *b)
+{
+    const Georeference *first = &a->georeference, *second = &b->georeference;
+    if (first->has_transform || second->has_transform)
+        return is_uneven(first) || is_uneven(second);
+    return centres_disagree(first->line_centres, second->line_centres, a->lines) ||
+           centres_disagree(first->sample_centres, second->sample_centres, a->samples);
+}

@@ -20,6 +20,8 @@ typedef struct {
     int64_t point_count;
     const double *rpc;    // or NULL
     bool has_geolocation; // the file has arrays of each pixel's latitude and longitude
+    // The coordinates that an array gives its lines and its samples, or NULL. They are never cropped.
+    const double *line_centres, *sample_centres;
     // In place of all the above, where there is no GDAL to read them: the lines of an ENVI header. Or NULL.
     const char *unread_keys;
 } Georeference;
@@ -38,6 +40,9 @@ typedef struct MapGrid {
     int64_t lines, samples;
     Georeference georeference;
 } MapGrid;
+
+// For grids of one size, of which at least one has no transform: whether their pixels are known to lie apart.
+bool grids_disagree(const MapGrid *a, const MapGrid *b);
 
 // A pixel of a raster, or none.
 typedef struct {

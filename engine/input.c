@@ -325,6 +325,9 @@ void input_announce(const Input *input, Context *context)
     if (context->ranks.rank)
         return;
     pass_on_warnings(input->source, context);
+    const char *alpha = cube_alpha_warning(cube, input->selection.bands, input->header.bands);
+    if (alpha)
+        log_say(&context->log, LEVEL_WARNING, "%s", alpha);
     input_layers_announce(&input->layers, &context->log);
     if (context->settings->scaled && !cube_has_scaling(cube))
         log_say(&context->log, LEVEL_NOTICE,

@@ -208,8 +208,14 @@ static bool align_raster(const Opening *opening, Error *error)
     if (problem.status)
         return FAIL(error, problem.status, "%s", problem.text);
     const Georeference *ours = &cube.georeference, *other = &layer.georeference;
-    if (!georeference_places(ours) || !georeference_places(other) ||
-        (same_size && georeferences_equal(ours, other)))
+    const bool both_placed = georeference_places(ours) && georeference_places(other);
+    if (!both_placed && same_size && grids_disagree(&cube, &layer))
+        return FAIL(
+            error, STATUS_FILE,
+            "%s: its coordinates are not those of %s, and only evenly spaced ones can be aligned; put "
+            "it on the cube's coordinates, or give --no-align to take it pixel for pixel",
+            opening->name->whole, cube.path);
+    if (!both_placed || (same_size && georeferences_equal(ours, other)))
         return take_pixel_for_pixel(opening, error);
     GridMapping *mapping = grid_mapping_open(&cube, &layer, error);
     if (!mapping)
@@ -224,8 +230,9 @@ static bool open_raster(const Opening *opening, Error *error)
 {
     Layer *layer = opening->layer;
     ChosenBands chosen;
-    const bool opened = layer_name_open_raster(opening->name, &opening->request->cube->cube, &chosen,
-                                               &opening->layers->arena, error);
+    const bool opened =
+        layer_name_open_raster(opening->name, &opening->request->cube->cube, layer->role != LAYER_CLASSES,
+                               &chosen, &opening->layers->arena, error);
     if (!own(opening, chosen.source) || !opened || !admit(opening, error))
         return false;
     layer->bands = chosen.bands;
@@ -234,6 +241,9 @@ static bool open_raster(const Opening *opening, Error *error)
         return FAIL(error, STATUS_FILE,
                     "%s: has %" PRId64 " bands; --classes takes one band of labels, as in FILE#1",
                     opening->name->whole, layer->band_count);
+    const char *alpha = cube_alpha_warning(&layer->source->cube, layer->bands, layer->band_count);
+    if (alpha && !WARN(opening, error, "%s", alpha))
+        return false;
     const char *complaint = layer->source->cube.unusable.nodata;
     if (complaint && layer->role == LAYER_CLASSES)
         return FAIL(error, STATUS_FILE, "%s", complaint);

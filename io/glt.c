@@ -59,7 +59,7 @@ bool glt_open(Glt *glt, const char *name, Error *error)
         product->close(product);
         return ok;
     }
-    const bool opened = layer_name_open_raster(&parsed, NULL, &chosen, &glt->arena, error);
+    const bool opened = layer_name_open_raster(&parsed, NULL, false, &chosen, &glt->arena, error);
     glt->sources[SAMPLES] = glt->sources[LINES] = chosen.source;
     if (!opened)
         return false;

@@ -91,13 +91,15 @@ static bool choose_bands(const LayerName *name, ChosenBands *chosen, Arena *aren
     return true;
 }
 
-bool layer_name_open_raster(const LayerName *name, const Cube *like, ChosenBands *chosen, Arena *arena,
-                            Error *error)
+bool layer_name_open_raster(const LayerName *name, const Cube *like, bool mask, ChosenBands *chosen,
+                            Arena *arena, Error *error)
 {
     *chosen = (ChosenBands){0};
     if (name->part && !*name->part)
         return FAIL(error, STATUS_OPTIONS, "%s: nothing follows the #; name an array or bands", name->whole);
-    const SourceHints hints = {.variable = name->part, .layer = true, .like = like};
+    // A band that is named stands for its stored values.
+    const SourceHints hints = {
+        .variable = name->part, .layer = true, .mask = mask && !name->bands, .like = like};
     chosen->source = source_open(name->file, &hints, error);
     if (!chosen->source)
         return false;

@@ -20,9 +20,9 @@ typedef struct {
     int64_t band_count;
 } ChosenBands;
 
-// `like` is as in SourceHints. Close `chosen->source` after a failure too, unless it is NULL.
-bool layer_name_open_raster(const LayerName *name, const Cube *like, ChosenBands *chosen, Arena *arena,
-                            Error *error);
+// `like` and `mask` are as in SourceHints. Close `chosen->source` after a failure too, unless it is NULL.
+bool layer_name_open_raster(const LayerName *name, const Cube *like, bool mask, ChosenBands *chosen,
+                            Arena *arena, Error *error);
 
 // GeoJSON, a shapefile, or a GeoPackage that is not of tiles alone.
 bool layer_name_is_vector(const LayerName *name);

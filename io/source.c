@@ -6,6 +6,7 @@
 #include "io/common/metadata.h"
 #include "io/common/spill.h"
 #include "io/common/transposed.h"
+#include "io/envi/alpha.h"
 #include "io/envi/envi.h"
 #include "io/envi/sidecars.h"
 #include "io/hcs/format.h"
@@ -91,6 +92,8 @@ static bool read_through_gdal(FileSource *opened, Error *error)
 static bool finish_envi(FileSource *opened, const SourceHints *hints, Error *error)
 {
     if (!sidecar_aux_xml(&opened->source.cube, &opened->arena, error))
+        return false;
+    if (!alpha_find_by_values(&opened->source, &opened->arena, error))
         return false;
     if (hints->through_gdal && !read_through_gdal(opened, error))
         return false;

@@ -9,6 +9,7 @@ typedef struct SourceHints {
     int band_axis;        // from 1; 0 to take it from the dimensions' names
     bool overlaps;        // windows will overlap, and so go back to earlier lines
     bool layer;           // a mask or label raster: a two-dimensional array will do
+    bool mask;            // a layer of which only "0 or not" counts, so a palette may contradict it
     bool through_gdal;    // GDAL reads the pixels, even where hsicov has a faster way
     bool pixels_only;     // every band of a raster as it is stored, alpha too, with no metadata
     const Cube *like;     // or NULL: a layer's cube, whose size can tell which axis holds the layer's bands

@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
-#define GDAL_CALLS_VERSION HSICOV_VERSION "-8" // rises when the table, or a structure that it passes, changes
+#define GDAL_CALLS_VERSION HSICOV_VERSION "-9" // rises when the table, or a structure that it passes, changes
 
 enum { START_BYTES = 128 };
 

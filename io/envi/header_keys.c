@@ -2,6 +2,7 @@
 
 #include "io/common/file.h"
 #include "io/common/metadata.h"
+#include "io/envi/alpha.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -280,5 +281,7 @@ bool header_metadata(const Header *header, Cube *cube, Arena *arena, Error *erro
     get_wavelengths(header, cube, arena, &problems.wavelengths);
     get_good(header, cube, arena, &problems.good);
     get_scaling(header, cube, arena, &problems.scaling);
+    if (!alpha_find_by_name(cube, header->entries[KEY_BAND_NAMES].value, arena, error))
+        return false;
     return keep_problems(cube, &problems, arena, error);
 }

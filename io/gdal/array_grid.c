@@ -79,26 +79,30 @@ static bool is_longitude_or_latitude(const Item *coordinates)
 }
 
 typedef struct {
-    bool given, even, in_degrees;
+    const double *centres; // or NULL
+    bool even, in_degrees;
     double edge, step; // the edge is the outer one of the first pixel
 } Spacing;
 
 // Coordinates are even if each lies in its own pixel. GDAL looks only at the first of them, and is so strict
 // there that it drops those that were rounded to float32 or to a few decimals.
-static Spacing spacing_of(const ItemFinder *finder, int axis)
+static Spacing spacing_of(const ItemFinder *finder, int axis, Error *error)
 {
     const Item item = item_find(finder, coordinates_of(finder, axis), &(Error){0});
-    if (!item.numbers)
+    double *centres = item.numbers ? arena_alloc(finder->arena, item.count, sizeof *centres, error) : NULL;
+    if (!centres)
         return (Spacing){0};
     const long double first = item.numbers[0],
                       step = (item.numbers[item.count - 1] - first) / (item.count - 1);
-    Spacing spacing = {.given = true,
+    Spacing spacing = {.centres = centres,
                        .even = isfinite(step) && step != 0,
                        .in_degrees = is_longitude_or_latitude(&item),
                        .edge = (double)(first - step / 2),
                        .step = (double)step};
-    for (int64_t i = 0; i < item.count; i++)
+    for (int64_t i = 0; i < item.count; i++) {
+        centres[i] = (double)item.numbers[i];
         spacing.even &= fabsl(item.numbers[i] - first - i * step) < fabsl(step) / 2;
+    }
     return spacing;
 }
 
@@ -150,13 +154,17 @@ static bool locate_by_coordinates(const ItemFinder *finder, Georeference *georef
     GDALClose(view);
     if (!ok)
         return false;
-    const Spacing east = spacing_of(finder, x), north = spacing_of(finder, y);
-    if ((east.given && !east.even) || (north.given && !north.even)) {
+    const Spacing east = spacing_of(finder, x, error), north = spacing_of(finder, y, error);
+    if (error->status)
+        return false;
+    georeference->line_centres = transposed ? east.centres : north.centres;
+    georeference->sample_centres = transposed ? north.centres : east.centres;
+    if ((east.centres && !east.even) || (north.centres && !north.even)) {
         georeference->has_transform = false;
         georeference->has_geolocation = true;
         return true;
     }
-    if (!georeference->has_transform && east.given && north.given)
+    if (!georeference->has_transform && east.centres && north.centres)
         set_north_up(georeference, east.edge, north.edge, east.step, -north.step);
     if (catalogue->product &&
         !take_transform(finder, catalogue->product->grid.places[0], georeference, error))

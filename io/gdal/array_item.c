@@ -2,6 +2,8 @@
 
 #include "io/common/metadata.h"
 
+enum { MAX_ITEM_VALUES = 1 << 20 };
+
 static const char *full_name(const ItemFinder *finder, const char *path, int length, Error *problem)
 {
     const Variable *cube = finder->catalogue->chosen;
@@ -93,7 +95,7 @@ static bool read_array(GDALMDArrayH array, Item *item, Arena *arena, Error *prob
 {
     const size_t count = GDALMDArrayGetTotalElementsCount(array);
     item->type = numeric_type(GDALMDArrayGetDataType(array));
-    if (GDALMDArrayGetDimensionCount(array) > 1 || count > (item->type == GDT_Unknown ? 1 : MAX_BANDS))
+    if (GDALMDArrayGetDimensionCount(array) > 1 || count > (item->type == GDT_Unknown ? 1 : MAX_ITEM_VALUES))
         return true;
     item->found = true;
     if (item->type == GDT_Unknown) {

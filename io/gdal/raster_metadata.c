@@ -188,6 +188,42 @@ static void get_scaling(const RasterBands *bands, Error *problem)
     cube->offsets = scaled ? offsets : NULL;
 }
 
+// A mask is read by its indices, but whoever drew it meant black or transparent for 0.
+static bool check_palette(const RasterBands *bands, Error *error)
+{
+    Cube *cube = bands->cube;
+    GDALColorTableH palette = GDALGetRasterColorTable(get_band(bands, 0));
+    if (!palette)
+        return true;
+    const int count = GDALGetColorEntryCount(palette);
+    const long double nodata = band_nodata(get_band(bands, 0), cube->type);
+    bool zero_shows = false, other_is_blank = false, grey = true;
+    for (int index = 0; index < count; index++) {
+        const GDALColorEntry *colour = GDALGetColorEntry(palette, index);
+        const bool blank = !colour->c4 || !(colour->c1 | colour->c2 | colour->c3);
+        zero_shows |= index == 0 && !blank;
+        other_is_blank |= index > 0 && blank && index != nodata;
+        grey &= colour->c1 == colour->c2 && colour->c2 == colour->c3;
+    }
+    // Other palettes are padded with black, which no pixel need have.
+    const bool all_used = EQUAL(cube->format, "PNG") && count < 256;
+    if (other_is_blank && (all_used || (zero_shows && grey)))
+        return FAIL(error, STATUS_FILE,
+                    "%s: its palette is black or transparent for an index other than 0, so its colours and "
+                    "indices mark different pixels; name %s#1 to go by the indices, or convert it with "
+                    "gdal_translate -expand rgba",
+                    cube->path, cube->path);
+    return !zero_shows ||
+           add_warning(
+               cube,
+               arena_format(
+                   bands->arena, error,
+                   "%s: is read by its palette's indices, and index 0 is not black; name %s#1 if that is "
+                   "meant, or convert it with gdal_translate -expand rgba",
+                   cube->path, cube->path),
+               bands->arena, error);
+}
+
 bool raster_metadata(FileSource *opened, GDALDatasetH dataset, Drivers drivers, Error *error)
 {
     Cube *cube = &opened->source.cube;
@@ -201,5 +237,7 @@ bool raster_metadata(FileSource *opened, GDALDatasetH dataset, Drivers drivers, 
     get_scaling(&bands, &problems.scaling);
     if (!keep_problems(cube, &problems, &opened->arena, error))
         return false;
+    if (opened->hints.mask)
+        return check_palette(&bands, error);
     return opened->hints.layer || raster_product(cube, &opened->arena, error);
 }

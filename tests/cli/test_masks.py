@@ -117,6 +117,39 @@ def test_rounded_coordinates_and_longitudes_past_180(rng, dtype, turn):
 
 
 @needs_gdal
+def test_uneven_coordinates_must_be_the_cubes(rng):
+    cube, mask = scene(rng, SHAPE), flags(rng)
+    latitudes, longitudes = 30 + (LINE[:, 0] / 30) ** 2, 10 + SAMPLE[0] / 40
+    write_on_degrees("cube.zarr", cube, latitudes, longitudes)
+    write_on_degrees("same.zarr", mask, latitudes.astype("f4"), longitudes)
+    write_on_degrees("flipped.zarr", mask, latitudes[::-1], longitudes)
+    write_on_degrees("even.zarr", mask, 30 + LINE[:, 0] / 30, longitudes)
+    for given in "same.zarr", "flipped.zarr --no-align":
+        check(result(f"cube.zarr --mask {given}"), statistics(cube, chosen=mask > 0))
+    for name in "flipped.zarr", "even.zarr":
+        refused(f"cube.zarr --mask {name} -o x.bin", 1, f"{name}: its coordinates are not those of cube.zarr")
+
+
+def write_paletted(name, indices, *colours):
+    write("indices", indices, classes=len(colours), class_lookup=np.ravel(colours))
+    return translate("indices.img", name)
+
+
+@needs_gdal
+def test_a_palette_that_contradicts_its_indices(rng):
+    cube, mask = write("a", scene(rng, SHAPE)), flags(rng)
+    black, white, red = (0, 0, 0), (255, 255, 255), (255, 0, 0)
+    for name in "m.png", "m.tif":
+        refused(f"a.hdr --exclude {write_paletted(name, mask, white, black)} -o x.bin", 1, f"name {name}#1")
+    check_groups(result("a.hdr --classes m.tif"), cube, mask)
+    plain, coloured = write_paletted("p.png", mask, black, white), write_paletted("c.tif", mask, white, red)
+    for name in "m.png#1", plain, coloured:
+        found = result(f"a.hdr --mask {name}")
+        check(found, statistics(cube, chosen=mask > 0))
+        assert ("index 0 is not black" in found["said"]) == (name == coloured)
+
+
+@needs_gdal
 def test_degrees_with_no_coordinate_system_on_a_projected_cube(rng, cube):
     degrees, mask, step = to_degrees(X, Y), flags(rng, (40, 40)), 0.001
     west, south = degrees.min(axis=(0, 1)) - step / 3

@@ -251,6 +251,18 @@ def test_an_alpha_band(rng, at, interleave):
     assert (np.isnan(read_raster("rx.img")[..., 0]) == ~valid).all()
 
 
+def test_an_alpha_band_in_envi_is_data_with_a_warning(rng):
+    cube = scene(rng, SHAPE, "u2")
+    write("named", cube, band_names=["Alphabet", "b", "Alpha", "d", "e"])
+    found = result("named.hdr")
+    check(found, statistics(cube))
+    assert "band 3 is named Alpha" in found["said"]
+    write("warped", np.insert(cube, 5, 65535, axis=2))
+    assert "band 6 looks like an alpha band" in result("warped.hdr")["said"]
+    assert "band 6 looks like an alpha band" in result("named.hdr --mask warped.hdr")["said"]
+    assert is_quiet(result("warped.hdr --bands 1-5 --mask warped.hdr#6"))
+
+
 @needs_gdal
 @pytest.mark.parametrize("inside", ["YES", "NO"])
 def test_a_mask_band(rng, inside):

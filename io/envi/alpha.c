@@ -1,0 +1,61 @@
+#include "io/envi/alpha.h"
+
+#include "core/samples.h"
+#include "io/common/file.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+enum { PROBED_SAMPLES = 64 };
+
+static bool set_alpha(Cube *cube, int64_t band, const char *sign, Arena *arena, Error *error)
+{
+    cube->alpha.band = band;
+    cube->alpha.warning = arena_format(
+        arena, error,
+        "%s: band %" PRId64
+        " %s, but is read as data; if it is a mask, choose only the other bands, and give --mask %s#%" PRId64,
+        cube->path, band + 1, sign, cube->path, band + 1);
+    return cube->alpha.warning != NULL;
+}
+
+bool alpha_find_by_name(Cube *cube, const char *names, Arena *arena, Error *error)
+{
+    for (int64_t band = 0; names && *names && band < cube->bands; band++) {
+        names += strspn(names, ", \n");
+        if (strncasecmp(names, "alpha", 5) == 0 && strchr(",", names[5 + strspn(names + 5, " \n")]))
+            return set_alpha(cube, band, "is named Alpha", arena, error);
+        names += strcspn(names, ",");
+    }
+    return true;
+}
+
+// Whether all the probed pixels hold what gdalwarp writes for "opaque".
+static bool is_opaque(const Source *source, int64_t band)
+{
+    const Cube *cube = &source->cube;
+    const int64_t count = min64(PROBED_SAMPLES, cube->samples);
+    const Window middle = {cube->lines / 2, 1, (cube->samples - count) / 2, count};
+    uint64_t values[PROBED_SAMPLES];
+    Error ignored = {0}; // the run reports it
+    Reader *reader = source->open_reader(source, &band, 1, &ignored);
+    if (!reader)
+        return false;
+    bool opaque = reader->read(reader, middle, values, &ignored);
+    reader->close(reader);
+    for (int64_t i = 0; opaque && i < count; i++) {
+        const double value = sample_minus(values, cube->type, i, 0);
+        opaque = value == UINT8_MAX || value == INT16_MAX || value == UINT16_MAX;
+    }
+    return opaque;
+}
+
+bool alpha_find_by_values(Source *source, Arena *arena, Error *error)
+{
+    Cube *cube = &source->cube;
+    const bool slow_to_probe = cube->sequential || file_is_virtual(cube->path);
+    if (cube->alpha.warning || slow_to_probe || !is_opaque(source, cube->bands - 1) || is_opaque(source, 0))
+        return true;
+    return set_alpha(cube, cube->bands - 1, "looks like an alpha band", arena, error);
+}
