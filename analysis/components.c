@@ -6,20 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-static bool choose_bands(BandSubset *subset, const double *covariance, int64_t bands, Components *components,
-                         Arena *arena, Error *error)
-{
-    if (!subset_require(subset, covariance, bands, arena, error))
-        return false;
-    if (components->count < 0 || components->count > subset->size)
-        return FAIL(error, STATUS_OPTIONS,
-                    "%" PRId64 " components were asked for, but only %d bands are neither dead nor constant; "
-                    "use -k %d or less",
-                    components->count, subset->size, subset->size);
-    components->used_bands = subset->size;
-    return true;
-}
-
 static int64_t count_to_share(const double *eigenvalues, int64_t size, double share)
 {
     double total = 0, held = 0;
@@ -53,8 +39,8 @@ static bool settle_count(Components *components, Error *error)
 static double *decompose(const BandSubset *subset, double *matrix, Components *components, Error *error)
 {
     const int size = subset->size;
-    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
-    if (!rising || !dense_eigen(matrix, size, true, rising, error))
+    const double *rising = dense_eigen(subset, matrix, true, error);
+    if (!rising)
         return NULL;
     for (int i = 0; i < size; i++)
         components->eigenvalues[i] = fmax(rising[size - 1 - i], 0);
@@ -134,23 +120,13 @@ static bool whiten_and_decompose(const BandSubset *subset, const double *covaria
 
 static bool decompose_plainly(const BandSubset *subset, double *matrix, Components *components, Error *error)
 {
-    double *rows = matrix ? decompose(subset, matrix, components, error) : NULL;
+    double *rows = decompose(subset, matrix, components, error);
     if (!rows)
         return false;
     orient(rows, components->count, subset->size);
     scatter(subset, rows, components->count, components->weights);
     scatter(subset, rows, components->count, components->spectra);
     return true;
-}
-
-bool components_pca(const double *covariance, int64_t bands, Components *components, Error *error)
-{
-    Arena arena = {0};
-    BandSubset subset;
-    const bool ok = choose_bands(&subset, covariance, bands, components, &arena, error) &&
-                    decompose_plainly(&subset, subset_gather(&subset, covariance, error), components, error);
-    arena_free(&arena);
-    return ok;
 }
 
 static bool standardise_and_decompose(const BandSubset *subset, const double *covariance,
@@ -169,24 +145,29 @@ static bool standardise_and_decompose(const BandSubset *subset, const double *co
     return true;
 }
 
-bool components_standardised_pca(const double *covariance, int64_t bands, Components *components,
-                                 Error *error)
+static bool find(const BandSubset *subset, const double *covariance, const double *noise,
+                 Components *components, Error *error)
 {
-    Arena arena = {0};
-    BandSubset subset;
-    const bool ok = choose_bands(&subset, covariance, bands, components, &arena, error) &&
-                    standardise_and_decompose(&subset, covariance, components, error);
-    arena_free(&arena);
-    return ok;
+    if (components->count < 0 || components->count > subset->size)
+        return FAIL(error, STATUS_OPTIONS,
+                    "%" PRId64 " components were asked for, but only %d bands are neither dead nor constant; "
+                    "use -k %d or less",
+                    components->count, subset->size, subset->size);
+    components->used_bands = subset->size;
+    if (noise)
+        return whiten_and_decompose(subset, covariance, noise, components, error);
+    if (components->standardised)
+        return standardise_and_decompose(subset, covariance, components, error);
+    return decompose_plainly(subset, subset_gather(subset, covariance, error), components, error);
 }
 
-bool components_mnf(const double *covariance, const double *noise, int64_t bands, Components *components,
-                    Error *error)
+bool components_find(const double *covariance, const double *noise, int64_t bands, Components *components,
+                     Error *error)
 {
     Arena arena = {0};
     BandSubset subset;
-    const bool ok = choose_bands(&subset, covariance, bands, components, &arena, error) &&
-                    whiten_and_decompose(&subset, covariance, noise, components, error);
+    const bool ok = subset_require(&subset, covariance, bands, &arena, error) &&
+                    find(&subset, covariance, noise, components, error);
     arena_free(&arena);
     return ok;
 }

@@ -16,18 +16,16 @@ typedef struct {
     // Unless it is 0, either of these chooses the count in place of "all".
     double variance_share;   // the fewest that hold this share of the eigenvalues' sum
     double least_eigenvalue; // those that reach this
+    // The bands are first divided by their standard deviations. The signs are chosen there, and the weights
+    // then take in that division. Not with noise.
+    bool standardised;
 } Components;
 
-// Wanting more components than there are bands in use is STATUS_OPTIONS. The spectra equal the weights, and
-// may be the same array.
-bool components_pca(const double *covariance, int64_t bands, Components *components, Error *error);
-// Of the bands divided by their standard deviations. The signs are chosen there, and the weights then take in
-// that division.
-bool components_standardised_pca(const double *covariance, int64_t bands, Components *components,
-                                 Error *error);
-// Singular noise is an error that gives its rank.
-bool components_mnf(const double *covariance, const double *noise, int64_t bands, Components *components,
-                    Error *error);
+// With `noise` it is the minimum noise fraction, and singular noise is an error that gives its rank. The
+// spectra of plain principal components equal the weights, and may be the same array. Wanting more components
+// than there are bands in use is STATUS_OPTIONS.
+bool components_find(const double *covariance, const double *noise, int64_t bands, Components *components,
+                     Error *error);
 
 // Rebuilds `pixels` pixels. `scores` has a row for each component, and `values` gets a row for each band.
 void components_rebuild(const Components *components, const double *mean, int64_t bands, const double *scores,

@@ -80,28 +80,40 @@ void subset_scatter(const BandSubset *subset, const double *values, double fill,
         row[subset->index[i]] = values[i];
 }
 
-bool dense_eigen(double *matrix, int size, bool vectors, double *eigenvalues, Error *error)
+double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Error *error)
 {
+    const int size = subset->size;
+    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
+    if (!matrix || !rising)
+        return NULL;
     const char job = vectors ? 'V' : 'N';
     double reals = 0;
     lapack_int integers = 0;
-    LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, eigenvalues, &reals, -1, &integers,
-                        -1);
+    LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, rising, &reals, -1, &integers, -1);
     Arena arena = {0};
     double *work = arena_alloc(&arena, (int64_t)reals, sizeof *work, error);
     lapack_int *integer_work = arena_alloc(&arena, integers, sizeof *integer_work, error);
     bool ok = work && integer_work;
-    if (ok && LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, eigenvalues, work,
+    if (ok && LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, rising, work,
                                   (lapack_int)reals, integer_work, integers))
         ok = FAIL(error, STATUS_FILE, "the eigenvalues did not converge; try --shrinkage or fewer --bands");
     arena_free(&arena);
-    return ok;
+    return ok ? rising : NULL;
 }
 
 // Sums of floats are good to about 1e-14, which sets the floor.
 double dense_rank_tolerance(int size)
 {
     return fmax(1e-13, size * DBL_EPSILON);
+}
+
+int dense_count_rank(const double *rising, int size)
+{
+    int rank = 0;
+    // A negative eigenvalue can only be error, so positive ones of its size are too, as in single precision.
+    for (int i = 0; i < size; i++)
+        rank += rising[i] > fmax(dense_rank_tolerance(size) * rising[size - 1], -2 * rising[0]);
+    return rank;
 }
 
 double *dense_correlation(const BandSubset *subset, const double *covariance, double **scales, Error *error)
@@ -119,17 +131,11 @@ bool dense_rank(const BandSubset *subset, const double *covariance, int64_t *ran
     Arena arena = {0};
     BandSubset scratch = *subset;
     scratch.arena = &arena;
-    const int size = subset->size;
     double *scales, *matrix = dense_correlation(&scratch, covariance, &scales, error);
-    double *eigenvalues = arena_alloc(&arena, size, sizeof *eigenvalues, error);
-    const bool ok = matrix && eigenvalues && dense_eigen(matrix, size, false, eigenvalues, error);
-    *rank = 0;
-    // A negative eigenvalue can only be error, so positive ones of its size are too, as in single precision.
-    for (int i = 0; ok && i < size; i++)
-        *rank +=
-            eigenvalues[i] > fmax(dense_rank_tolerance(size) * eigenvalues[size - 1], -2 * eigenvalues[0]);
+    const double *rising = dense_eigen(&scratch, matrix, false, error);
+    *rank = rising ? dense_count_rank(rising, subset->size) : 0;
     arena_free(&arena);
-    return ok;
+    return rising;
 }
 
 // Factors `width` columns, from which those to their left have been taken. `panel` starts on the diagonal.

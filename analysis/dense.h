@@ -19,8 +19,9 @@ double *subset_gather(const BandSubset *subset, const double *matrix, Error *err
 // Spreads `size` values over `bands`, with `fill` between them.
 void subset_scatter(const BandSubset *subset, const double *values, double fill, double *row);
 
-// Destroys `matrix`. The eigenvalues rise; with `vectors`, row i of `matrix` becomes the i-th eigenvector.
-bool dense_eigen(double *matrix, int size, bool vectors, double *eigenvalues, Error *error);
+// The eigenvalues, rising. Destroys `matrix`; with `vectors`, its row i becomes the i-th eigenvector. It
+// takes the NULL of a call that has failed to make the matrix, and returns NULL.
+double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Error *error);
 
 // In place: the lower Cholesky factor. False if the matrix is not positive definite.
 bool dense_factor(double *matrix, int size);
@@ -31,6 +32,8 @@ void dense_solve(const double *factor, int size, double *vector);
 double *dense_correlation(const BandSubset *subset, const double *covariance, double **scales, Error *error);
 // An eigenvalue of a correlation matrix under this share of the largest is the error of float64 arithmetic.
 double dense_rank_tolerance(int size);
+// How many of the rising eigenvalues are more than that error.
+int dense_count_rank(const double *rising, int size);
 // The rank of the correlation matrix, so that the bands' units do not matter.
 bool dense_rank(const BandSubset *subset, const double *covariance, int64_t *rank, Error *error);
 

@@ -121,14 +121,10 @@ static const double *reduced_whitener(const BandSubset *subset, const double *co
 {
     const int size = subset->size;
     double *matrix = subset_gather(subset, covariance, error);
-    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
-    if (!matrix || !rising || !dense_eigen(matrix, size, true, rising, error))
+    const double *rising = dense_eigen(subset, matrix, true, error);
+    if (!rising)
         return NULL;
-    // A negative eigenvalue can only be error, so positive ones of its size are too.
-    const double least = fmax(dense_rank_tolerance(size) * rising[size - 1], -2 * rising[0]);
-    int rank = 0;
-    for (int i = 0; i < size; i++)
-        rank += rising[i] > least;
+    const int rank = dense_count_rank(rising, size);
     if (rank < components) {
         error_set(error, STATUS_FILE,
                   "the covariance is singular in its first %" PRId64
@@ -171,14 +167,8 @@ static bool build(Method method, int64_t components, const BandSubset *subset, c
     return true;
 }
 
-bool detector_build(Method method, const double *mean, const double *covariance, const double *target,
-                    int64_t bands, const Projection *projection, Error *error)
-{
-    return detector_build_reduced(method, 0, mean, covariance, target, bands, projection, error);
-}
-
-bool detector_build_reduced(Method method, int64_t components, const double *mean, const double *covariance,
-                            const double *target, int64_t bands, const Projection *projection, Error *error)
+bool detector_build(Method method, int64_t components, const double *mean, const double *covariance,
+                    const double *target, int64_t bands, const Projection *projection, Error *error)
 {
     if (components > bands)
         return FAIL(error, STATUS_OPTIONS,
@@ -236,14 +226,14 @@ bool detector_build_local(LocalStatistic statistic, int64_t components, const do
                           int64_t *rows, Error *error)
 {
     // Where the whole covariance is singular every window's is too, and this says so with its rank.
-    if (!detector_build_reduced(METHOD_RX, components, mean, covariance, NULL, bands, projection, error))
+    if (!detector_build(METHOD_RX, components, mean, covariance, NULL, bands, projection, error))
         return false;
     double *weights = projection->weights;
     if (statistic == LOCAL_COVARIANCE && components) {
         Arena arena = {0};
         Components first = {.count = components, .weights = weights};
         first.eigenvalues = arena_alloc(&arena, bands, sizeof(double), error);
-        const bool ok = first.eigenvalues && components_pca(covariance, bands, &first, error);
+        const bool ok = first.eigenvalues && components_find(covariance, NULL, bands, &first, error);
         arena_free(&arena);
         *rows = first.count;
         return ok;

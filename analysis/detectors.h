@@ -11,13 +11,9 @@ int64_t detector_rows(Method method, int64_t bands);
 
 // Fills the arrays of `projection`, which the caller provides; the mean of a dead band becomes 0. `target` is
 // NULL for RX. A singular covariance is an error that gives its rank, and so is a target equal to the mean.
-bool detector_build(Method method, const double *mean, const double *covariance, const double *target,
-                    int64_t bands, const Projection *projection, Error *error);
-
-// The same within the first `components` principal components, or with 0 in all the bands. Only those
-// components need to be clear of singular.
-bool detector_build_reduced(Method method, int64_t components, const double *mean, const double *covariance,
-                            const double *target, int64_t bands, const Projection *projection, Error *error);
+// Unless `components` is 0, it works within so many principal components, and only those must be regular.
+bool detector_build(Method method, int64_t components, const double *mean, const double *covariance,
+                    const double *target, int64_t bands, const Projection *projection, Error *error);
 
 // The axes that local RX takes its statistics along, as `rows` rows of weights with room for `bands`. For
 // LOCAL_MEAN they whiten the covariance. Otherwise they are the bands that vary, or the first components.

@@ -13,6 +13,7 @@
 #define PPM_M 1e5 // in one unit of k
 #define SPARSITY_OFFSET 1e-9
 #define LEAST_NOISE_SIGNAL 1e-5
+#define LEAST_GROUND_ALBEDO 1e-3 // even water has more
 
 // What C^-1 is applied through. Bands that are constant in the group are left out.
 typedef struct {
@@ -143,10 +144,11 @@ static void settle_pixel(GasGroup *group, uint32_t number, bool background, cons
     cblas_daxpy(group->bands, signal, z, 1, survivors->weighted, 1);
 }
 
-static void run_classic(GasGroup *group)
+static void run_classic(GasGroup *group, GasSummary *summary)
 {
     const GasPixels *pixels = group->pixels;
     const double brightness = dot(group, group->mean, group->mean);
+    int64_t black = 0;
     for (int64_t done = 0; done < pixels->count; done += GAS_CHUNK) {
         const int64_t count = min64(GAS_CHUNK, pixels->count - done);
         double matches[GAS_CHUNK], excesses[GAS_CHUNK] = {0};
@@ -158,6 +160,7 @@ static void run_classic(GasGroup *group)
             const uint32_t number = pixels->numbers[done + i];
             const double *z = group->rows + i * group->bands;
             const double albedo = group->filter->albedo ? 1 + excesses[i] / brightness : 1;
+            black += fabs(albedo) < LEAST_GROUND_ALBEDO;
             // A pixel that is black to within rounding has no enhancement.
             const double enhancement = fabs(albedo) > 1e-12 ? matches[i] / (albedo * group->energy) : NAN;
             if (group->filter->albedo)
@@ -170,6 +173,7 @@ static void run_classic(GasGroup *group)
                 group->maps->enhancement[number] = (float)(PPM_M * enhancement);
         }
     }
+    summary->outshone = 2 * black > pixels->count;
 }
 
 // Turns w = C0^-1 t into C^-1 t for C = C0 - b u' - u b' + v u u', by Woodbury's identity.
@@ -295,7 +299,7 @@ static bool run(GasGroup *group, GasSummary *summary, Error *error)
 {
     if (!fit(group, summary, error))
         return false;
-    run_classic(group);
+    run_classic(group, summary);
     // It has not converged by the last iteration, so it ends early only when no pixel is left.
     for (int64_t i = 0; i < group->filter->iterations && group->survivors.count; i++) {
         double shift = 0;
@@ -317,10 +321,10 @@ bool gas_filter_run(const GasFilter *filter, const GasPixels *pixels, const GasM
 {
     Arena arena = {0};
     GasGroup group = {filter, pixels, maps, (int)pixels->bands, .shrinkage = filter->shrinkage};
-    *summary = (GasSummary){0};
+    *summary = (GasSummary){.thin = pixels->background < GAS_LEAST_PIXELS_PER_BAND * pixels->bands};
     const bool ok = allocate(&group, &arena, error) && run(&group, summary, error);
     if (!ok) {
-        *summary = (GasSummary){.noise = NAN, .shrinkage = NAN};
+        *summary = (GasSummary){.noise = NAN, .shrinkage = NAN, .failed = true};
         blank(maps->enhancement, pixels);
         blank(maps->albedo, pixels);
     }

@@ -4,6 +4,9 @@
 #include "analysis/gas_pixels.h"
 #include "core/gas.h"
 
+// With fewer, a pixel has so much weight in the covariance that over half of its gas is taken for background.
+enum { GAS_LEAST_PIXELS_PER_BAND = 2 };
+
 typedef struct {
     GasFilterKind kind;
     int64_t iterations; // of GAS_SPARSE

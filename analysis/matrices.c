@@ -51,9 +51,8 @@ static bool refine_small_eigenvalues(const BandSubset *subset, const double *cov
     const int size = subset->size;
     if (eigenvalues[size - 1] > 1e-10 * eigenvalues[0])
         return true;
-    double *inverse = dense_inverse(subset, covariance, error);
-    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
-    if (!inverse || !rising || !dense_eigen(inverse, size, false, rising, error))
+    const double *rising = dense_eigen(subset, dense_inverse(subset, covariance, error), false, error);
+    if (!rising)
         return false;
     const double largest = eigenvalues[0];
     for (int i = 1; i < size; i++) {
@@ -68,11 +67,8 @@ static bool varying_eigenvalues(const BandSubset *subset, const double *covarian
                                 int64_t *rank, Error *error)
 {
     const int size = subset->size;
-    double *matrix = subset_gather(subset, covariance, error);
-    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
-    if (!matrix || !rising || !dense_eigen(matrix, size, false, rising, error))
-        return false;
-    if (!dense_rank(subset, covariance, rank, error))
+    const double *rising = dense_eigen(subset, subset_gather(subset, covariance, error), false, error);
+    if (!rising || !dense_rank(subset, covariance, rank, error))
         return false;
     for (int i = 0; i < size; i++)
         eigenvalues[i] = fmax(rising[size - 1 - i], 0);
@@ -99,6 +95,6 @@ bool matrix_eigenvalues(const double *covariance, int64_t bands, double *eigenva
 
 int64_t analysis_bytes(int64_t bands)
 {
-    // components_mnf: the whitener, the whitened covariance, and twice that for dsyevd.
+    // The minimum noise fraction: the whitener, the whitened covariance, and twice that for dsyevd.
     return (4 * bands + 128) * bands * (int64_t)sizeof(double) + 4 * KIB;
 }

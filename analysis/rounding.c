@@ -64,8 +64,8 @@ static bool count_directions(const BandSubset *subset, const double *covariance,
     if (!matrix || dense_factor(matrix, size))
         return matrix;
     matrix = correlation_less_rounding(subset, covariance, rounding, error);
-    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
-    if (!matrix || !rising || !dense_eigen(matrix, size, false, rising, error))
+    const double *rising = dense_eigen(subset, matrix, false, error);
+    if (!rising)
         return false;
     for (int i = 0; i < size; i++)
         result->rank -= rising[i] <= 0;

@@ -33,11 +33,11 @@ static bool diagonalise(const BandSubset *subset, const double *products, double
 {
     const int size = subset->size;
     double *scales, *vectors = dense_correlation(subset, products, &scales, error);
-    double *eigenvalues = arena_alloc(subset->arena, size, sizeof(double), error);
+    const double *eigenvalues = dense_eigen(subset, vectors, true, error);
     candidates->size = size;
     candidates->rotation = arena_alloc(subset->arena, size * subset->bands, sizeof(double), error);
     candidates->inverses = arena_alloc(subset->arena, (int64_t)CANDIDATES * size, sizeof(double), error);
-    if (error->status || !dense_eigen(vectors, size, true, eigenvalues, error))
+    if (error->status)
         return false;
     for (int64_t row = 0; row < size; row++)
         for (int i = 0; i < size; i++)

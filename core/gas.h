@@ -20,7 +20,10 @@ typedef struct {
 typedef struct {
     double noise;       // the standard deviation of the classic filter over the background, in ppm m
     double shrinkage;   // that was used
+    bool failed;        // it has no result
+    bool thin;          // it has few pixels for so many bands
     bool near_singular; // to within the rounding of the stored values
+    bool outshone;      // beside the mean, most of its pixels are black
     int64_t count;      // of its valid pixels
 } GasSummary;
 

@@ -62,10 +62,13 @@ static bool make_room_for_groups(Sums *sums, int64_t added, Error *error)
     return true;
 }
 
-// Puts the header's new groups in their places, from the last. `empty` has their moments, if `into` holds
-// any.
-static void insert_groups(Sums *into, const SumsHeader *header, int64_t added, const Moments *empty)
+// Takes in a header that has been checked. Its `added` new groups are put in their places, from the last.
+// `empty` has their moments, if `into` holds any.
+static void take_header(Sums *into, const SumsHeader *header, int64_t added, const Moments *empty)
 {
+    if (header->arithmetic == ARITHMETIC_DOUBLE)
+        into->header.arithmetic = ARITHMETIC_DOUBLE;
+    into->header.storage = (ValueStorage)max64(into->header.storage, header->storage);
     int64_t *ids = into->growing_ids;
     int64_t own = into->header.groups - 1, other = header->groups - 1;
     into->header.groups += added;
@@ -93,10 +96,7 @@ bool join_header(Sums *into, const SumsHeader *header, Error *error)
     int64_t added = 0;
     if (!check_header(&into->header, header, &added, error) || !make_room_for_groups(into, added, error))
         return false;
-    insert_groups(into, header, added, NULL);
-    if (header->arithmetic == ARITHMETIC_DOUBLE)
-        into->header.arithmetic = ARITHMETIC_DOUBLE;
-    into->header.storage = (ValueStorage)max64(into->header.storage, header->storage);
+    take_header(into, header, added, NULL);
     return true;
 }
 
@@ -191,13 +191,6 @@ static bool join_group(Sums *into, Moments *total, Addend from, int64_t group, E
     return true;
 }
 
-Addend addend_of(const Sums *sums)
-{
-    const SumsHeader *header = &sums->header;
-    return (Addend){header->ids, header->groups, header->arithmetic == ARITHMETIC_EXACT,
-                    .moments = sums->moments};
-}
-
 bool join_moments(Sums *into, Addend from, Error *error)
 {
     const int64_t *held_ids = into->header.ids + into->first_group, last_id = held_ids[into->held_groups - 1];
@@ -220,6 +213,7 @@ static bool add_sums(Sums *into, const Sums *from, Error *error)
 {
     SumsHeader *own = &into->header;
     const bool exact = own->arithmetic == ARITHMETIC_EXACT;
+    const bool adds_exact = from->header.arithmetic == ARITHMETIC_EXACT;
     int64_t added = 0;
     SumsHeader header;
     if (!join_reconcile(into, from, &header, error) || !check_header(own, &header, &added, error))
@@ -231,20 +225,18 @@ static bool add_sums(Sums *into, const Sums *from, Error *error)
     const Moments *empty = added ? moments_create(added, own->bands, exact, &into->arena, error) : NULL;
     if (added && !empty)
         return false;
-    if (!exact && from->header.arithmetic == ARITHMETIC_EXACT && !make_spare(into, error))
+    if (!exact && adds_exact && !make_spare(into, error))
         return false;
     if (!sums_add_coverage(into, from->parts, from->part_count, error))
         return false;
 
-    insert_groups(into, &from->header, added, empty);
+    take_header(into, &header, added, empty);
     into->held_groups = own->groups;
-    own->storage = (ValueStorage)max64(own->storage, header.storage);
-    if (exact && from->header.arithmetic == ARITHMETIC_DOUBLE) {
-        own->arithmetic = ARITHMETIC_DOUBLE;
+    if (exact && !adds_exact)
         for (int64_t group = 0; group < own->groups; group++)
             moments_make_real(&into->moments[group]);
-    }
-    return join_moments(into, addend_of(from), error);
+    return join_moments(into, (Addend){header.ids, header.groups, adds_exact, .moments = from->moments},
+                        error);
 }
 
 bool join_sums(Sums *into, const Sums *from, Error *error)

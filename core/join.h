@@ -30,8 +30,6 @@ typedef struct {
     const void *user;
 } Addend;
 
-Addend addend_of(const Sums *sums); // that hold all their groups
-
 // Adds to each group that `into` holds the moments of the addend's group with the same id, if it has one.
 bool join_moments(Sums *into, Addend from, Error *error);
 

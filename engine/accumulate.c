@@ -81,8 +81,8 @@ static bool enlist_input(Accumulator *accumulator, const Input *input, int64_t i
                      .covered = wanted};
     accumulator->cubes[index] = (PooledCube){share, watch_digest(input->watch)};
     accumulator->pixels += share.lines * share.samples;
-    if (accumulator->pixels > MAX_PIXELS)
-        return FAIL(error, STATUS_FILE, "%s: brings the pixels past the limit of 2^46", part.path);
+    if (!join_check_pixels(accumulator->sums, accumulator->pixels, part.path, error))
+        return false;
     if (!context_go_on(context, span.start, error) || !join_header(accumulator->sums, &input->header, error))
         return false;
     if (work->identify && !identify_input(input, context->settings->shard, &part, error))
@@ -120,35 +120,36 @@ static int64_t least_groups(const Accumulation *work, const SumsHeader *header, 
     return max64(1, sums_table_bytes(header, 0) / 4 / reserve.per_group);
 }
 
+static void add_noise(PlanRequest *request, const Accumulation *work, const SumsHeader *header,
+                      Noise direction)
+{
+    request->noise = direction;
+    request->reserve.fixed += memory_for_noise(header, 1 + work->others.count);
+}
+
 PlanRequest accumulate_request(const Context *context, const Accumulation *work, const Input *input,
                                const SumsHeader *header)
 {
     PlanRequest request = {
         .selection = input->selection,
         .task = task_sum(header->bands, input->source->cube.type, header->arithmetic, header->noise),
-        .noise = work->noise.direction,
-        .reserve = memory_with_moments(work->consumer.reserve, header->bands)};
-    // The noise of mnf reserves it too, so that a refusal there names the whole run's minimum.
-    if (context->settings->trim > 0) {
-        const Reserve trim = trim_reserve(context, header);
-        request.reserve.fixed += trim.fixed;
-        request.reserve.per_group += trim.per_group;
-    }
+        .reserve = memory_for_sums(context, work->consumer.reserve, header, 1 + work->others.count)};
     request.least_groups = least_groups(work, header, request.reserve);
-    request.reserve.fixed += sums_table_bytes(header, 1 + work->others.count);
-    if (request.noise)
-        request.reserve.fixed +=
-            moments_bytes(header->bands) + sums_table_bytes(header, 1 + work->others.count);
     request.selection.layers.ids = header->ids;
     request.selection.layers.groups = header->groups;
+    if (work->noise.direction)
+        add_noise(&request, work, header, work->noise.direction);
     return request;
 }
 
-bool accumulate_fits(Context *context, const Accumulation *work)
+// The device is chosen without the noise, or `auto` would give up a card that has room for two readings.
+bool accumulate_has_room_for_noise(Context *context, const Accumulation *work, Noise direction)
 {
     PlanRequest request = accumulate_request(context, work, work->first, &work->first->header);
-    const WorkLeft left = {.pixels = request.selection.bounds.lines * request.selection.bounds.samples};
-    return devices_plan(&context->devices, &request, left, &(Plan){0}, &(Error){0});
+    const Backend *backend =
+        devices_plan(&context->devices, &request, work_in(&request), &(Plan){0}, &(Error){0});
+    add_noise(&request, work, &work->first->header, direction);
+    return backend && plan_make(&request, backend, &(Plan){0}, &(Error){0});
 }
 
 // Whether the sums may begin on the CPU and end on the GPU.
@@ -175,21 +176,23 @@ static Pass pass_over(const Accumulator *accumulator, const Input *input, int64_
                   .left = {(int64_t)fmin(pixels, MAX_PIXELS) - pixels_done, can_move(accumulator, input)}};
 }
 
+// The same, over the groups of this turn.
+static Pass pass_over_held(const Accumulator *accumulator, const Input *input, int64_t pixels_done)
+{
+    Pass pass = pass_over(accumulator, input, pixels_done);
+    pass.request.selection.layers.ids += accumulator->sums->first_group;
+    pass.request.selection.layers.groups = pass.request.least_groups = accumulator->sums->held_groups;
+    return pass;
+}
+
 // The first turn's results are final, so the live bands must be known from the pixels of all turns.
 static bool find_live_bands(const Accumulator *accumulator, Pass pass, int64_t index, Error *error)
 {
-    Arena arena = {0};
-    PixelCounts found;
     pass.request.selection.layers.groups = accumulator->sums->header.groups;
     pass.window = accumulator->cubes[index].share;
-    pass.counts = &found;
+    pass.counts = &accumulator->sums->parts[index].counts;
     pass.finds_live_bands = true;
-    const bool ok = counts_init(&found, pass.request.task.bands, &arena, error) &&
-                    pass_run(accumulator->context, &pass, error);
-    if (ok)
-        memcpy(accumulator->sums->parts[index].counts.live, found.live, (size_t)found.bands);
-    arena_free(&arena);
-    return ok;
+    return pass_run(accumulator->context, &pass, error);
 }
 
 static bool offer_to_checkpoint(void *user, int64_t lines, bool stopping, Error *error)
@@ -211,9 +214,7 @@ static bool sum_lines(Accumulator *accumulator, const Input *input, int64_t inde
     Coverage *part = &sums->parts[index];
     const Window share = accumulator->cubes[index].share;
     const int64_t done = part->covered.lines;
-    Pass pass = pass_over(accumulator, input, accumulator->pixels_before + done * share.samples);
-    pass.request.selection.layers.ids += sums->first_group;
-    pass.request.selection.layers.groups = pass.request.least_groups = sums->held_groups;
+    Pass pass = pass_over_held(accumulator, input, accumulator->pixels_before + done * share.samples);
     pass.span = (ProgressSpan){span.start, 0};
     if (!pass_prepare(accumulator->context, &pass, error))
         return false;
@@ -239,23 +240,20 @@ static bool sum_lines(Accumulator *accumulator, const Input *input, int64_t inde
     return true;
 }
 
-// A cube of a pool is opened anew each time that it is read. Of a remote file, only this shows a change.
-static bool has_changed(const Input *input, const SumsHeader *header, const Coverage *part)
-{
-    if (input->header.arithmetic == ARITHMETIC_DOUBLE && header->arithmetic == ARITHMETIC_EXACT)
-        return true;
-    return headers_difference(header, &input->header) ||
-           memcmp(&input->selection.bounds, &part->wanted, sizeof(Window)) != 0;
-}
-
+// A cube of a pool is opened anew each time that it is read. Of a remote file, only its header shows a
+// change.
 static bool check_unchanged(const Accumulator *accumulator, const Input *input, int64_t index, Error *error)
 {
-    const Sums *sums = accumulator->sums;
-    const Coverage *part = &sums->parts[index];
-    if (watch_digest(input->watch) != accumulator->cubes[index].digest ||
-        has_changed(input, &sums->header, part))
-        return watch_check(accumulator->watch, error) && file_changed(part->path, error);
-    return true;
+    const SumsHeader *header = &accumulator->sums->header;
+    const Coverage *part = &accumulator->sums->parts[index];
+    bool changed = watch_digest(input->watch) != accumulator->cubes[index].digest;
+    changed |= input->header.arithmetic == ARITHMETIC_DOUBLE && header->arithmetic == ARITHMETIC_EXACT;
+    changed |= headers_difference(header, &input->header) != NULL;
+    changed |= memcmp(&input->selection.bounds, &part->wanted, sizeof(Window)) != 0;
+    if (!changed)
+        return true;
+    watch_check(accumulator->watch, error); // names the very file, where it can
+    return file_changed(part->path, error);
 }
 
 static bool sum_input(Accumulator *accumulator, const Input *input, int64_t index, ProgressSpan span,
@@ -311,7 +309,7 @@ static bool trim_input(Accumulator *accumulator, const Input *input, int64_t ind
                        Error *error)
 {
     return check_unchanged(accumulator, input, index, error) &&
-           trim_read(accumulator->trim, pass_over(accumulator, input, 0).request, span, error);
+           trim_read(accumulator->trim, pass_over_held(accumulator, input, 0).request, span, error);
 }
 
 static bool trim_inputs(void *user, Trim *trim, ProgressSpan span, Error *error)
@@ -332,8 +330,9 @@ static bool sum_and_trim_inputs(void *user, Sums *sums, ProgressSpan span, Error
         return FAIL(error, STATUS_OPTIONS,
                     "%s: --trim ranks all the pixels together, so --shard and MPI cannot split them",
                     sums->header.origin);
-    return sum_inputs(user, sums, span_part(span, 0, 1, 20), error) &&
-           trim_sums(accumulator->context, sums, (TrimmedCubes){trim_inputs, user},
+    if (!sum_inputs(user, sums, span_part(span, 0, 1, 20), error))
+        return false;
+    return trim_sums(accumulator->context, sums, (TrimmedCubes){trim_inputs, user},
                      span_part(span, 1, 19, 20), error);
 }
 

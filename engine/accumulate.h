@@ -36,8 +36,8 @@ typedef struct {
 // if a file of an input changes meanwhile.
 bool accumulate(Context *context, const Accumulation *work, Sums *sums, Error *error);
 
-// Whether the budget can hold the work.
-bool accumulate_fits(Context *context, const Accumulation *work);
+// Whether the device that would get `work`, which has no noise yet, has room to sum that too.
+bool accumulate_has_room_for_noise(Context *context, const Accumulation *work, Noise direction);
 
 // What summing the groups of `header` in `input` asks of the planner.
 PlanRequest accumulate_request(const Context *context, const Accumulation *work, const Input *input,

@@ -62,7 +62,7 @@ static void store(const Aligner *aligner, int64_t line, int64_t sample, Position
 }
 
 // The window of the layer that a part of the tile needs. It has no lines if the part is not covered.
-static Window footprint(const Aligner *aligner, Window part)
+static Window window_under(const Aligner *aligner, Window part)
 {
     int64_t top = MAX_SIDE, bottom = -1, left = MAX_SIDE, right = -1;
     for (int64_t line = part.line; line < part.line + part.lines; line++) {
@@ -83,9 +83,9 @@ static Window footprint(const Aligner *aligner, Window part)
 // layer is turned, as files are read fastest along their lines.
 static bool fill_part(Aligner *aligner, Window part, Error *error)
 {
-    const Window needed = footprint(aligner, part);
+    const Window needed = window_under(aligner, part);
     if (needed.lines * needed.samples > aligner->capacity) {
-        const Window strip = footprint(aligner, (Window){part.line, 1, part.sample, part.samples});
+        const Window strip = window_under(aligner, (Window){part.line, 1, part.sample, part.samples});
         const bool by_lines = part.samples == 1 || (part.lines > 1 && 2 * strip.lines <= needed.lines);
         Window halves[2];
         window_halve(part, by_lines, halves);

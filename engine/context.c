@@ -33,6 +33,16 @@ bool context_attempt(Context *context, bool (*attempt)(void *user, Error *error)
     return attempt(user, error);
 }
 
+void context_count(Context *context, const SumsHeader *header, int64_t count, int64_t rejected)
+{
+    Facts *facts = &context->facts;
+    facts->count = count;
+    facts->rejected = rejected;
+    facts->bands = header->bands;
+    facts->groups = header->grouping == GROUPING_NONE ? 0 : header->groups;
+    facts->total_seconds = clock_seconds() - context->started;
+}
+
 bool context_go_on(const Context *context, double fraction, Error *error)
 {
     const Client *client = &context->client;

@@ -33,6 +33,9 @@ void context_close(Context *context);
 // is called again and gets the CPU.
 bool context_attempt(Context *context, bool (*attempt)(void *user, Error *error), void *user, Error *error);
 
+// Completes the facts of a result, from the pixels that were used and those that were not.
+void context_count(Context *context, const SumsHeader *header, int64_t count, int64_t rejected);
+
 // Reports progress. Being cancelled is an error.
 bool context_go_on(const Context *context, double fraction, Error *error);
 

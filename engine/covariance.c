@@ -33,9 +33,8 @@ bool covariance_plan(Context *context, Accumulation work, const ResultSink *sink
 {
     complete_work(&work, context, sink);
     PlanRequest request = accumulate_request(context, &work, work.first, &work.first->header);
-    const WorkLeft left = {.pixels = request.selection.bounds.lines * request.selection.bounds.samples};
     Plan plan;
-    const Backend *backend = devices_plan(&context->devices, &request, left, &plan, error);
+    const Backend *backend = devices_plan(&context->devices, &request, work_in(&request), &plan, error);
     if (!backend)
         return false;
     Columns columns;
@@ -47,10 +46,7 @@ bool covariance_plan(Context *context, Accumulation work, const ResultSink *sink
 
 static bool merge(Context *context, StoredSums *stored, Results *results, Error *error)
 {
-    const SumsHeader *header = &stored->sums.header;
-    const int64_t bytes =
-        memory_for_merge(context, results->sink, header->bands) + stored_table_bytes(stored);
-    if (!stored_check_room(stored, context, bytes, error))
+    if (!memory_check_merge(context, results->sink, stored, error))
         return false;
     if (!stored_replay(stored, 1, (Consumer){.take = results_take, .user = results}, WHOLE_PROGRESS, error))
         return false;

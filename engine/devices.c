@@ -62,12 +62,6 @@ static Backend *create_gpu(const Devices *devices, int *present, Error *error)
     return gpu_create(calls, &gpu, error);
 }
 
-static bool start_gpu(Devices *devices, int *present, Error *error)
-{
-    devices->gpu = create_gpu(devices, present, error);
-    return devices->gpu;
-}
-
 bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLeft left)
 {
     const Backend *gpu = devices->gpu;
@@ -89,12 +83,6 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
     return forecast_favours_gpu(&estimate, request, left);
 }
 
-static void do_without_gpu(Devices *devices, Level level, const Error *refusal)
-{
-    log_say(&devices->log, level, "%s; using the CPU", refusal->text);
-    devices_lose_gpu(devices);
-}
-
 static bool plan_for(PlanRequest *request, const Backend *backend, Plan *plan, Error *error)
 {
     if (!backend->supports(backend, &request->task))
@@ -113,14 +101,17 @@ static bool plan_for_gpu_if_sooner(Devices *devices, PlanRequest *request, WorkL
 {
     Error refusal = {0};
     int present = 0;
-    if (!devices->gpu && devices_want_gpu(devices, request, left) && !start_gpu(devices, &present, &refusal))
-        do_without_gpu(devices, present ? LEVEL_WARNING : LEVEL_DETAIL, &refusal);
+    if (!devices->gpu && devices_want_gpu(devices, request, left))
+        devices->gpu = create_gpu(devices, &present, &refusal);
     // Asked again, as the card's speed is known now.
-    if (!devices->gpu || !devices_want_gpu(devices, request, left))
-        return false;
-    if (plan_for(request, devices->gpu, plan, &refusal))
+    const bool sooner = devices->gpu && devices_want_gpu(devices, request, left);
+    if (sooner && plan_for(request, devices->gpu, plan, &refusal))
         return true;
-    do_without_gpu(devices, LEVEL_WARNING, &refusal);
+    if (refusal.status) {
+        log_say(&devices->log, present || sooner ? LEVEL_WARNING : LEVEL_DETAIL, "%s; using the CPU",
+                refusal.text);
+        devices_lose_gpu(devices);
+    }
     return false;
 }
 
@@ -136,9 +127,9 @@ Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Pla
     const Settings *settings = devices->settings;
     devices_give_budgets(devices, request);
     if (device_must_be_gpu(&settings->device)) {
-        if (!devices->gpu && !start_gpu(devices, &(int){0}, error))
-            return NULL;
-        return plan_for(request, devices->gpu, plan, error) ? devices->gpu : NULL;
+        if (!devices->gpu)
+            devices->gpu = create_gpu(devices, &(int){0}, error);
+        return devices->gpu && plan_for(request, devices->gpu, plan, error) ? devices->gpu : NULL;
     }
     if (!devices->cpu)
         devices->cpu = cpu_create(settings->cpu_kernel, error);
@@ -214,16 +205,21 @@ static bool open_or_retreat(Devices *devices, Backend *backend, PlanRequest requ
     return true;
 }
 
-PlanText devices_describe(const Backend *backend, const PlanRequest *request, const Plan *plan)
+PlanText plan_in_words(const char *device, const char *route, const Plan *plan, int64_t passes)
 {
     PlanText words;
     snprintf(words.text, sizeof words.text,
              "%s (%s), %d threads, blocks of %" PRId64 " lines x %" PRId64 " samples, passes: %" PRId64
              ", memory: %.1f MiB on the host and %.1f MiB on a GPU",
-             backend->name, backend->route(backend, &request->task), plan->workers, plan->block_lines,
-             plan->block_samples, divide_up(request->selection.layers.groups, plan->groups),
+             device, route, plan->workers, plan->block_lines, plan->block_samples, passes,
              (double)plan->host_bytes / MIB, (double)plan->device_bytes / MIB);
     return words;
+}
+
+PlanText devices_describe(const Backend *backend, const PlanRequest *request, const Plan *plan)
+{
+    const int64_t passes = divide_up(request->selection.layers.groups, plan->groups);
+    return plan_in_words(backend->name, backend->route(backend, &request->task), plan, passes);
 }
 
 static void note_slow_fp64(Devices *devices, const Task *task)

@@ -41,4 +41,5 @@ Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, 
 typedef struct {
     char text[400];
 } PlanText;
+PlanText plan_in_words(const char *device, const char *route, const Plan *plan, int64_t passes);
 PlanText devices_describe(const Backend *backend, const PlanRequest *request, const Plan *plan);

@@ -2,6 +2,7 @@
 
 #include "analysis/matrices.h"
 #include "core/samples.h"
+#include "engine/warnings.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -76,8 +77,8 @@ static bool too_few(const Estimator *estimator, int64_t count, Error *error)
         return FAIL(error, STATUS_FILE, "has no valid %s", what);
     if (!counts->chosen)
         return FAIL(error, STATUS_FILE, "no valid %s is left by the window, shard and masks", what);
-    return FAIL(error, STATUS_FILE, "has no %s that is valid in every band; check --nodata and --bands",
-                what);
+    return FAIL(error, STATUS_FILE, "has no %s that is valid in every band; %scheck %s", what,
+                counts->seen ? "choose fewer --bands, or " : "", validity_advice(estimator->settings));
 }
 
 bool estimator_check_rank(const Estimator *estimator, Error *error)

@@ -8,6 +8,12 @@ typedef struct {
     bool movable;   // may begin on the CPU, and end on the GPU
 } WorkLeft;
 
+// One reading of the request's cube, on one device.
+static inline WorkLeft work_in(const PlanRequest *request)
+{
+    return (WorkLeft){request->selection.bounds.lines * request->selection.bounds.samples, false};
+}
+
 typedef enum { GPU_OFF, GPU_STARTED, GPU_OPEN } GpuState;
 // How a card multiplies a task: at full speed, float32 as bytes, or in float64 that is slow.
 typedef enum { SPEED_FULL, SPEED_DIGITS, SPEED_SLOW_FP64 } GpuSpeed;

@@ -34,7 +34,7 @@ bool local_rx_check(const Task *task, const Input *input, Error *error)
     return true;
 }
 
-int64_t local_rx_margin(const Settings *settings, const Input *input)
+int64_t local_rx_bytes(const Settings *settings, const Input *input)
 {
     // Without a back end the run fails anyway, and says why.
     Backend *cpu = settings->window.outer && input ? cpu_create(settings->cpu_kernel, &(Error){0}) : NULL;
@@ -47,7 +47,7 @@ int64_t local_rx_margin(const Settings *settings, const Input *input)
         .workers = 1, .block_pixels = pixels_in_smallest_block(&task, input->selection.bounds), .groups = 1};
     const int64_t bytes =
         cpu->footprint(cpu, &task, &least).host + stream_bytes(&input->selection, &task, &least);
-    cpu->destroy(cpu);
+    backend_free(cpu);
     return bytes;
 }
 

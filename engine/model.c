@@ -88,6 +88,7 @@ static bool create_components(Model *model, const Settings *settings, const Sums
     *components = (Components){.count = settings->components,
                                .eigenvalues = arena_alloc(arena, bands, sizeof(double), error),
                                .weights = arena_alloc(arena, rows * bands, sizeof(double), error),
+                               .standardised = settings->matrix == MATRIX_CORRELATION,
                                .variance_share = settings->variance,
                                .least_eigenvalue = settings->snr.given ? 1 + (double)settings->snr.value : 0};
     components->spectra = model_has_own_spectra(settings, model->kind)
@@ -102,6 +103,9 @@ static bool create_model(const Fitting *fitting, Error *error)
     const Settings *settings = fitting->context->settings;
     Model *model = fitting->model;
     model->kind = fitting->recipe->kind;
+    if (fitting->recipe->target)
+        warn_about_target(&fitting->context->log, fitting->estimators, fitting->sums,
+                          fitting->recipe->target);
     if (settings->window.outer && fitting->sums->header.grouping != GROUPING_NONE)
         return FAIL(error, STATUS_OPTIONS, "%s: these sums are in groups, which --window does not take",
                     fitting->sums->header.origin);
@@ -134,17 +138,6 @@ static bool solve_if_regular(const Fitting *fitting, const Estimator *estimator,
                                        estimator->header->bands, singular_rounding(estimator), projection);
 }
 
-static bool find_components(const Fitting *fitting, const double *covariance, Error *error)
-{
-    Model *model = fitting->model;
-    const int64_t bands = model->summed_bands;
-    if (model->kind == MODEL_MNF)
-        return components_mnf(covariance, fitting->recipe->noise, bands, &model->components, error);
-    if (fitting->context->settings->matrix == MATRIX_CORRELATION)
-        return components_standardised_pca(covariance, bands, &model->components, error);
-    return components_pca(covariance, bands, &model->components, error);
-}
-
 static bool solve(const Fitting *fitting, const Estimator *estimator, const Estimate *estimate,
                   const Projection *projection, Error *error)
 {
@@ -157,11 +150,10 @@ static bool solve(const Fitting *fitting, const Estimator *estimator, const Esti
         if (settings->window.outer)
             return detector_build_local(settings->local, settings->components, estimate->mean,
                                         estimate->covariance, bands, projection, &model->rows, error);
-        return detector_build_reduced(settings->method, settings->components, estimate->mean,
-                                      estimate->covariance, fitting->recipe->target, bands, projection,
-                                      error);
+        return detector_build(settings->method, settings->components, estimate->mean, estimate->covariance,
+                              fitting->recipe->target, bands, projection, error);
     }
-    if (!find_components(fitting, estimate->covariance, error))
+    if (!components_find(estimate->covariance, fitting->recipe->noise, bands, &model->components, error))
         return false;
     model->rows = model->components.count;
     for (int64_t band = 0; band < bands; band++) {
@@ -256,37 +248,37 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
     return true;
 }
 
-static bool fit_groups(Fitting *fitting, Arena *scratch, Error *error)
+static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error *error)
 {
     const Sums *sums = fitting->sums;
     Model *model = fitting->model;
-    const int threads = (int)max64(1, fitting->recipe->threads);
     fitting->estimators = arena_alloc(scratch, threads, sizeof(Estimator), error);
     fitting->failures = arena_alloc(scratch, sums->held_groups, sizeof(Error), error);
     fitting->ranks = arena_alloc(scratch, sums->held_groups, sizeof(RoundedRank), error);
-    const Settings *settings = fitting->context->settings;
     for (int i = 0; !error->status && i < threads; i++) {
-        estimator_init(&fitting->estimators[i], settings, sums, scratch, error);
+        estimator_init(&fitting->estimators[i], fitting->context->settings, sums, scratch, error);
         fitting->estimators[i].for_detector = fitting->recipe->kind == MODEL_DETECTOR;
     }
-    if (!error->status && !model->projections && fitting->recipe->target)
-        warn_about_target(&fitting->context->log, fitting->estimators, sums, fitting->recipe->target);
     if (error->status || (!model->projections && !create_model(fitting, error)))
         return false;
     model->header.groups = sums->held_groups;
     model->header.ids = arena_copy(&model->arena, sums->header.ids + sums->first_group, sums->held_groups,
                                    sizeof(int64_t), error);
-    if (!model->header.ids || !blas_make_room(threads, error))
-        return false;
-    if (!parallel_for(threads, sums->held_groups, fit_group, fitting, error))
-        return false;
+    return model->header.ids && blas_make_room(threads, error);
+}
+
+// In the order of the groups, whichever threads fitted them.
+static bool report_groups(const Fitting *fitting, Error *error)
+{
+    const Sums *sums = fitting->sums;
+    const Log *log = &fitting->context->log;
+    Model *model = fitting->model;
+    const char *inverted = model->kind == MODEL_MNF ? "noise covariance" : "covariance";
     for (int64_t held = 0; held < sums->held_groups; held++)
-        singular_warn(&fitting->context->log, fitting->estimators, model->header.ids[held],
-                      model->kind == MODEL_MNF ? "noise covariance" : "covariance", fitting->ranks[held],
+        singular_warn(log, fitting->estimators, model->header.ids[held], inverted, fitting->ranks[held],
                       &model->warned_singular);
     for (Error *failure = fitting->failures; failure < fitting->failures + sums->held_groups; failure++)
-        if (failure->status &&
-            !failed_groups_add(&model->failed, &sums->header, &fitting->context->log, failure))
+        if (failure->status && !failed_groups_add(&model->failed, &sums->header, log, failure))
             return FAIL(error, failure->status, "%s", failure->text);
     return true;
 }
@@ -294,9 +286,12 @@ static bool fit_groups(Fitting *fitting, Arena *scratch, Error *error)
 bool model_fit(const Context *context, const ModelRecipe *recipe, const Sums *sums, ProgressSpan span,
                Model *model, Error *error)
 {
+    const int threads = (int)max64(1, recipe->threads);
+    Fitting fitting = {context, recipe, sums, span, .model = model};
     Arena scratch = {0};
-    const bool ok =
-        fit_groups(&(Fitting){context, recipe, sums, span, model, NULL, NULL, NULL}, &scratch, error);
+    bool ok = prepare_fitting(&fitting, threads, &scratch, error);
+    ok = ok && parallel_for(threads, sums->held_groups, fit_group, &fitting, error);
+    ok = ok && report_groups(&fitting, error);
     arena_free(&scratch);
     return ok;
 }

@@ -8,7 +8,7 @@
 // What a model is fitted to, beside the sums and the settings. The arrays are in the bands of the sums.
 typedef struct {
     ModelKind kind;
-    const double *noise;  // its covariance, for MODEL_MNF
+    const double *noise;  // its covariance, for MODEL_MNF; otherwise NULL
     const double *target; // for METHOD_MF and METHOD_ACE
     int threads;
 } ModelRecipe;
@@ -43,6 +43,12 @@ void model_free(Model *model);
 // The model's projections for the stored values of `cube`: its own, or a copy if the cube is scaled
 // otherwise.
 const Projection *model_projections_for(const Model *model, const Cube *cube, Arena *arena, Error *error);
+
+// Those of the RX detector by which --trim ranks pixels: in all the bands, with no window.
+static inline Settings model_settings_for_trim(const Settings *settings)
+{
+    return (Settings){.memory = settings->memory, .ddof = settings->ddof, .shrinkage = settings->shrinkage};
+}
 
 int64_t model_most_rows(const Settings *settings, ModelKind kind, int64_t bands);
 // Whether the spectra of its components differ from their weights, and so take as much memory again.

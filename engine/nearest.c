@@ -13,7 +13,7 @@
 enum { PIECE_PIXELS = 8192, ENTRY_BYTES = 4 };
 
 // The file has these one after another, each with an entry for every pixel.
-typedef enum { PLANE_DISTANCES, PLANE_GROUPS, PLANE_DROPPED, PLANES } Plane;
+typedef enum { ARRAY_DISTANCES, ARRAY_GROUPS, ARRAY_DROPPED, ARRAYS } NearestArray;
 
 typedef struct NearestPiece {
     union {
@@ -31,18 +31,18 @@ static bool disk_failed(const Nearest *nearest, Error *error)
                 nearest->origin, temporary_folder(), strerror(errno));
 }
 
-static bool read_plane(const Nearest *nearest, Plane plane, int64_t first, int64_t count, void *entries,
-                       Error *error)
+static bool read_entries(const Nearest *nearest, NearestArray array, int64_t first, int64_t count,
+                         void *entries, Error *error)
 {
-    const int64_t offset = (plane * nearest->pixels + first) * ENTRY_BYTES;
+    const int64_t offset = (array * nearest->pixels + first) * ENTRY_BYTES;
     return temporary_read(nearest->descriptor, offset, count * ENTRY_BYTES, entries) ||
            disk_failed(nearest, error);
 }
 
-static bool write_plane(const Nearest *nearest, Plane plane, int64_t first, int64_t count,
-                        const void *entries, Error *error)
+static bool write_entries(const Nearest *nearest, NearestArray array, int64_t first, int64_t count,
+                          const void *entries, Error *error)
 {
-    const int64_t offset = (plane * nearest->pixels + first) * ENTRY_BYTES;
+    const int64_t offset = (array * nearest->pixels + first) * ENTRY_BYTES;
     return temporary_write(nearest->descriptor, offset, count * ENTRY_BYTES, entries) ||
            disk_failed(nearest, error);
 }
@@ -56,7 +56,7 @@ bool nearest_open(Nearest *nearest, const char *origin, int64_t pixels, int64_t 
                   Error *error)
 {
     *nearest = (Nearest){origin, temporary_open(), .pixels = pixels, .groups = groups};
-    if (nearest->descriptor < 0 || ftruncate(nearest->descriptor, PLANES * pixels * ENTRY_BYTES) != 0)
+    if (nearest->descriptor < 0 || ftruncate(nearest->descriptor, ARRAYS * pixels * ENTRY_BYTES) != 0)
         return disk_failed(nearest, error);
     nearest->searches = arena_alloc(arena, groups, sizeof *nearest->searches, error);
     nearest->piece = arena_alloc(arena, 1, sizeof *nearest->piece, error);
@@ -89,9 +89,9 @@ static bool put(const Ranking *ranking, Window window, const float *distances, c
     const int64_t length = run_length(part, window);
     for (int64_t i = 0; i < window.lines * window.samples; i += length) {
         const int64_t first = place_in_file(part, window, i);
-        if (!write_plane(part->nearest, PLANE_DISTANCES, first, length, distances + i, error))
+        if (!write_entries(part->nearest, ARRAY_DISTANCES, first, length, distances + i, error))
             return false;
-        if (!write_plane(part->nearest, PLANE_GROUPS, first, length, groups + i, error))
+        if (!write_entries(part->nearest, ARRAY_GROUPS, first, length, groups + i, error))
             return false;
     }
     return true;
@@ -102,8 +102,8 @@ static bool choose(const Ranking *ranking, Window window, int32_t *groups, Error
     const NearestPart *part = (const NearestPart *)ranking;
     const int64_t length = run_length(part, window);
     for (int64_t i = 0; i < window.lines * window.samples; i += length)
-        if (!read_plane(part->nearest, PLANE_GROUPS, place_in_file(part, window, i), length, groups + i,
-                        error))
+        if (!read_entries(part->nearest, ARRAY_GROUPS, place_in_file(part, window, i), length, groups + i,
+                          error))
             return false;
     return true;
 }
@@ -115,8 +115,8 @@ NearestPart nearest_part(const Nearest *nearest, int64_t first, Window window)
 
 static bool read_piece(const Nearest *nearest, int64_t first, int64_t count, Error *error)
 {
-    return read_plane(nearest, PLANE_DISTANCES, first, count, nearest->piece->distances, error) &&
-           read_plane(nearest, PLANE_GROUPS, first, count, nearest->piece->groups, error);
+    return read_entries(nearest, ARRAY_DISTANCES, first, count, nearest->piece->distances, error) &&
+           read_entries(nearest, ARRAY_GROUPS, first, count, nearest->piece->groups, error);
 }
 
 // Finds the byte of each threshold that starts at bit `shift`, and takes the pixels below it off `wanted`.
@@ -159,7 +159,7 @@ static bool mark_piece(const Nearest *nearest, int64_t first, int64_t count, int
 {
     NearestPiece *piece = nearest->piece;
     if (!read_piece(nearest, first, count, error) ||
-        !read_plane(nearest, PLANE_DROPPED, first, count, piece->dropped, error))
+        !read_entries(nearest, ARRAY_DROPPED, first, count, piece->dropped, error))
         return false;
     for (int64_t i = 0; i < count; i++) {
         const bool ranked = !isnan(piece->distances[i]);
@@ -169,8 +169,8 @@ static bool mark_piece(const Nearest *nearest, int64_t first, int64_t count, int
         if (dropped || !ranked)
             piece->groups[i] = NOT_CHOSEN;
     }
-    return write_plane(nearest, PLANE_GROUPS, first, count, piece->groups, error) &&
-           write_plane(nearest, PLANE_DROPPED, first, count, piece->dropped, error);
+    return write_entries(nearest, ARRAY_GROUPS, first, count, piece->groups, error) &&
+           write_entries(nearest, ARRAY_DROPPED, first, count, piece->dropped, error);
 }
 
 bool nearest_select(const Nearest *nearest, int64_t *changes, Error *error)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // `reached` is called after a count of blocks, not at a time, so that rounding repeats.
 enum { BLOCKS_PER_REPORT = 8 }; // for each worker
@@ -12,7 +13,7 @@ typedef struct {
     Pass *pass;
     bool movable;
     bool moving, cancelled; // why the stream was paused
-} PassWatch;
+} PassState;
 
 bool pass_prepare(Context *context, Pass *pass, Error *error)
 {
@@ -26,18 +27,18 @@ bool pass_prepare(Context *context, Pass *pass, Error *error)
 
 static Verdict look(void *user, int64_t pixels_done)
 {
-    PassWatch *watch = user;
-    const Pass *pass = watch->pass;
+    PassState *state = user;
+    const Pass *pass = state->pass;
     const int64_t done = pass->lines * pass->window.samples + pixels_done;
     const double area = (double)(pass->window.lines * pass->window.samples);
-    watch->cancelled =
-        !context_go_on(watch->context, span_part(pass->span, (double)done, 0, area).start, &(Error){0});
-    if (watch->cancelled)
+    state->cancelled =
+        !context_go_on(state->context, span_part(pass->span, (double)done, 0, area).start, &(Error){0});
+    if (state->cancelled)
         return pass->reached ? VERDICT_PAUSE : VERDICT_CANCEL;
     const WorkLeft left = {pass->left.pixels - done, true};
-    if (watch->movable && done)
-        watch->moving = devices_want_gpu(&watch->context->devices, &pass->request, left);
-    return watch->moving ? VERDICT_PAUSE : VERDICT_GO_ON;
+    if (state->movable && done)
+        state->moving = devices_want_gpu(&state->context->devices, &pass->request, left);
+    return state->moving ? VERDICT_PAUSE : VERDICT_GO_ON;
 }
 
 // A strip takes its pixels as they come, and has nothing to begin or to flush.
@@ -47,9 +48,9 @@ static bool calculates(const Pass *pass)
 }
 
 // Streams up to the next report, a pause or the end.
-static bool stream_some(Stream *stream, const PassWatch *watch, Error *error)
+static bool stream_some(Stream *stream, const PassState *state, Error *error)
 {
-    Pass *pass = watch->pass;
+    Pass *pass = state->pass;
     Window rest = pass->window;
     rest.line += pass->lines;
     rest.lines -= pass->lines;
@@ -57,40 +58,53 @@ static bool stream_some(Stream *stream, const PassWatch *watch, Error *error)
     Streamed streamed;
     if (!stream_run(stream, rest, blocks, &streamed, error))
         return false;
-    watch->context->facts.bytes += streamed.bytes;
+    state->context->facts.bytes += streamed.bytes;
     pass->pixels += streamed.pixels;
     pass->unscored += streamed.unscored;
     pass->lines += pass->finds_live_bands ? rest.lines : streamed.lines;
     if (calculates(pass) && !pass->backend->flush(pass->backend, error))
         return false;
-    Backend *second = watch->context->devices.for_noise;
+    Backend *second = state->context->devices.for_noise;
     if (pass->request.noise && !second->flush(second, error))
         return false;
-    if (pass->reached && !pass->reached(pass->user, streamed.lines, watch->cancelled, error))
+    if (pass->reached && !pass->reached(pass->user, streamed.lines, state->cancelled, error))
         return false;
-    return !watch->cancelled || FAIL(error, STATUS_CANCELLED, "stopped before the end");
+    return !state->cancelled || FAIL(error, STATUS_CANCELLED, "stopped before the end");
 }
 
-static bool stream_window(Context *context, Pass *pass, Error *error)
+static bool stream_window(Context *context, Pass *pass, PixelCounts *counts, Error *error)
 {
-    PassWatch watch = {context, pass, .movable = pass->left.movable && !pass->backend->offloads};
+    PassState state = {context, pass, .movable = pass->left.movable && !pass->backend->offloads};
     StreamSetup setup = {.selection = pass->request.selection,
                          .task = pass->request.task,
                          .plan = pass->plan,
                          .backend = pass->backend,
-                         .counts = pass->counts,
+                         .counts = counts,
                          .sink = pass->sink,
-                         .watcher = {look, &watch},
-                         .pace = watch.movable ? &context->devices.pace : NULL,
+                         .watcher = {look, &state},
+                         .pace = state.movable ? &context->devices.pace : NULL,
                          .finds_live_bands = pass->finds_live_bands};
     if (pass->request.noise)
         setup.noise =
             (NoiseStream){plan_noise_task(&pass->request), context->devices.for_noise, pass->noise_counts};
     Stream *stream = stream_open(&setup, error);
     bool ok = stream;
-    while (ok && !watch.moving && pass->lines < pass->window.lines)
-        ok = stream_some(stream, &watch, error);
+    while (ok && !state.moving && pass->lines < pass->window.lines)
+        ok = stream_some(stream, &state, error);
     stream_close(stream);
+    return ok;
+}
+
+// The pixels that it looks at are counted later, when they are summed.
+static bool find_live_bands(Context *context, Pass *pass, Error *error)
+{
+    Arena arena = {0};
+    PixelCounts found;
+    const bool ok = counts_init(&found, pass->counts->bands, &arena, error) &&
+                    stream_window(context, pass, &found, error);
+    if (ok)
+        memcpy(pass->counts->live, found.live, (size_t)found.bands);
+    arena_free(&arena);
     return ok;
 }
 
@@ -132,7 +146,8 @@ bool pass_run(Context *context, Pass *pass, Error *error)
     const double start = clock_seconds();
     if (facts->stream_seconds == 0)
         facts->setup_seconds = start - context->started;
-    const bool ok = stream_window(context, pass, error);
+    const bool ok = pass->finds_live_bands ? find_live_bands(context, pass, error)
+                                           : stream_window(context, pass, pass->counts, error);
     const double seconds = clock_seconds() - start;
     facts->stream_seconds += seconds;
     facts->gpu_bytes = max64(facts->gpu_bytes, backend->device_taken);

@@ -19,7 +19,7 @@ typedef struct {
     Moments *noise_totals;
     const Projection *projections; // for TASK_PROJECT, with the sink
     Sink *sink;
-    bool finds_live_bands; // and adds nothing
+    bool finds_live_bands; // and sets only those, in `counts`
     // If set, it is told from time to time, and on cancellation, how many more lines are in the totals.
     bool (*reached)(void *user, int64_t lines, bool stopping, Error *error);
     void *user;

@@ -10,7 +10,7 @@
 #include "engine/warnings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <pthread.h>
 #include <string.h>
 
 enum { MOST_MAPS = 4 };
@@ -28,7 +28,9 @@ typedef struct {
 
     Strips strips;
     PixelCounts counts;
-    PlumeFindings findings;
+    pthread_mutex_t lock; // of the next two
+    int64_t first_failed; // the first group that has no result...
+    Error first_failure;  // ...and why
 
     // Of the strip that is at hand.
     int64_t first_group;
@@ -150,11 +152,11 @@ static bool drop_dead_bands(PlumeRun *run, Error *error)
         return false;
     const int64_t live = counts_live_bands(&run->counts);
     if (!live)
-        return FAIL(error, STATUS_FILE, "%s: has no valid pixel; check --nodata, the window and the masks",
-                    header->origin);
+        return FAIL(error, STATUS_FILE, "%s: has no valid pixel in the window and the masks; check %s",
+                    header->origin, validity_advice(run->context->settings));
     if (live == header->bands)
         return true;
-    plume_warn_of_dead_bands(&run->context->log, header, &run->counts);
+    warn_of_dead_bands(&run->context->log, header, &run->counts, "left out");
     int64_t *bands = arena_alloc(&run->arena, live, sizeof *bands, error), kept = 0;
     for (int64_t band = 0; bands && band < header->bands; band++)
         if (run->counts.live[band])
@@ -178,8 +180,7 @@ static bool allocate(PlumeRun *run, Error *error)
     if (error->status || !strips_open(&run->strips, filter_names[run->filter.kind], error))
         return false;
     run->pixels.values = run->strips.strip.values;
-    return plume_findings_init(&run->findings, &run->input->header, run->strips.plan.threads, arena, error) &&
-           blas_make_room(run->strips.plan.threads, error);
+    return blas_make_room(run->strips.plan.threads, error);
 }
 
 // Turns each pixel's place in the strip into its place in the order of the work: twice its group, and one
@@ -243,9 +244,20 @@ static GasMaps maps_of_strip(const PlumeRun *run)
     return maps;
 }
 
+static void note_failure(PlumeRun *run, int64_t group, const Error *failure)
+{
+    pthread_mutex_lock(&run->lock);
+    if (!run->first_failure.status || group < run->first_failed) {
+        run->first_failed = group;
+        run->first_failure = *failure;
+        estimate_locate(&run->input->header, run->input->header.ids[group], &run->first_failure);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
 static bool filter_group(void *user, int thread, int64_t index, Error *error)
 {
-    const PlumeRun *run = user;
+    PlumeRun *run = user;
     if (thread == 0 && !context_go_on(run->context, run->span.start, error))
         return false;
     const int64_t *starts = run->starts + 2 * index, group = run->first_group + index;
@@ -257,10 +269,11 @@ static bool filter_group(void *user, int thread, int64_t index, Error *error)
         gas_pixels_keep_positive(&pixels);
     const GasMaps maps = maps_of_strip(run);
     Error failure = {0};
-    gas_filter_run(&run->filter, &pixels, &maps, &run->plume->groups[group], &failure);
-    if (failure.status && failure.status != STATUS_FILE)
+    if (gas_filter_run(&run->filter, &pixels, &maps, &run->plume->groups[group], &failure))
+        return true;
+    if (outcome_of(&failure) == OUTCOME_RUN_FAILED)
         return FAIL(error, failure.status, "%s", failure.text);
-    plume_totals_add(&run->findings.threads[thread], &pixels, group, &failure);
+    note_failure(run, group, &failure);
     return true;
 }
 
@@ -327,14 +340,8 @@ static bool map_cube(PlumeRun *run, Error *error)
     for (int64_t first = 0; first < header->groups; first += run->strips.plan.groups)
         if (!map_strip(run, first, min64(run->strips.plan.groups, header->groups - first), error))
             return false;
-    warn_of_fill(&context->log, header->origin, &run->counts);
-    Facts *facts = &context->facts;
-    if (!plume_findings_report(&run->findings, run->plume->groups, &run->counts, &context->log, &facts->count,
-                               error))
+    if (!plume_report(context, header, run->plume->groups, &run->counts, &run->first_failure, error))
         return false;
-    facts->rejected = run->counts.chosen - facts->count;
-    facts->bands = header->bands;
-    facts->groups = header->grouping == GROUPING_NONE ? 0 : header->groups;
     return !run->sink->finish || run->sink->finish(run->sink, error);
 }
 
@@ -343,7 +350,7 @@ bool plume_run(Context *context, Input *input, Sink *sink, Plume *plume, Error *
     *plume = (Plume){0};
     if (device_must_be_gpu(&context->settings->device))
         return FAIL(error, STATUS_OPTIONS, "plume runs on the CPU only; use --device auto");
-    PlumeRun run = {context, input, sink, .plume = plume};
+    PlumeRun run = {context, input, sink, .plume = plume, .lock = PTHREAD_MUTEX_INITIALIZER};
     const bool ok = map_cube(&run, error);
     context->facts.total_seconds = clock_seconds() - context->started;
     strips_close(&run.strips);

@@ -1,8 +1,6 @@
 #include "engine/plume_warnings.h"
 
-#include "core/coverage.h"
 #include "core/samples.h"
-#include "engine/estimate.h"
 #include "engine/warnings.h"
 #include "stream/invalid.h"
 
@@ -10,9 +8,6 @@
 
 // A flight line that is turned to lie on a map leaves wedges of fill.
 #define MOST_FILL_SHARE 0.1
-
-// With fewer, a pixel has so much weight in the covariance that over half of its gas is taken for background.
-enum { LEAST_PIXELS_PER_BAND = 2 };
 
 enum { PROBED_PIXELS = 256 };
 #define BAND_REACH 25.0 // nm
@@ -25,90 +20,59 @@ typedef struct {
 
 static const RadianceRule RULES[] = {{650, 2200, 0.3}, {2160, 2470, 0.45}};
 
-bool plume_findings_init(PlumeFindings *findings, const SumsHeader *header, int threads, Arena *arena,
-                         Error *error)
+bool plume_report(Context *context, const SumsHeader *header, const GasSummary *groups,
+                  const PixelCounts *counts, const Error *first_failure, Error *error)
 {
-    *findings = (PlumeFindings){header, arena_alloc(arena, threads, sizeof(PlumeTotals), error), threads};
-    return findings->threads;
-}
-
-void plume_totals_add(PlumeTotals *totals, const GasPixels *pixels, int64_t group, const Error *failure)
-{
-    totals->valid += pixels->count;
-    if (!failure->status) {
-        totals->scored += pixels->count;
-        totals->thin += pixels->background < LEAST_PIXELS_PER_BAND * pixels->bands;
-        return;
+    int64_t valid = 0, scored = 0, thin = 0, near_singular = 0, outshone = 0, failed = 0;
+    for (const GasSummary *group = groups; group < groups + header->groups; group++) {
+        valid += group->count;
+        scored += group->failed ? 0 : group->count;
+        thin += group->thin;
+        near_singular += group->near_singular;
+        outshone += group->outshone;
+        failed += group->failed;
     }
-    // A thread takes its groups in rising order.
-    if (!totals->failed++) {
-        totals->first_failed = group;
-        totals->failure = *failure;
-    }
-}
-
-bool plume_findings_report(const PlumeFindings *findings, const GasSummary *groups, const PixelCounts *counts,
-                           const Log *log, int64_t *scored, Error *error)
-{
-    const SumsHeader *header = findings->header;
-    const PlumeTotals *first = NULL;
-    int64_t valid = 0, thin = 0, failed = 0, near_singular = 0;
-    *scored = 0;
-    for (const PlumeTotals *totals = findings->threads; totals < findings->threads + findings->thread_count;
-         totals++) {
-        *scored += totals->scored;
-        valid += totals->valid;
-        thin += totals->thin;
-        failed += totals->failed;
-        if (totals->failed && (!first || totals->first_failed < first->first_failed))
-            first = totals;
-    }
-    warn_of_costly_bands(log, header, counts, valid);
+    context_count(context, header, scored, counts->chosen - scored);
+    const Log *log = &context->log;
+    warn_of_fill(log, header->origin, counts);
+    warn_of_costly_bands(context, header, counts, valid);
     if (thin)
         log_say(log, LEVEL_WARNING,
                 "%s: in %" PRId64 " of the groups there are under %d pixels for each of the %" PRId64
                 " bands, so much of the gas is taken for background; make the groups larger, or choose fewer "
                 "--wavelengths",
-                header->origin, thin, LEAST_PIXELS_PER_BAND, header->bands);
+                header->origin, thin, GAS_LEAST_PIXELS_PER_BAND, header->bands);
     if (header->column_width &&
         (double)(counts->chosen - counts->seen) > MOST_FILL_SHARE * (double)counts->chosen)
         plume_warn_of_orthorectified(log, header->origin, "over a tenth of it is fill");
-    for (int64_t group = 0; group < header->groups; group++)
-        near_singular += groups[group].near_singular;
     if (near_singular)
         log_say(log, LEVEL_WARNING,
-                "%s: in %" PRId64
-                " of the groups the covariance is singular to within the rounding of float32, so "
-                "the filter takes rounding for signal; use --shrinkage 1e-6",
+                "%s: in %" PRId64 " of the groups the covariance is singular to within the rounding of "
+                "float32, so the filter takes rounding for signal; use --shrinkage 1e-6",
                 header->origin, near_singular);
-    if (!first)
-        return true;
-    Error example = first->failure;
-    estimate_locate(header, header->ids[first->first_failed], &example);
+    if (outshone)
+        log_say(
+            log, LEVEL_WARNING,
+            "%s: in %" PRId64 " of the groups most pixels are black beside the mean, so their enhancement "
+            "is NaN or far too large; leave out wild values with --valid-min and --valid-max, or fill with "
+            "--nodata",
+            header->origin, outshone);
     if (failed == header->groups)
-        return FAIL(error, STATUS_FILE, "%s%s", header->groups > 1 ? "no group has a result: " : "",
-                    example.text);
-    log_say(log, LEVEL_WARNING,
-            "%" PRId64 " of %" PRId64
-            " groups are singular or have too few pixels, and so are NaN; the first is %s",
-            failed, header->groups, example.text);
+        return FAIL(error, STATUS_FILE, "%s%s", failed > 1 ? "no group has a result: " : "",
+                    first_failure->text);
+    if (failed)
+        log_say(log, LEVEL_WARNING,
+                "%" PRId64 " of %" PRId64
+                " groups are singular or have too few pixels, and so are NaN; the first is %s",
+                failed, header->groups, first_failure->text);
     return true;
-}
-
-void plume_warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts)
-{
-    char list[400];
-    format_bands(header, counts->live, false, list, sizeof list);
-    log_say(log, LEVEL_WARNING, "%s: dead band%s %s: no valid value, so left out", header->origin,
-            header->bands - counts_live_bands(counts) > 1 ? "s" : "", list);
 }
 
 void plume_warn_of_orthorectified(const Log *log, const char *path, const char *sign)
 {
     log_say(log, LEVEL_WARNING,
             "%s: looks orthorectified, as %s, so a column may not be one element of the detector; use the "
-            "cube in "
-            "the sensor's geometry with --glt or --ortho, or --columns 0",
+            "cube in the sensor's geometry with --glt or --ortho, or --columns 0",
             path, sign);
 }
 

@@ -74,12 +74,12 @@ bool project(Context *context, const Input *input, const Model *model, Scores *s
     selection.layers.groups = header->groups;
     Arena scratch = {0};
     Pass pass = {.request = {selection, task, .least_groups = header->groups, .reserve.fixed = held_bytes},
-                 .left.pixels = selection.bounds.lines * selection.bounds.samples,
                  .window = selection.bounds,
                  .span = scores->denoises ? span_part(span, 0, 1, 3) : span,
                  .counts = &scores->counts,
                  .projections = model_projections_for(model, cube, &scratch, error),
                  .sink = scores->waiting.file ? &scores->waiting.sink : scores->sink};
+    pass.left = work_in(&pass.request);
     const bool ok =
         pass.projections && pass_prepare(context, &pass, error) && pass_run(context, &pass, error);
     if (ok)

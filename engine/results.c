@@ -1,7 +1,6 @@
 #include "engine/results.h"
 
 #include "analysis/matrices.h"
-#include "base/clock.h"
 #include "engine/singular.h"
 
 // Each cube once, although each of its shards is a part.
@@ -100,7 +99,7 @@ static void explain_failure(const Results *results, const Sums *sums, int64_t fa
     // While groups are still to be summed, no pixel is known to be lost.
     if (sums->first_group + sums->held_groups < sums->header.groups)
         count = counts->seen;
-    warn_about(&results->context->log, sums, counts, count, &(ThinGroups){0});
+    warn_about(results->context, sums, counts, count, &(ThinGroups){0});
 }
 
 static bool estimate_group(Results *results, const Sums *sums, int64_t held, Estimate *estimate, Error *error)
@@ -160,15 +159,15 @@ bool results_finish(Results *results, const Sums *sums, Error *error)
     PixelCounts counts;
     if (!sums_total_counts(sums, &counts, &results->arena, error))
         return false;
-    warn_about(&context->log, sums, &counts, results->count, &results->thin_groups);
-    Facts *facts = &context->facts;
-    facts->count = results->count;
-    facts->trimmed = sums->trimmed;
-    facts->rejected = counts.chosen - results->count - sums->trimmed;
-    facts->bands = sums->header.bands;
-    facts->groups = sums->header.grouping == GROUPING_NONE ? 0 : sums->header.groups;
-    facts->total_seconds = clock_seconds() - context->started;
-    return results->sink->finish(results->sink, sums, facts, error);
+    warn_about(context, sums, &counts, results->count, &results->thin_groups);
+    if (sums->trimmed && results->sink->wants_sums)
+        log_say(&context->log, LEVEL_NOTICE,
+                "%s: saved sums keep no sign of --trim, so nothing will warn if they are merged with "
+                "untrimmed ones",
+                sums->header.origin);
+    context_count(context, &sums->header, results->count, counts.chosen - results->count - sums->trimmed);
+    context->facts.trimmed = sums->trimmed;
+    return results->sink->finish(results->sink, sums, &context->facts, error);
 }
 
 void results_free(Results *results)

@@ -303,17 +303,6 @@ int64_t stored_table_bytes(const StoredSums *stored)
     return bytes;
 }
 
-bool stored_check_room(const StoredSums *stored, Context *context, int64_t bytes, Error *error)
-{
-    const SumsHeader *header = &stored->sums.header;
-    context->facts.host_bytes = bytes;
-    if (context->settings->memory && bytes > context->settings->memory)
-        return FAIL(error, STATUS_OPTIONS,
-                    "%s: --memory is too little for %" PRId64 " bands; the minimum is %" PRId64 "M",
-                    header->origin, header->bands, divide_up(bytes, MIB));
-    return true;
-}
-
 void stored_close(StoredSums *stored)
 {
     sums_free(&stored->sums);

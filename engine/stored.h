@@ -35,6 +35,4 @@ bool stored_check_input(const StoredSums *stored, const Log *log, const Input *i
 bool stored_replay(StoredSums *stored, int64_t held, Consumer consumer, ProgressSpan span, Error *error);
 // What open files take, before any moments are read.
 int64_t stored_table_bytes(const StoredSums *stored);
-// Work on saved sums alone has no plan. This notes that it takes `bytes`, and holds that to the budget.
-bool stored_check_room(const StoredSums *stored, Context *context, int64_t bytes, Error *error);
 void stored_close(StoredSums *stored);

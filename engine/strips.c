@@ -2,10 +2,6 @@
 
 #include "engine/pass.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
 Strips strips_of(Context *context, const StripRequest *request, const StripPlan *plan)
 {
     const Task *task = &request->request.task;
@@ -15,13 +11,9 @@ Strips strips_of(Context *context, const StripRequest *request, const StripPlan 
 PlanText strips_describe(const Strips *strips, const char *route)
 {
     const StripPlan *plan = &strips->plan;
-    PlanText words;
-    snprintf(words.text, sizeof words.text,
-             "cpu (%s), %d threads, blocks of %" PRId64 " lines x %" PRId64 " samples, passes: %" PRId64
-             ", memory: %.1f MiB on the host and 0.0 MiB on a GPU",
-             route, plan->threads, strips->request.window.lines, plan->samples, plan->strips,
-             (double)plan->host_bytes / MIB);
-    return words;
+    const Plan blocks = {plan->threads, strips->request.window.lines, plan->samples,
+                         .host_bytes = plan->host_bytes};
+    return plan_in_words("cpu", route, &blocks, plan->strips);
 }
 
 static bool read_window(const Strips *strips, Backend *strip, Pass pass, Error *error)
@@ -38,16 +30,9 @@ static bool read_window(const Strips *strips, Backend *strip, Pass pass, Error *
 
 bool strips_find_live_bands(const Strips *strips, PixelCounts *counts, Error *error)
 {
-    Arena arena = {0};
-    PixelCounts found;
     Strip nowhere = strips->strip;
-    const Pass pass = {.window = strips->request.window, .counts = &found, .finds_live_bands = true};
-    const bool ok = counts_init(&found, counts->bands, &arena, error) &&
-                    read_window(strips, &nowhere.backend, pass, error);
-    if (ok)
-        memcpy(counts->live, found.live, (size_t)counts->bands);
-    arena_free(&arena);
-    return ok;
+    const Pass pass = {.window = strips->request.window, .counts = counts, .finds_live_bands = true};
+    return read_window(strips, &nowhere.backend, pass, error);
 }
 
 static bool go_on_copying(void *user, Error *error)

@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 #include "engine/accumulate.h"
-#include "engine/denoise.h"
-#include "engine/local_rx.h"
 #include "engine/memory.h"
 #include "engine/project.h"
 #include "engine/results.h"
@@ -149,8 +147,7 @@ static bool fit_and_score(void *user, const Sums *sums, ProgressSpan span, Error
     if (!results_take(&run->results, sums, (ProgressSpan){span.start, 0}, error))
         return false;
     sums_free(&run->differences);
-    transform->held_bytes = memory_while_projecting(run->reserve, sums) -
-                            local_rx_margin(context->settings, transform->request.input);
+    transform->held_bytes = memory_while_projecting(context, run->reserve, transform->request.input, sums);
     return !run->scores.sink || score_groups(run, sums, span, error);
 }
 
@@ -164,10 +161,9 @@ static bool replay_stats(Transform *transform, const Accumulation *work, Error *
         model_most_rows(transform->context->settings, transform->request.kind, header->bands);
     PlanRequest request = accumulate_request(transform->context, work, work->first, header);
     request.task = task_project(header->bands, request.task.type, rows, SCORE_LINEAR);
-    request.reserve.fixed -= memory_projecting_margin(header->bands); // this plan is of the projection itself
-    const WorkLeft left = {.pixels = request.selection.bounds.lines * request.selection.bounds.samples};
+    request.reserve = memory_beside_projection(request.reserve, header->bands);
     Plan plan;
-    if (!devices_plan(&transform->context->devices, &request, left, &plan, error))
+    if (!devices_plan(&transform->context->devices, &request, work_in(&request), &plan, error))
         return false;
     return stored_replay(&transform->stats, plan.groups, work->consumer, work->span, error);
 }
@@ -177,12 +173,12 @@ static bool arrange_noise(TransformRun *run, Accumulation *work, Error *error)
 {
     Context *context = run->transform->context;
     const Settings *settings = context->settings;
-    if (!settings->stats && !settings->noise_stats) {
-        work->noise.direction = noise_direction(settings);
+    const Noise direction = noise_direction(settings);
+    if (!settings->stats && !settings->noise_stats &&
+        accumulate_has_room_for_noise(context, work, direction)) {
+        work->noise.direction = direction;
         work->noise.sums = &run->differences;
-        if (accumulate_fits(context, work))
-            return true;
-        work->noise.direction = NOISE_NONE;
+        return true;
     }
     const ProgressSpan whole = work->span;
     work->span = span_part(whole, 0.3, 0.7, 1);
@@ -213,29 +209,20 @@ static bool run_passes(TransformRun *run, Error *error)
     return results_finish(&run->results, stored ? &transform->stats.sums : &run->own, error);
 }
 
-static int64_t denoising_bytes(const Context *context, const Input *input)
-{
-    return input && context->settings->denoise ? denoise_bytes(context, input) : 0;
-}
-
-static Reserve reserve_for(const TransformRun *run, const ResultSink *result_sink, int64_t output_bytes)
+static Reserve reserve_for(const TransformRun *run, const ResultSink *result_sink)
 {
     const Transform *transform = run->transform;
-    const SumsHeader *header = leading_header(transform), *stats = &transform->stats.sums.header;
-    const bool may_rescale = transform->context->settings->stats &&
-                             (run->keeps_model ? stats->scaled : !headers_share_scaling(header, stats));
-    Reserve reserve =
-        memory_for_transform(transform->context, transform->request.kind, result_sink, header, may_rescale);
-    reserve.fixed += stored_table_bytes(&transform->stats) + stored_table_bytes(&transform->noise_stats);
-    reserve.fixed += output_bytes + local_rx_margin(transform->context->settings, transform->request.input);
-    return reserve;
-}
-
-static bool check_room(const TransformRun *run, Error *error)
-{
-    const Transform *transform = run->transform;
-    const Reserve reserve = memory_with_moments(run->reserve, leading_header(transform)->bands);
-    return stored_check_room(&transform->stats, transform->context, reserve.fixed + reserve.per_group, error);
+    TransformLoad load = {.kind = transform->request.kind,
+                          .header = leading_header(transform),
+                          .input = transform->request.input,
+                          .stats = &transform->stats,
+                          .noise_stats = &transform->noise_stats,
+                          .result_sink = result_sink,
+                          .output_bytes = transform->output_bytes};
+    const SumsHeader *stats = &transform->stats.sums.header;
+    if (transform->context->settings->stats)
+        load.rescales = run->keeps_model ? stats->scaled : !headers_share_scaling(load.header, stats);
+    return memory_for_transform(transform->context, &load);
 }
 
 static void count_scores(Facts *facts, const Scores *scores)
@@ -251,9 +238,9 @@ static bool run_transform(TransformRun *run, ResultSink *result_sink, int64_t si
     const Input *input = transform->request.input;
     model_free(&transform->model);
     run->recipe.kind = transform->request.kind;
-    transform->output_bytes = sink_bytes + denoising_bytes(transform->context, input);
-    run->reserve = reserve_for(run, result_sink, transform->output_bytes);
-    if (!input && !check_room(run, error))
+    transform->output_bytes = memory_for_output(transform->context, input, sink_bytes);
+    run->reserve = reserve_for(run, result_sink);
+    if (!input && !memory_check_transform(transform->context, run->reserve, leading_header(transform), error))
         return false;
     const Components *components = run->recipe.kind == MODEL_DETECTOR ? NULL : &transform->model.components;
     run->results = results_for(transform->context, result_sink, components);
@@ -306,7 +293,7 @@ bool transform_apply(Transform *transform, Input *input, Sink *sink, ProgressSpa
     if (!admit_cube(transform, input, error))
         return false;
     Scores scores = {.sink = sink, .denoises = context->settings->denoise};
-    const int64_t output_bytes = sink->bytes + denoising_bytes(context, input);
+    const int64_t output_bytes = memory_for_output(context, input, sink->bytes);
     const int64_t held_bytes = transform->held_bytes - transform->output_bytes + output_bytes;
     bool ok = project(context, input, model, &scores, held_bytes, span, error) &&
               scores_finish(&scores, context, input, model, error);

@@ -25,22 +25,6 @@ struct Trim {
     int64_t next_pixel; // where the next cube starts in the file
 };
 
-static Settings plain_rx(const Settings *settings)
-{
-    return (Settings){.memory = settings->memory, .ddof = settings->ddof, .shrinkage = settings->shrinkage};
-}
-
-Reserve trim_reserve(const Context *context, const SumsHeader *header)
-{
-    const Settings settings = plain_rx(context->settings);
-    Context plain = *context;
-    plain.settings = &settings;
-    Reserve reserve = memory_for_transform(&plain, MODEL_DETECTOR, &(ResultSink){0}, header, header->scaled);
-    reserve.fixed += nearest_fixed_bytes();
-    reserve.per_group += (int64_t)(sizeof(NearestGroup) + sizeof(int64_t));
-    return reserve;
-}
-
 // ceil((1 - share) count), for the decimal share that was typed: 0.29 x 100 is just under 29 in float64.
 static int64_t pixels_to_keep(int64_t count, double share)
 {
@@ -62,7 +46,7 @@ static void ask_for_distances(const Trim *trim, Pass *pass, Arena *arena, Error 
     PlanRequest *request = &pass->request;
     request->task = task_project(model->header.bands, request->task.type, model->rows, model->score);
     request->selection.bands = model->header.source_bands;
-    request->reserve.fixed -= memory_projecting_margin(trim->sums->header.bands); // this is the projection
+    request->reserve = memory_beside_projection(request->reserve, trim->sums->header.bands);
     pass->projections = model_projections_for(model, &request->selection.source->cube, arena, error);
 }
 
@@ -74,8 +58,6 @@ bool trim_read(Trim *trim, PlanRequest request, ProgressSpan span, Error *error)
     trim->next_pixel += window.lines * window.samples;
     request.noise = NOISE_NONE;
     request.selection.probes_for_fill = false;
-    request.selection.layers.ids += sums->first_group;
-    request.selection.layers.groups = request.least_groups = sums->held_groups;
     request.selection.ranking = &part.ranking;
     request.selection.takes_nearest = trim->summing;
 
@@ -124,7 +106,7 @@ static void give_up_group(Trim *trim, int64_t held, FailedGroups *failed)
 static bool fit(Trim *trim, ProgressSpan span, Error *error)
 {
     const Sums *sums = trim->sums;
-    const Settings settings = plain_rx(trim->context->settings);
+    const Settings settings = model_settings_for_trim(trim->context->settings);
     Context silent = *trim->context;
     silent.settings = &settings;
     silent.log = (Log){0};

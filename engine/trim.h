@@ -17,11 +17,8 @@ static inline bool trim_applies(const Settings *settings, const SumsHeader *head
     return settings->trim > 0 && header->noise == NOISE_NONE;
 }
 
-// What trimming takes beside the sums.
-Reserve trim_reserve(const Context *context, const SumsHeader *header);
-
 // Replaces the moments that `sums` holds, which are of all valid pixels, with those of the pixels kept.
 bool trim_sums(Context *context, Sums *sums, TrimmedCubes cubes, ProgressSpan span, Error *error);
 
-// `request` is the one that summed all the valid pixels of the cube.
+// `request` is the one that summed all the valid pixels of the cube, in the groups that are held.
 bool trim_read(Trim *trim, PlanRequest request, ProgressSpan span, Error *error);

@@ -6,7 +6,30 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-void warn_of_costly_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts, int64_t count)
+const char *validity_advice(const Settings *settings)
+{
+    if (settings->valid_min.given || settings->valid_max.given)
+        return settings->nodata.kind == NODATA_VALUE ? "--nodata, --valid-min and --valid-max"
+                                                     : "--valid-min and --valid-max";
+    if (settings->nodata.kind == NODATA_FROM_HEADER)
+        return "for NaN, and for values that it declares as no data";
+    return settings->nodata.kind == NODATA_VALUE ? "--nodata" : "for NaN and infinities";
+}
+
+void warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts,
+                        const char *outcome)
+{
+    const int64_t live = counts_live_bands(counts);
+    if (!live || live == header->bands)
+        return;
+    char list[400];
+    format_bands(header, counts->live, false, list, sizeof list);
+    log_say(log, LEVEL_WARNING, "%s: dead band%s %s: no valid value, so %s", header->origin,
+            header->bands - live > 1 ? "s" : "", list, outcome);
+}
+
+void warn_of_costly_bands(const Context *context, const SumsHeader *header, const PixelCounts *counts,
+                          int64_t count)
 {
     // With noise, `seen` counts pixels and the rest count pairs.
     const int64_t seen = min64(counts->seen, counts->chosen), lost = seen - count;
@@ -23,16 +46,15 @@ void warn_of_costly_bands(const Log *log, const SumsHeader *header, const PixelC
     char list[400];
     format_bands(header, costly, true, list, sizeof list);
     if (named && named < counts_live_bands(counts))
-        log_say(log, LEVEL_WARNING,
+        log_say(&context->log, LEVEL_WARNING,
                 "%s: invalid values in band%s %s cost %.0f%% of the pixels that are otherwise valid; leave "
-                "%s out "
-                "with --bands",
+                "%s out with --bands",
                 header->origin, named > 1 ? "s" : "", list, 100.0 * (double)lost / (double)seen,
                 named > 1 ? "them" : "it");
     else if (named)
-        log_say(log, LEVEL_WARNING,
-                "%s: invalid values scattered over all bands cost %.0f%% of the pixels; check --nodata",
-                header->origin, 100.0 * (double)lost / (double)seen);
+        log_say(&context->log, LEVEL_WARNING,
+                "%s: invalid values scattered over all bands cost %.0f%% of the pixels; check %s",
+                header->origin, 100.0 * (double)lost / (double)seen, validity_advice(context->settings));
 }
 
 static void warn_of_corner(const Log *log, const char *path, const PixelCounts *counts)
@@ -98,18 +120,14 @@ static void warn_of_thin_groups(const Log *log, const SumsHeader *header, const 
             thin->count > 1 ? "s" : "", ids, thin->count > MOST_NAMED_GROUPS ? ", ..." : "", bands);
 }
 
-void warn_about(const Log *log, const Sums *sums, const PixelCounts *counts, int64_t count,
+void warn_about(const Context *context, const Sums *sums, const PixelCounts *counts, int64_t count,
                 const ThinGroups *thin)
 {
     const SumsHeader *header = &sums->header;
     const int64_t live = counts_live_bands(counts);
-    if (live && live < header->bands) {
-        char list[400];
-        format_bands(header, counts->live, false, list, sizeof list);
-        log_say(log, LEVEL_WARNING, "%s: dead band%s %s: no valid value, so NaN in the result",
-                header->origin, header->bands - live > 1 ? "s" : "", list);
-    }
-    warn_of_costly_bands(log, header, counts, count + sums->trimmed);
+    const Log *log = &context->log;
+    warn_of_dead_bands(log, header, counts, "NaN in the result");
+    warn_of_costly_bands(context, header, counts, count + sums->trimmed);
     for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++)
         warn_of_fill(log, part->path, &part->counts);
     if (thin->count && header->grouping == GROUPING_NONE)

@@ -66,7 +66,7 @@ int hsicov_review(hsicov *handle)
     Arena arena = {0};
     PixelCounts counts;
     if (total && sums_total_counts(sums, &counts, &arena, &handle->error))
-        warn_about(&handle->context.log, sums, &counts, total, &thin);
+        warn_about(&handle->context, sums, &counts, total, &thin);
     arena_free(&arena);
     return handle_status(handle);
 }

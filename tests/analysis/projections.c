@@ -38,7 +38,7 @@ static void pca_finds_known_eigenvectors(void **state)
     for (int64_t count = 0; count <= 3; count += 3) {
         Components got = {count, .eigenvalues = doubles(&arena, WIDE), .weights = doubles(&arena, ENTRIES)};
         Error error = {0};
-        assert_ok(components_pca(matrix, WIDE, &got, &error), &error);
+        assert_ok(components_find(matrix, NULL, WIDE, &got, &error), &error);
         assert_int_equal(got.count, count ? count : BANDS);
         assert_int_equal(got.used_bands, BANDS);
         for (int i = 0; i < BANDS; i++)
@@ -50,7 +50,7 @@ static void pca_finds_known_eigenvectors(void **state)
         }
     }
     Error error = {0};
-    assert_false(components_pca(matrix, WIDE, &(Components){.count = BANDS + 1}, &error));
+    assert_false(components_find(matrix, NULL, WIDE, &(Components){.count = BANDS + 1}, &error));
     assert_int_equal(error.status, STATUS_OPTIONS);
     assert_contains(error.text, "-k 30 or less");
 }
@@ -62,8 +62,8 @@ static void mnf_whitens_the_noise_and_sorts_the_signal(void **state)
     for (int64_t count = 0; count <= 3; count += 3) {
         Components got = {count, .eigenvalues = doubles(&arena, WIDE), .weights = doubles(&arena, ENTRIES)};
         Error error = {0};
-        assert_ok(components_mnf(with_idle_bands(&arena, signal, BANDS),
-                                 with_idle_bands(&arena, noise, BANDS), WIDE, &got, &error),
+        assert_ok(components_find(with_idle_bands(&arena, signal, BANDS),
+                                  with_idle_bands(&arena, noise, BANDS), WIDE, &got, &error),
                   &error);
         for (int64_t i = 0; i < got.count; i++) {
             const double *left = narrow(got.weights + i * WIDE);
@@ -85,7 +85,7 @@ static void singular_noise_is_refused(void **state)
     for (int i = 0; i < 4; i++) {
         Error error = {0};
         Components got = {1, .eigenvalues = (double[2]){0}, .weights = (double[2]){0}};
-        assert_false(components_mnf((double[]){4, 1, 1, 4}, noises[i], 2, &got, &error));
+        assert_false(components_find((double[]){4, 1, 1, 4}, noises[i], 2, &got, &error));
         assert_contains(error.text, i < 3 ? "noise covariance is singular: rank 1" : "rank 0");
     }
 }
@@ -129,7 +129,7 @@ static void detectors_follow_their_formulae(void **state)
                                        random_pixels(&arena, detector_rows(method, WIDE), WIDE, 6),
                                        method == METHOD_ACE ? random_pixels(&arena, 1, WIDE, 7) : NULL};
         Error error = {0};
-        assert_ok(detector_build(method, mean, with_idle_bands(&arena, matrix, BANDS),
+        assert_ok(detector_build(method, 0, mean, with_idle_bands(&arena, matrix, BANDS),
                                  method == METHOD_RX ? NULL : target, WIDE, &projection, &error),
                   &error);
         assert_near(projection.mean[0], 0, 0);
@@ -153,8 +153,8 @@ static void detectors_refuse_what_has_no_answer(void **state)
     const Projection projection = {(double[2]){0}, (double[4]){0}, (double[2]){0}};
     for (int i = 0; i < 10; i++) {
         Error error = {0};
-        assert_false(detector_build(i % 2 ? METHOD_MF : METHOD_ACE, (double[]){5, 7}, cases[i / 2].covariance,
-                                    cases[i / 2].target, 2, &projection, &error));
+        assert_false(detector_build(i % 2 ? METHOD_MF : METHOD_ACE, 0, (double[]){5, 7},
+                                    cases[i / 2].covariance, cases[i / 2].target, 2, &projection, &error));
         assert_contains(error.text, cases[i / 2].message);
     }
 }

@@ -135,3 +135,11 @@ def test_denoising_and_reduced_detectors_project_on_the_gpu(rng):
         said = moved(f"{command} a.hdr -k 2 -o out.img")
         assert "longest launch" in said.split("projecting took")[1]
         check_scores(read_raster("out.img"), scores(cube, statistics(cube, FILL), method, FILL, **choices))
+
+
+def test_mnf_reads_twice_on_a_card_that_holds_one_set_of_sums(rng):
+    cube = long_cube(rng, "a", "f4")
+    said = moved("mnf a.hdr -k 2 -o out.img --gpu-memory 120M")
+    noise = statistics(cube, FILL, noise="lowerright")
+    check_scores(read_raster("out.img"), scores(cube, statistics(cube, FILL), "mnf", FILL, None, noise, 2))
+    assert said.count("summing took") == 2 and "cpu" not in said.lower()

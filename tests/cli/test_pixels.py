@@ -196,3 +196,17 @@ def test_an_ignore_value_that_cannot_match_is_pointed_out(rng):
     got = result("a.hdr")
     assert got["rejected"] == 0 and "-1 is not one that uint16 can hold" in got["said"]
     assert "can hold" not in result("a.hdr --nodata 65535")["said"]
+
+
+@pytest.mark.parametrize(
+    ("value", "flags", "advice"),
+    [
+        (7, "--valid-max 6", "--valid-min and --valid-max"),
+        (7, "--nodata 7", "--nodata"),
+        (np.nan, "--nodata none", "for NaN and infinities"),
+        (np.nan, "", "for NaN, and for values that it declares as no data"),
+    ],
+)
+def test_the_advice_for_no_valid_pixel_fits_the_flags(value, flags, advice):
+    write("a", np.full((4, 5, 3), value, "f4"))
+    refused(f"a.hdr {flags} -o c.bin", 1, f"valid in every band; check {advice}\n")

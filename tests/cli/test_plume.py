@@ -242,3 +242,14 @@ def test_warnings_of_the_wrong_kind_of_cube(cube):
     cube[np.add.outer(np.arange(LINES), 5 * np.arange(SAMPLES)) < 50] = FILL
     write_cube(cube)
     assert "looks orthorectified" in run(f"{PLUME} -o e.img").stderr
+
+
+@pytest.mark.parametrize("wild", [3e38, -1e9])
+def test_a_wild_value_is_warned_of(cube, wild):
+    cube[5, 4, 6] = wild
+    write_cube(cube)
+    assert "in 1 of the groups most pixels are black" in run(f"{PLUME} -o e.img").stderr
+    assert "warning" not in run(f"{PLUME} --valid-min 0 --valid-max 1e6 -o e.img").stderr
+    labels = column_labels(cube, 1).copy()
+    labels[5, 4] = 0
+    check(cube, labels)

@@ -100,3 +100,9 @@ def test_trimmed_pixels_are_still_scored(rng, command, method):
 def test_refusals(rng, flags):
     write("a", scene(rng, (20, 30, 4)))
     refused(f"a.hdr --trim 0.1 {flags} -o a.hcs", 2, "--trim", flags.split()[0])
+
+
+def test_saving_trimmed_sums_is_noted(rng):
+    write("a", spoilt(rng), fill=FILL)
+    assert "keep no sign of --trim" in run("a.hdr --trim 0.1 -o a.hcs").stderr
+    assert "--trim" not in run("a.hdr --trim 0.1 -o a.npy").stderr

@@ -1,5 +1,4 @@
 // A model is fitted once and applied to several cubes, with no file anywhere.
-#include "core/memory_sink.h"
 #include "core/memory_source.h"
 #include "engine/accumulate.h"
 #include "engine/project.h"
@@ -63,10 +62,36 @@ static Model fit_rx(Context *context, const int16_t *values)
     return model;
 }
 
+// For one score a pixel, of a whole cube.
+typedef struct {
+    Sink sink;
+    Arena *arena;
+    int64_t samples;
+    float *scores;
+} MemorySink;
+
+static bool begin_scores(Sink *sink, const RasterLayout *layout, Error *error)
+{
+    MemorySink *memory = (MemorySink *)sink;
+    memory->samples = layout->window.samples;
+    memory->scores = arena_alloc(memory->arena, layout->window.lines * memory->samples, sizeof(float), error);
+    return memory->scores;
+}
+
+static bool write_scores(Sink *sink, Window window, const float *scores, Error *error)
+{
+    (void)error;
+    const MemorySink *memory = (const MemorySink *)sink;
+    for (int64_t line = window.line; line < window.line + window.lines; line++)
+        for (int64_t sample = window.sample; sample < window.sample + window.samples; sample++)
+            memory->scores[line * memory->samples + sample] = *scores++;
+    return true;
+}
+
 // Closes the input. Returns NULL on an error.
 static const float *scores_of(Context *context, Input *input, const Model *model, Arena *arena, Error *error)
 {
-    MemorySink sink = memory_sink(arena);
+    MemorySink sink = {{.begin = begin_scores, .write = write_scores}, .arena = arena};
     Scores scores = {.sink = &sink.sink};
     const bool ok = project(context, input, model, &scores, 0, WHOLE_PROGRESS, error) &&
                     scores_finish(&scores, context, input, model, error);
