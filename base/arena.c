@@ -50,9 +50,11 @@ char *arena_format(Arena *arena, Error *error, const char *format, ...)
 
 void arena_free(Arena *arena)
 {
-    while (arena->last) {
-        struct Allocation *previous = arena->last->previous;
-        free(arena->last);
-        arena->last = previous;
+    struct Allocation *last = arena->last;
+    arena->last = NULL;
+    while (last) {
+        struct Allocation *previous = last->previous;
+        free(last);
+        last = previous;
     }
 }

@@ -14,5 +14,5 @@ typedef struct {
 void *arena_alloc(Arena *arena, int64_t count, size_t size, Error *error);
 void *arena_copy(Arena *arena, const void *items, int64_t count, size_t size, Error *error);
 char *arena_format(Arena *arena, Error *error, const char *format, ...) __attribute__((format(printf, 3, 4)));
-// Leaves the arena empty and usable.
+// Leaves the arena empty and usable, unless it lies in one of its own allocations, which it may.
 void arena_free(Arena *arena);

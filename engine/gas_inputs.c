@@ -117,9 +117,8 @@ bool gas_inputs_read(GasInputs *gas, const Context *context, const Input *input,
     memset(needed, true, (size_t)bands);
     const int64_t *chosen = input->header.source_bands;
     const WantedBands absorbing = {gas->path, cube, chosen, needed, bands, .of_gas = true};
-    const bool read = radiance_table_is_named(gas->path)
-                          ? absorption_from_table(gas, context, input, error)
-                          : spectrum_read_bands(absorbing, gas->absorption, error);
+    const bool read = radiance_table_is_named(gas->path) ? absorption_from_table(gas, context, input, error)
+                                                         : spectrum_read(absorbing, gas->absorption, error);
     if (!read || !check_absorption(gas, bands, error))
         return false;
     if (!settings->noise_model)

@@ -1,7 +1,7 @@
 #include "engine/input_layers.h"
 
 #include "engine/align.h"
-#include "io/map_grid.h"
+#include "io/map/grid.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -13,7 +13,8 @@ static const double *read_bands(const char *name, const Cube *cube, const SumsHe
                                 const bool *needed, Arena *arena, Error *error)
 {
     double *target = arena_alloc(arena, header->bands, sizeof *target, error);
-    if (!target || !spectrum_read(name, cube, header->source_bands, needed, header->bands, target, error))
+    const WantedBands wanted = {name, cube, header->source_bands, needed, header->bands, .of_gas = false};
+    if (!target || !spectrum_read(wanted, target, error))
         return NULL;
     return target;
 }

@@ -12,12 +12,13 @@ add_library(hsicov_read_objects OBJECT
 target_link_libraries(hsicov_read_objects PUBLIC hsicov_core)
 
 add_library(hsicov_io STATIC
-  glt.c layer_name.c map_grid.c number_table.c ortho.c overwrite.c raster_files.c result_files.c source.c
+  layer_name.c overwrite.c raster_files.c result_files.c source.c
   common/decimal.c common/format.c common/gdal_module.c common/staged.c common/strip_file.c common/text.c
   common/transposed.c common/watch.c
   envi/alpha.c envi/envi.c envi/gzip.c envi/header.c envi/header_keys.c envi/pairing.c envi/sidecars.c
   gas/noise_model.c gas/radiance_table.c
   hcs/read.c hcs/write.c
+  map/glt.c map/grid.c map/ortho.c
   matrix/csv.c matrix/envi.c matrix/html.c matrix/json.c matrix/npy.c matrix/output.c matrix/png.c
   npy/floats.c npy/header.c npy/npy.c
   picture/palette.c picture/pictures.c picture/png.c picture/thumbnail.c

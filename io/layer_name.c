@@ -9,34 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A server never sees what follows a #, so it would say that any such name exists.
-static bool exists(const char *path)
-{
-    FileFacts facts;
-    return !strstr(path, "://") && (file_exists(path, &facts) || file_is_folder(path));
-}
-
-// Ends `text` after the longest file name that it starts with, and returns the rest, or NULL.
-static char *cut_after_file(char *text)
-{
-    if (!strchr(text, '#') || exists(text))
-        return NULL;
-    char *first = NULL;
-    for (char *at = text + strlen(text) - 1; at > text; at--) {
-        if (*at != '#')
-            continue;
-        *at = '\0';
-        if (exists(text))
-            return at + 1;
-        *at = '#';
-        first = at;
-    }
-    if (!first)
-        return NULL;
-    *first = '\0';
-    return first + 1;
-}
-
 static bool is_band_list(const char *text)
 {
     return isdigit((unsigned char)*text) && !text[strspn(text, "0123456789-, ")];
@@ -47,7 +19,7 @@ bool layer_name_parse(const char *text, LayerName *name, Arena *arena, Error *er
     char *file = arena_format(arena, error, "%s", text);
     if (!file)
         return false;
-    char *rest = cut_after_file(file), *last = rest ? strrchr(rest, '#') : NULL;
+    char *rest = file_cut_part(file), *last = rest ? strrchr(rest, '#') : NULL;
     *name = (LayerName){.whole = text, .file = file, .part = rest};
     if (last && is_band_list(last + 1)) {
         *last = '\0';

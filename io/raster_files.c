@@ -2,7 +2,7 @@
 
 #include "base/machine.h"
 #include "io/common/format.h"
-#include "io/map_grid.h"
+#include "io/map/grid.h"
 #include "io/source.h"
 
 #include <string.h>
@@ -29,7 +29,8 @@ static const char *first_output(const RasterFiles *files)
     return pictures->preview ? pictures->preview : pictures->report;
 }
 
-// A small budget gets one, so that the minimum that a refusal names is enough.
+// A run that lacks memory is told the least --memory that would do. That figure holds only if the number of
+// threads does not grow with it, so a small budget always has one.
 static int gathering_threads(const Settings *settings)
 {
     if (settings->memory && settings->memory < 256 * MIB)
@@ -72,12 +73,13 @@ static bool locate(RasterFiles *files, RasterLayout *layout, Error *error)
            source_georeference(files->source, &layout->georeference, &files->arena, error);
 }
 
-// Only the bands that will be written or shown are kept for the map.
-static bool open_ortho(RasterFiles *files, RasterLayout kept, Error *error)
+// Only the bands that will be written or shown are kept. They wait beside an output, as TMPDIR may be in
+// memory.
+static bool open_unmapped(RasterFiles *files, const RasterLayout *layout, Error *error)
 {
-    if (!files->paths.count)
-        kept.bands = pictures_bands_needed(&files->pictures);
-    return ortho_open(&files->ortho, &files->glt, &files->source->cube, &kept, first_output(files), error);
+    const int64_t bands = files->paths.count ? layout->bands : pictures_bands_needed(&files->pictures);
+    return score_file_open(&files->unmapped, layout->window, bands, &(Sink){.beside = first_output(files)},
+                           error);
 }
 
 static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
@@ -89,7 +91,7 @@ static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
         return false;
     if (!pictures_begin(&files->pictures, &located, error))
         return false;
-    if (uses_table(files) && !open_ortho(files, *layout, error))
+    if (uses_table(files) && !open_unmapped(files, layout, error))
         return false;
     for (int64_t i = 0; i < files->paths.count; i++) {
         files->rasters[i] = raster_open(files->paths.items[i], &located, error);
@@ -104,7 +106,7 @@ static bool write_window(Sink *sink, Window window, const float *scores, Error *
 {
     RasterFiles *files = (RasterFiles *)sink;
     if (uses_table(files))
-        return ortho_write(&files->ortho, window, scores, error);
+        return files->unmapped.sink.write(&files->unmapped.sink, window, scores, error);
     for (int64_t band = 0; band < pictures_bands_needed(&files->pictures); band++)
         pictures_add(&files->pictures, band, window, scores + band * window.lines * window.samples);
     for (int64_t i = 0; i < files->paths.count; i++)
@@ -126,10 +128,11 @@ static bool write_map(void *user, int64_t band, Window window, const float *scor
 static bool gather(RasterFiles *files, Error *error)
 {
     int64_t shown;
-    if (!ortho_gather(&files->ortho, (MapWriter){write_map, files}, gathering_threads(files->settings),
-                      &shown, error))
+    const Ortho ortho = {&files->glt, &files->source->cube, &files->unmapped};
+    if (!ortho_gather(&ortho, (MapWriter){write_map, files}, gathering_threads(files->settings), &shown,
+                      error))
         return false;
-    ortho_close(&files->ortho);
+    score_file_close(&files->unmapped);
     if (!shown)
         log_say(files->log, LEVEL_WARNING,
                 "%s: the look-up table names no pixel that was chosen, so all of %s is NaN",
@@ -239,7 +242,7 @@ void raster_files_close(RasterFiles *files)
     for (int64_t i = 0; files->rasters && i < files->paths.count; i++)
         raster_close(files->rasters[i]);
     pictures_close(&files->pictures);
-    ortho_close(&files->ortho);
+    score_file_close(&files->unmapped);
     glt_close(&files->glt);
     arena_free(&files->arena);
 }

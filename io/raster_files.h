@@ -4,7 +4,7 @@
 
 #include "core/settings.h"
 #include "io/common/watch.h"
-#include "io/ortho.h"
+#include "io/map/ortho.h"
 #include "io/picture/pictures.h"
 #include "io/raster/raster.h"
 
@@ -19,8 +19,8 @@ typedef struct {
     Arena arena;
     Glt glt;
     FileWatch table_watch;
-    Ortho ortho;
-    Raster **rasters; // once the sink has begun
+    ScoreFile unmapped; // the scores, until they go through the table
+    Raster **rasters;   // once the sink has begun
 } RasterFiles;
 
 RasterFiles raster_files(Paths paths, const Source *source, const Settings *settings, const Log *log);

@@ -26,8 +26,7 @@ static void close_source(Source *source)
         opened->mask_file->close(opened->mask_file);
     if (opened->remote)
         gdal_load(source->cube.path, &(Error){0})->remote_release(opened->remote);
-    Arena arena = opened->arena;
-    arena_free(&arena);
+    arena_free(&opened->arena);
 }
 
 static Cube blank_cube(const Pair *pair)

@@ -24,7 +24,7 @@ static char *corner(Brick brick, Strides strides, Window part, int64_t band, int
 void brick_copy(const Cube *cube, Brick to, int64_t to_band, Brick from, int64_t from_band, int64_t count)
 {
     const int64_t size = type_bytes(cube->type);
-    const Window part = window_overlap(to.window, from.window);
+    const Window part = window_intersection(to.window, from.window);
     const Strides out = dense_strides(cube->interleave, to.window, to.bands);
     const Strides in = dense_strides(cube->interleave, from.window, from.bands);
     const CopyLoop lines = {part.lines, out.line * size, in.line * size};

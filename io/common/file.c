@@ -80,6 +80,33 @@ bool file_is_folder(const char *path)
     return file_is_web_zarr(path) || examine(path, &facts) == EISDIR;
 }
 
+// Pipes and folders count. A server never sees what follows a #, so it would say that any such name exists.
+static bool names_something(const char *path)
+{
+    const int code = strstr(path, "://") ? ENOENT : examine(path, &(FileFacts){0});
+    return code <= 0 || code == EISDIR;
+}
+
+char *file_cut_part(char *name)
+{
+    if (!strchr(name, '#') || names_something(name))
+        return NULL;
+    char *first = NULL;
+    for (char *at = name + strlen(name) - 1; at > name; at--) {
+        if (*at != '#')
+            continue;
+        *at = '\0';
+        if (names_something(name))
+            return at + 1;
+        *at = '#';
+        first = at;
+    }
+    if (!first)
+        return NULL;
+    *first = '\0';
+    return first + 1;
+}
+
 bool file_require(const char *path, FileFacts *facts, Error *error)
 {
     if (file_is_virtual(path) && !gdal_load(path, error))

@@ -31,6 +31,8 @@ bool file_require(const char *path, FileFacts *facts, Error *error);
 // A web server need not admit that it has a folder, so a Zarr store there is known by its name.
 bool file_is_web_zarr(const char *path);
 bool file_is_folder(const char *path);
+// Ends FILE#PART after the longest FILE that exists, or else at the first #. Returns PART, or NULL.
+char *file_cut_part(char *name);
 bool is_tiff(const char *start); // from a file's first four bytes
 
 // `path` outlives the result.

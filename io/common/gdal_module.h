@@ -38,7 +38,7 @@ typedef struct {
     bool (*read_map_keys)(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
                           Error *error);
 
-    // See io/map_grid.h and io/layer_name.h.
+    // See io/map/grid.h and io/layer_name.h.
     GridMapping *(*open_grid_mapping)(const MapGrid *from, const MapGrid *to, Error *error);
     Source *(*open_vector)(const char *path, const char *name, bool labels, const MapGrid *grid,
                            Error *error);

@@ -1,7 +1,8 @@
 #include "io/common/metadata.h"
 
+#include "base/c_locale.h"
+
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,12 +10,10 @@
 
 long double number_parse(const char *text, const char **end)
 {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); // static in glibc, so it cannot fail
     char *stop = NULL;
-    const locale_t host = uselocale(plain);
+    const locale_t host = c_locale_enter();
     const long double value = strtold(text, &stop);
-    uselocale(host);
-    freelocale(plain);
+    c_locale_leave(host);
     *end = stop;
     return value;
 }
@@ -194,6 +193,20 @@ void set_band_fill(Cube *cube, const long double *values)
     fill_values_add(&cube->nodata.fill, values[0]);
 }
 
+bool is_fill_value(const Cube *cube, int64_t band, double value)
+{
+    const Nodata *nodata = &cube->nodata;
+    // A header may spell a float32 with more digits than that holds.
+    const bool single = cube->type == TYPE_FLOAT32;
+    for (int i = 0; i < nodata->fill.count + (nodata->band_fill != NULL); i++) {
+        const double fill =
+            (double)(i < nodata->fill.count ? nodata->fill.values[i] : nodata->band_fill[band]);
+        if (value == (single ? (float)fill : fill))
+            return true;
+    }
+    return isnan(value);
+}
+
 void take_missing_lists(Cube *cube, const Cube *from)
 {
     if (!cube->wavelengths && (from->wavelengths || from->unusable.wavelengths)) {
@@ -242,31 +255,29 @@ bool keep_problems(Cube *cube, const Problems *problems, Arena *arena, Error *er
     return ok && keep_problem(&cube->unusable.scaling, &problems->scaling, arena, error);
 }
 
+// `text` may be NULL after a failed allocation.
+static bool append_text(const char *const **list, int64_t *count, const char *text, Arena *arena,
+                        Error *error)
+{
+    const char **longer = text ? arena_alloc(arena, *count + 1, sizeof *longer, error) : NULL;
+    if (!longer)
+        return false;
+    for (int64_t i = 0; i < *count; i++)
+        longer[i] = (*list)[i];
+    longer[(*count)++] = text;
+    *list = longer;
+    return true;
+}
+
 bool add_file(Cube *cube, const char *path, Arena *arena, Error *error)
 {
     for (int64_t i = 0; i < cube->file_count; i++)
         if (strcmp(cube->files[i], path) == 0)
             return true;
-    const char **files = arena_alloc(arena, cube->file_count + 1, sizeof *files, error);
-    const char *copy = arena_format(arena, error, "%s", path);
-    if (!files || !copy)
-        return false;
-    for (int64_t i = 0; i < cube->file_count; i++)
-        files[i] = cube->files[i];
-    files[cube->file_count++] = copy;
-    cube->files = files;
-    return true;
+    return append_text(&cube->files, &cube->file_count, arena_format(arena, error, "%s", path), arena, error);
 }
 
 bool add_warning(Cube *cube, const char *text, Arena *arena, Error *error)
 {
-    const char **warnings =
-        text ? arena_alloc(arena, cube->warning_count + 1, sizeof *warnings, error) : NULL;
-    if (!warnings)
-        return false;
-    for (int64_t i = 0; i < cube->warning_count; i++)
-        warnings[i] = cube->warnings[i];
-    warnings[cube->warning_count++] = text;
-    cube->warnings = warnings;
-    return true;
+    return append_text(&cube->warnings, &cube->warning_count, text, arena, error);
 }

@@ -26,6 +26,9 @@ void set_fwhm(Cube *cube, double *values, const char *units, double wavelength_u
 void set_good(Cube *cube, const double *flags, const char *place, Arena *arena, Error *problem);
 void set_band_fill(Cube *cube, const long double *values); // NaN for a band with none
 
+// For the few values of a table or a spectrum. NaN is fill too.
+bool is_fill_value(const Cube *cube, int64_t band, double value);
+
 // `from` has the same bands. What `cube` has already stands.
 void take_missing_lists(Cube *cube, const Cube *from);
 void take_missing_fill_and_scaling(Cube *cube, const Cube *from);

@@ -66,7 +66,7 @@ static Window stack_window(const Spill *spill, int64_t index)
     const Cube *cube = &spill->source->cube;
     const Window whole = {index / spill->across * spill->lines, spill->lines,
                           index % spill->across * spill->samples, spill->samples};
-    return window_overlap(whole, (Window){0, cube->lines, 0, cube->samples});
+    return window_intersection(whole, (Window){0, cube->lines, 0, cube->samples});
 }
 
 static int64_t first_stack(const Spill *spill, Window window)
@@ -133,7 +133,7 @@ static bool store_part(const SpillReader *self, Reader *inner, SpilledPart part,
 static bool load_part(const Cube *cube, SpilledPart part, Window window)
 {
     const Brick brick = part.brick;
-    const Window wanted = window_overlap(brick.window, window);
+    const Window wanted = window_intersection(brick.window, window);
     const Strides strides = dense_strides(cube->interleave, brick.window, brick.bands);
     const int64_t size = type_bytes(cube->type),
                   planes = cube->interleave == INTERLEAVE_BIP ? 1 : brick.bands;
@@ -258,7 +258,7 @@ static void leave(Spill *spill, Store *store, Window window)
     pthread_mutex_lock(&spill->lock);
     for (int64_t i = first_stack(spill, window); i >= 0; i = next_stack(spill, window, i)) {
         Stack *stack = &store->stacks[i];
-        const Window whole = stack_window(spill, i), part = window_overlap(whole, window);
+        const Window whole = stack_window(spill, i), part = window_intersection(whole, window);
         stack->served += part.lines * part.samples;
         stack->users--;
         if (stack->users || stack->served < whole.lines * whole.samples)

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "base/writer.h"
 #include "io/common/file.h"
+#include "io/common/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -129,8 +130,9 @@ static bool open_stream(Staged *staged, Error *error)
     if (!buffer)
         return false;
     staged->file = writer_open_stream(&staged->writer);
-    return (staged->file && !setvbuf(staged->file, buffer, _IOFBF, BUFFER_BYTES)) ||
-           fail(staged, errno, error);
+    if (!staged->file || setvbuf(staged->file, buffer, _IOFBF, BUFFER_BYTES) != 0)
+        return fail(staged, errno, error);
+    return true;
 }
 
 static Staged *allocate(const char *path, Error *error)
@@ -162,11 +164,9 @@ FILE *staged_add_header(Staged *staged, Error *error)
     return staged->header ? staged->header->file : NULL;
 }
 
-Staged *staged_open_spool(Error *error)
+Staged *staged_open_temporary(Error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
+    const char *folder = temporary_folder();
     Staged *staged = allocate(folder, error);
     if (!staged)
         return NULL;
@@ -190,28 +190,12 @@ const char *staged_alias(const Staged *staged)
 
 bool staged_write_at(const Staged *staged, const void *bytes, int64_t size, int64_t offset, Error *error)
 {
-    for (int64_t done = 0; done < size;) {
-        const ssize_t written = pwrite(staged->writer.descriptor, (const char *)bytes + done,
-                                       (size_t)(size - done), offset + done);
-        if (written >= 0)
-            done += written;
-        else if (errno != EINTR)
-            return fail(staged, errno, error);
-    }
-    return true;
+    return temporary_write(staged->writer.descriptor, offset, size, bytes) || fail(staged, errno, error);
 }
 
 bool staged_read_at(const Staged *staged, void *bytes, int64_t size, int64_t offset, Error *error)
 {
-    for (int64_t done = 0; done < size;) {
-        const ssize_t got =
-            pread(staged->writer.descriptor, (char *)bytes + done, (size_t)(size - done), offset + done);
-        if (got > 0)
-            done += got;
-        else if (got == 0 || errno != EINTR)
-            return fail(staged, got ? errno : EIO, error);
-    }
-    return true;
+    return temporary_read(staged->writer.descriptor, offset, size, bytes) || fail(staged, errno, error);
 }
 
 bool staged_reserve(const Staged *staged, int64_t size, Error *error)
@@ -256,8 +240,8 @@ static bool sync_folder(const Staged *staged, Error *error)
         return system_sync_file_system(staged->writer.descriptor) || fail(staged, errno, error);
     const int cause = fsync(folder) ? errno : 0;
     close(folder);
-    return !cause || cause == EINVAL ||
-           fail(staged, cause, error); // EINVAL: the file system has no such call
+    // EINVAL says that the file system has no such call.
+    return !cause || cause == EINVAL || fail(staged, cause, error);
 }
 
 // linkat cannot replace a file, so the file is linked under a hidden name, to be renamed.
@@ -308,6 +292,5 @@ void staged_close(Staged *staged)
         close(staged->writer.descriptor);
     if (staged->hidden)
         unlink(staged->hidden);
-    Arena arena = staged->arena;
-    arena_free(&arena);
+    arena_free(&staged->arena);
 }

@@ -39,5 +39,5 @@ bool staged_reserve(const Staged *staged, int64_t size, Error *error);
 
 // A name by which a library can open the file before it is published.
 const char *staged_alias(const Staged *staged);
-// A file in $TMPDIR or /tmp that is only read back, by its alias, and never published.
-Staged *staged_open_spool(Error *error);
+// A file in $TMPDIR or /tmp that is only read back, and never published.
+Staged *staged_open_temporary(Error *error);

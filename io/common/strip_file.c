@@ -80,7 +80,7 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
     (void)band_count;
     StripReader *reader = malloc(sizeof *reader);
     if (!reader) {
-        error_set(error, STATUS_MEMORY, "%s: out of memory for reading it", source->cube.path);
+        reading_lacks_memory(source->cube.path, error);
         return NULL;
     }
     *reader = (StripReader){{.read = read_window, .close = close_reader}, (const StripFile *)source};

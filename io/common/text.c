@@ -131,6 +131,16 @@ void put_envi_separator(FILE *file, int64_t index)
         fputs(index % ENVI_ITEMS_PER_LINE ? ", " : ",\n ", file);
 }
 
+void put_envi_numbers(FILE *file, const char *key, const double *numbers, int64_t count)
+{
+    fprintf(file, "%s = {", key);
+    for (int64_t i = 0; i < count; i++) {
+        put_envi_separator(file, i);
+        put_short_number(file, numbers[i]);
+    }
+    fputs("}\n", file);
+}
+
 void put_envi_layout(FILE *file, int64_t samples, int64_t lines, int64_t bands, int data_type)
 {
     fprintf(file,

@@ -1,4 +1,4 @@
-// Numbers and strings as the text formats spell them. Numbers need the C locale, which output.c selects.
+// Numbers and strings as the text formats spell them. Numbers need the C locale.
 #pragma once
 
 #include <stdint.h>
@@ -21,6 +21,7 @@ void put_json_string(FILE *file, const char *text);
 void put_envi_text(FILE *file, const char *text, const char *also_banned);
 // Goes before item `index` of a list in braces, and keeps its lines short.
 void put_envi_separator(FILE *file, int64_t index);
+void put_envi_numbers(FILE *file, const char *key, const double *numbers, int64_t count); // KEY = {1, 2}
 // The lines that start the header of a little-endian BSQ file.
 void put_envi_layout(FILE *file, int64_t samples, int64_t lines, int64_t bands, int data_type);
 

@@ -1,5 +1,7 @@
 #include "io/common/transposed.h"
 
+#include "io/common/scratch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,37 +17,37 @@ typedef struct {
     const Cube *cube;
     Reader *stored;
     int64_t band_count;
-    char *scratch;
-    int64_t scratch_bytes;
+    Scratch scratch;
 } TransposedReader;
 
 // One band of a window or, in BIP, all of them. Distances are in bytes.
 typedef struct {
     int64_t lines, samples;
     int64_t from_sample, to_line;
-} Plane;
+} TurnedBand;
 
 // Always inlined, so that a constant `size` makes each copy one instruction.
-static inline __attribute__((always_inline)) void turn(char *to, const char *from, Plane plane, int64_t size)
+static inline __attribute__((always_inline)) void turn(char *to, const char *from, TurnedBand band,
+                                                       int64_t size)
 {
-    for (int64_t top = 0; top < plane.lines; top += TILE_SIDE)
-        for (int64_t left = 0; left < plane.samples; left += TILE_SIDE)
-            for (int64_t sample = left; sample < min64(left + TILE_SIDE, plane.samples); sample++)
-                for (int64_t line = top; line < min64(top + TILE_SIDE, plane.lines); line++)
-                    memcpy(to + line * plane.to_line + sample * size,
-                           from + sample * plane.from_sample + line * size, (size_t)size);
+    for (int64_t top = 0; top < band.lines; top += TILE_SIDE)
+        for (int64_t left = 0; left < band.samples; left += TILE_SIDE)
+            for (int64_t sample = left; sample < min64(left + TILE_SIDE, band.samples); sample++)
+                for (int64_t line = top; line < min64(top + TILE_SIDE, band.lines); line++)
+                    memcpy(to + line * band.to_line + sample * size,
+                           from + sample * band.from_sample + line * size, (size_t)size);
 }
 
-static void turn_plane(char *to, const char *from, Plane plane, int64_t size)
+static void turn_band(char *to, const char *from, TurnedBand band, int64_t size)
 {
     if (size == 2)
-        turn(to, from, plane, 2);
+        turn(to, from, band, 2);
     else if (size == 4)
-        turn(to, from, plane, 4);
+        turn(to, from, band, 4);
     else if (size == 8)
-        turn(to, from, plane, 8);
+        turn(to, from, band, 8);
     else
-        turn(to, from, plane, size);
+        turn(to, from, band, size);
 }
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
@@ -54,22 +56,18 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     const Interleave interleave = self->cube->interleave;
     const int64_t size = type_bytes(self->cube->type), bands = self->band_count;
     const int64_t bytes = window.lines * window.samples * bands * size;
-    if (bytes > self->scratch_bytes) {
-        free(self->scratch);
-        self->scratch = malloc((size_t)bytes);
-        self->scratch_bytes = self->scratch ? bytes : 0;
-    }
-    if (!self->scratch)
-        return FAIL(error, STATUS_MEMORY, "%s: out of memory for reading it", self->cube->path);
+    if (!scratch_reserve(&self->scratch, bytes, self->cube->path, error))
+        return false;
+    char *stored = self->scratch.data;
     const Window turned = {window.sample, window.samples, window.line, window.lines};
-    if (!self->stored->read(self->stored, turned, self->scratch, error))
+    if (!self->stored->read(self->stored, turned, stored, error))
         return false;
     const Strides from = dense_strides(interleave, turned, bands);
     const Strides to = dense_strides(interleave, window, bands);
-    const Plane plane = {window.lines, window.samples, from.line * size, to.line * size};
+    const TurnedBand shape = {window.lines, window.samples, from.line * size, to.line * size};
     for (int64_t band = 0; band < (interleave == INTERLEAVE_BIP ? 1 : bands); band++)
-        turn_plane((char *)values + band * to.band * size, self->scratch + band * from.band * size, plane,
-                   to.sample * size);
+        turn_band((char *)values + band * to.band * size, stored + band * from.band * size, shape,
+                  to.sample * size);
     return true;
 }
 
@@ -77,7 +75,7 @@ static void close_reader(Reader *reader)
 {
     TransposedReader *self = (TransposedReader *)reader;
     self->stored->close(self->stored);
-    free(self->scratch);
+    free(self->scratch.data);
     free(self);
 }
 
@@ -86,7 +84,7 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
     const Source *stored = ((const FileSource *)source)->format;
     TransposedReader *self = malloc(sizeof *self);
     if (!self) {
-        error_set(error, STATUS_MEMORY, "%s: out of memory for reading it", source->cube.path);
+        reading_lacks_memory(source->cube.path, error);
         return NULL;
     }
     *self = (TransposedReader){.reader = {.read = read_window, .close = close_reader},

@@ -175,8 +175,7 @@ static void close_gzip(Bytes *bytes)
     inflateEnd(&gzip->scout.stream);
     if (gzip->file)
         gzip->file->close(gzip->file);
-    Arena arena = gzip->arena;
-    arena_free(&arena);
+    arena_free(&gzip->arena);
 }
 
 static int64_t count_lanes(const Cube *cube)

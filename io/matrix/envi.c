@@ -21,12 +21,8 @@ static void put_bands(FILE *header, const Heading *heading)
     fputs("}\n", header);
     if (!heading->wavelengths)
         return;
-    fputs("source wavelength units = Nanometers\nsource wavelength = {", header);
-    for (int64_t band = 0; band < heading->bands; band++) {
-        put_envi_separator(header, band);
-        put_short_number(header, heading->wavelengths[band]);
-    }
-    fputs("}\n", header);
+    fputs("source wavelength units = Nanometers\n", header);
+    put_envi_numbers(header, "source wavelength", heading->wavelengths, heading->bands);
 }
 
 static bool envi_begin(MatrixFile *out, Error *error)

@@ -1,12 +1,11 @@
 #include "io/matrix/output.h"
 
+#include "base/c_locale.h"
 #include "base/numbers.h"
 #include "io/common/staged.h"
 #include "io/matrix/writer.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +13,7 @@ struct Output {
     Arena arena;
     const MatrixWriter *writer;
     Staged *data;
-    Printer printer;  // set for "-" only
-    locale_t numeric; // the host program's locale may have a decimal comma
+    Printer printer; // set for "-" only
     MatrixFile matrices;
     bool finished;
 };
@@ -36,7 +34,7 @@ static bool open_files(Output *output, const char *path, const Printer *printer,
             return FAIL(error, STATUS_OPTIONS, "-: there is no standard output here; name a .json file");
         output->printer = *printer;
     }
-    output->data = output->printer.write ? staged_open_spool(error) : staged_open(path, error);
+    output->data = output->printer.write ? staged_open_temporary(error) : staged_open(path, error);
     if (!output->data)
         return false;
     output->matrices.file = staged_file(output->data);
@@ -54,10 +52,7 @@ Output *output_open(const char *path, const Printer *printer, Error *error)
     output->arena = arena;
     output->matrices.arena = &output->arena;
     output->matrices.path = arena_format(&output->arena, error, "%s", path);
-    output->numeric = newlocale(LC_ALL_MASK, "C", NULL);
-    if (!output->numeric)
-        error_set(error, STATUS_MEMORY, "%s: out of memory", path);
-    if (output->matrices.path && output->numeric && open_files(output, path, printer, error))
+    if (output->matrices.path && open_files(output, path, printer, error))
         return output;
     output_close(output);
     return NULL;
@@ -69,18 +64,18 @@ bool output_begin(Output *output, const Heading *heading, Error *error)
         return FAIL(error, STATUS_FILE, "%s: there is no group to write; check the labels and the window",
                     output->matrices.path);
     output->matrices.heading = heading;
-    const locale_t host = uselocale(output->numeric);
+    const locale_t host = c_locale_enter();
     const bool ok = !output->writer->begin || output->writer->begin(&output->matrices, error);
-    uselocale(host);
+    c_locale_leave(host);
     return ok;
 }
 
 static void write_in_c_locale(Output *output, void (*write)(MatrixFile *out))
 {
-    const locale_t host = uselocale(output->numeric);
+    const locale_t host = c_locale_enter();
     if (write)
         write(&output->matrices);
-    uselocale(host);
+    c_locale_leave(host);
 }
 
 // A file with another number of matrices than its header gives would be misread.
@@ -137,28 +132,25 @@ static bool print(const Printer *printer, const char *bytes, size_t size, Error 
            FAIL(error, STATUS_FILE, "standard output: cannot be written; check where it leads");
 }
 
-static bool print_spool(const Output *output, Error *error)
+static bool print_file(const Output *output, Error *error)
 {
-    FILE *spool = fopen(staged_alias(output->data), "rbe");
-    bool ok = true;
     char bytes[16 * KIB];
-    while (ok && spool && !feof(spool) && !ferror(spool)) {
-        const size_t size = fread(bytes, 1, sizeof bytes, spool);
-        ok = !size || print(&output->printer, bytes, size, error);
+    const int64_t total = ftello(output->matrices.file);
+    for (int64_t done = 0; done < total; done += (int64_t)sizeof bytes) {
+        const int64_t size = min64(total - done, sizeof bytes);
+        if (!staged_read_at(output->data, bytes, size, done, error))
+            return false;
+        if (!print(&output->printer, bytes, (size_t)size, error))
+            return false;
     }
-    if (!spool || ferror(spool))
-        ok = FAIL(error, STATUS_FILE, "-: its temporary file cannot be read back (%s); name a .json file",
-                  strerror(errno));
-    if (spool)
-        fclose(spool);
-    return ok;
+    return true;
 }
 
 bool output_publish(Output *output, Error *error)
 {
     if (!output->finished)
         return FAIL(error, STATUS_FILE, "%s: is not complete, so it was not written", output->matrices.path);
-    return output->printer.write ? print_spool(output, error) : staged_publish(output->data, error);
+    return output->printer.write ? print_file(output, error) : staged_publish(output->data, error);
 }
 
 void output_close(Output *output)
@@ -166,10 +158,7 @@ void output_close(Output *output)
     if (!output)
         return;
     staged_close(output->data);
-    if (output->numeric)
-        freelocale(output->numeric);
-    Arena arena = output->arena;
-    arena_free(&arena);
+    arena_free(&output->arena);
 }
 
 bool output_print_failure(const Printer *printer, const char *input, const Error *failure, Error *error)
@@ -179,8 +168,9 @@ bool output_print_failure(const Printer *printer, const char *input, const Error
     FILE *file = open_memstream(&line, &size);
     if (file)
         json_put_failure(file, input, failure);
-    const bool ok = file && !fclose(file) ? print(printer, line, size, error)
-                                          : FAIL(error, STATUS_MEMORY, "%s: out of memory", input);
+    const bool written = file && fclose(file) == 0;
+    const bool ok =
+        written ? print(printer, line, size, error) : FAIL(error, STATUS_MEMORY, "%s: out of memory", input);
     free(line);
     return ok;
 }

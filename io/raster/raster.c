@@ -1,13 +1,13 @@
 #include "io/raster/raster.h"
 
 #include "base/arena.h"
+#include "base/c_locale.h"
 #include "io/common/format.h"
 #include "io/common/gdal_module.h"
 #include "io/common/staged.h"
 #include "io/common/text.h"
 #include "io/raster/plane.h"
 
-#include <locale.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -23,23 +23,13 @@ struct Raster {
     bool finished;
 };
 
-static void put_numbers(FILE *header, const char *key, const double *numbers, int64_t count)
-{
-    fprintf(header, "%s = {", key);
-    for (int64_t i = 0; i < count; i++) {
-        put_envi_separator(header, i);
-        put_short_number(header, numbers[i]);
-    }
-    fputs("}\n", header);
-}
-
 static bool put_points_and_rpc(FILE *header, const Georeference *georeference, Arena *arena, Error *error)
 {
     if (georeference->rpc) {
         // The last three are a tile's offsets and a flag, all 0.
         double numbers[RPC_COUNT + 3] = {0};
         memcpy(numbers, georeference->rpc, RPC_COUNT * sizeof *numbers);
-        put_numbers(header, "rpc info", numbers, COUNT_OF(numbers));
+        put_envi_numbers(header, "rpc info", numbers, COUNT_OF(numbers));
     }
     if (!georeference->point_count)
         return true;
@@ -51,7 +41,7 @@ static bool put_points_and_rpc(FILE *header, const Georeference *georeference, A
         memcpy(numbers + 4 * i, (double[]){point.sample + 1, point.line + 1, point.y, point.x},
                4 * sizeof *numbers);
     }
-    put_numbers(header, "geo points", numbers, 4 * georeference->point_count);
+    put_envi_numbers(header, "geo points", numbers, 4 * georeference->point_count);
     return true;
 }
 
@@ -59,10 +49,10 @@ static void put_spectral_keys(FILE *header, const Cube *cube)
 {
     if (cube->wavelengths) {
         fputs("wavelength units = Nanometers\n", header);
-        put_numbers(header, "wavelength", cube->wavelengths, cube->bands);
+        put_envi_numbers(header, "wavelength", cube->wavelengths, cube->bands);
     }
     if (cube->fwhm)
-        put_numbers(header, "fwhm", cube->fwhm, cube->bands);
+        put_envi_numbers(header, "fwhm", cube->fwhm, cube->bands);
     if (cube->good) {
         fputs("bbl = {", header);
         for (int64_t band = 0; band < cube->bands; band++) {
@@ -72,9 +62,9 @@ static void put_spectral_keys(FILE *header, const Cube *cube)
         fputs("}\n", header);
     }
     if (cube->gains)
-        put_numbers(header, "data gain values", cube->gains, cube->bands);
+        put_envi_numbers(header, "data gain values", cube->gains, cube->bands);
     if (cube->offsets)
-        put_numbers(header, "data offset values", cube->offsets, cube->bands);
+        put_envi_numbers(header, "data offset values", cube->offsets, cube->bands);
     if (cube->scale_factor != 1) {
         fputs("reflectance scale factor = ", header);
         put_short_number(header, cube->scale_factor);
@@ -121,12 +111,10 @@ static bool put_envi_header(FILE *header, const char *path, const RasterLayout *
 
 static bool describe_envi(Raster *raster, const RasterLayout *layout, Error *error)
 {
-    // A host program's locale may have a decimal comma.
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), host = uselocale(plain);
+    const locale_t host = c_locale_enter();
     const bool ok = put_envi_header(raster->header, raster->path, layout, error) &&
                     put_points_and_rpc(raster->header, &layout->georeference, &raster->arena, error);
-    uselocale(host);
-    freelocale(plain);
+    c_locale_leave(host);
     return ok;
 }
 
@@ -235,6 +223,5 @@ void raster_close(Raster *raster)
     if (!raster)
         return;
     staged_close(raster->data);
-    Arena arena = raster->arena;
-    arena_free(&arena);
+    arena_free(&raster->arena);
 }

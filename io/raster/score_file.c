@@ -1,12 +1,10 @@
 #include "io/raster/score_file.h"
 
-#include "io/raster/plane.h"
-
 #include <math.h>
 
 enum { PIECE_SAMPLES = 4096 };
 
-static Plane plane_of(const ScoreFile *scores, int64_t band)
+Plane score_file_plane(const ScoreFile *scores, int64_t band)
 {
     const int64_t size = sizeof(float);
     return (Plane){scores->file, scores->window, band * scores->window.lines * scores->window.samples * size,
@@ -39,9 +37,10 @@ static bool write_window(Sink *sink, Window window, const float *values, Error *
 {
     const ScoreFile *scores = (const ScoreFile *)sink;
     for (int64_t band = 0; band < scores->bands; band++, values += window.lines * window.samples) {
-        const Plane plane = plane_of(scores, band);
-        if (!(scores->overlays ? overlay(&plane, window, values, error)
-                               : plane_write(&plane, window, values, error)))
+        const Plane plane = score_file_plane(scores, band);
+        const bool written = scores->overlays ? overlay(&plane, window, values, error)
+                                              : plane_write(&plane, window, values, error);
+        if (!written)
             return false;
     }
     return true;
@@ -49,16 +48,17 @@ static bool write_window(Sink *sink, Window window, const float *values, Error *
 
 bool score_file_open(ScoreFile *scores, Window window, int64_t bands, const Sink *next, Error *error)
 {
-    *scores = (ScoreFile){.sink.write = write_window,
-                          .window = window,
-                          .bands = bands,
-                          .file = next->beside ? staged_open(next->beside, error) : staged_open_spool(error)};
-    return scores->file && staged_reserve(scores->file, plane_of(scores, bands).start, error);
+    *scores =
+        (ScoreFile){.sink.write = write_window,
+                    .window = window,
+                    .bands = bands,
+                    .file = next->beside ? staged_open(next->beside, error) : staged_open_temporary(error)};
+    return scores->file && staged_reserve(scores->file, score_file_plane(scores, bands).start, error);
 }
 
 bool score_file_read(const ScoreFile *scores, int64_t band, Window window, float *values, Error *error)
 {
-    const Plane plane = plane_of(scores, band);
+    const Plane plane = score_file_plane(scores, band);
     return plane_read(&plane, window, values, error);
 }
 

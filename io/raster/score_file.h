@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/sink.h"
-#include "io/common/staged.h"
+#include "io/raster/plane.h"
 
 typedef struct {
     Sink sink;
@@ -14,6 +14,7 @@ typedef struct {
 
 // The file lies where `next` wants it. Close after a failure too.
 bool score_file_open(ScoreFile *scores, Window window, int64_t bands, const Sink *next, Error *error);
+Plane score_file_plane(const ScoreFile *scores, int64_t band);
 // Several threads may read at once.
 bool score_file_read(const ScoreFile *scores, int64_t band, Window window, float *values, Error *error);
 // Gives all the scores, which are of one band, to `next`.

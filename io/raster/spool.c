@@ -20,8 +20,7 @@ static void close_spool(Source *source)
 {
     Spool *spool = (Spool *)source;
     staged_close(spool->file);
-    Arena arena = spool->arena;
-    arena_free(&arena);
+    arena_free(&spool->arena);
 }
 
 Source *spool_open(const Cube *origin, int64_t lines, int64_t samples, SampleType type, Plane *plane,
@@ -46,7 +45,7 @@ Source *spool_open(const Cube *origin, int64_t lines, int64_t samples, SampleTyp
     cube.reader_bytes = raw_reader_bytes(&cube);
     *spool = (Spool){.source = {.cube = cube, .open_reader = open_reader, .close = close_spool},
                      .arena = arena,
-                     .file = staged_open_spool(error),
+                     .file = staged_open_temporary(error),
                      .layout.end = lines * samples * type_bytes(type)};
     *plane = (Plane){spool->file, {0, lines, 0, samples}, 0, type_bytes(type)};
     if (spool->file && staged_reserve(spool->file, spool->layout.end, error))

@@ -1,9 +1,8 @@
 // Takes a spectrum from an ENVI spectral library, which opens as a cube with a line for each spectrum.
 #include "io/spectrum/points.h"
 
-#include "core/samples.h"
-#include "io/common/file.h"
-#include "io/envi/header.h"
+#include "io/common/metadata.h"
+#include "io/envi/header_keys.h"
 #include "io/source.h"
 
 #include <string.h>
@@ -11,19 +10,14 @@
 // A list of another length cannot be matched to the spectra, so they are then nameless.
 static bool read_names(const Cube *cube, Paths *names, Arena *arena, Error *error)
 {
-    const char *path = cube->files[1];
-    FileFacts facts;
-    if (!file_require(path, &facts, error))
-        return false;
-    char *text = arena_alloc(arena, facts.size + 1, 1, error);
-    *names = (Paths){arena_alloc(arena, cube->lines + 1, sizeof(char *), error), 0};
     Header header;
-    if (!text || !names->items || !file_read_once(path, 0, facts.size, text, error))
-        return false;
-    if (!header_parse(path, text, facts.size, &header, error))
+    *names = (Paths){arena_alloc(arena, cube->lines + 1, sizeof(char *), error), 0};
+    if (!names->items || !header_read(cube->files[1], &header, arena, error))
         return false;
     const char *list = header.entries[KEY_SPECTRA_NAMES].value;
-    char *rest = list ? text + (list - text) : NULL;
+    char *rest = arena_format(arena, error, "%s", list ? list : "");
+    if (!rest)
+        return false;
     while (rest && *rest && names->count <= cube->lines) {
         char *name = strsep(&rest, ","), *end = strchr(name, '\0');
         while (end > name && strchr(" \n", end[-1]))
@@ -34,19 +28,6 @@ static bool read_names(const Cube *cube, Paths *names, Arena *arena, Error *erro
         names->items[i] = "";
     names->count = cube->lines;
     return true;
-}
-
-static bool read_values(const Source *source, int64_t line, double *values, Arena *arena, Error *error)
-{
-    int64_t *bands = arena_alloc(arena, source->cube.bands, sizeof *bands, error);
-    for (int64_t i = 0; bands && i < source->cube.bands; i++)
-        bands[i] = i;
-    Reader *reader = bands ? source->open_reader(source, bands, source->cube.bands, error) : NULL;
-    if (!reader)
-        return false;
-    const bool ok = reader->read(reader, (Window){line, 1, 0, 1}, values, error);
-    reader->close(reader);
-    return ok;
 }
 
 static bool read_spectrum(const Source *source, const char *pick, Spectrum *spectrum, Arena *arena,
@@ -66,16 +47,15 @@ static bool read_spectrum(const Source *source, const char *pick, Spectrum *spec
     int64_t line = 0;
     if (!read_names(cube, &names, arena, error) || !spectrum_pick(cube->path, &names, pick, &line, error))
         return false;
-    double *stored = arena_alloc(arena, cube->bands, sizeof *stored, error);
+    const double *stored = read_numbers(source, (Window){line, 1, 0, 1}, arena, error);
     *spectrum = (Spectrum){arena_alloc(arena, cube->bands, sizeof(SpectrumPoint), error), cube->bands,
                            cube->wavelengths};
-    if (!stored || !spectrum->points || !read_values(source, line, stored, arena, error))
+    if (!stored || !spectrum->points)
         return false;
     for (int64_t i = 0; i < cube->bands; i++) {
-        const double value = sample_minus(stored, cube->type, i, 0);
-        bool is_gap = is_deleted(value) || (cube->good && !cube->good[i]);
-        for (int j = 0; j < cube->nodata.fill.count; j++)
-            is_gap |= (float)value == (float)cube->nodata.fill.values[j];
+        const double value = stored[i];
+        const bool is_gap =
+            is_deleted(value) || is_fill_value(cube, i, value) || (cube->good && !cube->good[i]);
         const double gain = cube->gains ? cube->gains[i] : 1, offset = cube->offsets ? cube->offsets[i] : 0;
         spectrum->points[i].wavelength = cube->wavelengths ? cube->wavelengths[i] : 0;
         spectrum->points[i].value = is_gap ? NAN : (value * gain + offset) / cube->scale_factor;

@@ -1,6 +1,7 @@
 // A spectrum as its file has it, and the readers that make one.
 #pragma once
 
+#include "core/cube.h"
 #include "io/spectrum/table.h"
 
 #include <math.h>
@@ -29,6 +30,9 @@ bool spectrum_from_library(const char *path, const char *pick, Spectrum *spectru
                            Error *error);
 // For .npy and .mat files. `pick` may start with the name of a variable: NAME, NAME#3 or 3.
 bool spectrum_from_array(const char *path, const char *pick, Spectrum *spectrum, Arena *arena, Error *error);
+
+// All the bands of a window as numbers, in BIP order.
+const double *read_numbers(const Source *source, Window window, Arena *arena, Error *error);
 
 // Finds `pick` among the names of a file's spectra, or takes it as a number from 1. A name may be "".
 bool spectrum_pick(const char *path, const Paths *names, const char *pick, int64_t *index, Error *error);

@@ -1,11 +1,9 @@
 #include "io/spectrum/spectrum.h"
 
 #include "io/common/file.h"
-#include "io/number_table.h"
 #include "io/source.h"
 
 #include <string.h>
-#include <unistd.h>
 
 // Whether the first column numbers the rows: from 1 as ENVI's plots do, or from 0 as pandas does. Three rows
 // or fewer that count from 1 are taken for micrometres.
@@ -61,28 +59,11 @@ static bool read_text(const WantedBands *wanted, const char *pick, Spectrum *spe
                        "such as wavelength,value");
 }
 
-// Pipes count too.
-static bool exists(const char *path)
-{
-    return file_is_virtual(path) ? file_exists(path, &(FileFacts){0}) : access(path, F_OK) == 0;
-}
-
-// Splits FILE#PICK at the first # that leaves a file. A local file whose own name has the # wins. A web
-// server cannot be asked, as it never sees what follows a #.
 static const char *split_name(const char *name, const char **pick, Arena *arena, Error *error)
 {
-    *pick = NULL;
-    name = file_resolve_url(name, arena, error);
-    if (!name || access(name, F_OK) == 0)
-        return name;
-    for (const char *mark = strchr(name, '#'); mark && mark[1]; mark = strchr(mark + 1, '#')) {
-        const char *path = arena_format(arena, error, "%.*s", (int)(mark - name), name);
-        if (!path || exists(path)) {
-            *pick = mark + 1;
-            return path;
-        }
-    }
-    return name;
+    char *path = file_resolve_url(name, arena, error);
+    *pick = path ? file_cut_part(path) : NULL;
+    return path;
 }
 
 static bool is_library(const char *path)
@@ -111,7 +92,7 @@ static bool read_spectrum(const WantedBands *wanted, const char *pick, double *v
     bool read = false;
     if (is_library(wanted->path))
         read = spectrum_from_library(wanted->path, pick, &spectrum, arena, error);
-    else if (source_is_array(wanted->path))
+    else if (has_extension(wanted->path, ".npy") || has_extension(wanted->path, ".mat"))
         read = spectrum_from_array(wanted->path, pick, &spectrum, arena, error);
     else
         read = read_text(wanted, pick, &spectrum, arena, error);
@@ -122,7 +103,7 @@ static bool read_spectrum(const WantedBands *wanted, const char *pick, double *v
     return spectrum_assign(wanted, &spectrum, values, error) && check_not_wavelengths(wanted, values, error);
 }
 
-bool spectrum_read_bands(WantedBands wanted, double *values, Error *error)
+bool spectrum_read(WantedBands wanted, double *values, Error *error)
 {
     Arena arena = {0};
     const char *pick = NULL;
@@ -130,13 +111,6 @@ bool spectrum_read_bands(WantedBands wanted, double *values, Error *error)
     const bool ok = wanted.path && read_spectrum(&wanted, pick, values, &arena, error);
     arena_free(&arena);
     return ok;
-}
-
-bool spectrum_read(const char *name, const Cube *cube, const int64_t *bands, const bool *needed,
-                   int64_t band_count, double *values, Error *error)
-{
-    return spectrum_read_bands((WantedBands){name, cube, bands, needed, band_count, .of_gas = false}, values,
-                               error);
 }
 
 bool spectrum_files(const char *name, Paths *files, Arena *arena, Error *error)

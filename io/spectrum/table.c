@@ -1,5 +1,6 @@
 #include "io/spectrum/table.h"
 
+#include "base/c_locale.h"
 #include "base/numbers.h"
 #include "io/common/file.h"
 #include "io/spectrum/fields.h"
@@ -7,7 +8,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -365,7 +365,7 @@ static bool parse(TableParser *parser, const char *text)
 bool text_table_parse(const char *text, const char *path, bool decimal_comma, TextTable *table, Arena *arena,
                       Error *error)
 {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), host = uselocale(plain);
+    const locale_t host = c_locale_enter();
     // A spreadsheet writes two tabs around an empty cell, but a person may type two to align a column.
     *table = (TextTable){.path = path};
     Error problem = {0};
@@ -375,8 +375,7 @@ bool text_table_parse(const char *text, const char *path, bool decimal_comma, Te
         *table = (TextTable){.path = path};
         ok = parse(&(TableParser){{decimal_comma, true}, table, .arena = arena, .error = error}, text);
     }
-    uselocale(host);
-    freelocale(plain);
+    c_locale_leave(host);
     return ok;
 }
 

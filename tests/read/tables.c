@@ -1,6 +1,6 @@
 // Small tables from .npy files, and the names that URLs stand for. Nothing here asks a server.
 #include "io/common/file.h"
-#include "io/number_table.h"
+#include "io/spectrum/spectrum.h"
 #include "tests/support.h"
 
 #include <stdio.h>
@@ -22,30 +22,31 @@ static void tables_are_as_numpy_shows_them(void **state)
     (void)state;
     static const struct {
         const char *shape, *fortran_order;
-        int64_t rows, columns;
+        int64_t count;
         double values[8];
     } cases[] = {
-        {"(8,)", "False", 8, 1, {1, 2, 3, 4, 5, 6, 7, 8}},
-        {"(1, 8)", "True", 8, 1, {1, 2, 3, 4, 5, 6, 7, 8}},
-        {"(1L, 1L, 8L)", "False", 8, 1, {1, 2, 3, 4, 5, 6, 7, 8}},
-        {"(4, 2)", "False", 4, 2, {1, 2, 3, 4, 5, 6, 7, 8}},
-        {"(4, 2)", "True", 4, 2, {1, 5, 2, 6, 3, 7, 4, 8}},
-        {"(1, 2, 4)", "True", 2, 4, {1, 3, 5, 7, 2, 4, 6, 8}},
+        {"(8,)", "False", 8, {1, 2, 3, 4, 5, 6, 7, 8}},
+        {"(1, 8)", "True", 8, {1, 2, 3, 4, 5, 6, 7, 8}},
+        {"(1L, 1L, 8L)", "False", 8, {1, 2, 3, 4, 5, 6, 7, 8}},
+        {"(4, 2)", "False", 2, {2, 4}},
+        {"(4, 2)", "True", 4, {5, 6, 7, 8}},
+        {"(1, 2, 4)", "True", 2, {2, 4}},
     };
-    Arena arena = {0};
+    // Of two columns, or of two long rows, the first has micrometres.
+    Cube cube = {.wavelengths = (const double[]){1000, 3000, 0, 0, 0, 0, 0, 0}};
+    WantedBands wanted = {"table.npy", &cube, (const int64_t[]){0, 1, 2, 3, 4, 5, 6, 7},
+                          (const bool[8]){true}, .of_gas = false};
     Error error = {0};
-    NumberTable table;
-    for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+    double got[8];
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         write_npy(cases[i].shape, cases[i].fortran_order);
-        assert_ok(source_read_table("table.npy", NULL, &table, &arena, &error), &error);
-        assert_int_equal(table.rows, cases[i].rows);
-        assert_int_equal(table.columns, cases[i].columns);
-        assert_memory_equal(table.values, cases[i].values, sizeof cases[i].values);
+        cube.bands = wanted.band_count = cases[i].count;
+        assert_ok(spectrum_read(wanted, got, &error), &error);
+        assert_memory_equal(got, cases[i].values, (size_t)cube.bands * sizeof *got);
     }
     write_npy("(2, 2, 2)", "False");
-    assert_false(source_read_table("table.npy", NULL, &table, &arena, &error));
+    assert_false(spectrum_read(wanted, got, &error));
     assert_contains(error.text, "2 x 2 x 2");
-    arena_free(&arena);
 }
 
 static void urls_are_virtual_files(void **state)

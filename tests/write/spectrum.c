@@ -15,7 +15,7 @@ static void expect(const char *text, const Cube *of, const int64_t *bands, const
     write_text("target.txt", text);
     double got[4];
     Error error = {0};
-    if (!spectrum_read("target.txt", of, bands, needed, count, got, &error))
+    if (!spectrum_read((WantedBands){"target.txt", of, bands, needed, count, false}, got, &error))
         fail_msg("%s\n%s", error.text, text);
     for (int64_t i = 0; i < count; i++)
         if (isnan(want[i]) ? !isnan(got[i]) : !(fabs(got[i] - want[i]) <= 1e-13))
@@ -126,14 +126,16 @@ static void expect_picked(const char *name, const double *want)
 {
     double got[4];
     Error error = {0};
-    assert_ok(spectrum_read(name, &cube, all_bands, all_needed, 4, got, &error), &error);
+    assert_ok(spectrum_read((WantedBands){name, &cube, all_bands, all_needed, 4, false}, got, &error),
+              &error);
     assert_memory_equal(got, want, sizeof got);
 }
 
 static void expect_refused(const char *name, const char *message)
 {
     Error error = {0};
-    assert_false(spectrum_read(name, &cube, all_bands, all_needed, 4, (double[4]){0}, &error));
+    assert_false(
+        spectrum_read((WantedBands){name, &cube, all_bands, all_needed, 4, false}, (double[4]){0}, &error));
     assert_contains(error.text, message);
 }
 
@@ -187,7 +189,8 @@ static void a_fine_spectrum_is_averaged_over_each_band(void **state)
     assert_int_equal(fclose(file), 0);
     double got[3];
     Error error = {0};
-    assert_ok(spectrum_read("fine.txt", &wide, all_bands, all_needed, 3, got, &error), &error);
+    assert_ok(spectrum_read((WantedBands){"fine.txt", &wide, all_bands, all_needed, 3, false}, got, &error),
+              &error);
     assert_true(fabs(got[0] - (400 + 100 / (8 * M_LN2))) < 1e-3);
     assert_true(fabs(got[1] - 400 / (8 * M_LN2)) < 1e-3);
     assert_true(got[2] == (20 * 20 + 20.5 * 20.5) / 2); // too narrow, so interpolated
@@ -234,7 +237,8 @@ static void doubtful_files_are_refused_with_their_line(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         write_text("target.txt", cases[i][0]);
         Error error = {0};
-        if (spectrum_read("target.txt", &cube, all_bands, all_needed, 4, (double[4]){0}, &error))
+        if (spectrum_read((WantedBands){"target.txt", &cube, all_bands, all_needed, 4, false}, (double[4]){0},
+                          &error))
             fail_msg("accepted:\n%s", cases[i][0]);
         char want[128];
         snprintf(want, sizeof want, "target.txt%s", cases[i][1]);
@@ -255,8 +259,9 @@ static void unusable_files_are_named(void **state)
         {".", ".: cannot be read"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error = {0};
-        assert_false(spectrum_read(cases[i][0], &(Cube){.bands = 4}, all_bands, all_needed, 4, (double[4]){0},
-                                   &error));
+        assert_false(
+            spectrum_read((WantedBands){cases[i][0], &(Cube){.bands = 4}, all_bands, all_needed, 4, false},
+                          (double[4]){0}, &error));
         assert_contains(error.text, cases[i][1]);
     }
 }

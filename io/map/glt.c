@@ -1,8 +1,9 @@
-#include "io/glt.h"
+#include "io/map/glt.h"
 
 #include "core/samples.h"
+#include "io/common/metadata.h"
 #include "io/layer_name.h"
-#include "io/map_grid.h"
+#include "io/map/grid.h"
 #include "io/source.h"
 
 #include <inttypes.h>
@@ -113,14 +114,6 @@ void glt_reader_close(const GltReader *reader)
             reader->readers[axis]->close(reader->readers[axis]);
 }
 
-static bool is_fill(const Nodata *nodata, int64_t band, double value)
-{
-    for (int i = 0; i < nodata->fill.count; i++)
-        if (value == (double)nodata->fill.values[i])
-            return true;
-    return isnan(value) || (nodata->band_fill && value == (double)nodata->band_fill[band]);
-}
-
 // A negative entry marks a pixel that was filled in from a neighbour, and is used like any other.
 static bool read_axis(const GltReader *reader, int axis, Window window, const Cube *cube, Position *positions,
                       Error *error)
@@ -132,7 +125,7 @@ static bool read_axis(const GltReader *reader, int axis, Window window, const Cu
         return false;
     for (int64_t i = 0; i < window.lines * window.samples; i++) {
         const double value = sample_minus(reader->values, table->type, i, 0);
-        const double entry = is_fill(&table->nodata, reader->glt->bands[axis], value) ? 0 : fabs(value);
+        const double entry = is_fill_value(table, reader->glt->bands[axis], value) ? 0 : fabs(value);
         if (entry > (double)size || entry != (double)(int32_t)entry)
             return FAIL(error, STATUS_FILE,
                         "%s: the look-up table names %s %.10g, but %s has the %ss 1 to %" PRId64

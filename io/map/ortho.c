@@ -1,8 +1,7 @@
-#include "io/ortho.h"
+#include "io/map/ortho.h"
 
 #include "base/parallel.h"
 #include "io/common/file.h"
-#include "io/raster/plane.h"
 
 #include <math.h>
 
@@ -52,41 +51,11 @@ int64_t ortho_bytes(const Glt *glt, int threads)
            threads * (pixels + buffer_pixels(glt)) * (int64_t)sizeof(float);
 }
 
-static Plane plane_of(const Ortho *ortho, int64_t band)
-{
-    const int64_t size = sizeof(float);
-    return (Plane){ortho->scores, ortho->window, band * ortho->window.lines * ortho->window.samples * size,
-                   size};
-}
-
-bool ortho_open(Ortho *ortho, const Glt *glt, const Cube *cube, const RasterLayout *layout,
-                const char *output, Error *error)
-{
-    *ortho = (Ortho){glt, cube, layout->window, layout->bands, staged_open(output, error)};
-    return ortho->scores && staged_reserve(ortho->scores, plane_of(ortho, ortho->bands).start, error);
-}
-
-bool ortho_write(const Ortho *ortho, Window window, const float *scores, Error *error)
-{
-    for (int64_t band = 0; band < ortho->bands; band++) {
-        const Plane plane = plane_of(ortho, band);
-        if (!plane_write(&plane, window, scores + band * window.lines * window.samples, error))
-            return false;
-    }
-    return true;
-}
-
-void ortho_close(Ortho *ortho)
-{
-    staged_close(ortho->scores);
-    *ortho = (Ortho){0};
-}
-
 static bool gather_band(void *user, int thread, int64_t band, Error *error)
 {
     const Gathering *gathering = user;
     const GatherThread *own = &gathering->threads[thread];
-    const Plane plane = plane_of(gathering->ortho, band);
+    const Plane plane = score_file_plane(gathering->ortho->scores, band);
     for (int64_t i = 0; i < gathering->lines; i++) {
         const LineRun run = gathering->runs[i];
         if (run.last < 0)
@@ -142,8 +111,9 @@ static bool gather_strip(Gathering *gathering, Window strip, const Position *pos
     if (!find_runs(gathering, positions, count)) {
         Window halves[2];
         window_halve(strip, strip.lines > 1, halves);
-        return gather_strip(gathering, halves[0], positions, error) &&
-               gather_strip(gathering, halves[1], positions + halves[0].lines * halves[0].samples, error);
+        if (!gather_strip(gathering, halves[0], positions, error))
+            return false;
+        return gather_strip(gathering, halves[1], positions + halves[0].lines * halves[0].samples, error);
     }
     for (int64_t i = 0; i < count; i++) {
         const LineRun *run =
@@ -152,7 +122,8 @@ static bool gather_strip(Gathering *gathering, Window strip, const Position *pos
         gathering->shown += run != NULL;
     }
     gathering->strip = strip;
-    return parallel_for(gathering->thread_count, gathering->ortho->bands, gather_band, gathering, error);
+    return parallel_for(gathering->thread_count, gathering->ortho->scores->bands, gather_band, gathering,
+                        error);
 }
 
 static bool gather_strips(Gathering *gathering, const GltReader *table, Position *positions, Error *error)
@@ -167,7 +138,7 @@ static bool gather_strips(Gathering *gathering, const GltReader *table, Position
             if (!glt_read(table, strip, ortho->cube, positions, error))
                 return false;
             for (int64_t i = 0; i < strip.lines * strip.samples; i++)
-                if (!window_holds(ortho->window, positions[i].line, positions[i].sample))
+                if (!window_holds(ortho->scores->window, positions[i].line, positions[i].sample))
                     positions[i] = NO_POSITION;
             if (!gather_strip(gathering, strip, positions, error))
                 return false;
@@ -181,14 +152,14 @@ bool ortho_gather(const Ortho *ortho, MapWriter writer, int threads, int64_t *sh
     Arena arena = {0};
     Gathering gathering = {.ortho = ortho,
                            .writer = writer,
-                           .thread_count = (int)min64(threads, ortho->bands),
+                           .thread_count = (int)min64(threads, ortho->scores->bands),
                            .threads = arena_alloc(&arena, threads, sizeof(GatherThread), error),
                            .places = arena_alloc(&arena, pixels, sizeof(int32_t), error),
                            .runs = arena_alloc(&arena, MOST_LINES, sizeof(LineRun), error)};
     Position *positions = arena_alloc(&arena, pixels, sizeof *positions, error);
     for (int i = 0; !error->status && i < gathering.thread_count; i++)
         gathering.threads[i] =
-            (GatherThread){.file = file_open(staged_alias(ortho->scores), error),
+            (GatherThread){.file = file_open(staged_alias(ortho->scores->file), error),
                            .buffer = arena_alloc(&arena, buffer_pixels(ortho->glt), sizeof(float), error),
                            .strip = arena_alloc(&arena, pixels, sizeof(float), error)};
     GltReader table = {0};

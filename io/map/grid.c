@@ -1,4 +1,4 @@
-#include "io/map_grid.h"
+#include "io/map/grid.h"
 
 #include "io/common/gdal_module.h"
 #include "io/source.h"
