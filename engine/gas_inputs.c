@@ -102,6 +102,31 @@ static bool check_absorption(const GasInputs *gas, int64_t bands, Error *error)
     return true;
 }
 
+// A file for another amount than 1e5 ppm m scales the whole map. Only the size of its values can show that.
+static void warn_of_other_units(const GasInputs *gas, const Input *input, const Log *log)
+{
+    // The first row that holds the strongest band counts. Methane reaches about 1.5 in its window and 0.2 in
+    // its weaker one.
+    static const struct {
+        double from, to, least, most;
+    } usual[] = {
+        {2200, 2400, 0.2, 12}, {1625, 1760, 0.03, 12}, {1400, 2600, 1e-3, 12}, {0, INFINITY, 0, 1e4}};
+    int64_t strongest = 0;
+    for (int64_t band = 0; band < input->header.bands; band++)
+        if (gas->absorption[band] < gas->absorption[strongest])
+            strongest = band;
+    const double k = gas->absorption[strongest];
+    const double wavelength = input->source->cube.wavelengths[input->header.source_bands[strongest]];
+    size_t row = 0;
+    while (wavelength < usual[row].from || wavelength > usual[row].to)
+        row++;
+    if (-k < usual[row].least || -k > usual[row].most)
+        log_say(log, LEVEL_WARNING,
+                "%s: its strongest absorption is %.3g, at %.0f nm, which is unusually %s; unless it is the "
+                "change in log radiance for 1e5 ppm m, the map is not in ppm m",
+                gas->path, k, wavelength, -k < usual[row].least ? "weak" : "strong");
+}
+
 bool gas_inputs_read(GasInputs *gas, const Context *context, const Input *input, Arena *arena, Error *error)
 {
     const Settings *settings = context->settings;
@@ -121,6 +146,8 @@ bool gas_inputs_read(GasInputs *gas, const Context *context, const Input *input,
                                                          : spectrum_read(absorbing, gas->absorption, error);
     if (!read || !check_absorption(gas, bands, error))
         return false;
+    if (!radiance_table_is_named(gas->path))
+        warn_of_other_units(gas, input, &context->log);
     if (!settings->noise_model)
         return true;
     const WantedBands noisy = {settings->noise_model, cube, chosen, needed, bands, .of_gas = false};

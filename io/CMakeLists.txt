@@ -23,8 +23,8 @@ add_library(hsicov_io STATIC
   npy/floats.c npy/header.c npy/npy.c
   picture/palette.c picture/pictures.c picture/png.c picture/thumbnail.c
   raster/raster.c raster/score_file.c raster/spool.c
-  spectrum/array.c spectrum/columns.c spectrum/fields.c spectrum/library.c spectrum/pick.c spectrum/resample.c
-  spectrum/spectrum.c spectrum/table.c
+  spectrum/array.c spectrum/columns.c spectrum/fields.c spectrum/layout.c spectrum/library.c spectrum/pick.c
+  spectrum/resample.c spectrum/spectrum.c spectrum/table.c spectrum/titles.c
   ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
 target_link_libraries(hsicov_io PUBLIC hsicov_core PRIVATE hsicov_read_objects PkgConfig::ZLIB)
 

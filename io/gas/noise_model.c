@@ -65,7 +65,7 @@ bool noise_model_read(WantedBands wanted, BandNoise *noise, Arena *arena, Error 
     const int64_t bands = wanted.band_count;
     double *values = arena_alloc(arena, COEFFICIENTS * bands, sizeof *values, error);
     const Spectrum spectrum = {arena_alloc(arena, table.rows, sizeof(SpectrumPoint), error), table.rows,
-                               true};
+                               .has_wavelengths = true};
     for (int i = 0; !error->status && i < COEFFICIENTS; i++) {
         for (int64_t row = 0; row < table.rows; row++) {
             const TableCell cell = coefficients[i]->cells[row];

@@ -1,108 +1,24 @@
 // Finds the wavelengths and the values among the columns of a table.
 #include "io/spectrum/points.h"
 
-#include "base/numbers.h"
+#include "io/spectrum/layout.h"
+#include "io/spectrum/titles.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
-#define GREEK_LAMBDA "\xCE\xBB"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define SHORTEST_ANGSTROMS 1000 // air is opaque well above this
 
 // Columns with the highest role are the table's spectra.
 typedef enum { ROLE_WAVELENGTH, ROLE_ABOUT_BANDS, ROLE_STATISTIC, ROLE_VALUE } ColumnRole;
-
-// Each list of words has a space around each word. One that ends in * may go on.
-#define WAVELENGTH_WORDS                                                                                     \
-    " wavel* wave waves wl wls wvl wvls wv wav lambda nm um nanomet* micromet* micron* wellenl* "
-#define NUMBERING_WORDS " band bands channel chan ch index idx number no id "
-#define ABOUT_BANDS_WORDS " fwhm width bandwidth bbl good wavenumber* "
-#define STATISTIC_WORDS                                                                                      \
-    " std stdev stddev stdv sd sigma deviation variance err error uncertainty unc min minimum max maximum "  \
-    "quality flag "
-#define QUANTITY_WORDS " refl* rfl value values mean "
-#define FILLER_WORDS " standard dev of the in abs absolute rel relative spectral mask list percent* pct "
-#define FRACTION_WORDS " refl* transm* emiss* albedo value* unit* "
-
-static bool is_listed(const char *word, const char *list)
-{
-    const size_t length = strspn(word, LETTERS);
-    for (list++; *list; list += strcspn(list, " ") + 1) {
-        const size_t listed = strcspn(list, " *");
-        if (listed && (length == listed || (length > listed && list[listed] == '*')) &&
-            !strncasecmp(word, list, listed))
-            return true;
-    }
-    return false;
-}
-
-static bool starts_with_word(const char *text, const char *list)
-{
-    return is_listed(text + strcspn(text, LETTERS), list);
-}
-
-static bool has_word(const char *text, const char *list)
-{
-    for (; *text; text += strspn(text, LETTERS)) {
-        text += strcspn(text, LETTERS);
-        if (is_listed(text, list))
-            return true;
-    }
-    return false;
-}
-
-// "Reflectance (%)" says so, but "Spectralon 99%" does not. In a sentence, a word such as "reflectance" or
-// "units" must stand beside it too.
-static bool says_percent(const char *text, bool sentence)
-{
-    const char *word = NULL; // the last before `at`
-    bool after_digit = false;
-    text += sentence ? strspn(text, "%#! ") : 0; // which start a comment
-    for (const char *at = text; *at; at += max64(1, (int64_t)strspn(at, LETTERS))) {
-        const bool percent = (*at == '%' && at[1] != '%' && (at == text || at[-1] != '%')) ||
-                             is_listed(at, " percent* pct prozent ");
-        if (percent && !after_digit) {
-            const char *next = at + strspn(at, LETTERS "%");
-            if (!sentence || (word && is_listed(word, FRACTION_WORDS)) ||
-                starts_with_word(next, FRACTION_WORDS))
-                return true;
-        }
-        if (strchr(LETTERS, *at) && !is_listed(at, " in "))
-            word = at;
-        if (*at != ' ')
-            after_digit = isdigit((unsigned char)*at);
-    }
-    return false;
-}
-
-// Whether nearly all steps go one way. Overlapping spectrometers take a few steps back.
-static bool is_in_order(const TableColumn *column, int64_t rows)
-{
-    int64_t rises = 0, falls = 0;
-    for (int64_t i = 1; i < rows; i++) {
-        rises += column->cells[i].value > column->cells[i - 1].value;
-        falls += column->cells[i].value < column->cells[i - 1].value;
-    }
-    return 10 * max64(rises, falls) >= 9 * (rows - 1);
-}
-
-static bool numbers_bands(const TableColumn *column, int64_t rows)
-{
-    const TableCell *cells = column->cells;
-    bool numbers = cells[0].value >= 0 && cells[0].value < 100; // no sensor starts below 100 nm
-    for (int64_t i = 0; numbers && i < rows; i++)
-        numbers = cells[i].value == floor(cells[i].value) && (i == 0 || cells[i].value > cells[i - 1].value);
-    return numbers;
-}
 
 // Rows cut from a gas's table of band, wavelength and absorption may start at any band. Unlike a second
 // spectrum, an absorption is negative.
 static bool lists_absorption_by_band(const TextTable *table)
 {
-    if (table->column_count != 3 || !is_in_order(&table->columns[1], table->rows))
+    if (table->column_count != 3 || !column_is_in_order(&table->columns[1], table->rows))
         return false;
     double sum = 0;
     for (int64_t i = 0; i < table->rows; i++) {
@@ -114,22 +30,12 @@ static bool lists_absorption_by_band(const TextTable *table)
     return sum < 0;
 }
 
-static bool names_wavelengths(const char *name)
-{
-    if (has_word(name, " fwhm width wavenumber* "))
-        return false;
-    if (starts_with_word(name, WAVELENGTH_WORDS) || strncmp(name, GREEK_LAMBDA, 2) == 0)
-        return true;
-    return starts_with_word(name, " band* ") &&
-           (strcasestr(name, "cent") || has_word(name, WAVELENGTH_WORDS));
-}
-
 static bool is_in_another_title(const TextTable *table, int64_t index, const char *word)
 {
     char list[64];
     snprintf(list, sizeof list, " %.*s ", (int)min64((int64_t)strspn(word, LETTERS), 60), word);
     for (int64_t i = 0; i < table->column_count; i++)
-        if (i != index && has_word(table->columns[i].name, list))
+        if (i != index && title_has(table->columns[i].name, list))
             return true;
     return false;
 }
@@ -141,7 +47,7 @@ static bool only_describes(const TextTable *table, int64_t index, bool may_name_
         WAVELENGTH_WORDS NUMBERING_WORDS ABOUT_BANDS_WORDS STATISTIC_WORDS QUANTITY_WORDS FILLER_WORDS;
     const char *word = table->columns[index].name;
     for (word += strcspn(word, LETTERS); *word; word += strcspn(word, LETTERS)) {
-        const bool is_known = strspn(word, LETTERS) == 1 || is_listed(word, known);
+        const bool is_known = strspn(word, LETTERS) == 1 || word_is_listed(word, known);
         if (!is_known && !(may_name_another && is_in_another_title(table, index, word)))
             return false;
         word += strspn(word, LETTERS);
@@ -153,32 +59,32 @@ static ColumnRole find_role(const TextTable *table, int64_t index)
 {
     const TableColumn *column = &table->columns[index];
     const bool is_centre =
-        table->column_count > 2 && starts_with_word(column->name, " center* centre* central ");
-    if (is_centre || names_wavelengths(column->name)) {
+        table->column_count > 2 && title_starts_with(column->name, " center* centre* central ");
+    if (is_centre || title_names_wavelengths(column->name)) {
         // A name cannot outweigh a first column that is in order when this one is not.
-        const bool first_is_better = index > 0 && is_in_order(table->columns, table->rows) &&
-                                     !numbers_bands(table->columns, table->rows);
-        if (table->column_count > 1 && (is_in_order(column, table->rows) || !first_is_better))
+        const bool first_is_better = index > 0 && column_is_in_order(table->columns, table->rows) &&
+                                     !column_numbers_bands(table->columns, table->rows);
+        if (table->column_count > 1 && (column_is_in_order(column, table->rows) || !first_is_better))
             return ROLE_WAVELENGTH;
         // The title of a single column may be any sentence.
         const bool is_plain =
-            isalpha((unsigned char)*column->name) && !has_word(column->name, QUANTITY_WORDS);
-        if (is_plain && is_in_order(column, table->rows))
+            isalpha((unsigned char)*column->name) && !title_has(column->name, QUANTITY_WORDS);
+        if (is_plain && column_is_in_order(column, table->rows))
             return ROLE_WAVELENGTH;
     }
     // One or two names may be only the words of a title.
-    if (starts_with_word(column->name, " fwhm "))
+    if (title_starts_with(column->name, " fwhm "))
         return ROLE_ABOUT_BANDS;
-    if (table->column_count > 2 && has_word(column->name, ABOUT_BANDS_WORDS) &&
+    if (table->column_count > 2 && title_has(column->name, ABOUT_BANDS_WORDS) &&
         only_describes(table, index, false))
         return ROLE_ABOUT_BANDS;
     const bool may_number =
-        (index == 0 && table->column_count > 2) || starts_with_word(column->name, NUMBERING_WORDS);
-    if (may_number && table->column_count > 1 && numbers_bands(column, table->rows))
+        (index == 0 && table->column_count > 2) || title_starts_with(column->name, NUMBERING_WORDS);
+    if (may_number && table->column_count > 1 && column_numbers_bands(column, table->rows))
         return ROLE_ABOUT_BANDS;
     if (index == 0 && lists_absorption_by_band(table))
         return ROLE_ABOUT_BANDS;
-    const bool is_statistic = has_word(column->name, STATISTIC_WORDS) && only_describes(table, index, true);
+    const bool is_statistic = title_has(column->name, STATISTIC_WORDS) && only_describes(table, index, true);
     return is_statistic ? ROLE_STATISTIC : ROLE_VALUE;
 }
 
@@ -196,7 +102,7 @@ static int64_t find_roles(const TextTable *table, bool picked, ColumnRole *roles
     // With no name to go by they come first, after any band numbers.
     const int64_t first = count > 2 && roles[0] == ROLE_ABOUT_BANDS;
     const TableColumn *column = &table->columns[first];
-    if (count == 1 || ((count > 2 || picked) && !is_in_order(column, table->rows)))
+    if (count == 1 || ((count > 2 || picked) && !column_is_in_order(column, table->rows)))
         return -1;
     roles[first] = ROLE_WAVELENGTH;
     return first;
@@ -208,8 +114,8 @@ static int64_t find_quantity(const Paths *names)
 {
     int64_t found = -1;
     for (int64_t i = 0; i < names->count; i++) {
-        const bool named = starts_with_word(names->items[i], QUANTITY_WORDS);
-        if ((named && found >= 0) || starts_with_word(names->items[i], " rad radiance "))
+        const bool named = title_starts_with(names->items[i], QUANTITY_WORDS);
+        if ((named && found >= 0) || title_starts_with(names->items[i], " rad radiance "))
             return -1;
         if (named)
             found = i;
@@ -244,40 +150,13 @@ static const TableColumn *find_values(const TextTable *table, const ColumnRole *
     return &table->columns[columns[index]];
 }
 
-static bool runs_along_rows(const TextTable *table)
-{
-    for (int64_t i = 0; i < table->column_count; i++)
-        if (table->rows > 1 && table->column_count > 1 && names_wavelengths(table->columns[i].name))
-            return false;
-    if (table->rows == 1 || table->column_count > max64(table->rows, 2))
-        return true;
-    // A library may have more spectra than wavelengths.
-    bool rising = table->row_names && table->column_count > 3;
-    for (int64_t i = 1; rising && i < table->column_count; i++)
-        rising = table->columns[i].cells[0].value > table->columns[i - 1].cells[0].value;
-    return rising;
-}
-
-static bool transpose(const TextTable *table, TextTable *turned, Arena *arena, Error *error)
-{
-    *turned = (TextTable){.path = table->path, .titles = table->titles};
-    if (!text_table_create(turned, table->column_count, table->rows, arena, error))
-        return false;
-    for (int64_t i = 0; i < table->rows; i++) {
-        turned->columns[i].name = table->row_names ? table->row_names[i] : "";
-        for (int64_t j = 0; j < table->column_count; j++)
-            turned->columns[i].cells[j] = table->columns[j].cells[i];
-    }
-    return true;
-}
-
 static bool is_in_percent(const TextTable *table, const TableColumn *values)
 {
-    bool percent = says_percent(values->name, table->column_count == 1 && strlen(values->name) > 24) ||
-                   says_percent(values->unit, false);
+    bool percent = title_says_percent(values->name, table->column_count == 1 && strlen(values->name) > 24) ||
+                   title_says_percent(values->unit, false);
     for (int64_t i = 0; i < table->titles.count; i++)
         if (i + 1 != table->names_line)
-            percent |= says_percent(table->titles.items[i], true);
+            percent |= title_says_percent(table->titles.items[i], true);
     return percent;
 }
 
@@ -298,6 +177,29 @@ static bool check_not_wavenumbers(const TextTable *table, const TableColumn *wav
         return REFUSE_LINE(error, table->path, line,
                            "speaks of wavenumbers; give wavelengths, in nm or micrometres");
     return true;
+}
+
+// Nanometres and micrometres differ enough to be told by their size, but angstroms do not.
+static void settle_unit(const TextTable *table, const TableColumn *wavelengths, Spectrum *spectrum)
+{
+    static const char nm[] = " nm nanomet* ";
+    for (int64_t i = 0; i < spectrum->count; i++)
+        if (spectrum->points[i].wavelength < SHORTEST_ANGSTROMS)
+            return;
+    if (title_has(wavelengths->name, nm) || title_has(wavelengths->unit, nm))
+        return;
+    bool in_nm = false,
+         in_angstroms = title_says_angstroms(wavelengths->name) || title_says_angstroms(wavelengths->unit);
+    for (int64_t i = 0; i < table->titles.count; i++) {
+        const char *title = table->titles.items[i];
+        if (i + 1 == table->names_line || !title_has(title, " wavel* unit* "))
+            continue;
+        in_nm |= title_has(title, nm);
+        in_angstroms |= title_says_angstroms(title);
+    }
+    spectrum->may_be_angstroms = in_nm == in_angstroms;
+    for (int64_t i = 0; in_angstroms && !in_nm && i < spectrum->count; i++)
+        spectrum->points[i].wavelength /= 10;
 }
 
 static bool gather(const TextTable *table, const TableColumn *wavelengths, const TableColumn *values,
@@ -324,17 +226,16 @@ static bool gather(const TextTable *table, const TableColumn *wavelengths, const
     return spectrum->count || REFUSE_LINE(error, table->path, 0, "has gaps, but no values; fill them in");
 }
 
-bool spectrum_from_table(const TextTable *table, const char *pick, Spectrum *spectrum, Arena *arena,
+bool spectrum_from_table(const TextTable *as_read, const char *pick, Spectrum *spectrum, Arena *arena,
                          Error *error)
 {
-    TextTable turned;
-    if (runs_along_rows(table)) {
-        if (!transpose(table, &turned, arena, error))
-            return false;
-        table = &turned;
-    }
+    TextTable arranged = *as_read;
+    const TextTable *table = &arranged;
+    *spectrum = (Spectrum){0};
+    if (!table_arrange(&arranged, pick, &spectrum->from_labels, arena, error))
+        return false;
     ColumnRole *roles = arena_alloc(arena, table->column_count, sizeof *roles, error);
-    *spectrum = (Spectrum){.points = arena_alloc(arena, table->rows, sizeof(SpectrumPoint), error)};
+    spectrum->points = arena_alloc(arena, table->rows, sizeof(SpectrumPoint), error);
     if (!roles || !spectrum->points)
         return false;
     const int64_t place = find_roles(table, pick, roles);
@@ -343,5 +244,9 @@ bool spectrum_from_table(const TextTable *table, const char *pick, Spectrum *spe
     if (wavelengths && !check_not_wavenumbers(table, wavelengths, error))
         return false;
     const TableColumn *values = find_values(table, roles, pick, arena, error);
-    return values && gather(table, wavelengths, values, spectrum, error);
+    if (!values || !gather(table, wavelengths, values, spectrum, error))
+        return false;
+    if (wavelengths)
+        settle_unit(table, wavelengths, spectrum);
+    return true;
 }

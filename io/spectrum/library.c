@@ -49,7 +49,7 @@ static bool read_spectrum(const Source *source, const char *pick, Spectrum *spec
         return false;
     const double *stored = read_numbers(source, (Window){line, 1, 0, 1}, arena, error);
     *spectrum = (Spectrum){arena_alloc(arena, cube->bands, sizeof(SpectrumPoint), error), cube->bands,
-                           cube->wavelengths};
+                           .has_wavelengths = cube->wavelengths};
     if (!stored || !spectrum->points)
         return false;
     for (int64_t i = 0; i < cube->bands; i++) {

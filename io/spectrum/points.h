@@ -20,11 +20,13 @@ typedef struct {
 typedef struct {
     SpectrumPoint *points;
     int64_t count;
-    bool has_wavelengths; // in nm or micrometres, or else the numbers of the rows
+    bool has_wavelengths;  // in nm or micrometres, or else the numbers of the rows
+    bool from_labels;      // they are from titles such as X450, which are often rounded
+    bool may_be_angstroms; // they are large enough, and the file does not say
 } Spectrum;
 
 // `pick` is what followed the # in the file's name, or NULL.
-bool spectrum_from_table(const TextTable *table, const char *pick, Spectrum *spectrum, Arena *arena,
+bool spectrum_from_table(const TextTable *as_read, const char *pick, Spectrum *spectrum, Arena *arena,
                          Error *error);
 bool spectrum_from_library(const char *path, const char *pick, Spectrum *spectrum, Arena *arena,
                            Error *error);

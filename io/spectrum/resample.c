@@ -212,6 +212,25 @@ static double rounding_of(const Spectrum *spectrum)
     return tenths ? 10 * SAME_WAVELENGTH : SAME_WAVELENGTH;
 }
 
+// For sorted points. Read as angstroms, they must cover the same bands for there to be a doubt.
+static bool check_not_angstroms(const WantedBands *wanted, const Spectrum *spectrum, Error *error)
+{
+    const SpectrumPoint first = spectrum->points[0], last = spectrum->points[spectrum->count - 1];
+    if (!spectrum->may_be_angstroms)
+        return true;
+    bool any = false;
+    for (int64_t i = 0; i < wanted->band_count; i++) {
+        if (wanted->needed[i] &&
+            wanted->cube->wavelengths[wanted->bands[i]] > last.wavelength / 10 + SAME_WAVELENGTH)
+            return true;
+        any |= wanted->needed[i];
+    }
+    return !any || REFUSE_LINE(error, wanted->path, first.line,
+                               "its wavelengths, %g to %g, may be nm or angstroms; title their column nm or "
+                               "angstrom, or give them in micrometres",
+                               first.wavelength, last.wavelength);
+}
+
 bool spectrum_resample(const WantedBands *wanted, const Spectrum *spectrum, double *values, Error *error)
 {
     const Cube *cube = wanted->cube;
@@ -222,9 +241,10 @@ bool spectrum_resample(const WantedBands *wanted, const Spectrum *spectrum, doub
                            cube->unusable.wavelengths ? cube->unusable.wavelengths : "");
     convert_to_nm(spectrum);
     // Where spectrometers overlap, only the order tells which value belongs to which band.
-    if (follows_bands(wanted, spectrum, wanted->of_gas ? rounding_of(spectrum) : SAME_WAVELENGTH))
+    const bool rounded = wanted->of_gas || spectrum->from_labels;
+    if (follows_bands(wanted, spectrum, rounded ? rounding_of(spectrum) : SAME_WAVELENGTH))
         return spectrum_assign(wanted, spectrum, values, error);
-    bool ok = sort(wanted->path, spectrum, error);
+    bool ok = sort(wanted->path, spectrum, error) && check_not_angstroms(wanted, spectrum, error);
     for (int64_t i = 0; ok && i < wanted->band_count; i++)
         ok = resample_band(wanted, spectrum, i, &values[i], error);
     return ok;

@@ -98,7 +98,9 @@ static bool read_spectrum(const WantedBands *wanted, const char *pick, double *v
         read = read_text(wanted, pick, &spectrum, arena, error);
     if (!read)
         return false;
-    if (spectrum.has_wavelengths && !counts_rows(&spectrum))
+    const bool by_position = spectrum.from_labels ? !wanted->cube->wavelengths
+                                                  : !spectrum.has_wavelengths || counts_rows(&spectrum);
+    if (!by_position)
         return spectrum_resample(wanted, &spectrum, values, error);
     return spectrum_assign(wanted, &spectrum, values, error) && check_not_wavelengths(wanted, values, error);
 }

@@ -289,6 +289,22 @@ static bool name_rows(TableParser *parser)
     return table->row_names;
 }
 
+// R gives no title to the names of its rows, which are text or the only field in quotes.
+static bool lacks_corner(const TableParser *parser, const TextRow *names)
+{
+    const char *line = parser->lines[parser->first->line - 1];
+    const bool quoted = *line == '"' && strchr(line + 1, '"') == strrchr(line, '"');
+    const bool is_short = names->count + 1 == parser->width && parser->width == parser->first->count;
+    return is_short && (quoted || parser->first->fields->kind == FIELD_TEXT);
+}
+
+// Or "".
+static const char *title_of(const TableParser *parser, const TextRow *titles, int64_t column)
+{
+    const int64_t place = parser->places[column] - lacks_corner(parser, titles);
+    return titles->count && place >= 0 ? titles->fields[place].text : "";
+}
+
 // Whether the title on `line` has a field for each of the rows' own. Single blanks part names only in the
 // last title, since any sentence above it could have the right number of words.
 static bool split_names(const TableParser *parser, int64_t line, bool last, TextRow *names)
@@ -300,7 +316,8 @@ static bool split_names(const TableParser *parser, int64_t line, bool last, Text
             return false;
         const bool lines_up = separators[i] == own && own != ' ' && names->count >= parser->width;
         const bool full = count_filled(parser->first) == parser->first->count;
-        if (count_filled(names) && (lines_up || (full && names->count == parser->first->count)))
+        if (count_filled(names) && (lines_up || (full && names->count == parser->first->count) ||
+                                    (last && lacks_corner(parser, names))))
             return true;
     }
     return false;
@@ -347,8 +364,8 @@ static void name_columns(const TableParser *parser)
     }
     table->has_unused_names = count_filled(&names) > table->column_count;
     for (int64_t i = 0; names.count && i < table->column_count; i++) {
-        table->columns[i].name = names.fields[parser->places[i]].text;
-        table->columns[i].unit = units.count ? units.fields[parser->places[i]].text : "";
+        table->columns[i].name = title_of(parser, &names, i);
+        table->columns[i].unit = title_of(parser, &units, i);
     }
 }
 

@@ -68,6 +68,20 @@ static void every_spelling_gives_the_same_values(void **state)
          "AREF\n"
          " -1.23e34 ******** 0.0\n 0.3 -1.23e34 0.0\n 0.4 0.25 0.0\n 0.5 0.5 0.0\n 0.65 2 0.0\n 1.0 -1.5 "
          "0.0\n"),
+        // Wavelengths in the titles, and band numbers there.
+        "\"\",\"X1000\",\"X400\",\"X650\",\"X500\"\n\"1\",-1.5,0.25,2,0.5\n",
+        "\"X1000\" \"X650\" \"X500\" \"X400\"\n\"7\" -1.5 2 0.5 0.25\n",
+        "X1000 X650 X500 X400\nsoil -1.5 2 0.5 0.25\n",
+        "x1_0,x0_65,x0_5,x0_4\n-1.5,2,0.5,0.25\n",
+        "id,1000,650,500,400,pH2\n3,-1.5,2,0.5,0.25,7\n",
+        "B1_1000nm;B2_650nm;B3_500nm;B4_400nm\n-1,5;2;0,5;0,25\n",
+        "band,soil,std\nX1000,-1.5,1\nX650,2,1\nX500,0.5,1\nX400,0.25,1\n",
+        "X1,X2,X3,X4\n0.25,0.5,2,-1.5\n",
+        "B2,B3,B4,B8\n0.25,0.5,2,-1.5\n",
+        // Angstroms.
+        "Wavelength (\303\205),soil\n4000,0.25\n5000,0.5\n6500,2\n10000,-1.5\n",
+        "angstrom,soil\n4000,0.25\n5000,0.5\n6500,2\n10000,-1.5\n",
+        "X Units: Angstroms\n\n4000 0.25\n5000 0.5\n6500 2\n10000 -1.5\n",
         // Percent, and what only looks like it.
         ("X Units: Wavelength (micrometers)\nY Units:Reflectance (percentage)\n\n"
          "1 -150\n0.65 200\n0.5 50\n0.4 25\n"),
@@ -139,6 +153,36 @@ static void expect_refused(const char *name, const char *message)
     assert_contains(error.text, message);
 }
 
+static void titles_such_as_x450_are_wavelengths(void **state)
+{
+    (void)state;
+    expect("X300,X600,X700,X1100\n10,40,30,-10\n", &cube, all_bands, all_needed, 4,
+           (double[]){20, 30, 35, 0});
+    const Cube unrounded = {.bands = 2, .wavelengths = (const double[]){449.7, 700.2}};
+    expect("X450,X700\n7,8\n", &unrounded, all_bands, all_needed, 2, (double[]){7, 8});
+    expect("X450,X700\n7,8\n", &(Cube){.bands = 2}, all_bands, all_needed, 2, (double[]){7, 8});
+    write_text("tall.csv", "X1000,X650,X500,X400\n1,1,1,1\n4,7,2,1\n1,1,1,1\n5,5,5,5\n");
+    expect_picked("tall.csv#2", (double[]){1, 2, 7, 4});
+    expect_picked("tall.csv#X650", (double[]){1, 7, 1, 5});
+    write_text("ids.csv", ",X401,X402\n400,9,1\n500,9,2\n650,9,7\n1000,9,4\n");
+    expect_picked("ids.csv#2", (double[]){1, 2, 7, 4});
+}
+
+static void wavelengths_that_may_be_angstroms_need_a_unit(void **state)
+{
+    (void)state;
+    const Cube infrared = {.bands = 2, .wavelengths = (const double[]){2100, 2400}};
+    expect("nm value\n2000 0\n25000 23\n", &infrared, all_bands, all_needed, 2, (double[]){0.1, 0.4});
+    expect("wl(A) value\n2000 0\n25000 23\n", &infrared, all_bands, all_needed, 2, (double[]){19, 22});
+    expect("2.0 0\n25.0 23\n", &infrared, all_bands, all_needed, 2, (double[]){0.1, 0.4});
+    expect("2000 0\n2500 5\n", &infrared, all_bands, all_needed, 2, (double[]){1, 4});
+    write_text("bare.txt", "2000 0\n25000 23\n");
+    Error error = {0};
+    assert_false(spectrum_read((WantedBands){"bare.txt", &infrared, all_bands, all_needed, 2, false},
+                               (double[2]){0}, &error));
+    assert_contains(error.text, "may be nm or angstroms");
+}
+
 static void one_of_several_spectra_is_picked(void **state)
 {
     (void)state;
@@ -155,6 +199,8 @@ static void one_of_several_spectra_is_picked(void **state)
         expect_refused("a#b.csv", "holds 2 spectra, such as #1 grass, #2 Soil");
         expect_refused("a#b.csv#3", "has no spectrum #3");
     }
+    write_text("a", "1\n1\n1\n1\n");
+    expect_picked("a#b.csv#2", (double[]){1, 2, 7, 4});
     write_text("a#b.csv#2", "4\n3\n5\n1\n");
     expect_picked("a#b.csv#2", (double[]){4, 3, 5, 1});
 }
@@ -175,6 +221,10 @@ static void a_library_gives_the_spectrum_that_is_named(void **state)
     expect_refused("lib.sli#roof", "such as #2 Red roof");
     expect_refused("lib.sli#0", "has no spectrum #0");
     expect_refused("lib.sli#worn", "has a gap where band 2");
+    write_text(
+        "lib.hdr",
+        "ENVI\nsamples = 4\nlines = 4\nbands = 1\ndata type = 2\ndata ignore value = {-2, -1, -2, -2}\n");
+    expect_refused("lib.sli#4", "has a gap where band 2");
 }
 
 // Under a Gaussian of variance v about c, the mean of (w - 500)^2 is (c - 500)^2 + v.
@@ -274,6 +324,8 @@ int main(void)
         IN_SCRATCH(overlapping_spectrometers_keep_their_own_values),
         IN_SCRATCH(a_selection_takes_either_count),
         IN_SCRATCH(a_band_that_is_not_needed_may_be_missing),
+        IN_SCRATCH(titles_such_as_x450_are_wavelengths),
+        IN_SCRATCH(wavelengths_that_may_be_angstroms_need_a_unit),
         IN_SCRATCH(one_of_several_spectra_is_picked),
         IN_SCRATCH(a_library_gives_the_spectrum_that_is_named),
         IN_SCRATCH(a_fine_spectrum_is_averaged_over_each_band),
