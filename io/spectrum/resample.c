@@ -75,7 +75,7 @@ static bool is_monotonic(const Spectrum *spectrum, bool values)
 static bool sort(const char *path, const Spectrum *spectrum, Error *error)
 {
     SpectrumPoint *points = spectrum->points;
-    const bool swapped = !is_monotonic(spectrum, false) && is_monotonic(spectrum, true);
+    const bool in_order = is_monotonic(spectrum, false), swapped = !in_order && is_monotonic(spectrum, true);
     const int64_t first_line = points[0].line;
     qsort(points, (size_t)spectrum->count, sizeof *points, by_wavelength);
     if (points[0].wavelength <= 0)
@@ -92,6 +92,11 @@ static bool sort(const char *path, const Spectrum *spectrum, Error *error)
     if (swapped)
         return REFUSE_LINE(error, path, first_line,
                            "only the second column is in order; put sorted wavelengths first");
+    if (!in_order && points[0].wavelength < 30 && points[spectrum->count - 1].wavelength >= 300)
+        return REFUSE_LINE(
+            error, path, points[0].line,
+            "has the wavelength %g among others in nm; use one unit, and no thousands separators",
+            points[0].wavelength);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "io/common/file.h"
 #include "io/source.h"
+#include "io/spectrum/titles.h"
 
 #include <string.h>
 
@@ -27,6 +28,24 @@ static bool rules_out_wavelengths(const Spectrum *spectrum)
     return !counts_rows(spectrum) && (zeros || (repeats > 1 && 4 * repeats > spectrum->count));
 }
 
+// Reads rows like 12,5 as single values. False, with no error, where they could as well be pairs.
+static bool read_decimal_commas(const char *text, const char *path, const char *pick, Spectrum *spectrum,
+                                Arena *arena, Error *error)
+{
+    TextTable table;
+    if (!text_table_parse(text, path, true, &table, arena, error) || table.column_count != 1)
+        return false;
+    const char *title = table.columns->name;
+    if (strchr(title, ',') && title_names_wavelengths(title))
+        return false;
+    if (!spectrum_from_table(&table, pick, spectrum, arena, error))
+        return false;
+    // The whole parts are what would have been the wavelengths.
+    for (int64_t i = 0; i < spectrum->count; i++)
+        spectrum->points[i].wavelength = trunc(table.columns->cells[i].value);
+    return rules_out_wavelengths(spectrum);
+}
+
 // A file of rows like 12,5 holds pairs or decimal commas, and only the cube's bands can tell which.
 static bool read_text(const WantedBands *wanted, const char *pick, Spectrum *spectrum, Arena *arena,
                       Error *error)
@@ -34,23 +53,19 @@ static bool read_text(const WantedBands *wanted, const char *pick, Spectrum *spe
     const char *path = wanted->path, *text = text_table_load(path, arena, error);
     if (!text)
         return false;
-    TextTable table, column;
+    TextTable table;
     Error as_pairs = {0}, as_column = {0};
-    const bool parsed = text_table_parse(text, path, false, &table, arena, &as_pairs) &&
-                        spectrum_from_table(&table, pick, spectrum, arena, &as_pairs);
-    if (parsed && (!table.comma_in_doubt || !has_band_count(wanted, table.rows)))
+    const bool is_table = text_table_parse(text, path, false, &table, arena, &as_pairs);
+    if (is_table && !table.comma_in_doubt)
+        return spectrum_from_table(&table, pick, spectrum, arena, error);
+    const bool parsed = is_table && spectrum_from_table(&table, pick, spectrum, arena, &as_pairs);
+    if (parsed && !has_band_count(wanted, table.rows))
         return true;
     if (parsed && spectrum->has_wavelengths && follows_bands(wanted, spectrum, 0.5))
         return true;
     const bool may_be_pairs = parsed && (!spectrum->has_wavelengths || !rules_out_wavelengths(spectrum));
-    if (!may_be_pairs && text_table_parse(text, path, true, &column, arena, &as_column) &&
-        column.column_count == 1 && spectrum_from_table(&column, pick, spectrum, arena, &as_column)) {
-        // The whole parts are what would have been the wavelengths.
-        for (int64_t i = 0; i < spectrum->count; i++)
-            spectrum->points[i].wavelength = trunc(column.columns->cells[i].value);
-        if (rules_out_wavelengths(spectrum))
-            return true;
-    }
+    if (!may_be_pairs && read_decimal_commas(text, path, pick, spectrum, arena, &as_column))
+        return true;
     const Error *cause = parsed ? &as_column : &as_pairs;
     if (cause->status != STATUS_OK)
         return FAIL(error, cause->status, "%s", cause->text);

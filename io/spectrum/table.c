@@ -130,6 +130,23 @@ static bool numbers_columns(const TextRow *row)
     return numbers;
 }
 
+// To drop a mistyped first value as a title would move every other one to the wrong band.
+static bool is_mistyped_row(const TableParser *parser, const TextRow *title)
+{
+    const TextRow *first = parser->first;
+    if (title->line != first->line - 1 || title->count != first->count ||
+        count_filled(title) != count_filled(first))
+        return false;
+    int64_t start = 0;
+    while (start + 1 < first->count && first->fields[start].kind != FIELD_NUMBER)
+        start++;
+    const char *text = title->fields[start].text;
+    const bool follows_names = title > parser->rows && title[-1].count == title->count &&
+                               strcasestr(title[-1].fields[start].text, "wavel");
+    return starts_like_a_number(text) ||
+           (follows_names && count_fields(title, FIELD_NUMBER) && strpbrk(text, DIGITS));
+}
+
 static bool find_first_row(TableParser *parser)
 {
     parser->numbered = parser->end - parser->rows > 1 && numbers_columns(parser->rows);
@@ -142,23 +159,16 @@ static bool find_first_row(TableParser *parser)
         model--;
     if (model == parser->end)
         return REFUSE(parser, model > parser->rows ? model[-1].line : 1,
-                      "holds no row of numbers alone; give one value a line, or a wavelength and a value");
+                      "holds no row of numbers alone; give one value a line, or a wavelength and a value, "
+                      "with no units or thousands separators");
     parser->first = model;
     while (parser->first > parser->rows && count_fields(model, FIELD_NUMBER) > 1 &&
            is_like(parser->first - 1, model))
         parser->first--;
     parser->table->titles = (Paths){parser->lines, parser->first->line - 1};
-    if (parser->first == parser->rows)
-        return true;
-    // Dropping a mistyped first value would move every other one to the wrong band.
-    const TextRow *title = parser->first - 1;
-    const bool fits = title->line == parser->first->line - 1 && title->count == parser->first->count;
-    int64_t start = 0;
-    while (start + 1 < parser->first->count && parser->first->fields[start].kind != FIELD_NUMBER)
-        start++;
-    if (fits && count_filled(title) == count_filled(parser->first) &&
-        starts_like_a_number(title->fields[start].text))
-        return REFUSE(parser, title->line, "neither numbers nor a title; correct it, or start it with #");
+    if (parser->first > parser->rows && is_mistyped_row(parser, parser->first - 1))
+        return REFUSE(parser, parser->first[-1].line,
+                      "neither numbers nor a title; correct it, or start it with #");
     return true;
 }
 
@@ -248,8 +258,9 @@ static bool may_be_one_number(const char *line)
 {
     line += strspn(line, BLANKS);
     line += *line == '-';
-    line += strspn(line, DIGITS);
-    if (*line != ',' || !strspn(line + 1, DIGITS))
+    const size_t whole = strspn(line, DIGITS);
+    line += whole;
+    if (!whole || *line != ',' || !strspn(line + 1, DIGITS))
         return false;
     line += 1 + strspn(line + 1, DIGITS "eE+-");
     return strchr("#", line[strspn(line, BLANKS "%")]);
