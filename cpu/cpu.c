@@ -118,6 +118,13 @@ static int64_t best_pixels(const Backend *backend, const Task *task)
     return max64(least, min64(65536, 512 * KIB / (task->bands * type_bytes(task->type))));
 }
 
+// A few rows of weights are quick to fetch, so columns can be scored in whole lines, with one reading.
+static bool mixes_groups(const Backend *backend, const Task *task)
+{
+    (void)backend;
+    return project_has_few_rows(task);
+}
+
 static Footprint footprint(const Backend *backend, const Task *task, const Plan *plan)
 {
     int64_t bytes = lay_out((const Cpu *)backend, task, plan, &(CpuWorker){0}, (Carver){0});
@@ -337,6 +344,7 @@ Backend *cpu_create(KernelChoice choice, Error *error)
                              .supports = supports,
                              .seconds = seconds,
                              .best_pixels = best_pixels,
+                             .mixes_groups = mixes_groups,
                              .footprint = footprint,
                              .route = route,
                              .open = open_cpu,

@@ -5,12 +5,12 @@
 
 enum { PROJECT_SLICE = 312 }; // no power of two, so that rows fall in different cache sets
 
-enum { FEW_ROWS = 32, SHORT_SLICE = 72 };
-
 // With few rows most of the time goes into widening the pixels, and a short slice stays in the core's cache.
-static int64_t slice_pixels(const Task *task)
+enum { SHORT_SLICE = 72 };
+
+bool project_has_few_rows(const Task *task)
 {
-    return task->score == SCORE_LINEAR && task->rows <= FEW_ROWS ? SHORT_SLICE : PROJECT_SLICE;
+    return task->kind == TASK_PROJECT && task->score == SCORE_LINEAR && task->rows <= 32;
 }
 
 void project_layout(ProjectRoute *route, const Task *task, Carver *carver)
@@ -69,8 +69,8 @@ static void project_whitened(const Task *task, PixelMatrix matrix, bool planar, 
 void project_run(const ProjectRoute *route, const Task *task, const Block *block, Run run,
                  const Projection *projection)
 {
-    const int64_t room = slice_pixels(task), length = slice_length(run.count, room, 8),
-                  end = run.first + run.count;
+    const int64_t room = project_has_few_rows(task) ? SHORT_SLICE : PROJECT_SLICE;
+    const int64_t length = slice_length(run.count, room, 8), end = run.first + run.count;
     const bool planar = block->strides.band != 1;
     for (int64_t first = run.first; first < end; first += length) {
         const int count = (int)min64(length, end - first);

@@ -57,6 +57,7 @@ typedef struct {
     double *slice, *projected;
 } ProjectRoute;
 
+bool project_has_few_rows(const Task *task);
 void project_layout(ProjectRoute *route, const Task *task, Carver *carver);
 void project_run(const ProjectRoute *route, const Task *task, const Block *block, Run run,
                  const Projection *projection);
