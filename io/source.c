@@ -61,7 +61,7 @@ static bool open_container(FileSource *opened, const SourceHints *hints, Error *
         return FAIL(error, STATUS_FILE, "%s: is a zip archive of arrays; unzip it, and name one .npy file",
                     cube->path);
     const GdalCalls *gdal = gdal_load(cube->path, error);
-    if (!gdal || !gdal->open_container(opened, start, hints, error))
+    if (!gdal || !gdal->open_container(opened, start, error))
         return false;
     const bool wants_header = is_tiff(start) && !hints->layer && !hints->pixels_only;
     return !wants_header || sidecar_header(cube, &opened->arena, error);

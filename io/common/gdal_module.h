@@ -9,14 +9,14 @@
 #include <sys/types.h>
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
-#define GDAL_CALLS_VERSION HSICOV_VERSION "-9" // rises when the table, or a structure that it passes, changes
+#define GDAL_CALLS_VERSION                                                                                   \
+    HSICOV_VERSION "-10" // rises when the table, or a structure that it passes, changes
 
 enum { START_BYTES = 128 };
 
 struct Bytes;
 struct FileSource;
 struct RasterLayout;
-struct SourceHints;
 
 typedef struct {
     const char *version;
@@ -30,8 +30,7 @@ typedef struct {
     void (*remote_release)(struct RemoteCopy *copy);
 
     // Any format but ENVI and .npy. `start` is the file's first START_BYTES, with zeros where it has none.
-    bool (*open_container)(struct FileSource *opened, const char *start, const struct SourceHints *hints,
-                           Error *error);
+    bool (*open_container)(struct FileSource *opened, const char *start, Error *error);
     // Has an open ENVI cube read by GDAL.
     void (*take_over_envi)(struct FileSource *opened);
     // `map_keys` are whole lines of an ENVI header.

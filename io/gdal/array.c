@@ -4,7 +4,6 @@
 #include "io/gdal/array_grid.h"
 #include "io/gdal/array_metadata.h"
 #include "io/gdal/array_reader.h"
-#include "io/gdal/array_trap.h"
 
 #include <string.h>
 
@@ -12,31 +11,34 @@ typedef struct {
     ArrayPixels pixels;
     GDALDatasetH dataset;
     Catalogue catalogue;
-} Array;
+} ArrayFile;
 
 static bool get_georeference(const FileSource *opened, Georeference *georeference, Arena *arena, Error *error)
 {
-    const Array *array = opened->format;
-    ArrayTrap trap;
-    array_trap_begin(&trap);
-    const bool ok = array_georeference(&array->catalogue, &opened->source.cube, georeference, arena, error);
-    array_trap_end(&trap);
+    const ArrayFile *array = opened->format;
+    Trap trap;
+    trap_begin_locked(&trap);
+    const ItemFinder finder = {&array->catalogue, &opened->source.cube, arena};
+    const bool ok = array_georeference(&finder, georeference, error);
+    trap_end(&trap);
     return ok;
 }
 
 static void release(FileSource *opened)
 {
-    Array *array = opened->format;
-    ArrayTrap trap;
-    array_trap_begin(&trap);
+    ArrayFile *array = opened->format;
+    Trap trap;
+    trap_begin_locked(&trap);
     array_pixels_close(&array->pixels);
+    GDALMDArrayRelease(array->catalogue.array);
     GDALGroupRelease(array->catalogue.root);
     GDALClose(array->dataset);
-    array_trap_end(&trap);
+    trap_end(&trap);
 }
 
-static bool describe(FileSource *opened, Array *array, const SourceHints *hints, Error *error)
+static bool describe(FileSource *opened, ArrayFile *array, Error *error)
 {
+    const SourceHints *hints = &opened->hints;
     Cube *cube = &opened->source.cube;
     Catalogue *catalogue = &array->catalogue;
     cube->format = arena_format(&opened->arena, error, "%s", dataset_driver(array->dataset));
@@ -52,9 +54,9 @@ static bool describe(FileSource *opened, Array *array, const SourceHints *hints,
     const Cube *like = hints->like;
     if (like && like->variable && strcmp(like->path, cube->path) == 0)
         opened->transposed = catalogue_is_transposed(catalogue, like->variable);
-    cube->lines = variable->sizes[catalogue->line_axis];
-    cube->samples = variable->sizes[catalogue->sample_axis];
-    cube->bands = catalogue->band_axis < 0 ? 1 : variable->sizes[catalogue->band_axis];
+    cube->lines = variable->shape.sizes[catalogue->line_axis];
+    cube->samples = variable->shape.sizes[catalogue->sample_axis];
+    cube->bands = catalogue->band_axis < 0 ? 1 : variable->shape.sizes[catalogue->band_axis];
     cube->interleave = catalogue->band_axis < catalogue->sample_axis ? INTERLEAVE_BIL : INTERLEAVE_BIP;
     if (catalogue->band_axis < catalogue->line_axis)
         cube->interleave = INTERLEAVE_BSQ;
@@ -63,21 +65,21 @@ static bool describe(FileSource *opened, Array *array, const SourceHints *hints,
     return array_metadata(catalogue, cube, &opened->arena, error);
 }
 
-bool array_open(FileSource *opened, const SourceHints *hints, bool *foreign, Error *error)
+bool array_open(FileSource *opened, bool *foreign, Error *error)
 {
-    Array *array = opened->format = arena_alloc(&opened->arena, 1, sizeof *array, error);
+    ArrayFile *array = opened->format = arena_alloc(&opened->arena, 1, sizeof *array, error);
     if (!array)
         return false;
-    ArrayTrap trap;
-    array_trap_begin(&trap);
+    Trap trap;
+    trap_begin_locked(&trap);
     array->dataset = dataset_open(opened->source.cube.path, DRIVERS_ARRAY, NULL);
-    const bool described = array->dataset && describe(opened, array, hints, error);
-    const bool ok = described && array_pixels_plan(opened, hints, error);
-    array_trap_end(&trap);
+    const bool described = array->dataset && describe(opened, array, error);
+    const bool ok = described && array_pixels_plan(opened, error);
+    trap_end(&trap);
     // GDAL leaves out an array that it cannot open, as for a codec that it lacks.
-    if (array->dataset && !array->catalogue.chosen && trap.trap.failed && error->status == STATUS_FILE) {
+    if (array->dataset && !array->catalogue.chosen && trap.failed && error->status == STATUS_FILE) {
         *error = (Error){0};
-        trap_report(&trap.trap, opened->source.cube.path, "has no cube that this GDAL can open", error);
+        trap_report(&trap, opened->source.cube.path, "has no cube that this GDAL can open", error);
     }
     *foreign = !array->dataset;
     opened->release = array->dataset ? release : NULL;

@@ -1,7 +1,7 @@
-// The source for netCDF and HDF5 arrays.
+// The source for the arrays of netCDF, HDF and Zarr.
 #pragma once
 
 #include "io/common/file_source.h"
 
 // Fails with `*foreign` set, and no error, where the file proves to be of another kind.
-bool array_open(FileSource *opened, const SourceHints *hints, bool *foreign, Error *error);
+bool array_open(FileSource *opened, bool *foreign, Error *error);

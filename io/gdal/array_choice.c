@@ -1,10 +1,11 @@
 #include "io/gdal/array_choice.h"
 
+#include "io/gdal/candidates.h"
+
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
-enum { MAX_DEPTH = 32, LIST_BYTES = MESSAGE_BYTES / 2 };
+enum { MAX_DEPTH = 32 };
 
 typedef struct {
     const Variable **tail;
@@ -15,7 +16,7 @@ typedef struct {
 static bool add_variable(Listing *listing, GDALMDArrayH array)
 {
     size_t rank = GDALMDArrayGetDimensionCount(array);
-    if (rank > MAX_RANK)
+    if (rank > MAX_AXES)
         return true;
     Variable *variable = arena_alloc(listing->arena, 1, sizeof *variable, listing->error);
     const char *path = arena_format(listing->arena, listing->error, "%s", GDALMDArrayGetFullName(array));
@@ -25,11 +26,11 @@ static bool add_variable(Listing *listing, GDALMDArrayH array)
     *variable = (Variable){.path = path,
                            .name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
                            .numeric = GDALExtendedDataTypeGetClass(type) == GEDTC_NUMERIC,
-                           .rank = (int)rank};
+                           .shape.rank = (int)rank};
     GDALExtendedDataTypeRelease(type);
     GDALDimensionH *dimensions = GDALMDArrayGetDimensions(array, &rank);
     for (size_t i = 0; i < rank; i++) {
-        variable->sizes[i] = (int64_t)GDALDimensionGetSize(dimensions[i]);
+        variable->shape.sizes[i] = (int64_t)GDALDimensionGetSize(dimensions[i]);
         snprintf(variable->dimensions[i], DIMENSION_NAME_BYTES, "%s", GDALDimensionGetName(dimensions[i]));
     }
     GDALReleaseDimensions(dimensions, rank);
@@ -80,34 +81,33 @@ static const Product *product_of(const Catalogue *catalogue, const Variable *var
     return product;
 }
 
+static bool has_any_part(const char *name, const char *const *parts)
+{
+    while (*parts && !strcasestr(name, *parts))
+        parts++;
+    return *parts != NULL;
+}
+
 static bool is_spectral(const char *name)
 {
     static const char *const parts[] = {"band",     "wavelength", "wavenumber", "channel",
-                                        "spectral", "wvl",        "lambda"};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strcasestr(name, parts[i]))
-            return true;
-    return EQUAL(name, "wl");
+                                        "spectral", "wvl",        "lambda",     NULL};
+    return EQUAL(name, "wl") || has_any_part(name, parts);
 }
 
 static bool is_spatial(const char *name)
 {
-    static const char *const names[] = {"x", "y", "lat", "lon", "row", "rows", "col", "cols", "xdim", "ydim"};
-    static const char *const parts[] = {"track",    "line",      "sample",  "column",
-                                        "latitude", "longitude", "easting", "northing"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (EQUAL(name, names[i]))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (strcasestr(name, parts[i]))
-            return true;
-    return false;
+    static const char *const names[] = {"x",   "y",    "lat",  "lon",  "row", "rows",
+                                        "col", "cols", "xdim", "ydim", NULL};
+    static const char *const parts[] = {"track",     "line",    "sample",   "column", "latitude",
+                                        "longitude", "easting", "northing", NULL};
+    return CSLFindString((CSLConstList)names, name) >= 0 || has_any_part(name, parts);
 }
 
 // Returns -1 if there is none. Only a spatial name is sure to mean the same in two arrays.
 static int spatial_axis_named(const Variable *variable, const char *name)
 {
-    for (int i = 0; is_spatial(name) && i < variable->rank; i++)
+    for (int i = 0; is_spatial(name) && i < variable->shape.rank; i++)
         if (strcmp(variable->dimensions[i], name) == 0)
             return i;
     return -1;
@@ -125,12 +125,12 @@ bool catalogue_is_transposed(const Catalogue *catalogue, const char *full_name)
 
 // The axes that are left when extra ones of length 1, such as a single time, are dropped. Returns their
 // number.
-static int main_axes(const Variable *variable, int axes[MAX_RANK])
+static int main_axes(const Variable *variable, int axes[MAX_AXES])
 {
-    int count = 0, extra = variable->rank - 3;
-    for (int i = 0; i < variable->rank; i++) {
+    int count = 0, extra = variable->shape.rank - 3;
+    for (int i = 0; i < variable->shape.rank; i++) {
         const char *name = variable->dimensions[i];
-        if (extra > 0 && variable->sizes[i] == 1 && !is_spectral(name) && !is_spatial(name))
+        if (extra > 0 && variable->shape.sizes[i] == 1 && !is_spectral(name) && !is_spatial(name))
             extra--;
         else
             axes[count++] = i;
@@ -141,7 +141,7 @@ static int main_axes(const Variable *variable, int axes[MAX_RANK])
 // The one axis with a spectral name or, if `by_elimination`, the one without a spatial name. Otherwise -1.
 static int named_band_axis(const Variable *variable, bool by_elimination)
 {
-    int axes[MAX_RANK], spectral = 0, other = 0, spectral_axis = -1, other_axis = -1;
+    int axes[MAX_AXES], spectral = 0, other = 0, spectral_axis = -1, other_axis = -1;
     if (main_axes(variable, axes) != 3)
         return -1;
     for (int i = 0; i < 3; i++) {
@@ -161,7 +161,7 @@ static int named_band_axis(const Variable *variable, bool by_elimination)
 
 static bool is_usable(const Variable *variable, const SourceHints *hints)
 {
-    int axes[MAX_RANK];
+    int axes[MAX_AXES];
     const int count = main_axes(variable, axes);
     return variable->numeric && (count == 3 || (count == 2 && hints->layer));
 }
@@ -177,8 +177,6 @@ enum {
 static int merit(const Catalogue *catalogue, const Variable *variable, const SourceHints *hints)
 {
     const char *wanted = hints->variable;
-    if (!is_usable(variable, hints))
-        return 0;
     if (wanted && strcmp(wanted + (*wanted == '/'), variable->path + (*variable->path == '/')) == 0)
         return MERIT_FULL_NAME;
     if (wanted && strcmp(wanted, variable->name) != 0)
@@ -192,62 +190,32 @@ static int merit(const Catalogue *catalogue, const Variable *variable, const Sou
     return !wanted && named_band_axis(variable, false) >= 0 ? MERIT_SPECTRAL : MERIT_USABLE;
 }
 
-static void __attribute__((format(printf, 2, 3))) append(char text[LIST_BYTES], const char *format, ...)
-{
-    const size_t used = strlen(text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text + used, LIST_BYTES - used, format, arguments);
-    va_end(arguments);
-}
-
 static bool choose_variable(Catalogue *catalogue, const char *path, const SourceHints *hints, Error *error)
 {
-    char choices[LIST_BYTES] = "";
-    int best = 0, ties = 0;
-    for (const Variable *variable = catalogue->variables; variable; variable = variable->next) {
-        const int score = merit(catalogue, variable, hints);
-        if (score > best) {
-            best = score;
-            ties = 0;
-            catalogue->chosen = variable;
-        }
-        ties += score && score == best;
-        if (!is_usable(variable, hints))
-            continue;
-        append(choices, "%s%s", *choices ? ", " : "", variable->path);
-        for (int i = 0; i < variable->rank; i++)
-            append(choices, "%s%" PRId64, i ? " x " : " (", variable->sizes[i]);
-        append(choices, ")");
-    }
-    if (ties == 1)
-        return true;
-    if (!*choices)
+    Candidates candidates = {0};
+    for (const Variable *variable = catalogue->variables; variable; variable = variable->next)
+        if (is_usable(variable, hints))
+            candidates_offer(&candidates, variable, merit(catalogue, variable, hints), variable->path,
+                             &variable->shape);
+    if (!*candidates.list)
         return FAIL(error, STATUS_FILE,
                     "%s: has no array of numbers with %s dimensions; if its bands are separate "
                     "arrays, join them with gdalbuildvrt -separate",
                     path, hints->layer ? "two or three" : "three");
-    // --variable speaks of the cube alone.
-    if (hints->layer && !ties)
-        return FAIL(error, STATUS_FILE, "%s: has no array named '%s'; after the # put one of %s", path,
-                    hints->variable, choices);
-    if (hints->layer)
-        return FAIL(error, STATUS_FILE,
-                    "%s: holds several arrays that could be meant; as FILE#NAME, name one of %s", path,
-                    choices);
-    if (!ties)
-        return FAIL(error, STATUS_OPTIONS, "%s: has no cube named '%s'; give --variable one of %s", path,
-                    hints->variable, choices);
-    return FAIL(error, STATUS_OPTIONS,
-                "%s: holds several arrays that could be meant; give --variable one of %s", path, choices);
+    catalogue->chosen = candidates_choose(&candidates, path, hints, error);
+    if (!catalogue->chosen)
+        return false;
+    catalogue->array = GDALGroupOpenMDArrayFromFullname(catalogue->root, catalogue->chosen->path, NULL);
+    return catalogue->array || FAIL(error, STATUS_FILE, "%s: %s cannot be opened; copy the file again", path,
+                                    catalogue->chosen->path);
 }
 
 // The axis that is left by the lines and samples of a layer's cube, or -1.
 static int axis_left_by(const Cube *cube, const Variable *variable, const int *axes)
 {
     for (int band = 2; band >= 0; band--)
-        if (variable->sizes[axes[band == 0 ? 1 : 0]] == cube->lines &&
-            variable->sizes[axes[band == 2 ? 1 : 2]] == cube->samples)
+        if (variable->shape.sizes[axes[band == 0 ? 1 : 0]] == cube->lines &&
+            variable->shape.sizes[axes[band == 2 ? 1 : 2]] == cube->samples)
             return axes[band];
     return -1;
 }
@@ -255,13 +223,13 @@ static int axis_left_by(const Cube *cube, const Variable *variable, const int *a
 static bool choose_axes(Catalogue *catalogue, const char *path, const SourceHints *hints, Error *error)
 {
     const Variable *variable = catalogue->chosen;
-    int axes[MAX_RANK] = {0};
+    int axes[MAX_AXES] = {0};
     const int count = main_axes(variable, axes);
     int band = -1, rank = 0;
     catalogue->product = product_of(catalogue, variable, &rank);
     if (count != 2 && hints->band_axis)
         band = hints->band_axis - 1;
-    else if (variable->rank == 3 && catalogue->product && catalogue->product->band_axis)
+    else if (variable->shape.rank == 3 && catalogue->product && catalogue->product->band_axis)
         band = catalogue->product->band_axis - 1;
     else if (count != 2)
         band = named_band_axis(variable, true);
@@ -276,10 +244,11 @@ static bool choose_axes(Catalogue *catalogue, const char *path, const SourceHint
         return FAIL(error, STATUS_FILE,
                     "%s: %s does not say which axis holds the bands; save it as a GeoTIFF", path,
                     variable->path);
-    char choices[LIST_BYTES] = "";
+    char choices[MESSAGE_BYTES / 2] = "";
     for (int i = 0; i < 3; i++)
-        append(choices, "%s%d (%s, %" PRId64 " long)", i ? ", " : "", axes[i] + 1,
-               variable->dimensions[axes[i]], variable->sizes[axes[i]]);
+        list_append(choices, sizeof choices,
+                    CPLSPrintf("%d (%s, %" PRId64 " long)", axes[i] + 1, variable->dimensions[axes[i]],
+                               variable->shape.sizes[axes[i]]));
     return FAIL(error, STATUS_OPTIONS, "%s: %s %s; give --band-axis one of %s", path, variable->path,
                 hints->band_axis ? "has no such band axis" : "does not say which axis holds the bands",
                 choices);

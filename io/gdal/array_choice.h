@@ -1,31 +1,31 @@
-// Which array of a file is the cube, and which of its axes is which. Call these inside an ArrayTrap.
+// Which array of a file is the cube, and which of its axes is which. Call these inside a locked trap.
 #pragma once
 
-#include "io/common/file_source.h"
+#include "io/common/axes.h"
 #include "io/gdal/calls.h"
 #include "io/gdal/products.h"
 
-enum { MAX_RANK = 8, DIMENSION_NAME_BYTES = 64 };
+enum { DIMENSION_NAME_BYTES = 64 };
 
 // One of a file's arrays, as far as choosing among them needs it.
 typedef struct Variable {
     const struct Variable *next;
     const char *path, *name; // "/group/name", and its last part
     bool numeric;
-    int rank;
-    int64_t sizes[MAX_RANK];
-    char dimensions[MAX_RANK][DIMENSION_NAME_BYTES];
+    ArrayShape shape;
+    char dimensions[MAX_AXES][DIMENSION_NAME_BYTES];
 } Variable;
 
 typedef struct {
     GDALGroupH root;
     const Variable *variables;
     const Variable *chosen;
+    GDALMDArrayH array;                    // the chosen one
     const Product *product;                // of the chosen array, or NULL
     int line_axis, sample_axis, band_axis; // from 0; band_axis is -1 for a plane
 } Catalogue;
 
-// Fills in all but `root`.
+// Fills in all but `root`. The caller releases `array`, after a failure too.
 bool array_choose(Catalogue *catalogue, const char *path, const SourceHints *hints, Arena *arena,
                   Error *error);
 // Whether the chosen array has the spatial dimensions of that other one in the opposite order.

@@ -29,7 +29,7 @@ static bool take_crs(const ItemFinder *finder, const char *place, Georeference *
 {
     if (georeference->wkt)
         return true;
-    const Item crs = item_find(finder, place, error);
+    const ArrayItem crs = item_find(finder, place, error);
     if (crs.numbers && crs.count == 1)
         return set_epsg(finder, crs.numbers[0], georeference, error);
     georeference->wkt = crs.text && *crs.text ? crs.text : NULL;
@@ -66,11 +66,12 @@ static const char *coordinates_of(const ItemFinder *finder, int axis)
 {
     const Variable *chosen = finder->catalogue->chosen;
     const char *const names[] = {chosen->dimensions[axis], NULL};
-    return chosen->sizes[axis] > 1 ? item_nearest(finder, names, chosen->sizes[axis], &(Error){0}) : NULL;
+    return chosen->shape.sizes[axis] > 1 ? item_nearest(finder, names, chosen->shape.sizes[axis], &(Error){0})
+                                         : NULL;
 }
 
 // Plain "degrees" may be those of a rotated pole.
-static bool is_longitude_or_latitude(const Item *coordinates)
+static bool is_longitude_or_latitude(const ArrayItem *coordinates)
 {
     static const char *const units[] = {"degrees_east", "degree_east",   "degrees_E",
                                         "degree_E",     "degrees_north", "degree_north",
@@ -88,7 +89,7 @@ typedef struct {
 // there that it drops those that were rounded to float32 or to a few decimals.
 static Spacing spacing_of(const ItemFinder *finder, int axis, Error *error)
 {
-    const Item item = item_find(finder, coordinates_of(finder, axis), &(Error){0});
+    const ArrayItem item = item_find(finder, coordinates_of(finder, axis), &(Error){0});
     double *centres = item.numbers ? arena_alloc(finder->arena, item.count, sizeof *centres, error) : NULL;
     if (!centres)
         return (Spacing){0};
@@ -143,10 +144,10 @@ static bool locate_by_coordinates(const ItemFinder *finder, Georeference *georef
 {
     const Catalogue *catalogue = finder->catalogue;
     // Where x comes before y, each line is a column of the map.
-    const bool transposed = runs_east(finder->array, catalogue->line_axis);
+    const bool transposed = runs_east(finder->catalogue->array, catalogue->line_axis);
     const int x = transposed ? catalogue->line_axis : catalogue->sample_axis;
     const int y = transposed ? catalogue->sample_axis : catalogue->line_axis;
-    GDALDatasetH view = GDALMDArrayAsClassicDataset(finder->array, (size_t)x, (size_t)y);
+    GDALDatasetH view = GDALMDArrayAsClassicDataset(finder->catalogue->array, (size_t)x, (size_t)y);
     if (!view)
         return FAIL(error, STATUS_FILE, "%s: GDAL cannot read the coordinates of %s", finder->cube->path,
                     finder->cube->variable);
@@ -234,7 +235,7 @@ static bool locate_by_first_centre(const ItemFinder *finder, const Product *prod
     return !error->status;
 }
 
-static bool locate(const ItemFinder *finder, Georeference *georeference, Error *error)
+bool array_georeference(const ItemFinder *finder, Georeference *georeference, Error *error)
 {
     const Product *product = finder->catalogue->product;
     if (!product)
@@ -247,15 +248,4 @@ static bool locate(const ItemFinder *finder, Georeference *georeference, Error *
                         ? locate_by_first_centre(finder, product, georeference, error)
                         : locate_by_coordinates(finder, georeference, error);
     return ok && take_crs(finder, product->grid.crs, georeference, error);
-}
-
-bool array_georeference(const Catalogue *catalogue, const Cube *cube, Georeference *georeference,
-                        Arena *arena, Error *error)
-{
-    GDALMDArrayH array = GDALGroupOpenMDArrayFromFullname(catalogue->root, catalogue->chosen->path, NULL);
-    if (!array)
-        return FAIL(error, STATUS_FILE, "%s: %s cannot be opened again", cube->path, cube->variable);
-    const bool ok = locate(&(ItemFinder){catalogue, array, cube, arena}, georeference, error);
-    GDALMDArrayRelease(array);
-    return ok;
 }

@@ -1,7 +1,6 @@
-// Where an array lies on the ground. Call this inside an ArrayTrap.
+// Where an array lies on the ground. Call this inside a locked trap.
 #pragma once
 
-#include "io/gdal/array_choice.h"
+#include "io/gdal/array_item.h"
 
-bool array_georeference(const Catalogue *catalogue, const Cube *cube, Georeference *georeference,
-                        Arena *arena, Error *error);
+bool array_georeference(const ItemFinder *finder, Georeference *georeference, Error *error);

@@ -19,13 +19,13 @@ static const char *full_name(const ItemFinder *finder, const char *path, int len
 }
 
 // Text may be a list, as in "{450, 550}".
-static void take_text(Item *item, const char *text, Arena *arena, Error *problem)
+static void take_text(ArrayItem *item, const char *text, Arena *arena, Error *problem)
 {
     item->text = arena_format(arena, problem, "%s", text);
     item->numbers = numbers_parse(text, &item->count, arena, problem);
 }
 
-static void take_doubles(Item *item, const double *values, size_t count, Arena *arena, Error *problem)
+static void take_doubles(ArrayItem *item, const double *values, size_t count, Arena *arena, Error *problem)
 {
     long double *numbers = arena_alloc(arena, (int64_t)count, sizeof *numbers, problem);
     for (size_t i = 0; numbers && i < count; i++)
@@ -42,7 +42,7 @@ static GDALDataType numeric_type(GDALExtendedDataTypeH type)
     return numeric;
 }
 
-static void read_attribute(GDALAttributeH attribute, Item *item, Arena *arena, Error *problem)
+static void read_attribute(GDALAttributeH attribute, ArrayItem *item, Arena *arena, Error *problem)
 {
     item->found = true;
     item->type = numeric_type(GDALAttributeGetDataType(attribute));
@@ -68,8 +68,8 @@ static void read_attribute(GDALAttributeH attribute, Item *item, Arena *arena, E
 }
 
 // Of the array, or else of the group.
-static void find_attribute(GDALMDArrayH array, GDALGroupH group, const char *name, Item *item, Arena *arena,
-                           Error *problem)
+static void find_attribute(GDALMDArrayH array, GDALGroupH group, const char *name, ArrayItem *item,
+                           Arena *arena, Error *problem)
 {
     // GDAL otherwise hides those that it interprets itself.
     static const char *const options[] = {"SHOW_ALL=YES", NULL};
@@ -91,7 +91,7 @@ static bool read_whole(GDALMDArrayH array, size_t count, GDALExtendedDataTypeH t
     return ok;
 }
 
-static bool read_array(GDALMDArrayH array, Item *item, Arena *arena, Error *problem)
+static bool read_array(GDALMDArrayH array, ArrayItem *item, Arena *arena, Error *problem)
 {
     const size_t count = GDALMDArrayGetTotalElementsCount(array);
     item->type = numeric_type(GDALMDArrayGetDataType(array));
@@ -110,14 +110,14 @@ static bool read_array(GDALMDArrayH array, Item *item, Arena *arena, Error *prob
     if (!values || !read_whole(array, count, GDALExtendedDataTypeCreate(GDT_Float64), values))
         return false;
     take_doubles(item, values, count, arena, problem);
-    Item units = {0};
+    ArrayItem units = {0};
     find_attribute(array, NULL, "Units", &units, arena, problem);
     const char *unit = GDALMDArrayGetUnit(array);
     item->units = unit && *unit ? arena_format(arena, problem, "%s", unit) : units.text;
     return true;
 }
 
-static void find_in_group(const ItemFinder *finder, const char *path, const char *name, Item *item,
+static void find_in_group(const ItemFinder *finder, const char *path, const char *name, ArrayItem *item,
                           Error *problem)
 {
     GDALGroupH root = finder->catalogue->root;
@@ -128,14 +128,14 @@ static void find_in_group(const ItemFinder *finder, const char *path, const char
         GDALGroupRelease(group);
 }
 
-Item item_find(const ItemFinder *finder, const char *place, Error *problem)
+ArrayItem item_find(const ItemFinder *finder, const char *place, Error *problem)
 {
-    Item item = {.place = place};
+    ArrayItem item = {.place = place};
     if (!place)
         return item;
     if (*place == '@') {
         item.place++;
-        find_attribute(finder->array, NULL, place + 1, &item, finder->arena, problem);
+        find_attribute(finder->catalogue->array, NULL, place + 1, &item, finder->arena, problem);
         return item;
     }
     const char *at = strrchr(place, '@');
@@ -159,7 +159,7 @@ Item item_find(const ItemFinder *finder, const char *place, Error *problem)
 
 bool item_numbers(const ItemFinder *finder, const char *place, int64_t count, double *numbers, Error *problem)
 {
-    const Item item = item_find(finder, place, problem);
+    const ArrayItem item = item_find(finder, place, problem);
     if (!item.found)
         return false;
     if (!item.numbers || item.count != count)
@@ -184,7 +184,7 @@ const char *item_nearest(const ItemFinder *finder, const char *const *names, int
     const Variable *best = NULL, *rival = NULL;
     int best_score = -1;
     for (const Variable *variable = finder->catalogue->variables; variable; variable = variable->next) {
-        if (variable->rank > 1 || (variable->rank ? variable->sizes[0] : 1) != length ||
+        if (variable->shape.rank > 1 || (variable->shape.rank ? variable->shape.sizes[0] : 1) != length ||
             CSLFindString((CSLConstList)names, variable->name) < 0)
             continue;
         const int score = shared_groups(variable->path, finder->catalogue->chosen->path);

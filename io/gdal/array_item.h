@@ -1,12 +1,11 @@
-// The attributes and the small arrays that describe a cube. Call these inside an ArrayTrap.
+// The attributes and the small arrays that describe a cube. Call these inside a locked trap.
 #pragma once
 
 #include "io/gdal/array_choice.h"
 
 typedef struct {
     const Catalogue *catalogue;
-    GDALMDArrayH array; // the chosen one
-    const Cube *cube;   // for messages
+    const Cube *cube; // for messages
     Arena *arena;
 } ItemFinder;
 
@@ -18,12 +17,12 @@ typedef struct {
     int64_t count;              // of numbers
     GDALDataType type;          // in which they are stored
     const char *units;          // of an array, or NULL
-} Item;
+} ArrayItem;
 
 // `place` is "PATH" for an array of at most one dimension, or "PATH@NAME" for an attribute. PATH is a full
 // name, or starts from the cube's group, which is "."; ".." is the group above, and "" is the cube.
 // Letter case matters: scale_factor multiplies, and NEON's Scale_Factor divides. NULL finds nothing.
-Item item_find(const ItemFinder *finder, const char *place, Error *problem);
+ArrayItem item_find(const ItemFinder *finder, const char *place, Error *problem);
 
 // False where there is no such item, or it is not `count` numbers, which is a problem.
 bool item_numbers(const ItemFinder *finder, const char *place, int64_t count, double *numbers,

@@ -18,8 +18,8 @@ static void get_scaling(const ItemFinder *finder, const Product *product, Cube *
     double gain = 1, offset = 0, divisor = 1, subtrahend = 0, top = 0;
     // GDAL takes Zarr's scale and offset out of the attributes.
     if (EQUAL(cube->format, "Zarr")) {
-        gain = GDALMDArrayGetScale(finder->array, NULL);
-        offset = GDALMDArrayGetOffset(finder->array, NULL);
+        gain = GDALMDArrayGetScale(finder->catalogue->array, NULL);
+        offset = GDALMDArrayGetOffset(finder->catalogue->array, NULL);
     }
     item_numbers(finder, "@scale_factor", 1, &gain, problem);
     item_numbers(finder, "@add_offset", 1, &offset, problem);
@@ -42,42 +42,44 @@ static void get_scaling(const ItemFinder *finder, const Product *product, Cube *
     cube->scale_factor = divisor;
 }
 
-static bool is_band_list(const ItemFinder *finder, const Item *item)
+static bool is_band_list(const ItemFinder *finder, const ArrayItem *item)
 {
     return item->numbers && item->count == finder->cube->bands;
 }
 
 // An attribute's units are NAME_units, beside it.
-static Item find_attribute_list(const ItemFinder *finder, const char *const *names, Error *problem)
+static ArrayItem find_attribute_list(const ItemFinder *finder, const char *const *names, Error *problem)
 {
     static const char *const owners[] = {"", ".", "/"};
     for (size_t owner = 0; owner < COUNT_OF(owners); owner++)
         for (const char *const *name = names; *name; name++) {
-            Item item = item_find(finder, arena_format(finder->arena, problem, "%s@%s", owners[owner], *name),
-                                  problem);
+            ArrayItem item = item_find(
+                finder, arena_format(finder->arena, problem, "%s@%s", owners[owner], *name), problem);
             if (!is_band_list(finder, &item))
                 continue;
             const char *place = arena_format(finder->arena, problem, "%s@%s_units", owners[owner], *name);
             item.units = item_find(finder, place, problem).text;
             return item;
         }
-    return (Item){0};
+    return (ArrayItem){0};
 }
 
 // One number for each band: from the product's own place, an array or an attribute.
-static Item find_list(const ItemFinder *finder, const char *place, const char *const *names, Error *problem)
+static ArrayItem find_list(const ItemFinder *finder, const char *place, const char *const *names,
+                           Error *problem)
 {
-    const Item own = item_find(finder, place, problem);
+    const ArrayItem own = item_find(finder, place, problem);
     if (is_band_list(finder, &own))
         return own;
-    const Item array = item_find(finder, item_nearest(finder, names, finder->cube->bands, problem), problem);
+    const ArrayItem array =
+        item_find(finder, item_nearest(finder, names, finder->cube->bands, problem), problem);
     if (is_band_list(finder, &array))
         return array;
-    return problem->status == STATUS_OK ? find_attribute_list(finder, names, problem) : (Item){0};
+    return problem->status == STATUS_OK ? find_attribute_list(finder, names, problem) : (ArrayItem){0};
 }
 
 // NULL for no list.
-static double *list_values(const ItemFinder *finder, Item list, Error *problem)
+static double *list_values(const ItemFinder *finder, ArrayItem list, Error *problem)
 {
     double *values = list.numbers ? arena_alloc(finder->arena, list.count, sizeof *values, problem) : NULL;
     for (int64_t band = 0; values && band < list.count; band++) {
@@ -91,14 +93,15 @@ static double *list_values(const ItemFinder *finder, Item list, Error *problem)
 }
 
 // The band axis's own coordinates, unless they only number the bands.
-static Item find_coordinates(const ItemFinder *finder, Error *problem)
+static ArrayItem find_coordinates(const ItemFinder *finder, Error *problem)
 {
     const Catalogue *catalogue = finder->catalogue;
     if (catalogue->band_axis < 0)
-        return (Item){0};
+        return (ArrayItem){0};
     const char *const axis[] = {catalogue->chosen->dimensions[catalogue->band_axis], NULL};
-    const Item item = item_find(finder, item_nearest(finder, axis, finder->cube->bands, problem), problem);
-    return item.units && *item.units && is_band_list(finder, &item) ? item : (Item){0};
+    const ArrayItem item =
+        item_find(finder, item_nearest(finder, axis, finder->cube->bands, problem), problem);
+    return item.units && *item.units && is_band_list(finder, &item) ? item : (ArrayItem){0};
 }
 
 static void get_wavelengths(const ItemFinder *finder, const Product *product, Cube *cube, Error *problem)
@@ -108,14 +111,14 @@ static void get_wavelengths(const ItemFinder *finder, const Product *product, Cu
     static const char *const fwhm_names[] = {"fwhm", NULL};
     // PACE has a `wavelength` of all its bands, and a `wavelength_3d` of the cube's.
     Error no_coordinates = {0}, no_fwhm = {0};
-    const Item coordinates = find_coordinates(finder, &no_coordinates);
+    const ArrayItem coordinates = find_coordinates(finder, &no_coordinates);
     const bool named = coordinates.found && strcasestr(strrchr(coordinates.place, '/'), "wavelength");
-    Item list = named ? coordinates : find_list(finder, product->wavelengths, names, problem);
+    ArrayItem list = named ? coordinates : find_list(finder, product->wavelengths, names, problem);
     if (!list.found && problem->status == STATUS_OK)
         list = find_coordinates(finder, problem);
     const double nm =
         set_wavelengths(cube, list_values(finder, list, problem), list.units, cube->path, problem);
-    const Item fwhm = find_list(finder, product->fwhm, fwhm_names, &no_fwhm);
+    const ArrayItem fwhm = find_list(finder, product->fwhm, fwhm_names, &no_fwhm);
     set_fwhm(cube, list_values(finder, fwhm, &no_fwhm), fwhm.units, nm);
 }
 
@@ -153,13 +156,9 @@ static void get_good(const ItemFinder *finder, const Product *product, Cube *cub
 
 bool array_metadata(const Catalogue *catalogue, Cube *cube, Arena *arena, Error *error)
 {
-    // Not the handle that reads the pixels: that may be the netCDF driver's, which hides HDF5's booleans.
-    GDALMDArrayH array = GDALGroupOpenMDArrayFromFullname(catalogue->root, catalogue->chosen->path, NULL);
-    if (!array)
-        return FAIL(error, STATUS_FILE, "%s: %s cannot be opened again", cube->path, cube->variable);
     static const Product no_product = {0};
     const Product *product = catalogue->product ? catalogue->product : &no_product;
-    const ItemFinder finder = {catalogue, array, cube, arena};
+    const ItemFinder finder = {catalogue, cube, arena};
     cube->product = product->name;
     if (product->glt_samples && catalogue_has(catalogue, product->glt_lines)) {
         cube->glt.samples = product->glt_samples;
@@ -170,6 +169,5 @@ bool array_metadata(const Catalogue *catalogue, Cube *cube, Arena *arena, Error 
     array_nodata(&finder, cube, &problems.nodata);
     get_wavelengths(&finder, product, cube, &problems.wavelengths);
     get_good(&finder, product, cube, &problems.good);
-    GDALMDArrayRelease(array);
     return keep_problems(cube, &problems, arena, error);
 }

@@ -1,3 +1,4 @@
+// What describes an array's bands and values. Call this inside a locked trap.
 #pragma once
 
 #include "io/gdal/array_choice.h"

@@ -17,7 +17,7 @@ typedef struct {
 // Classic netCDF has no unsigned types, and OPeNDAP no signed bytes.
 static bool change_sign(const ItemFinder *finder, Cube *cube, Error *problem)
 {
-    const Item flag = item_find(finder, "@_Unsigned", problem);
+    const ArrayItem flag = item_find(finder, "@_Unsigned", problem);
     if (flag.text && EQUAL(flag.text, "false") && cube->type == TYPE_UINT8) {
         cube->type = TYPE_INT8;
         return true;
@@ -64,7 +64,7 @@ static bool decode_base64(const char *text, double *value)
 // Returns whether the attribute is there.
 static bool add_fills(Declared *declared, const char *place)
 {
-    const Item item = item_find(declared->finder, place, declared->problem);
+    const ArrayItem item = item_find(declared->finder, place, declared->problem);
     double decoded = 0;
     if (item.numbers)
         for (int64_t i = 0; i < item.count; i++)
@@ -81,7 +81,7 @@ static bool add_fills(Declared *declared, const char *place)
 // GDAL takes Zarr's fill_value out of the attributes. Returns whether it is 0, which is left as data.
 static bool add_zarr_fill(Declared *declared)
 {
-    GDALMDArrayH array = declared->finder->array;
+    GDALMDArrayH array = declared->finder->catalogue->array;
     int given = 0;
     long double value = GDALMDArrayGetNoDataValueAsDouble(array, &given);
 #if GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 5, 0)
@@ -96,12 +96,12 @@ static bool add_zarr_fill(Declared *declared)
 }
 
 // By the conventions a range is in stored units. Many writers give it in scaled ones, in the scale's type.
-static bool is_in_scaled_units(const Declared *declared, const Item *range)
+static bool is_in_scaled_units(const Declared *declared, const ArrayItem *range)
 {
     const Cube *cube = declared->cube;
     if (!cube->gains && !cube->offsets)
         return false;
-    const Item scale =
+    const ArrayItem scale =
         item_find(declared->finder, cube->gains ? "@scale_factor" : "@add_offset", declared->problem);
     const GDALDataType scale_type = scale.found ? scale.type : GDT_Float64; // as in Zarr
     const bool type_of_data = (range->type == GDT_Float32 && cube->type == TYPE_FLOAT32) ||
@@ -109,7 +109,7 @@ static bool is_in_scaled_units(const Declared *declared, const Item *range)
     return GDALDataTypeIsFloating(range->type) && range->type == scale_type && !type_of_data;
 }
 
-static void set_bound(Declared *declared, const Item *range, long double value, bool is_max)
+static void set_bound(Declared *declared, const ArrayItem *range, long double value, bool is_max)
 {
     if (isnan(value))
         return;
@@ -130,7 +130,7 @@ static void set_bound(Declared *declared, const Item *range, long double value, 
         declared->nodata.min = (Bound){true, value};
 }
 
-static bool find_range(const Declared *declared, const char *place, int64_t count, Item *item)
+static bool find_range(const Declared *declared, const char *place, int64_t count, ArrayItem *item)
 {
     *item = item_find(declared->finder, place, declared->problem);
     if (item->found && (!item->numbers || item->count != count))
@@ -142,7 +142,7 @@ static bool find_range(const Declared *declared, const char *place, int64_t coun
 
 static void get_range(Declared *declared)
 {
-    Item item;
+    ArrayItem item;
     if (find_range(declared, "@valid_range", 2, &item)) {
         set_bound(declared, &item, item.numbers[0], false);
         set_bound(declared, &item, item.numbers[1], true);

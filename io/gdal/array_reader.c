@@ -1,10 +1,11 @@
 #include "io/gdal/array_reader.h"
 
 #include "io/common/metadata.h"
+#include "io/common/scratch.h"
 #include "io/common/shuffle.h"
 #include "io/common/spill.h"
-#include "io/gdal/array_trap.h"
-#include "io/gdal/netcdf_size.h"
+#include "io/gdal/netcdf_classic.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -18,8 +19,7 @@ typedef struct {
     GDALMDArrayH own; // or NULL
     const int64_t *bands;
     int64_t band_count;
-    char *scratch;
-    int64_t scratch_bytes;
+    Scratch scratch;
 } ArrayReader;
 
 static const ArrayPixels *pixels_of(const Source *source)
@@ -43,9 +43,9 @@ static bool read_slab(const ArrayPixels *pixels, GDALMDArrayH own, const Cube *c
                       Brick slab, Error *error)
 {
     const Catalogue *catalogue = pixels->catalogue;
-    GUInt64 start[MAX_RANK] = {0};
-    size_t count[MAX_RANK];
-    for (int i = 0; i < MAX_RANK; i++)
+    GUInt64 start[MAX_AXES] = {0};
+    size_t count[MAX_AXES];
+    for (int i = 0; i < MAX_AXES; i++)
         count[i] = 1;
     start[catalogue->line_axis] = (GUInt64)slab.window.line;
     count[catalogue->line_axis] = (size_t)slab.window.lines;
@@ -55,13 +55,11 @@ static bool read_slab(const ArrayPixels *pixels, GDALMDArrayH own, const Cube *c
         start[catalogue->band_axis] = (GUInt64)first_band;
         count[catalogue->band_axis] = (size_t)slab.bands;
     }
-    ArrayTrap trap;
-    array_trap_begin_if(&trap, !own);
+    Trap trap;
+    trap_begin_locked_if(&trap, !own);
     const bool ok = GDALMDArrayRead(own ? own : pixels->array, start, count, NULL, NULL, pixels->transfer,
                                     slab.values, NULL, 0);
-    array_trap_end(&trap);
-    return (ok && !trap.trap.failed) ||
-           trap_report(&trap.trap, cube->path, "is damaged, or uses a compression that GDAL lacks", error);
+    return trap_conclude(&trap, ok, cube->path, "is damaged, or uses a compression that GDAL lacks", error);
 }
 
 // One request from the first of `bands` to the last: one for each would decode a chunk again and again.
@@ -72,19 +70,14 @@ static bool read_bands(ArrayReader *self, Window window, const int64_t *bands, i
     if (span == count)
         return read_slab(self->pixels, self->own, self->cube, bands[0], (Brick){values, window, span}, error);
     const int64_t bytes = window.lines * window.samples * span * size;
-    if (bytes > self->scratch_bytes) {
-        free(self->scratch);
-        self->scratch = malloc((size_t)bytes);
-        self->scratch_bytes = self->scratch ? bytes : 0;
-    }
-    if (!self->scratch)
-        return reading_lacks_memory(self->cube->path, error);
-    if (!read_slab(self->pixels, self->own, self->cube, bands[0], (Brick){self->scratch, window, span},
+    if (!scratch_reserve(&self->scratch, bytes, self->cube->path, error))
+        return false;
+    if (!read_slab(self->pixels, self->own, self->cube, bands[0], (Brick){self->scratch.data, window, span},
                    error))
         return false;
     const int64_t band_bytes = dense_strides(self->cube->interleave, window, span).band * size;
-    pick_bands(values, self->scratch, bytes / (span * band_bytes), span * band_bytes, bands, count, bands[0],
-               band_bytes);
+    pick_bands(values, self->scratch.data, bytes / (span * band_bytes), span * band_bytes, bands, count,
+               bands[0], band_bytes);
     return true;
 }
 
@@ -118,7 +111,7 @@ static void close_reader(Reader *reader)
     trap_begin(&trap);
     GDALMDArrayRelease(self->own);
     trap_end(&trap);
-    free(self->scratch);
+    free(self->scratch.data);
     free(self);
 }
 
@@ -161,8 +154,8 @@ static Reader *open_raw_reader(const Source *source, const int64_t *bands, int64
 bool array_pixels_open(ArrayPixels *pixels, const Catalogue *catalogue, Cube *cube, Error *error)
 {
     pixels->catalogue = catalogue;
-    // GDAL 3.6's HDF5 driver does not tell an array's chunks. The netCDF driver opens the same files, and
-    // does.
+    // GDAL 3.6's HDF5 driver does not tell an array's chunks. The netCDF driver does, but it hides HDF5's
+    // booleans, so the catalogue keeps its own handle for the attributes.
     if (EQUAL(cube->format, "HDF5") && GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 8, 0))
         pixels->array = take_array(dataset_open_as_netcdf(cube->path), cube);
     if (!pixels->array)
@@ -186,9 +179,9 @@ static bool plan_gdal(FileSource *opened, Error *error)
     const Catalogue *catalogue = pixels->catalogue;
     size_t rank = 0;
     GUInt64 *sizes = GDALMDArrayGetBlockSize(pixels->array, &rank);
-    int64_t chunk[MAX_RANK];
+    int64_t chunk[MAX_AXES];
     double bytes = (double)type_bytes(cube->type);
-    for (size_t i = 0; i < MAX_RANK; i++) {
+    for (size_t i = 0; i < MAX_AXES; i++) {
         chunk[i] = i < rank ? max64((int64_t)sizes[i], 1) : 1;
         bytes *= (double)chunk[i];
     }
@@ -240,7 +233,7 @@ static bool list_files(FileSource *opened, Error *error)
     return !file_exists(sidecar, &facts) || add_file(cube, sidecar, &opened->arena, error);
 }
 
-bool array_pixels_plan(FileSource *opened, const SourceHints *hints, Error *error)
+bool array_pixels_plan(FileSource *opened, Error *error)
 {
     ArrayPixels *pixels = opened->format;
     Cube *cube = &opened->source.cube;
@@ -249,9 +242,10 @@ bool array_pixels_plan(FileSource *opened, const SourceHints *hints, Error *erro
     const bool may_be_hdf5 = EQUAL(cube->format, "HDF5") || EQUAL(cube->format, "netCDF");
     if (may_be_hdf5 && !hdf5_storage_open(&pixels->hdf5, opened, pixels->catalogue, error))
         return false;
-    if (!hints->through_gdal && pixels->hdf5.route == HDF5_KNOWN_CHUNKS)
+    const bool through_gdal = opened->hints.through_gdal;
+    if (!through_gdal && pixels->hdf5.route == HDF5_KNOWN_CHUNKS)
         return plan_chunks(opened, error);
-    if (hints->through_gdal || !find_layout(pixels, cube))
+    if (through_gdal || !find_layout(pixels, cube))
         return plan_gdal(opened, error);
     cube->reader_bytes = raw_reader_bytes(cube);
     opened->source.open_reader = open_raw_reader;

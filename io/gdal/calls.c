@@ -1,8 +1,8 @@
 #include "io/gdal/calls.h"
 
 #include "io/common/file.h"
-#include "io/gdal/offsets.h"
-#include "io/gdal/remote.h"
+#include "io/gdal/file_system.h"
+#include "io/gdal/hdf5_library.h"
 
 #include <gdal_frmts.h>
 #include <pthread.h>
@@ -25,7 +25,8 @@ static const char *const settings[][2] = {
 // Registering reorders the list of drivers, which GDAL may walk in any call, as when it looks for a mask
 // file. So a thread holds this for reading while it is inside a trap.
 static pthread_rwlock_t driver_list = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static _Thread_local int trap_depth;
+static pthread_mutex_t array_libraries = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int trap_depth, locked_depth;
 
 static void CPL_STDCALL catch_message(CPLErr level, CPLErrorNum number, const char *text)
 {
@@ -35,13 +36,16 @@ static void CPL_STDCALL catch_message(CPLErr level, CPLErrorNum number, const ch
     if (level < CE_Warning || trap->failed || (trap->warned && !failure))
         return;
     snprintf(trap->text, sizeof trap->text, "%s", text);
-    remote_tidy(trap->text);
+    strip_prefixes(trap->text);
     trap->failed = failure;
     trap->warned |= !failure;
 }
 
-void trap_begin(Trap *trap)
+void trap_begin_locked_if(Trap *trap, bool locked)
 {
+    trap->locked = locked;
+    if (locked && locked_depth++ == 0)
+        pthread_mutex_lock(&array_libraries);
     if (trap_depth++ == 0)
         pthread_rwlock_rdlock(&driver_list);
     trap->failed = trap->warned = false;
@@ -50,20 +54,44 @@ void trap_begin(Trap *trap)
     CPLPushErrorHandlerEx(catch_message, trap);
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         CPLSetThreadLocalConfigOption(settings[i][0], settings[i][1]);
+    const Hdf5Calls *hdf5 = locked ? hdf5_calls() : NULL;
+    trap->silenced = hdf5 && hdf5->H5Eget_auto2(HDF5_DEFAULT, &trap->saved_printer, &trap->saved_data) >= 0;
+    if (trap->silenced)
+        hdf5->H5Eset_auto2(HDF5_DEFAULT, NULL, NULL);
+}
+
+void trap_begin(Trap *trap)
+{
+    trap_begin_locked_if(trap, false);
+}
+
+void trap_begin_locked(Trap *trap)
+{
+    trap_begin_locked_if(trap, true);
 }
 
 void trap_end(Trap *trap)
 {
+    if (trap->silenced)
+        hdf5_calls()->H5Eset_auto2(HDF5_DEFAULT, trap->saved_printer, trap->saved_data);
     CPLSetThreadLocalConfigOptions((const char *const *)trap->saved_options);
     CSLDestroy(trap->saved_options);
     CPLPopErrorHandler();
     if (--trap_depth == 0)
         pthread_rwlock_unlock(&driver_list);
+    if (trap->locked && --locked_depth == 0)
+        pthread_mutex_unlock(&array_libraries);
 }
 
 bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error)
 {
     return FAIL(error, STATUS_FILE, "%s: %s%s%s", path, problem, trap->text[0] ? ": " : "", trap->text);
+}
+
+bool trap_conclude(Trap *trap, bool done, const char *path, const char *problem, Error *error)
+{
+    trap_end(trap);
+    return (done && !trap->failed) || trap_report(trap, path, problem, error);
 }
 
 void trap_begin_writing(Trap *trap)
@@ -105,8 +133,8 @@ static void register_drivers(Drivers drivers)
     if (*done || *all)
         return;
     pthread_rwlock_unlock(&driver_list);
-    // `turn` keeps a thread from queueing for the write lock after every driver is registered. Such a thread
-    // could deadlock with one that checks a VRT's members, and takes the arrays' lock inside a trap.
+    // A waiting writer holds up new readers, and one of those may have a lock that an earlier reader needs.
+    // So `turn` lets a thread wait for the write lock only while its drivers are really missing.
     pthread_mutex_lock(&turn);
     if (!*done && !*all) {
         pthread_rwlock_wrlock(&driver_list);
@@ -121,12 +149,12 @@ static void register_drivers(Drivers drivers)
     pthread_rwlock_rdlock(&driver_list);
 }
 
-static GDALDatasetH open_between(const char *before, const char *path, const char *after, Drivers drivers,
-                                 const char *const *siblings)
+static GDALDatasetH open_between(const char *before, const char *prefix, const char *path, const char *after,
+                                 Drivers drivers, const char *const *siblings)
 {
     register_drivers(drivers);
     char *name = NULL;
-    if (asprintf(&name, "%s%s%s%s", before, remote_prefix(path), path, after) < 0)
+    if (asprintf(&name, "%s%s%s%s", before, prefix, path, after) < 0)
         return NULL;
     GDALDatasetH dataset = GDALOpenEx(name, sets[drivers].kind | GDAL_OF_READONLY | GDAL_OF_VERBOSE_ERROR,
                                       sets[drivers].only[0] ? sets[drivers].only : NULL, NULL, siblings);
@@ -137,24 +165,32 @@ static GDALDatasetH open_between(const char *before, const char *path, const cha
 GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings)
 {
     if (file_is_web_zarr(path))
-        return open_between("ZARR:\"", path, "\"", drivers, siblings);
-    return open_between("", path, "", drivers, siblings);
+        return open_between("ZARR:\"", remote_prefix(path), path, "\"", drivers, siblings);
+    return open_between("", remote_prefix(path), path, "", drivers, siblings);
 }
 
 GDALDatasetH dataset_open_as_netcdf(const char *path)
 {
-    return open_between("NETCDF:\"", path, "\"", DRIVERS_ARRAY, NULL);
+    return open_between("NETCDF:\"", remote_prefix(path), path, "\"", DRIVERS_ARRAY, NULL);
 }
 
 GDALDatasetH dataset_open_as_hdf5(const char *path)
 {
-    return open_between("HDF5:" OFFSETS_PREFIX, path, "", DRIVERS_ARRAY, NULL);
+    return open_between("HDF5:", NOTING_PREFIX, path, "", DRIVERS_ARRAY, NULL);
 }
 
 GDALDriverH driver_for_writing(Drivers drivers)
 {
     register_drivers(drivers);
     return GDALGetDriverByName(sets[drivers].only[0]);
+}
+
+void dataset_close(GDALDatasetH dataset, bool locked)
+{
+    Trap trap;
+    trap_begin_locked_if(&trap, locked);
+    GDALClose(dataset);
+    trap_end(&trap);
 }
 
 const char *dataset_driver(GDALDatasetH dataset)
@@ -166,6 +202,12 @@ bool dataset_has_shape(GDALDatasetH dataset, const Cube *cube)
 {
     return GDALGetRasterCount(dataset) == cube->bands && GDALGetRasterYSize(dataset) == cube->lines &&
            GDALGetRasterXSize(dataset) == cube->samples;
+}
+
+const char *structure_item(GDALMajorObjectH object, const char *name)
+{
+    const char *text = GDALGetMetadataItem(object, name, "IMAGE_STRUCTURE");
+    return text ? text : "";
 }
 
 bool type_from_gdal(GDALDataType *transfer, SampleType *type, const char *path, Error *error)

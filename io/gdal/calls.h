@@ -15,12 +15,22 @@ typedef struct {
     bool warned;
     char text[MESSAGE_BYTES / 2]; // the first failure, or else the first warning
     char **saved_options;
+    bool locked, silenced;
+    void *saved_printer, *saved_data; // HDF5's
 } Trap;
 
 void trap_begin(Trap *trap);
+// The netCDF and HDF5 libraries serve one thread at a time, and HDF5 prints its errors. So a locked trap
+// waits for its turn, and keeps HDF5 quiet.
+void trap_begin_locked(Trap *trap);
+void trap_begin_locked_if(Trap *trap, bool locked);
 void trap_end(Trap *trap);
 // Sets "PATH: PROBLEM: GDAL's reason", and returns false.
 bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error);
+// Ends the trap, and reports in that way unless the work was `done` and GDAL saw no failure.
+bool trap_conclude(Trap *trap, bool done, const char *path, const char *problem, Error *error);
+
+#define DAMAGED_OR_CHANGED "is damaged, or changed during the run"
 
 // A trap in which GDAL makes no side files. Its end fails if GDAL did, which shows nowhere else when a file
 // is being closed.
@@ -41,10 +51,16 @@ typedef enum {
 GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings);
 // For their arrays, whichever of the two drivers GDAL would choose.
 GDALDatasetH dataset_open_as_netcdf(const char *path);
-GDALDatasetH dataset_open_as_hdf5(const char *path); // through the file system of offsets.h
-GDALDriverH driver_for_writing(Drivers drivers);     // one of the first three
+GDALDatasetH dataset_open_as_hdf5(const char *path);   // so that its reads can be noted: see file_system.h
+GDALDriverH driver_for_writing(Drivers drivers);       // one of the first three
+void dataset_close(GDALDatasetH dataset, bool locked); // in a trap of its own; takes NULL
 const char *dataset_driver(GDALDatasetH dataset);
 bool dataset_has_shape(GDALDatasetH dataset, const Cube *cube);
+// An item of a dataset's or a band's IMAGE_STRUCTURE metadata, or "".
+const char *structure_item(GDALMajorObjectH object, const char *name);
+
+// What GDAL takes for each band of an open dataset, and for each cached block beyond its values.
+enum { BAND_BYTES = 4096, BLOCK_OVERHEAD = 256 };
 
 // Widens `*transfer` where hsicov lacks the type, as for float16.
 bool type_from_gdal(GDALDataType *transfer, SampleType *type, const char *path, Error *error);

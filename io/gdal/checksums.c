@@ -1,6 +1,6 @@
 #include "io/gdal/checksums.h"
 
-#include "io/gdal/remote.h"
+#include "io/gdal/file_system.h"
 #include "io/gdal/tiff_chunks.h"
 
 #include <math.h>
@@ -29,7 +29,7 @@ static Window shown_lines(Placement placement, Window own)
 bool checksums_add(Checksums *checksums, GDALDatasetH dataset, Placement placement, Arena *arena,
                    Error *error)
 {
-    const char *path = remote_plain(GDALGetDescription(dataset));
+    const char *path = without_prefix(GDALGetDescription(dataset));
     TiffStorage found;
     if (!EQUAL(dataset_driver(dataset), "GTiff") || !tiff_describe(dataset, path, &found))
         return true;
@@ -48,7 +48,7 @@ bool checksums_add(Checksums *checksums, GDALDatasetH dataset, Placement placeme
     chunks_describe(cube, storage->shape);
     checksums->reader_bytes = max64(checksums->reader_bytes, cube->reader_bytes);
 
-    const Window used = window_overlap(placement.own, (Window){0, cube->lines, 0, cube->samples});
+    const Window used = window_intersection(placement.own, (Window){0, cube->lines, 0, cube->samples});
     const int64_t line_bytes = cube->samples * cube->bands * type_bytes(cube->type);
     const int64_t step = round_up(divide_up(SLICE_BYTES, line_bytes), storage->stored.lines);
     for (int64_t line = used.line - used.line % step; used.lines && line < used.line + used.lines;
@@ -56,7 +56,7 @@ bool checksums_add(Checksums *checksums, GDALDatasetH dataset, Placement placeme
         TiffSlice *slice = arena_alloc(arena, 1, sizeof *slice, error);
         if (!slice)
             return false;
-        const Window own = window_overlap(used, (Window){line, step, 0, cube->samples});
+        const Window own = window_intersection(used, (Window){line, step, 0, cube->samples});
         *slice = (TiffSlice){checksums->slices, cube, storage, own, .shown = shown_lines(placement, own)};
         checksums->slices = slice;
     }
@@ -66,14 +66,16 @@ bool checksums_add(Checksums *checksums, GDALDatasetH dataset, Placement placeme
 bool checksums_verify(const Checksums *checksums, Window window, Error *error)
 {
     for (TiffSlice *slice = checksums->slices; slice; slice = slice->next) {
-        const Window both = window_overlap(slice->shown, window);
+        const Window both = window_intersection(slice->shown, window);
         if (!both.lines || !both.samples)
             continue;
-        const bool taken = atomic_exchange(&slice->begun, true);
-        if ((taken && !slice->damaged) || tiff_verify(slice->storage, slice->cube, slice->own, error))
+        // A slice that is known to be damaged is checked again, so that this caller gets the message too.
+        if (atomic_exchange(&slice->begun, true) && !slice->damaged)
             continue;
-        slice->damaged = true;
-        return false;
+        if (!tiff_verify(slice->storage, slice->cube, slice->own, error)) {
+            slice->damaged = true;
+            return false;
+        }
     }
     return true;
 }

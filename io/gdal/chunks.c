@@ -1,7 +1,5 @@
 #include "io/gdal/chunks.h"
 
-#include "io/common/file.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -73,6 +71,8 @@ static void close_reader(Reader *reader)
     ChunkReader *self = (ChunkReader *)reader;
     if (self->release)
         self->release(self);
+    if (self->file)
+        self->file->close(self->file);
     libdeflate_free_decompressor(self->inflater);
     free(self->buffers[0]);
     free(self->buffers[1]);
@@ -90,15 +90,16 @@ void *chunks_open(size_t size, const Cube *cube, ChunkShape shape, const int64_t
     const int64_t capacity = buffer_capacity(cube, shape);
     *self = (ChunkReader){.reader = {read_window, close_reader, NULL},
                           .cube = cube,
+                          .file = file_open(cube->path, error),
                           .shape = shape,
                           .bands = bands,
                           .band_count = band_count,
                           .inflater = libdeflate_alloc_decompressor(),
                           .buffers = {malloc((size_t)capacity), malloc((size_t)capacity)},
                           .capacity = capacity};
-    if (self->inflater && self->buffers[0] && self->buffers[1])
+    if (self->file && self->inflater && self->buffers[0] && self->buffers[1])
         return self;
     close_reader(&self->reader);
-    reading_lacks_memory(cube->path, error);
+    reading_lacks_memory(cube->path, error); // unless the file has failed first
     return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/common/brick.h"
+#include "io/common/file.h"
 
 #include <libdeflate.h>
 
@@ -18,6 +19,7 @@ typedef struct ChunkReader {
     void (*release)(struct ChunkReader *self); // or NULL
 
     const Cube *cube;
+    Bytes *file;
     ChunkShape shape;
     const int64_t *bands;
     int64_t band_count;

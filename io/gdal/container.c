@@ -3,7 +3,7 @@
 #include "io/gdal/array.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/joined.h"
-#include "io/gdal/netcdf_size.h"
+#include "io/gdal/netcdf_classic.h"
 #include "io/gdal/raster.h"
 #include "io/gdal/zarr_version.h"
 #include "io/mat/mat5.h"
@@ -22,12 +22,12 @@ static int matlab_version(const char *start)
 }
 
 // HDF5 lists MATLAB's axes backwards: bands, samples, lines.
-static bool open_matlab_hdf5(FileSource *opened, const SourceHints *hints, Error *error)
+static bool open_matlab_hdf5(FileSource *opened, Error *error)
 {
-    SourceHints backwards = *hints;
-    backwards.band_axis = hints->band_axis ? hints->band_axis : 1;
+    if (!opened->hints.band_axis)
+        opened->hints.band_axis = 1;
     bool foreign = false;
-    if (!array_open(opened, &backwards, &foreign, error))
+    if (!array_open(opened, &foreign, error))
         return foreign && FAIL(error, STATUS_FILE,
                                "%s: GDAL cannot open this MATLAB 7.3 file; check that it is whole, and that "
                                "GDAL has its HDF5 driver",
@@ -86,21 +86,21 @@ static bool refuse_unopened(const FileSource *opened, const Error *problem, Erro
                 path);
 }
 
-bool open_container(FileSource *opened, const char *start, const SourceHints *hints, Error *error)
+bool open_container(FileSource *opened, const char *start, Error *error)
 {
     const Cube *cube = &opened->source.cube;
     if (is_tiff(start))
-        return gdal_raster_open(opened, DRIVERS_TIFF, hints, error);
+        return gdal_raster_open(opened, DRIVERS_TIFF, error);
     if (matlab_version(start) == MATLAB_5)
-        return mat5_open(opened, hints, error);
+        return mat5_open(opened, error);
     if (matlab_version(start) == MATLAB_7_3)
-        return open_matlab_hdf5(opened, hints, error);
+        return open_matlab_hdf5(opened, error);
     if (opened->indirect && !zarr_check_version(cube->path, error))
         return false;
     if (!netcdf_check_size(cube->path, error))
         return false;
     bool foreign = false;
-    if (array_open(opened, hints, &foreign, error))
+    if (array_open(opened, &foreign, error))
         return join_partner(opened, error);
     if (!foreign)
         return false;
@@ -114,7 +114,7 @@ bool open_container(FileSource *opened, const char *start, const SourceHints *hi
                     "%s: is netCDF's CDF-5 form, which GDAL does not open; convert it with nccopy -k nc4",
                     cube->path);
     Error problem = {0};
-    if (gdal_raster_open(opened, DRIVERS_RASTER, hints, &problem))
+    if (gdal_raster_open(opened, DRIVERS_RASTER, &problem))
         return true;
     // GDAL's ENVI driver takes any file that lies beside a header.
     if (!cube->format || EQUAL(cube->format, "ENVI"))

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { PIECE_BYTES = 1 << 20, BLOCK_OVERHEAD = 256, BAND_BYTES = 4096 };
+enum { PIECE_BYTES = 1 << 20 };
 enum { DATA_VIEW, HEADER_VIEW, HEADER_TEXT, PART_COUNT };
 
 typedef struct {
@@ -53,7 +53,7 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     trap_end(&trap);
     pthread_mutex_unlock(&sparse_files);
     if (result != CE_None || trap.failed)
-        return trap_report(&trap, self->cube->files[0], "is damaged, or changed during the run", error);
+        return trap_report(&trap, self->cube->files[0], DAMAGED_OR_CHANGED, error);
     // GDAL reads a file that has shrunk as zeros.
     FileFacts facts;
     if (!file_require(self->cube->files[0], &facts, error))
@@ -67,8 +67,7 @@ static void close_reader(Reader *reader)
     EnviReader *self = (EnviReader *)reader;
     Trap trap;
     trap_begin(&trap);
-    if (self->dataset)
-        GDALClose(self->dataset);
+    GDALClose(self->dataset);
     for (int i = 0; i < PART_COUNT; i++)
         if (self->parts[i])
             VSIUnlink(self->parts[i]);

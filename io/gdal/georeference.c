@@ -102,10 +102,8 @@ void *transformer_between(const MapGrid *source, const MapGrid *target)
     GDALDatasetH from = source->lines ? dataset_of_grid(source) : NULL, to = dataset_of_grid(target);
     const bool made = to && (from || !source->lines);
     void *transformer = made ? GDALCreateGenImgProjTransformer2(from, to, options) : NULL;
-    if (from)
-        GDALClose(from);
-    if (to)
-        GDALClose(to);
+    GDALClose(from);
+    GDALClose(to);
     CSLDestroy(options);
     return transformer;
 }

@@ -1,4 +1,4 @@
-// Between a Georeference and GDAL. Call these inside a Trap.
+// Between a Georeference and GDAL. Call these inside a trap.
 #pragma once
 
 #include "io/gdal/calls.h"

@@ -54,5 +54,5 @@ typedef struct {
 #undef MEMBER
 } Hdf5Calls;
 
-// NULL while none is loaded. Call this, and what it returns, inside an ArrayTrap.
+// NULL while none is loaded. Call this, and what it returns, inside a locked trap.
 const Hdf5Calls *hdf5_calls(void);

@@ -2,10 +2,8 @@
 
 #include "io/common/metadata.h"
 #include "io/common/shuffle.h"
-#include "io/gdal/array_trap.h"
+#include "io/gdal/file_system.h"
 #include "io/gdal/filters.h"
-#include "io/gdal/offsets.h"
-#include "io/gdal/remote.h"
 
 #include <limits.h>
 
@@ -16,7 +14,6 @@ typedef struct {
     const Hdf5Storage *storage;
     const Source *source;
     ReadThroughGdal *through_gdal;
-    Bytes *file;
 } Hdf5Reader;
 
 // Into the first buffer. `*size` is 0 for a chunk that is absent, or that only GDAL may judge.
@@ -24,24 +21,25 @@ static bool fetch(const Hdf5Reader *self, int64_t first_band, Window place, int6
                   Error *error)
 {
     const Hdf5Storage *storage = self->storage;
-    uint64_t corner[MAX_RANK] = {0}, bytes = 0;
+    uint64_t corner[MAX_AXES] = {0}, bytes = 0;
     corner[storage->catalogue->line_axis] = (uint64_t)place.line;
     corner[storage->catalogue->sample_axis] = (uint64_t)place.sample;
     if (storage->catalogue->band_axis >= 0)
         corner[storage->catalogue->band_axis] = (uint64_t)first_band;
-    ArrayTrap trap;
-    array_trap_begin(&trap);
+    Trap trap;
+    trap_begin_locked(&trap);
     bool found = storage->calls->H5Dget_chunk_storage_size(storage->dataset, corner, &bytes) >= 0;
     found &= bytes > 0 && bytes <= (uint64_t)self->chunks.capacity;
     char *buffer = self->chunks.buffers[0];
     NotedRead read = {buffer, (int64_t)bytes, -1};
-    offsets_note(&read);
+    note_read(&read);
     if (found)
         found = storage->calls->H5Dread_chunk(storage->dataset, HDF5_DEFAULT, corner, skipped, buffer) >= 0;
-    offsets_note(NULL);
-    array_trap_end(&trap);
+    note_read(NULL);
+    trap_end(&trap);
     *size = found ? read.size : 0;
-    return !found || read.offset < 0 || self->file->read(self->file, read.offset, read.size, buffer, error);
+    Bytes *file = self->chunks.file;
+    return !found || read.offset < 0 || file->read(file, read.offset, read.size, buffer, error);
 }
 
 // Leaves the result in the first buffer. Returns what is wrong, or NULL.
@@ -75,7 +73,7 @@ static bool decode(ChunkReader *chunks, int64_t first_band, Brick *chunk, Error 
         return false;
     if (!size) {
         *chunk = (Brick){chunks->buffers[0],
-                         window_overlap(chunk->window, (Window){0, cube->lines, 0, cube->samples}),
+                         window_intersection(chunk->window, (Window){0, cube->lines, 0, cube->samples}),
                          min64(chunk->bands, cube->bands - first_band)};
         return self->through_gdal(self->source, first_band, *chunk, error);
     }
@@ -91,13 +89,6 @@ static bool decode(ChunkReader *chunks, int64_t first_band, Brick *chunk, Error 
     return true;
 }
 
-static void release(ChunkReader *chunks)
-{
-    Bytes *file = ((Hdf5Reader *)chunks)->file;
-    if (file)
-        file->close(file);
-}
-
 Reader *hdf5_open_reader(const Hdf5Storage *storage, const Source *source, ReadThroughGdal *through_gdal,
                          const int64_t *bands, int64_t band_count, Error *error)
 {
@@ -105,20 +96,10 @@ Reader *hdf5_open_reader(const Hdf5Storage *storage, const Source *source, ReadT
     if (!self)
         return NULL;
     self->chunks.decode = decode;
-    self->chunks.release = release;
     self->storage = storage;
     self->source = source;
     self->through_gdal = through_gdal;
-    self->file = file_open(source->cube.path, error);
-    if (self->file)
-        return &self->chunks.reader;
-    self->chunks.reader.close(&self->chunks.reader);
-    return NULL;
-}
-
-static const char *plain_name(const char *name)
-{
-    return remote_plain(STARTS_WITH(name, OFFSETS_PREFIX) ? name + strlen(OFFSETS_PREFIX) : name);
+    return &self->chunks.reader;
 }
 
 // GDAL's HDF5 driver reads any of its virtual files, but does not hand out the file's identifier. HDF5 counts
@@ -130,7 +111,7 @@ static Hdf5Id newest_file(const Hdf5Calls *hdf5, const char *path)
     const ssize_t count = files ? hdf5->H5Fget_obj_ids(HDF5_ALL_FILES, HDF5_FILES, room, files) : 0;
     for (ssize_t i = 0; i < count; i++) {
         char name[PATH_MAX];
-        if (hdf5->H5Fget_name(files[i], name, sizeof name) > 0 && strcmp(plain_name(name), path) == 0)
+        if (hdf5->H5Fget_name(files[i], name, sizeof name) > 0 && strcmp(without_prefix(name), path) == 0)
             newest = max64(newest, files[i]);
     }
     VSIFree(files);
@@ -145,7 +126,7 @@ static bool has_plain_type(Hdf5Storage *storage, SampleType type)
     const size_t size = (size_t)type_bytes(type);
     const int order = hdf5->H5Tget_order(stored), kind = hdf5->H5Tget_class(stored);
     bool plain = hdf5->H5Tget_size(stored) == size && hdf5->H5Tget_precision(stored) == 8 * size;
-    if (type == TYPE_FLOAT32 || type == TYPE_FLOAT64)
+    if (type_is_float(type))
         plain &= kind == HDF5_FLOAT && hdf5->H5Tget_ebias(stored) == (size == 4 ? 127 : 1023);
     else
         plain &= kind == HDF5_INTEGER;
@@ -162,7 +143,8 @@ static bool has_whole_extent(const Hdf5Storage *storage)
     uint64_t sizes[HDF5_MAX_RANK];
     const int rank = storage->calls->H5Sget_simple_extent_dims(space, sizes, NULL);
     storage->calls->H5Idec_ref(space);
-    return rank == variable->rank && memcmp(sizes, variable->sizes, (size_t)rank * sizeof *sizes) == 0;
+    return rank == variable->shape.rank &&
+           memcmp(sizes, variable->shape.sizes, (size_t)rank * sizeof *sizes) == 0;
 }
 
 static bool has_known_filters(Hdf5Storage *storage, Hdf5Id creation, int64_t value_bytes)
@@ -186,11 +168,11 @@ static bool has_known_filters(Hdf5Storage *storage, Hdf5Id creation, int64_t val
 static bool has_known_chunks(Hdf5Storage *storage, Hdf5Id creation, int64_t value_bytes)
 {
     const Catalogue *catalogue = storage->catalogue;
-    uint64_t sizes[MAX_RANK];
+    uint64_t sizes[MAX_AXES];
     unsigned raw_edges = 0;
-    const int rank = storage->calls->H5Pget_chunk(creation, MAX_RANK, sizes);
-    if (rank != catalogue->chosen->rank || storage->calls->H5Pget_chunk_opts(creation, &raw_edges) < 0 ||
-        raw_edges)
+    const int rank = storage->calls->H5Pget_chunk(creation, MAX_AXES, sizes);
+    if (rank != catalogue->chosen->shape.rank ||
+        storage->calls->H5Pget_chunk_opts(creation, &raw_edges) < 0 || raw_edges)
         return false;
     double bytes = (double)value_bytes;
     for (int axis = 0; axis < rank; axis++) {
@@ -222,18 +204,17 @@ static Hdf5Route choose_route(Hdf5Storage *storage, const Cube *cube, Hdf5Id cre
     return HDF5_PLAIN_VALUES;
 }
 
+static bool add_if_present(FileSource *opened, const char *path, Error *error)
+{
+    return !file_exists(path, &(FileFacts){0}) || add_file(&opened->source.cube, path, &opened->arena, error);
+}
+
 // HDF5 looks for such a file beside the one that names it, and from the current folder.
 static bool list_named_file(FileSource *opened, const char *name, Error *error)
 {
-    Cube *cube = &opened->source.cube;
-    const char *beside = CPLProjectRelativeFilename(CPLGetPath(cube->path), name);
-    const char *const places[] = {arena_format(&opened->arena, error, "%s", beside), name};
-    FileFacts facts;
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (!places[0] ||
-            (file_exists(places[i], &facts) && !add_file(cube, places[i], &opened->arena, error)))
-            return false;
-    return true;
+    const char *beside = CPLProjectRelativeFilename(CPLGetPath(opened->source.cube.path), name);
+    beside = arena_format(&opened->arena, error, "%s", beside);
+    return beside && add_if_present(opened, beside, error) && add_if_present(opened, name, error);
 }
 
 // The values may lie behind a link, in external files, or in the sources of a virtual dataset.
@@ -243,8 +224,8 @@ static bool list_other_files(const Hdf5Storage *storage, FileSource *opened, Hdf
     const Hdf5Calls *hdf5 = storage->calls;
     char name[PATH_MAX] = "";
     hdf5->H5Fget_name(storage->dataset, name, sizeof name);
-    const bool linked = strcmp(plain_name(name), opened->source.cube.path) != 0;
-    bool ok = !linked || list_named_file(opened, plain_name(name), error);
+    const bool linked = strcmp(without_prefix(name), opened->source.cube.path) != 0;
+    bool ok = !linked || list_named_file(opened, without_prefix(name), error);
     const int externals = hdf5->H5Pget_external_count(creation);
     for (int i = 0; ok && i < externals; i++)
         if (hdf5->H5Pget_external(creation, (unsigned)i, sizeof name - 1, name, NULL, NULL) >= 0)
@@ -285,6 +266,5 @@ void hdf5_storage_close(const Hdf5Storage *storage)
 {
     if (storage->dataset > 0)
         storage->calls->H5Idec_ref(storage->dataset);
-    if (storage->file)
-        GDALClose(storage->file);
+    GDALClose(storage->file);
 }

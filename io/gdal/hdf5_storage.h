@@ -22,7 +22,7 @@ typedef struct {
     Hdf5Id dataset;
 } Hdf5Storage;
 
-// Call these two inside an ArrayTrap. The first also lists the other files that hold values, and fails only
+// Call these two inside a locked trap. The first also lists the other files that hold values, and fails only
 // when out of memory.
 bool hdf5_storage_open(Hdf5Storage *storage, FileSource *opened, const Catalogue *catalogue, Error *error);
 void hdf5_storage_close(const Hdf5Storage *storage);

@@ -1,5 +1,6 @@
 #include "io/gdal/joined.h"
 
+#include "io/common/brick.h"
 #include "io/common/metadata.h"
 #include "io/common/scratch.h"
 #include "io/common/spill.h"
@@ -26,24 +27,17 @@ typedef struct {
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
 {
     JoinedReader *self = (JoinedReader *)reader;
-    const int64_t size = type_bytes(self->cube->type), pixels = window.lines * window.samples;
-    const int64_t bands = self->band_counts[0] + self->band_counts[1];
-    // In any interleave the values are records, each with `run` bytes of every band.
-    const int64_t run = dense_strides(self->cube->interleave, window, bands).band * size;
-    const int64_t records = pixels * size / run;
-    if (!scratch_reserve(&self->scratch, pixels * bands * size, self->cube->path, error))
+    const Brick whole = {values, window, self->band_counts[0] + self->band_counts[1]};
+    const int64_t bytes = window.lines * window.samples * whole.bands * type_bytes(self->cube->type);
+    if (!scratch_reserve(&self->scratch, bytes, self->cube->path, error))
         return false;
-    char *in = self->scratch.data;
-    char *out = values;
     for (int i = 0; i < PARTS; i++) {
+        const Brick part = {self->scratch.data, window, self->band_counts[i]};
         if (!self->parts[i])
             continue;
-        if (!self->parts[i]->read(self->parts[i], window, in, error))
+        if (!self->parts[i]->read(self->parts[i], window, part.values, error))
             return false;
-        const int64_t bytes = self->band_counts[i] * run;
-        for (int64_t record = 0; record < records; record++)
-            memcpy(out + record * bands * run, in + record * bytes, (size_t)bytes);
-        out += bytes;
+        brick_copy(self->cube, whole, i * self->band_counts[0], part, 0, part.bands);
     }
     return true;
 }

@@ -44,8 +44,7 @@ bool read_map_keys(const Cube *cube, const char *map_keys, Georeference *georefe
     GDALDatasetH dataset = dataset_open(data, DRIVERS_ENVI, siblings);
     const bool ok = dataset ? dataset_georeference(dataset, georeference, arena, error)
                             : trap_report(&trap, cube->path, "GDAL cannot read its map info", error);
-    if (dataset)
-        GDALClose(dataset);
+    GDALClose(dataset);
     VSIUnlink(data);
     VSIUnlink(header);
     trap_end(&trap);

@@ -1,4 +1,4 @@
-// Rasters with an alpha band or a mask. Call this inside a Trap.
+// Rasters with an alpha band or a mask. Call this inside a trap.
 #pragma once
 
 #include "io/common/file_source.h"

@@ -2,7 +2,6 @@
 
 #include "io/common/metadata.h"
 #include "io/common/spill.h"
-#include "io/gdal/array_trap.h"
 #include "io/gdal/georeference.h"
 #include "io/gdal/raster_metadata.h"
 #include "io/gdal/raster_storage.h"
@@ -11,7 +10,7 @@
 
 #include <math.h>
 
-enum { PIECE_BYTES = 4 << 20, BLOCK_OVERHEAD = 256, BAND_BYTES = 4096 };
+enum { PIECE_BYTES = 4 << 20 };
 
 // GDAL's block cache is the whole process's, so it cannot be capped from here. A window is read in pieces of
 // whole chunks, and the reader's blocks are dropped after each.
@@ -21,7 +20,7 @@ typedef struct {
     int64_t piece_lines, piece_samples, piece_bands;
     bool reopens;  // flushing a VRT does not reach the blocks of its members, but closing it does
     bool uncached; // blocks bypass GDAL's cache, whose aligned allocations would fragment the heap
-    Storage storage;
+    RasterStorage storage;
     TiffStorage tiff; // if hsicov decodes its chunks
 } ClassicRaster;
 
@@ -39,8 +38,7 @@ typedef struct {
 static bool attach(RasterReader *self)
 {
     const Cube *cube = self->cube;
-    if (self->dataset)
-        GDALClose(self->dataset);
+    GDALClose(self->dataset);
     self->dataset = dataset_open(cube->path, self->raster->drivers, NULL);
     return self->dataset && dataset_has_shape(self->dataset, cube);
 }
@@ -80,6 +78,20 @@ static bool read_blocks(RasterReader *self, int number, Window piece, char *corn
     return true;
 }
 
+static bool read_cached(RasterReader *self, int *numbers, int count, Window piece, char *corner,
+                        int64_t line_bytes, int64_t band_bytes)
+{
+    const int samples = (int)piece.samples, lines = (int)piece.lines;
+    const CPLErr result = GDALDatasetRasterIOEx(
+        self->dataset, GF_Read, (int)piece.sample, (int)piece.line, samples, lines, corner, samples, lines,
+        self->raster->transfer, count, numbers, type_bytes(self->cube->type), line_bytes, band_bytes, NULL);
+    // Band by band: flushing the dataset would also free the driver's last decoded chunk.
+    const bool all = self->raster->piece_bands == self->cube->bands;
+    for (int i = 0; i < (all ? self->cube->bands : count); i++)
+        GDALFlushRasterCache(GDALGetRasterBand(self->dataset, all ? i + 1 : numbers[i]));
+    return result == CE_None;
+}
+
 static bool read_piece(RasterReader *self, Window piece, int *bands, Brick to)
 {
     const Window window = to.window;
@@ -95,25 +107,14 @@ static bool read_piece(RasterReader *self, Window piece, int *bands, Brick to)
     self->touched = fresh ? piece : both;
     if (fresh && !attach(self))
         return false;
-    for (int64_t band = 0; band < to.bands; band += raster->piece_bands) {
-        if (raster->uncached) {
-            if (!read_blocks(self, bands[band], piece, corner + band * band_bytes, line_bytes))
-                return false;
-            continue;
-        }
+    bool ok = true;
+    for (int64_t band = 0; ok && band < to.bands; band += raster->piece_bands) {
         const int count = (int)min64(raster->piece_bands, to.bands - band);
-        const CPLErr result = GDALDatasetRasterIOEx(
-            self->dataset, GF_Read, (int)piece.sample, (int)piece.line, (int)piece.samples, (int)piece.lines,
-            corner + band * band_bytes, (int)piece.samples, (int)piece.lines, raster->transfer, count,
-            bands + band, size, line_bytes, band_bytes, NULL);
-        // Band by band: flushing the dataset would also free the driver's last decoded chunk.
-        const bool all = raster->piece_bands == self->cube->bands;
-        for (int i = 0; i < (all ? raster->piece_bands : count); i++)
-            GDALFlushRasterCache(GDALGetRasterBand(self->dataset, all ? i + 1 : bands[band + i]));
-        if (result != CE_None)
-            return false;
+        char *start = corner + band * band_bytes;
+        ok = raster->uncached ? read_blocks(self, bands[band], piece, start, line_bytes)
+                              : read_cached(self, bands + band, count, piece, start, line_bytes, band_bytes);
     }
-    return true;
+    return ok;
 }
 
 static bool read_some(Reader *reader, Window window, int64_t first, int64_t count, void *values, Error *error)
@@ -123,20 +124,18 @@ static bool read_some(Reader *reader, Window window, int64_t first, int64_t coun
     const int64_t bottom = window.line + window.lines, right = window.sample + window.samples;
     if (!checksums_verify(&raster->storage.checksums, window, error))
         return false;
-    ArrayTrap trap;
-    array_trap_begin_if(&trap, raster->storage.arrays);
+    Trap trap;
+    trap_begin_locked_if(&trap, raster->storage.arrays);
     bool ok = true;
     for (Window piece = window; ok && piece.line < bottom; piece.line += piece.lines) {
         piece.lines = min64(bottom - piece.line, raster->piece_lines - piece.line % self->cube->chunk_lines);
         for (piece.sample = window.sample; ok && piece.sample < right; piece.sample += piece.samples) {
             piece.samples =
                 min64(right - piece.sample, raster->piece_samples - piece.sample % raster->piece_samples);
-            ok = read_piece(self, piece, self->bands + first, (Brick){values, window, count}) &&
-                 !trap.trap.failed;
+            ok = read_piece(self, piece, self->bands + first, (Brick){values, window, count}) && !trap.failed;
         }
     }
-    array_trap_end(&trap);
-    return ok || trap_report(&trap.trap, self->cube->path, "is damaged, or changed during the run", error);
+    return trap_conclude(&trap, ok, self->cube->path, DAMAGED_OR_CHANGED, error);
 }
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
@@ -147,11 +146,7 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
 static void close_reader(Reader *reader)
 {
     RasterReader *self = (RasterReader *)reader;
-    ArrayTrap trap;
-    array_trap_begin_if(&trap, self->raster->storage.arrays);
-    if (self->dataset)
-        GDALClose(self->dataset);
-    array_trap_end(&trap);
+    dataset_close(self->dataset, self->raster->storage.arrays);
     VSIFree(self->block);
     free(self);
 }
@@ -181,13 +176,13 @@ static Reader *open_tiff_reader(const Source *source, const int64_t *bands, int6
 static bool get_georeference(const FileSource *opened, Georeference *georeference, Arena *arena, Error *error)
 {
     const char *path = opened->source.cube.path;
+    const ClassicRaster *raster = opened->format;
     Trap trap;
-    trap_begin(&trap);
-    GDALDatasetH dataset = dataset_open(path, ((const ClassicRaster *)opened->format)->drivers, NULL);
+    trap_begin_locked_if(&trap, raster->storage.arrays);
+    GDALDatasetH dataset = dataset_open(path, raster->drivers, NULL);
     const bool ok = dataset ? dataset_georeference(dataset, georeference, arena, error)
                             : trap_report(&trap, path, "cannot be opened again", error);
-    if (dataset)
-        GDALClose(dataset);
+    GDALClose(dataset);
     trap_end(&trap);
     return ok;
 }
@@ -195,10 +190,7 @@ static bool get_georeference(const FileSource *opened, Georeference *georeferenc
 // How GDAL said int8 before 3.7.
 static bool is_signed_byte(GDALRasterBandH band)
 {
-    const char *kind = GDALGetRasterDataType(band) == GDT_Byte
-                           ? GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE")
-                           : NULL;
-    return kind && EQUAL(kind, "SIGNEDBYTE");
+    return GDALGetRasterDataType(band) == GDT_Byte && EQUAL(structure_item(band, "PIXELTYPE"), "SIGNEDBYTE");
 }
 
 // The bands of a VRT may differ in type. GDAL widens them to one that holds them all.
@@ -224,7 +216,7 @@ static bool get_type(GDALDatasetH dataset, Cube *cube, ClassicRaster *raster, Er
     return true;
 }
 
-static void plan_pieces(const Storage *storage, Cube *cube, ClassicRaster *raster)
+static void plan_pieces(const RasterStorage *storage, Cube *cube, ClassicRaster *raster)
 {
     const int64_t lines = max64(storage->chunk_lines, 1), samples = max64(storage->chunk_samples, 1);
     const int64_t size = type_bytes(cube->type), bands = storage->by_band ? 1 : cube->bands;
@@ -271,11 +263,11 @@ static bool describe(FileSource *opened, GDALDatasetH dataset, ClassicRaster *ra
     return true;
 }
 
-static bool plan_reading(FileSource *opened, GDALDatasetH dataset, const SourceHints *hints, Error *error)
+static bool plan_reading(FileSource *opened, GDALDatasetH dataset, Error *error)
 {
     ClassicRaster *raster = opened->format;
     Cube *cube = &opened->source.cube;
-    const bool may_decode = raster->drivers == DRIVERS_TIFF && !hints->through_gdal;
+    const bool may_decode = raster->drivers == DRIVERS_TIFF && !opened->hints.through_gdal;
     if (may_decode && tiff_describe(dataset, cube->path, &raster->tiff) && raster->tiff.plain) {
         const ChunkShape shape = raster->tiff.shape;
         chunks_describe(cube, shape);
@@ -285,7 +277,7 @@ static bool plan_reading(FileSource *opened, GDALDatasetH dataset, const SourceH
         return spill_install(opened, (SpillRules){chunks_read_some, shape.bands, raster->tiff.streamed},
                              error);
     }
-    const Storage *storage = &raster->storage;
+    const RasterStorage *storage = &raster->storage;
     cube->sequential = storage->raw_bands;
     raster->reopens = EQUAL(cube->format, "VRT");
     raster->uncached = storage->by_band && raster->drivers == DRIVERS_TIFF;
@@ -295,7 +287,15 @@ static bool plan_reading(FileSource *opened, GDALDatasetH dataset, const SourceH
     return spill_install(opened, (SpillRules){read_some, raster->piece_bands, storage->in_order}, error);
 }
 
-bool gdal_raster_open(FileSource *opened, Drivers drivers, const SourceHints *hints, Error *error)
+static bool open_dataset(FileSource *opened, GDALDatasetH dataset, Error *error)
+{
+    ClassicRaster *raster = opened->format;
+    if (!describe(opened, dataset, raster, error) || !plan_reading(opened, dataset, error))
+        return false;
+    return opened->hints.pixels_only || raster_metadata(opened, dataset, raster->drivers, error);
+}
+
+bool gdal_raster_open(FileSource *opened, Drivers drivers, Error *error)
 {
     const char *path = opened->source.cube.path;
     ClassicRaster *raster = opened->format = arena_alloc(&opened->arena, 1, sizeof *raster, error);
@@ -303,16 +303,12 @@ bool gdal_raster_open(FileSource *opened, Drivers drivers, const SourceHints *hi
         return false;
     raster->drivers = drivers;
     opened->georeference = get_georeference;
-    ArrayTrap trap;
-    array_trap_begin_if(&trap, drivers == DRIVERS_RASTER); // a VRT may open netCDF or HDF5
+    Trap trap;
+    trap_begin_locked_if(&trap, drivers == DRIVERS_RASTER); // a VRT may open netCDF or HDF5
     GDALDatasetH dataset = dataset_open(path, drivers, NULL);
     const char *problem = drivers == DRIVERS_TIFF ? "is not a readable TIFF" : "GDAL cannot open it";
-    bool ok =
-        dataset ? describe(opened, dataset, raster, error) : trap_report(&trap.trap, path, problem, error);
-    ok = ok && plan_reading(opened, dataset, hints, error);
-    ok = ok && (hints->pixels_only || raster_metadata(opened, dataset, drivers, error));
-    if (dataset)
-        GDALClose(dataset);
-    array_trap_end(&trap);
+    const bool ok = dataset ? open_dataset(opened, dataset, error) : trap_report(&trap, path, problem, error);
+    GDALClose(dataset);
+    trap_end(&trap);
     return ok;
 }

@@ -4,4 +4,4 @@
 #include "io/common/file_source.h"
 #include "io/gdal/calls.h"
 
-bool gdal_raster_open(FileSource *opened, Drivers drivers, const SourceHints *hints, Error *error);
+bool gdal_raster_open(FileSource *opened, Drivers drivers, Error *error);

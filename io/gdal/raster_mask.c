@@ -2,7 +2,6 @@
 
 #include "core/samples.h"
 #include "io/common/scratch.h"
-#include "io/gdal/array_trap.h"
 
 #include <stdlib.h>
 
@@ -65,8 +64,8 @@ static bool apply_gdal_masks(MaskReader *self, Window window, uint8_t *valid, Er
 {
     const RasterMask *mask = self->mask;
     const Cube *cube = &mask->whole->cube;
-    ArrayTrap trap;
-    array_trap_begin_if(&trap, mask->drivers == DRIVERS_RASTER); // a VRT may open netCDF or HDF5
+    Trap trap;
+    trap_begin_locked_if(&trap, mask->drivers == DRIVERS_RASTER); // a VRT may open netCDF or HDF5
     if (!self->dataset)
         self->dataset = dataset_open(cube->path, mask->drivers, NULL);
     bool ok = self->dataset && GDALGetRasterCount(self->dataset) == cube->bands;
@@ -78,8 +77,7 @@ static bool apply_gdal_masks(MaskReader *self, Window window, uint8_t *valid, Er
             ok = apply_band_mask(self, band, window, valid);
         any |= shared;
     }
-    array_trap_end(&trap);
-    return (ok && !trap.trap.failed) || trap_report(&trap.trap, cube->path, "its mask is damaged", error);
+    return trap_conclude(&trap, ok, cube->path, "its mask is damaged", error);
 }
 
 static bool read_mask(Reader *reader, Window window, void *values, Error *error)
@@ -102,11 +100,7 @@ static void close_mask(Reader *reader)
     MaskReader *self = (MaskReader *)reader;
     if (self->alpha)
         self->alpha->close(self->alpha);
-    ArrayTrap trap;
-    array_trap_begin_if(&trap, self->mask->drivers == DRIVERS_RASTER);
-    if (self->dataset)
-        GDALClose(self->dataset);
-    array_trap_end(&trap);
+    dataset_close(self->dataset, self->mask->drivers == DRIVERS_RASTER);
     free(self->scratch.data);
     free(self);
 }

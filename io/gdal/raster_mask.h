@@ -13,7 +13,7 @@ typedef struct {
     bool gdal_masks;
 } RasterMask;
 
-// Alpha bands and nodata values are applied without GDAL, and do not count here. Call it inside a Trap.
+// Alpha bands and nodata values are applied without GDAL, and do not count here. Call it inside a trap.
 bool has_gdal_mask(GDALRasterBandH band);
 
 // `source` is that of a RasterMask.

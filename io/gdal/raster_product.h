@@ -1,4 +1,4 @@
-// Products that are rasters, known by their files' names. Call this inside a Trap.
+// Products that are rasters, known by their files' names. Call this inside a trap.
 #pragma once
 
 #include "io/gdal/calls.h"

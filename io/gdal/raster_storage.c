@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "base/paths.h"
-#include "io/gdal/netcdf_size.h"
+#include "io/gdal/file_system.h"
+#include "io/gdal/netcdf_classic.h"
 #include "io/gdal/pcidsk_size.h"
-#include "io/gdal/remote.h"
 #include "io/gdal/tiff_chunks.h"
 
 #include <cpl_hash_set.h>
@@ -16,14 +16,13 @@
 enum {
     MAX_NESTING = 16,
     POOLED_DATASETS = 100, // GDAL keeps no more members open
-    BAND_BYTES = 4096,
     DATASET_BYTES = 256 * 1024,
 };
 
 typedef struct {
     FileSource *opened;
     Paths files;
-    Storage *storage;
+    RasterStorage *storage;
     CPLHashSet *listed, *visited;
     int64_t lines, samples; // of the whole
     int64_t largest_driver_bytes;
@@ -42,7 +41,7 @@ static bool is_new(CPLHashSet *set, const char *text)
 static void list_file(Survey *survey, const char *path)
 {
     Arena *arena = &survey->opened->arena;
-    path = remote_plain(path);
+    path = without_prefix(path);
     if (is_new(survey->listed, path))
         paths_add(&survey->files, arena_format(arena, survey->error, "%s", path), arena, survey->error);
 }
@@ -68,8 +67,7 @@ static int64_t envi_item(GDALDatasetH dataset, const char *key)
 static bool reads_alike(GDALDatasetH dataset, const Cube *cube, const RawLayout *layout)
 {
     static const char *const interleaves[] = {"BAND", "LINE", "PIXEL"};
-    const char *interleave = GDALGetMetadataItem(dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
-    if (cube->bands > 1 && (!interleave || !EQUAL(interleave, interleaves[cube->interleave])))
+    if (cube->bands > 1 && !EQUAL(structure_item(dataset, "INTERLEAVE"), interleaves[cube->interleave]))
         return false;
     if (layout->compressed || layout->offset > INT_MAX ||
         layout->offset != envi_item(dataset, "header_offset"))
@@ -114,7 +112,7 @@ static bool check_band_axis(Survey *survey, GDALDatasetH dataset, const char *pa
 static void add_chunks(Survey *survey, int64_t lines, int64_t samples, int64_t pixel_bytes,
                        int64_t driver_bytes)
 {
-    Storage *storage = survey->storage;
+    RasterStorage *storage = survey->storage;
     storage->misaligned |=
         storage->chunk_lines && (lines != storage->chunk_lines || samples != storage->chunk_samples);
     storage->chunk_lines = max64(storage->chunk_lines, lines);
@@ -130,8 +128,8 @@ static void add_chunks(Survey *survey, int64_t lines, int64_t samples, int64_t p
 static bool decodes_in_order(GDALDatasetH dataset)
 {
     const char *driver = dataset_driver(dataset);
-    if (EQUAL(driver, "GTiff") && GDALGetMetadataItem(dataset, "COMPRESSION", "IMAGE_STRUCTURE"))
-        return tiff_stored_lines(dataset, remote_plain(GDALGetDescription(dataset))) > 1;
+    if (EQUAL(driver, "GTiff") && *structure_item(dataset, "COMPRESSION"))
+        return tiff_stored_lines(dataset, without_prefix(GDALGetDescription(dataset))) > 1;
     return EQUAL(driver, "PNG") || EQUAL(driver, "JPEG") || EQUAL(driver, "BIGGIF");
 }
 
@@ -142,21 +140,20 @@ static void add_leaf(Survey *survey, GDALDatasetH dataset)
     GDALGetBlockSize(band, &samples, &lines);
     const int64_t bands = GDALGetRasterCount(dataset),
                   size = GDALGetDataTypeSizeBytes(GDALGetRasterDataType(band));
-    const char *interleave = GDALGetMetadataItem(dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
-    const bool by_band =
-        bands == 1 || (interleave && EQUAL(interleave, "BAND") && EQUAL(dataset_driver(dataset), "GTiff"));
+    const bool is_tiff_by_band =
+        EQUAL(dataset_driver(dataset), "GTiff") && EQUAL(structure_item(dataset, "INTERLEAVE"), "BAND");
+    const bool by_band = bands == 1 || is_tiff_by_band;
     const int64_t chunks =
         divide_up(GDALGetRasterYSize(dataset), lines) * divide_up(GDALGetRasterXSize(dataset), samples);
     // One chunk as stored and one decoded, and the offset and size of every chunk.
     const double held = 2.0 * lines * samples * (double)(by_band ? size : size * bands) +
                         16.0 * (double)chunks * (double)(by_band ? bands : 1);
-    survey->storage->misaligned |=
-        GDALGetRasterYSize(dataset) != survey->lines || GDALGetRasterXSize(dataset) != survey->samples;
+    const bool whole =
+        GDALGetRasterYSize(dataset) == survey->lines && GDALGetRasterXSize(dataset) == survey->samples;
+    survey->storage->misaligned |= !whole;
     add_chunks(survey, lines, samples, size * bands,
                (int64_t)fmin(held, 0x1p46) + bands * BAND_BYTES + DATASET_BYTES);
     survey->storage->by_band = by_band && survey->depth == 0;
-    const bool whole =
-        GDALGetRasterYSize(dataset) == survey->lines && GDALGetRasterXSize(dataset) == survey->samples;
     survey->storage->in_order |= whole && lines == 1 && decodes_in_order(dataset);
 }
 
@@ -200,8 +197,7 @@ static bool survey_member(Survey *survey, const char *path)
                         ? survey_dataset(survey, dataset, path)
                         : trap_report(&trap, path, "is named in a VRT, but cannot be opened", survey->error);
     survey->depth--;
-    if (dataset)
-        GDALClose(dataset);
+    GDALClose(dataset);
     trap_end(&trap);
     return ok;
 }
@@ -264,42 +260,53 @@ static bool survey_nodes(Survey *survey, GDALDatasetH vrt, CPLXMLNode *parent)
     return ok;
 }
 
-static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *path)
+static bool survey_vrt(Survey *survey, GDALDatasetH vrt, const char *path)
+{
+    CSLConstList text = (CSLConstList)GDALGetMetadata(vrt, "xml:VRT");
+    CPLXMLNode *root = text && text[0] ? CPLParseXMLString(text[0]) : NULL;
+    if (!root)
+        return FAIL(survey->error, STATUS_FILE, "%s: GDAL cannot list the VRT's members", path);
+    list_file(survey, path);
+    const bool ok = survey_nodes(survey, vrt, root);
+    CPLDestroyXMLNode(root);
+    list_sidecars(survey, path);
+    return ok;
+}
+
+// `file` is the first of the dataset's, or NULL.
+static bool check_leaf(Survey *survey, GDALDatasetH dataset, const char *path, const char *file)
 {
     const char *driver = dataset_driver(dataset);
-    if (EQUAL(driver, "VRT")) {
-        list_file(survey, path);
-        CSLConstList text = (CSLConstList)GDALGetMetadata(dataset, "xml:VRT");
-        CPLXMLNode *root = text && text[0] ? CPLParseXMLString(text[0]) : NULL;
-        const bool ok =
-            root ? survey_nodes(survey, dataset, root)
-                 : FAIL(survey->error, STATUS_FILE, "%s: GDAL cannot list the VRT's members", path);
-        CPLDestroyXMLNode(root);
-        list_sidecars(survey, path);
-        return ok;
-    }
+    if (EQUAL(driver, "ENVI"))
+        return check_envi(survey, dataset, path);
+    if (EQUAL(driver, "PCIDSK"))
+        return pcidsk_check_size(path, survey->error);
+    if (!file || !(EQUAL(driver, "netCDF") || EQUAL(driver, "HDF5Image")))
+        return checksums_add(&survey->storage->checksums, dataset, survey->placement, &survey->opened->arena,
+                             survey->error);
+    survey->storage->arrays = true;
+    if (!netcdf_check_size(file, survey->error))
+        return false;
+    return GDALGetRasterCount(dataset) == 1 || check_band_axis(survey, dataset, path, file);
+}
+
+static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *path)
+{
+    if (EQUAL(dataset_driver(dataset), "VRT"))
+        return survey_vrt(survey, dataset, path);
     char **files = GDALGetFileList(dataset);
     for (char **file = files; file && *file; file++)
         list_file(survey, *file);
-    const bool array = (EQUAL(driver, "netCDF") || EQUAL(driver, "HDF5Image")) && files && *files;
-    bool sound = !array || netcdf_check_size(*files, survey->error);
-    if (sound && array && GDALGetRasterCount(dataset) > 1)
-        sound = check_band_axis(survey, dataset, path, *files);
-    CSLDestroy(files);
     add_leaf(survey, dataset);
-    survey->storage->arrays |= array;
-    if (!checksums_add(&survey->storage->checksums, dataset, survey->placement, &survey->opened->arena,
-                       survey->error))
-        return false;
-    if (EQUAL(driver, "ENVI"))
-        return check_envi(survey, dataset, path);
-    return EQUAL(driver, "PCIDSK") ? pcidsk_check_size(path, survey->error) : sound;
+    const bool ok = check_leaf(survey, dataset, path, files ? *files : NULL);
+    CSLDestroy(files);
+    return ok;
 }
 
-bool storage_survey(FileSource *opened, GDALDatasetH dataset, Storage *storage, Error *error)
+bool storage_survey(FileSource *opened, GDALDatasetH dataset, RasterStorage *storage, Error *error)
 {
     const char *path = opened->source.cube.path;
-    *storage = (Storage){0};
+    *storage = (RasterStorage){0};
     Survey survey = {.opened = opened,
                      .storage = storage,
                      .listed = CPLHashSetNew(CPLHashSetHashStr, CPLHashSetEqualStr, VSIFree),

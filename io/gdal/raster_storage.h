@@ -14,7 +14,7 @@ typedef struct {
     bool in_order;        // it can be decoded only from its first line
     bool arrays;          // netCDF or HDF5 holds some of it
     Checksums checksums;
-} Storage;
+} RasterStorage;
 
 // Also lists the cube's files, and refuses what GDAL would silently read as zeros, or misread.
-bool storage_survey(FileSource *opened, GDALDatasetH dataset, Storage *storage, Error *error);
+bool storage_survey(FileSource *opened, GDALDatasetH dataset, RasterStorage *storage, Error *error);

@@ -205,8 +205,7 @@ bool features_rasterise(const Features *features, const MapGrid *grid, Window wi
                      .canvas = canvas_over(values, type, window),
                      .transformer = transformer_to(features, grid, window)};
     const bool ok = burner.canvas && burner.transformer && burn_window(&burner, grid, window);
-    if (burner.canvas)
-        GDALClose(burner.canvas);
+    GDALClose(burner.canvas);
     if (burner.transformer)
         GDALDestroyGenImgProjTransformer(burner.transformer);
     return ok;

@@ -1,4 +1,4 @@
-// Burns the features of a vector layer into windows of a grid. Call this inside a Trap.
+// Burns the features of a vector layer into windows of a grid. Call this inside a trap.
 #pragma once
 
 #include "core/cube.h"

@@ -5,24 +5,22 @@
 
 #include <cpl_conv.h>
 #include <cpl_hash_set.h>
-#include <cpl_vsi.h>
 #include <pthread.h>
 #include <unistd.h>
 
-// A remote path starts with the slash that ends the name of this file system.
-#define PREFIX "/vsihsicov"
 #define BLOCK_BYTES (2 * MIB)
-#define MOST_FETCHES                                                                                         \
-    4 // at once; each passes through GDAL's cache of 16 MB, and what that drops is fetched again
+// Each fetch passes through GDAL's cache of 16 MB, and what that drops is fetched again.
+enum { MOST_FETCHES = 4 };
 
 typedef enum { BLOCK_ABSENT, BLOCK_COMING, BLOCK_KEPT } BlockState;
 
-typedef struct {
+struct RemoteFile {
+    struct RemoteCopy *copy;
     char *path;
     int64_t size;
     int64_t start;          // in the temporary file
     unsigned char states[]; // a BlockState for each block
-} RemoteFile;
+};
 
 typedef struct RemoteCopy {
     struct RemoteCopy *next;
@@ -32,14 +30,6 @@ typedef struct RemoteCopy {
     int descriptor;
     int64_t used, room;
 } RemoteCopy;
-
-typedef struct {
-    VSILFILE *remote;
-    RemoteCopy *copy; // with `file`, NULL if it is read directly
-    RemoteFile *file;
-    int64_t position;
-    bool at_end;
-} RemoteHandle;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the copies and their files
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
@@ -96,13 +86,21 @@ void remote_release(RemoteCopy *copy)
     pthread_mutex_unlock(&lock);
 }
 
-static RemoteFile *find_file(RemoteCopy *copy, char *path, int64_t size)
+bool remote_is_kept(const char *path)
+{
+    RemoteCopy *copy = use_copy(path);
+    const bool kept = copy;
+    remote_release(copy);
+    return kept;
+}
+
+static RemoteFile *find_file(RemoteCopy *copy, const char *path, int64_t size)
 {
     pthread_mutex_lock(&lock);
-    RemoteFile *file = CPLHashSetLookup(copy->files, &(RemoteFile){.path = path});
+    RemoteFile *file = CPLHashSetLookup(copy->files, &(RemoteFile){.path = (char *)path});
     if (!file && size <= copy->room - copy->used) {
         file = CPLCalloc(1, sizeof *file + (size_t)divide_up(size, BLOCK_BYTES));
-        *file = (RemoteFile){CPLStrdup(path), size, copy->used};
+        *file = (RemoteFile){copy, CPLStrdup(path), size, copy->used};
         copy->used += size;
         CPLHashSetInsert(copy->files, file);
     }
@@ -110,69 +108,33 @@ static RemoteFile *find_file(RemoteCopy *copy, char *path, int64_t size)
     return file;
 }
 
-// GDAL passes what follows the file system's name, without the slash. The caller frees the result.
-static char *restore_path(const char *rest)
+RemoteFile *remote_file_open(const char *path, VSILFILE *origin)
 {
-    char *path = CPLMalloc(strlen(rest) + 2);
-    path[0] = '/';
-    memcpy(path + 1, rest, strlen(rest) + 1);
-    return path;
+    RemoteCopy *copy = use_copy(path);
+    RemoteFile *file = NULL;
+    if (copy && VSIFSeekL(origin, 0, SEEK_END) == 0)
+        file = find_file(copy, path, (int64_t)VSIFTellL(origin));
+    if (!file)
+        remote_release(copy);
+    return file;
 }
 
-static int stat_file(void *user, const char *rest, VSIStatBufL *facts, int flags)
+void remote_file_close(RemoteFile *file)
 {
-    (void)user;
-    char *path = restore_path(rest);
-    const int result = VSIStatExL(path, facts, flags);
-    CPLFree(path);
-    return result;
+    if (file)
+        remote_release(file->copy);
 }
 
-static char **list_folder(void *user, const char *rest, int most)
+int64_t vsi_read_at(VSILFILE *file, int64_t offset, int64_t size, void *bytes)
 {
-    (void)user;
-    char *path = restore_path(rest);
-    char **names = VSIReadDirEx(path, most);
-    CPLFree(path);
-    return names;
-}
-
-static void *open_file(void *user, const char *rest, const char *access)
-{
-    (void)user;
-    char *path = restore_path(rest);
-    VSILFILE *remote = strpbrk(access, "wa+") ? NULL : VSIFOpenL(path, "rb");
-    RemoteHandle *handle = remote ? CPLCalloc(1, sizeof *handle) : NULL;
-    if (handle) {
-        handle->remote = remote;
-        handle->copy = use_copy(path);
-        if (handle->copy && VSIFSeekL(remote, 0, SEEK_END) == 0)
-            handle->file = find_file(handle->copy, path, (int64_t)VSIFTellL(remote));
-    }
-    CPLFree(path);
-    return handle;
-}
-
-static int close_file(void *opened)
-{
-    RemoteHandle *handle = opened;
-    const int result = VSIFCloseL(handle->remote);
-    remote_release(handle->copy);
-    CPLFree(handle);
-    return result;
-}
-
-static int64_t read_directly(const RemoteHandle *handle, int64_t offset, int64_t size, char *bytes)
-{
-    if (VSIFSeekL(handle->remote, (vsi_l_offset)offset, SEEK_SET) != 0)
+    if (VSIFSeekL(file, (vsi_l_offset)offset, SEEK_SET) != 0)
         return 0;
-    return (int64_t)VSIFReadL(bytes, 1, (size_t)size, handle->remote);
+    return (int64_t)VSIFReadL(bytes, 1, (size_t)size, file);
 }
 
 // Fetches a block unless it is there, or waits for the thread that does. False if it could not be kept.
-static bool keep_block(const RemoteHandle *handle, int64_t block)
+static bool keep_block(RemoteFile *file, VSILFILE *origin, int64_t block)
 {
-    RemoteFile *file = handle->file;
     pthread_mutex_lock(&lock);
     while (file->states[block] == BLOCK_COMING ||
            (file->states[block] == BLOCK_ABSENT && fetches == MOST_FETCHES))
@@ -187,8 +149,8 @@ static bool keep_block(const RemoteHandle *handle, int64_t block)
         return true;
     const int64_t offset = block * BLOCK_BYTES, size = min64(BLOCK_BYTES, file->size - offset);
     char *bytes = VSIMalloc((size_t)size);
-    if (bytes && read_directly(handle, offset, size, bytes) == size)
-        kept = temporary_write(handle->copy->descriptor, file->start + offset, size, bytes);
+    if (bytes && vsi_read_at(origin, offset, size, bytes) == size)
+        kept = temporary_write(file->copy->descriptor, file->start + offset, size, bytes);
     VSIFree(bytes);
     pthread_mutex_lock(&lock);
     file->states[block] = kept ? BLOCK_KEPT : BLOCK_ABSENT;
@@ -198,66 +160,13 @@ static bool keep_block(const RemoteHandle *handle, int64_t block)
     return kept;
 }
 
-static bool read_kept(const RemoteHandle *handle, int64_t offset, int64_t size, char *bytes)
+bool remote_file_read(RemoteFile *file, VSILFILE *origin, int64_t offset, int64_t *size, void *bytes)
 {
-    for (int64_t block = offset / BLOCK_BYTES; block * BLOCK_BYTES < offset + size; block++)
-        if (!keep_block(handle, block))
+    *size = max64(min64(*size, file->size - offset), 0);
+    for (int64_t block = offset / BLOCK_BYTES; *size && block * BLOCK_BYTES < offset + *size; block++)
+        if (!keep_block(file, origin, block))
             return false;
-    return temporary_read(handle->copy->descriptor, handle->file->start + offset, size, bytes);
-}
-
-static size_t read_file(void *opened, void *bytes, size_t item_bytes, size_t count)
-{
-    RemoteHandle *handle = opened;
-    const int64_t wanted = (int64_t)(item_bytes * count);
-    int64_t got = handle->file ? max64(min64(wanted, handle->file->size - handle->position), 0) : wanted;
-    if (got && handle->file && !read_kept(handle, handle->position, got, bytes))
-        handle->file = NULL; // the disk is full, or the server has failed and will say so again
-    if (!handle->file)
-        got = read_directly(handle, handle->position, got, bytes);
-    handle->position += got;
-    handle->at_end = got < wanted;
-    return got ? (size_t)got / item_bytes : 0;
-}
-
-static int seek_file(void *opened, vsi_l_offset offset, int whence)
-{
-    RemoteHandle *handle = opened;
-    if (whence == SEEK_END && VSIFSeekL(handle->remote, 0, SEEK_END) != 0)
-        return -1;
-    if (whence != SEEK_SET)
-        offset += whence == SEEK_END ? VSIFTellL(handle->remote) : (vsi_l_offset)handle->position;
-    if (offset > INT64_MAX / 2)
-        return -1;
-    handle->position = (int64_t)offset;
-    handle->at_end = false;
-    return 0;
-}
-
-static vsi_l_offset tell_file(void *opened)
-{
-    return (vsi_l_offset)((const RemoteHandle *)opened)->position;
-}
-
-static int file_is_at_end(void *opened)
-{
-    return ((const RemoteHandle *)opened)->at_end;
-}
-
-// As the module is loaded, since GDAL does not guard its list of file systems.
-__attribute__((constructor)) static void install_file_system(void)
-{
-    VSIFilesystemPluginCallbacksStruct *calls = VSIAllocFilesystemPluginCallbacksStruct();
-    calls->stat = stat_file;
-    calls->read_dir = list_folder;
-    calls->open = open_file;
-    calls->close = close_file;
-    calls->read = read_file;
-    calls->seek = seek_file;
-    calls->tell = tell_file;
-    calls->eof = file_is_at_end;
-    VSIInstallPluginHandler(PREFIX "/", calls);
-    VSIFreeFilesystemPluginCallbacksStruct(calls);
+    return temporary_read(file->copy->descriptor, file->start + offset, *size, bytes);
 }
 
 static bool is_remote(const char *path)
@@ -289,23 +198,4 @@ RemoteCopy *remote_keep(const char *path)
     copies = copy;
     pthread_mutex_unlock(&lock);
     return copy;
-}
-
-const char *remote_prefix(const char *path)
-{
-    RemoteCopy *copy = use_copy(path);
-    const char *prefix = copy ? PREFIX : "";
-    remote_release(copy);
-    return prefix;
-}
-
-const char *remote_plain(const char *path)
-{
-    return STARTS_WITH(path, PREFIX "/") ? path + strlen(PREFIX) : path;
-}
-
-void remote_tidy(char *text)
-{
-    for (char *at = strstr(text, PREFIX "/"); at; at = strstr(at, PREFIX "/"))
-        memmove(at, at + strlen(PREFIX), strlen(at) - strlen(PREFIX) + 1);
 }

@@ -1,6 +1,5 @@
 #include "io/gdal/tiff_chunks.h"
 
-#include "io/common/file.h"
 #include "io/common/shuffle.h"
 #include "io/gdal/filters.h"
 
@@ -18,7 +17,6 @@ typedef struct {
     ChunkReader chunks;
     const TiffStorage *storage;
     GDALDatasetH dataset; // knows where the chunks lie
-    Bytes *file;
 
     z_stream stream;
     int64_t next, end;       // in the file, of the stream's input
@@ -50,8 +48,7 @@ int64_t tiff_stored_lines(GDALDatasetH dataset, const char *path)
     return lines;
 }
 
-// 0 for a chunk that the file leaves out.
-static int64_t chunk_item(GDALDatasetH dataset, const char *name, int64_t band, int64_t column, int64_t row)
+int64_t tiff_chunk_item(GDALDatasetH dataset, const char *name, int64_t band, int64_t column, int64_t row)
 {
     char key[64];
     snprintf(key, sizeof key, "BLOCK_%s_%" PRId64 "_%" PRId64, name, column, row);
@@ -59,16 +56,10 @@ static int64_t chunk_item(GDALDatasetH dataset, const char *name, int64_t band, 
     return text ? max64(min64(CPLAtoGIntBig(text), INT64_C(1) << 60), 0) : 0;
 }
 
-static const char *structure_item(GDALMajorObjectH object, const char *name, const char *otherwise)
-{
-    const char *text = GDALGetMetadataItem(object, name, "IMAGE_STRUCTURE");
-    return text ? text : otherwise;
-}
-
 // GDAL does not tell the FillOrder, which reverses the bits of every byte, but zlib's header shows it.
 static bool read_orders(GDALDatasetH dataset, const char *path, TiffStorage *storage)
 {
-    const int64_t offset = chunk_item(dataset, "OFFSET", 0, 0, 0);
+    const int64_t offset = tiff_chunk_item(dataset, "OFFSET", 0, 0, 0);
     char mark = 0, method = Z_DEFLATED;
     Error ignored = {0}; // the reading reports it
     file_read_once(path, 0, 1, &mark, &ignored);
@@ -78,15 +69,28 @@ static bool read_orders(GDALDatasetH dataset, const char *path, TiffStorage *sto
     return mark && (method & 0x0F) == Z_DEFLATED;
 }
 
+static bool is_plain(GDALDatasetH dataset, int predictor)
+{
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    const GDALDataType type = GDALGetRasterDataType(band);
+    if (GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 6, 0)) // which may not tell the predictor
+        return false;
+    if (*structure_item(band, "NBITS") || *structure_item(dataset, "SOURCE_COLOR_SPACE"))
+        return false;
+    if (!GDALDataTypeIsFloating(type))
+        return predictor == PREDICTOR_NONE || predictor == PREDICTOR_INTEGER;
+    return GDALGetDataTypeSizeBytes(type) >= 4 && predictor >= PREDICTOR_NONE && predictor <= PREDICTOR_FLOAT;
+}
+
 bool tiff_describe(GDALDatasetH dataset, const char *path, TiffStorage *storage)
 {
-    if (!EQUAL(structure_item(dataset, "COMPRESSION", ""), "DEFLATE") || !read_orders(dataset, path, storage))
+    if (!EQUAL(structure_item(dataset, "COMPRESSION"), "DEFLATE") || !read_orders(dataset, path, storage))
         return false;
     GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
     const GDALDataType type = GDALGetRasterDataType(band);
     int samples = 1, lines = 1;
     GDALGetBlockSize(band, &samples, &lines);
-    const bool by_band = EQUAL(structure_item(dataset, "INTERLEAVE", ""), "BAND");
+    const bool by_band = EQUAL(structure_item(dataset, "INTERLEAVE"), "BAND");
     const ChunkShape stored = {tiff_stored_lines(dataset, path), samples,
                                by_band ? 1 : GDALGetRasterCount(dataset)};
     const double bytes =
@@ -99,15 +103,9 @@ bool tiff_describe(GDALDatasetH dataset, const char *path, TiffStorage *storage)
         strips && (split || bytes > (double)(lone ? LARGEST_LONE_STRIP : LARGEST_WHOLE_STRIP));
     storage->stored = stored;
     storage->shape = (ChunkShape){storage->streamed ? 1 : stored.lines, stored.samples, stored.bands};
-    storage->predictor = (int)CPLAtoGIntBig(structure_item(dataset, "PREDICTOR", "1"));
-
-    const int last_predictor = GDALDataTypeIsFloating(type) ? PREDICTOR_FLOAT : PREDICTOR_INTEGER;
-    storage->plain = storage->predictor >= PREDICTOR_NONE && storage->predictor <= last_predictor;
-    storage->plain &=
-        GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 6, 0); // an older one may not tell the predictor
-    storage->plain &=
-        !structure_item(band, "NBITS", NULL) && !structure_item(dataset, "SOURCE_COLOR_SPACE", NULL);
-    storage->plain &= !GDALDataTypeIsFloating(type) || GDALGetDataTypeSizeBytes(type) >= 4;
+    const char *predictor = structure_item(dataset, "PREDICTOR");
+    storage->predictor = *predictor ? (int)CPLAtoGIntBig(predictor) : PREDICTOR_NONE;
+    storage->plain = is_plain(dataset, storage->predictor);
     return (storage->streamed ? bytes / (double)stored.lines : bytes) < LARGEST_DECODED_CHUNK;
 }
 
@@ -115,7 +113,7 @@ int64_t tiff_index_bytes(const TiffStorage *storage, const Cube *cube)
 {
     const ChunkShape chunk = storage->stored;
     const int64_t places = divide_up(cube->lines, chunk.lines) * divide_up(cube->samples, chunk.samples);
-    return 16 * places * (cube->bands / chunk.bands) + cube->bands * 4 * KIB + 256 * KIB;
+    return 16 * places * (cube->bands / chunk.bands) + cube->bands * BAND_BYTES + 256 * KIB;
 }
 
 // Finds the stored chunk that holds `place`, and puts the stream at its start.
@@ -130,16 +128,14 @@ static bool locate(TiffReader *self, int64_t band, Window place, Error *error)
         self->dataset = open_unsplit(cube->path);
     const bool opened = self->dataset && dataset_has_shape(self->dataset, cube);
     if (opened) {
-        self->next = chunk_item(self->dataset, "OFFSET", band, column, row);
-        self->end = self->next + chunk_item(self->dataset, "SIZE", band, column, row);
+        self->next = tiff_chunk_item(self->dataset, "OFFSET", band, column, row);
+        self->end = self->next + tiff_chunk_item(self->dataset, "SIZE", band, column, row);
     }
-    trap_end(&trap);
     self->band = band;
     self->next_line = row * stored.lines;
     self->stream.avail_in = 0;
     inflateReset(&self->stream);
-    return (opened && !trap.failed) ||
-           trap_report(&trap, cube->path, "is damaged, or changed during the run", error);
+    return trap_conclude(&trap, opened, cube->path, DAMAGED_OR_CHANGED, error);
 }
 
 // GDAL knows what a chunk that the file leaves out stands for.
@@ -157,13 +153,12 @@ static bool fill_absent(TiffReader *self, int64_t first_band, const Brick *chunk
     trap_end(&trap);
     for (int64_t done = size; done < bytes; done *= 2)
         memcpy(chunk->values + done, chunk->values, (size_t)min64(done, bytes - done));
-    return result == CE_None ||
-           trap_report(&trap, cube->path, "is damaged, or changed during the run", error);
+    return result == CE_None || trap_report(&trap, cube->path, DAMAGED_OR_CHANGED, error);
 }
 
 static bool read_stored(const TiffReader *self, int64_t size, void *bytes, Error *error)
 {
-    return self->file->read(self->file, self->next, size, bytes, error);
+    return self->chunks.file->read(self->chunks.file, self->next, size, bytes, error);
 }
 
 // Inflates until `size` bytes are out, or the stream stops. Returns zlib's code.
@@ -272,13 +267,7 @@ static bool decode(ChunkReader *chunks, int64_t first_band, Brick *chunk, Error 
 static void release(ChunkReader *chunks)
 {
     TiffReader *self = (TiffReader *)chunks;
-    Trap trap;
-    trap_begin(&trap);
-    if (self->dataset)
-        GDALClose(self->dataset);
-    trap_end(&trap);
-    if (self->file)
-        self->file->close(self->file);
+    dataset_close(self->dataset, false);
     inflateEnd(&self->stream);
 }
 
@@ -292,8 +281,7 @@ Reader *tiff_open_reader(const TiffStorage *storage, const Cube *cube, const int
     self->chunks.release = release;
     self->storage = storage;
     self->band = -1;
-    self->file = file_open(cube->path, error);
-    if (self->file && inflateInit(&self->stream) == Z_OK)
+    if (inflateInit(&self->stream) == Z_OK)
         return &self->chunks.reader;
     reading_lacks_memory(cube->path, error);
     self->chunks.reader.close(&self->chunks.reader);

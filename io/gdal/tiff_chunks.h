@@ -14,8 +14,10 @@ typedef struct {
     bool plain; // GDAL would deliver the values as they are stored
 } TiffStorage;
 
-// Call these two inside a trap. The first gives the lines of a strip or tile as the file has them, whereas
-// GDAL shows a lone strip of bytes line by line.
+// Call these three inside a trap. The first gives a chunk's "OFFSET" or "SIZE", or 0 if the file leaves it
+// out.
+int64_t tiff_chunk_item(GDALDatasetH dataset, const char *name, int64_t band, int64_t column, int64_t row);
+// The lines of a strip or tile as the file has them, whereas GDAL shows a lone strip of bytes line by line.
 int64_t tiff_stored_lines(GDALDatasetH dataset, const char *path);
 // False for any other codec than DEFLATE.
 bool tiff_describe(GDALDatasetH dataset, const char *path, TiffStorage *storage);

@@ -2,11 +2,10 @@
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/georeference.h"
+#include "io/gdal/tiff_chunks.h"
 
-#include <cpl_string.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 #define STRIP_BYTES (256 * KIB)
 
@@ -30,8 +29,7 @@ static bool create(const char *name, const RasterLayout *layout)
     char *options[] = {"INTERLEAVE=BAND", "BIGTIFF=IF_SAFER", "ENDIANNESS=LITTLE", height, NULL};
     GDALDatasetH tiff = GDALCreate(driver_for_writing(DRIVERS_TIFF), name, (int)layout->window.samples,
                                    (int)layout->window.lines, (int)layout->bands, GDT_Float32, options);
-    if (tiff)
-        GDALClose(tiff);
+    GDALClose(tiff);
     return tiff;
 }
 
@@ -75,25 +73,17 @@ static bool describe(GDALDatasetH tiff, const RasterLayout *layout)
     return ok && dataset_set_georeference(tiff, &layout->georeference);
 }
 
-static int64_t strip_start(GDALRasterBandH band, int64_t strip)
-{
-    char key[48];
-    snprintf(key, sizeof key, "BLOCK_OFFSET_0_%" PRId64, strip);
-    const char *offset = GDALGetMetadataItem(band, key, "TIFF");
-    return offset ? strtoll(offset, NULL, 10) : 0;
-}
-
 static bool find_bands(GDALDatasetH tiff, const RasterLayout *layout, int64_t *band_starts)
 {
     bool unbroken = true;
     for (int band = 0; unbroken && band < layout->bands; band++) {
-        GDALRasterBandH handle = GDALGetRasterBand(tiff, band + 1);
         int width, height;
-        GDALGetBlockSize(handle, &width, &height);
-        band_starts[band] = strip_start(handle, 0);
+        GDALGetBlockSize(GDALGetRasterBand(tiff, band + 1), &width, &height);
+        band_starts[band] = tiff_chunk_item(tiff, "OFFSET", band, 0, 0);
         unbroken = band_starts[band] > 0 && width == layout->window.samples;
         for (int64_t strip = 1; unbroken && strip * height < layout->window.lines; strip++)
-            unbroken = strip_start(handle, strip) == band_starts[band] + strip * height * line_bytes(layout);
+            unbroken = tiff_chunk_item(tiff, "OFFSET", band, 0, strip) ==
+                       band_starts[band] + strip * height * line_bytes(layout);
     }
     return unbroken;
 }
@@ -112,12 +102,10 @@ bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout
     trap_begin_writing(&trap);
     GDALDatasetH tiff = create(name, layout) ? reopen(name, GDAL_OF_UPDATE) : NULL;
     bool ok = tiff && describe(tiff, layout);
-    if (tiff)
-        GDALClose(tiff);
+    GDALClose(tiff);
     tiff = ok ? reopen(name, GDAL_OF_READONLY) : NULL;
     ok = tiff && find_bands(tiff, layout, band_starts);
-    if (tiff)
-        GDALClose(tiff);
+    GDALClose(tiff);
     if (!trap_end_writing(&trap, path, error))
         return false;
     return ok ||

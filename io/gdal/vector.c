@@ -1,7 +1,7 @@
 // A vector file as a raster of one band on a given grid. GDAL rasterises each window as it is read.
-#include "base/paths.h"
 #include "io/common/metadata.h"
 #include "io/gdal/calls.h"
+#include "io/gdal/candidates.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/rasterise.h"
 
@@ -27,9 +27,8 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     Trap trap;
     trap_begin(&trap);
     const bool ok = features_rasterise(&vector->features, &vector->grid, window, values);
-    trap_end(&trap);
-    return (ok && !trap.failed) || trap_report(&trap, vector->source.cube.path,
-                                               "GDAL cannot lay its features on the cube's grid", error);
+    return trap_conclude(&trap, ok, vector->source.cube.path,
+                         "GDAL cannot lay its features on the cube's grid", error);
 }
 
 static void close_reader(Reader *reader)
@@ -48,19 +47,9 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
 static void close_source(Source *source)
 {
     Vector *vector = (Vector *)source;
-    Trap trap;
-    trap_begin(&trap);
-    if (vector->dataset)
-        GDALClose(vector->dataset);
-    trap_end(&trap);
+    dataset_close(vector->dataset, false);
     Arena arena = vector->arena;
     arena_free(&arena);
-}
-
-static void append_name(char *list, size_t size, const char *name)
-{
-    const size_t length = strlen(list);
-    snprintf(list + length, size - length, "%s%s", length ? ", " : "", name);
 }
 
 // Takes the layer's name, if there is one, off the front of `*name`. A layer without geometry is a table.
@@ -78,7 +67,7 @@ static bool choose_layer(Vector *vector, const char **name, Error *error)
         if (length && strlen(own) == length && strncmp(own, *name, length) == 0)
             named = layer;
         vector->features.layer = layer;
-        append_name(list, sizeof list, own);
+        list_append(list, sizeof list, own);
         count++;
     }
     // The only layer is usually named after the file, and a field may be too.
@@ -104,7 +93,7 @@ static bool choose_field(Vector *vector, const char *name, bool needed, Error *e
         return true;
     char list[MESSAGE_BYTES / 4] = "";
     for (int i = 0; i < OGR_FD_GetFieldCount(fields); i++)
-        append_name(list, sizeof list, OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(fields, i)));
+        list_append(list, sizeof list, OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(fields, i)));
     const char *path = vector->source.cube.path, *choices = *list ? list : "none";
     if (name)
         return FAIL(error, STATUS_FILE, "%s: has no field %s; its fields are: %s", path, name, choices);
@@ -160,13 +149,10 @@ static bool describe(Vector *vector, Error *error)
     OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->features.layer);
     if (system && OSRExportToWktEx(system, &wkt, (const char *[]){"FORMAT=WKT2", NULL}) == OGRERR_NONE)
         vector->features.wkt = arena_format(&vector->arena, error, "%s", wkt);
-    Paths paths = {0};
     for (char **file = files; file && *file; file++)
-        paths_add(&paths, arena_format(&vector->arena, error, "%s", *file), &vector->arena, error);
+        add_file(cube, *file, &vector->arena, error);
     CPLFree(wkt);
     CSLDestroy(files);
-    cube->files = paths.items;
-    cube->file_count = paths.count;
     cube->format = dataset_driver(vector->dataset);
     cube->type = vector->features.field < 0 ? TYPE_UINT8 : TYPE_FLOAT64;
     return !error->status;
@@ -202,10 +188,8 @@ Source *open_vector(const char *path, const char *name, bool labels, const MapGr
     trap_begin(&trap);
     vector->dataset = dataset_open(path, DRIVERS_VECTOR, NULL);
     const bool ok = vector->dataset && open_features(vector, name, labels, error);
-    trap_end(&trap);
-    if (ok && !trap.failed)
+    if (trap_conclude(&trap, ok, path, "GDAL cannot read it as a vector file", error))
         return &vector->source;
-    trap_report(&trap, path, "GDAL cannot read it as a vector file", error);
     close_source(&vector->source);
     return NULL;
 }

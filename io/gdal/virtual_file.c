@@ -1,6 +1,7 @@
 // Files in GDAL's virtual file systems.
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
+#include "io/gdal/file_system.h"
 #include "io/gdal/remote.h"
 
 typedef struct {
@@ -29,11 +30,9 @@ static bool read_virtual(Bytes *bytes, int64_t offset, int64_t size, void *buffe
     const VirtualFile *file = (const VirtualFile *)bytes;
     Trap trap;
     trap_begin(&trap);
-    const bool placed = VSIFSeekL(file->handle, (vsi_l_offset)offset, SEEK_SET) == 0;
-    const int64_t got = placed ? (int64_t)VSIFReadL(buffer, 1, (size_t)size, file->handle) : 0;
-    trap_end(&trap);
-    if (trap.failed)
-        return trap_report(&trap, file->path, "cannot be read", error);
+    const int64_t got = vsi_read_at(file->handle, offset, size, buffer);
+    if (!trap_conclude(&trap, true, file->path, "cannot be read", error))
+        return false;
     return got == size || file_ended_early(file->path, offset + got, error);
 }
 

@@ -12,34 +12,7 @@ enum { HEADER_BYTES = 128, TAG_BYTES = 8, TYPE_COMPRESSED = 15, BUFFER_BYTES = 3
 typedef struct {
     const char *path;
     int64_t start, end; // of its contents
-    bool compressed;
 } Element;
-
-// Finds the element of that number, or else the last, and checks that all up to it lie inside the file.
-static bool find_element(Bytes *file, int64_t number, Element *element, Error *error)
-{
-    FileFacts facts;
-    uint16_t byte_order = 0;
-    if (!file_require(element->path, &facts, error))
-        return false;
-    if (!file->read(file, HEADER_BYTES - 2, 2, &byte_order, error))
-        return false;
-    element->end = HEADER_BYTES;
-    for (int64_t i = 0; i <= number && element->end < facts.size; i++) {
-        uint32_t tag[2]; // type and size
-        if (!file->read(file, element->end, TAG_BYTES, tag, error))
-            return false;
-        if (byte_order != ('M' << 8 | 'I'))
-            swap_bytes((char *)tag, (char *)tag + TAG_BYTES, 4);
-        element->start = element->end + TAG_BYTES;
-        element->end = element->start + tag[1];
-        element->compressed = tag[0] == TYPE_COMPRESSED;
-    }
-    return element->end <= facts.size ||
-           FAIL(error, STATUS_FILE,
-                "%s: has %" PRId64 " bytes, but its variables need %" PRId64 "; copy the file again",
-                element->path, facts.size, element->end);
-}
 
 static bool inflate_all(Bytes *file, const Element *element, z_stream *stream, Error *error)
 {
@@ -73,24 +46,37 @@ static bool check_sum(Bytes *file, const Element *element, Error *error)
     return ok;
 }
 
-bool mat5_check_size(const char *path, Error *error)
+static bool check_elements(Bytes *file, const char *path, int64_t variable, Error *error)
 {
-    Bytes *file = file_open(path, error);
-    if (!file)
+    FileFacts facts;
+    uint16_t byte_order = 0;
+    if (!file_require(path, &facts, error) || !file->read(file, HEADER_BYTES - 2, 2, &byte_order, error))
         return false;
-    const bool ok = find_element(file, INT64_MAX, &(Element){.path = path}, error);
-    file->close(file);
-    return ok;
+    Element element = {.path = path, .end = HEADER_BYTES};
+    for (int64_t i = 0; element.end < facts.size; i++) {
+        uint32_t tag[2]; // type and size
+        if (!file->read(file, element.end, TAG_BYTES, tag, error))
+            return false;
+        if (byte_order != ('M' << 8 | 'I'))
+            swap_bytes((char *)tag, (char *)tag + TAG_BYTES, 4);
+        element.start = element.end + TAG_BYTES;
+        element.end = element.start + tag[1];
+        if (element.end > facts.size)
+            return FAIL(error, STATUS_FILE,
+                        "%s: has %" PRId64 " bytes, but its variables need %" PRId64 "; copy the file again",
+                        path, facts.size, element.end);
+        if (i == variable && tag[0] == TYPE_COMPRESSED && !check_sum(file, &element, error))
+            return false;
+    }
+    return true;
 }
 
-bool mat5_check_sum(const char *path, int64_t variable, Error *error)
+bool mat5_check(const char *path, int64_t variable, Error *error)
 {
     Bytes *file = file_open(path, error);
     if (!file)
         return false;
-    Element element = {.path = path};
-    const bool found = find_element(file, variable, &element, error);
-    const bool ok = found && (!element.compressed || check_sum(file, &element, error));
+    const bool ok = check_elements(file, path, variable, error);
     file->close(file);
     return ok;
 }

@@ -1,11 +1,12 @@
-// libmatio reads a short file as zeros, and stops before a compressed variable's checksum. These two checks
-// walk the file's elements, of which there is one for each variable.
+// libmatio reads a short file as zeros, and stops before a compressed variable's checksum.
 #pragma once
 
 #include "base/error.h"
 
 #include <stdint.h>
 
-bool mat5_check_size(const char *path, Error *error);
-// `variable` counts from 0, in the file's order.
-bool mat5_check_sum(const char *path, int64_t variable, Error *error);
+enum { NO_VARIABLE = -1 };
+
+// Checks that all of the file's elements lie inside it, and the checksum of one. Each variable is an element,
+// and `variable` counts them from 0.
+bool mat5_check(const char *path, int64_t variable, Error *error);

@@ -2,6 +2,7 @@
 
 #include "core/memory_source.h"
 #include "io/common/metadata.h"
+#include "io/gdal/candidates.h"
 #include "io/mat/variables.h"
 
 #include <inttypes.h>
@@ -53,46 +54,16 @@ static int merit(const MatArray *array, const SourceHints *hints)
     return array->shape.rank >= 3 ? 2 : long_axes == 2;
 }
 
-static void list_arrays(const MatArray *first, char *text, size_t room)
-{
-    for (const MatArray *array = first; array; array = array->next) {
-        char shape[SHAPE_TEXT_BYTES];
-        format_shape(&array->shape, shape);
-        const size_t used = strlen(text);
-        snprintf(text + used, room - used, "%s%s (%s)", used ? ", " : "", array->path, shape);
-    }
-}
-
 static const MatArray *choose(const MatArray *first, const char *path, const SourceHints *hints, Error *error)
 {
-    const MatArray *chosen = NULL;
-    int best = 0, ties = 0;
-    for (const MatArray *array = first; array; array = array->next) {
-        const int score = merit(array, hints);
-        if (score > best) {
-            best = score;
-            ties = 0;
-            chosen = array;
-        }
-        ties += score && score == best;
-    }
-    if (ties == 1)
-        return chosen;
-    char choices[MESSAGE_BYTES / 2] = "";
-    list_arrays(first, choices, sizeof choices);
-    const char *cure = hints->layer ? "as FILE#NAME, name" : "give --variable";
-    if (!first)
-        error_set(error, STATUS_FILE,
-                  "%s: has no array of real numbers; cells, sparse matrices and complex values are not read",
-                  path);
-    else if (ties)
-        error_set(error, STATUS_OPTIONS, "%s: holds several arrays that could be meant; %s one of %s", path,
-                  cure, choices);
-    else if (hints->variable)
-        error_set(error, STATUS_OPTIONS, "%s: has no array of real numbers named '%s'; %s one of %s", path,
-                  hints->variable, cure, choices);
-    else
-        error_set(error, STATUS_FILE, "%s: has no array of enough axes, only %s", path, choices);
+    Candidates candidates = {0};
+    for (const MatArray *array = first; array; array = array->next)
+        candidates_offer(&candidates, array, merit(array, hints), array->path, &array->shape);
+    if (first)
+        return candidates_choose(&candidates, path, hints, error);
+    error_set(error, STATUS_FILE,
+              "%s: has no array of real numbers; cells, sparse matrices and complex values are not read",
+              path);
     return NULL;
 }
 
@@ -108,7 +79,7 @@ static bool announce_memory(FileSource *opened, int64_t bytes, Error *error)
     return add_warning(cube, text, &opened->arena, error);
 }
 
-bool mat5_open(FileSource *opened, const SourceHints *hints, Error *error)
+bool mat5_open(FileSource *opened, Error *error)
 {
     Cube *cube = &opened->source.cube;
     if (file_is_virtual(cube->path))
@@ -118,7 +89,7 @@ bool mat5_open(FileSource *opened, const SourceHints *hints, Error *error)
     const MatArray *arrays = NULL;
     if (!mat || !mat5_list(cube->path, &arrays, &opened->arena, error))
         return false;
-    mat->array = choose(arrays, cube->path, hints, error);
+    mat->array = choose(arrays, cube->path, &opened->hints, error);
     if (!mat->array)
         return false;
     cube->format = "MATLAB 5";
@@ -131,7 +102,7 @@ bool mat5_open(FileSource *opened, const SourceHints *hints, Error *error)
     cube->reader_bytes = mat->array->variable_bytes + MIB;
     opened->source.open_reader = open_reader;
     opened->release = release;
-    if (!assign_axes(opened, &mat->array->shape, hints, error))
+    if (!assign_axes(opened, &mat->array->shape, &opened->hints, error))
         return false;
     cube->chunk_samples = min64(cube->samples, SHORTEST_RUN);
     return announce_memory(opened, mat->array->variable_bytes, error);

@@ -4,4 +4,4 @@
 
 #include "io/common/file_source.h"
 
-bool mat5_open(FileSource *opened, const SourceHints *hints, Error *error);
+bool mat5_open(FileSource *opened, Error *error);

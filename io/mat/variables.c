@@ -27,12 +27,12 @@ static bool report_damage(const char *path, Error *error)
                 *complaint ? ": " : "", complaint);
 }
 
-static mat_t *open_file(const char *path, Error *error)
+static mat_t *open_file(const char *path, int64_t checked_variable, Error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, take_log);
     *complaint = '\0';
-    if (!mat5_check_size(path, error))
+    if (!mat5_check(path, checked_variable, error))
         return NULL;
     mat_t *file = Mat_Open(path, MAT_ACC_RDONLY);
     if (!file)
@@ -119,7 +119,7 @@ static bool list_top_variable(MatListing *listing, matvar_t *variable)
 
 bool mat5_list(const char *path, const MatArray **first, Arena *arena, Error *error)
 {
-    mat_t *file = open_file(path, error);
+    mat_t *file = open_file(path, NO_VARIABLE, error);
     if (!file)
         return false;
     *first = NULL;
@@ -162,7 +162,7 @@ static bool holds_array(const matvar_t *variable, const MatArray *array)
 const void *mat5_load(const char *path, const MatArray *array, matvar_t **variable, Error *error)
 {
     *variable = NULL;
-    mat_t *file = mat5_check_sum(path, array->variable, error) ? open_file(path, error) : NULL;
+    mat_t *file = open_file(path, array->variable, error);
     if (!file)
         return NULL;
     for (int64_t i = 0; i < array->variable; i++)
@@ -173,5 +173,5 @@ const void *mat5_load(const char *path, const MatArray *array, matvar_t **variab
     const bool ok = (holds_array(field, array) && !*complaint) || report_damage(path, error);
     Mat_Close(file);
     // The file may have shrunk meanwhile.
-    return ok && mat5_check_size(path, error) ? field->data : NULL;
+    return ok && mat5_check(path, NO_VARIABLE, error) ? field->data : NULL;
 }

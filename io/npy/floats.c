@@ -73,7 +73,7 @@ Bytes *floats_open(const char *path, const NpyHeader *header, Error *error)
 {
     Floats *self = malloc(sizeof *self);
     if (!self) {
-        error_set(error, STATUS_MEMORY, "%s: out of memory for reading it", path);
+        reading_lacks_memory(path, error);
         return NULL;
     }
     self->bytes = (Bytes){.read = read_floats, .close = close_floats, .cheap_gap = FILE_CHEAP_GAP};

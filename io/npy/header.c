@@ -79,8 +79,7 @@ static bool parse(const char *path, const char *text, NpyHeader *header, Error *
 
 bool npy_read_header(const char *path, int64_t file_size, NpyHeader *header, Error *error)
 {
-    // The magic string, the version in two bytes, and the text's length in two bytes or, from version 2,
-    // four.
+    // The magic string, two bytes of version, and the text's length: two bytes, or four from version 2.
     unsigned char preamble[PREAMBLE_BYTES];
     if (!file_read_once(path, 0, sizeof preamble, preamble, error))
         return false;

@@ -1,4 +1,4 @@
-#include "io/gdal/netcdf_size.h"
+#include "io/gdal/netcdf_classic.h"
 
 #include "base/arena.h"
 #include "base/numbers.h"
@@ -45,6 +45,7 @@ static void skip_items(NetcdfParser *parser, int item_bytes)
     parser->at += padded(count * item_bytes);
 }
 
+// Whether it is the wanted one.
 static bool take_name(NetcdfParser *parser)
 {
     char name[MAX_NAME_BYTES];
