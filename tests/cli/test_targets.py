@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+import gas
 import numpy as np
 import pytest
 from containers import write_mat5
 from cubes import read_raster, scene, write, write_header
 from oracle import check_scores, scores, statistics
-from program import needs_gdal, refused, run
+from program import cpu_only, needs_gdal, refused, run
 from server import serving
 
 WAVELENGTHS = np.linspace(450, 1150, 8)
@@ -134,3 +135,11 @@ def test_nameless_columns_from_pandas(rng, title, columns):
     cube = write("a", scene(rng, (30, 30, 8)), wavelength=list(WAVELENGTHS))
     np.savetxt("t.csv", np.transpose([*columns, TARGET]), "%g", ",", header=title, comments="")
     check("t.csv", cube, TARGET)
+
+
+@cpu_only
+@pytest.mark.parametrize(("factor", "warns"), [(1, False), (0.01, True), (1e5, True)])
+def test_an_absorption_in_other_units_gets_a_warning(rng, factor, warns):
+    write("a", gas.radiance(rng, 60, 2).astype("f4"), wavelength=gas.WAVELENGTHS)
+    np.savetxt("k.txt", np.c_[gas.WAVELENGTHS, gas.ABSORPTION * factor])
+    assert ("1e5 ppm m" in run("plume a.hdr --absorption k.txt --filter classic -o e.img").stderr) == warns
