@@ -146,12 +146,9 @@ static bool finish(Sink *sink, Error *error)
     const bool gathered = !uses_table(files) || gather(files, error);
     if (!watch_conclude(files->table_watch, error) || !gathered)
         return false;
-    for (int64_t i = 0; i < files->paths.count; i++) {
-        if (!raster_finish(files->rasters[i], error))
+    for (int64_t i = 0; i < files->paths.count; i++)
+        if (!raster_finish(files->rasters[i], files->sync, error))
             return false;
-        if (files->sync && !raster_sync(files->rasters[i], error))
-            return false;
-    }
     return pictures_finish(&files->pictures, files->sync, error);
 }
 

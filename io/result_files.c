@@ -36,27 +36,15 @@ static bool add(ResultSink *sink, const Moments *moments, const Estimate *estima
     return true;
 }
 
-static bool finish_sums(SumsWriter *writer, const Sums *sums, bool sync, Error *error)
-{
-    sums_write_coverage(writer, sums);
-    return sync ? staged_sync(writer->staged, error) : staged_finish(writer->staged, error);
-}
-
-static bool finish_matrices(const ResultFiles *all, Output *output, const Sums *sums, const Facts *facts,
-                            Error *error)
-{
-    output_illustrate(output, sums, all->scores);
-    if (!output_finish(output, facts, error))
-        return false;
-    return !all->sync || output_sync(output, error);
-}
-
 static bool finish(ResultSink *sink, const Sums *sums, const Facts *facts, Error *error)
 {
     const ResultFiles *all = (const ResultFiles *)sink;
+    const OutputEnding ending = {facts, sums, all->scores, all->sync};
     for (ResultFile *file = all->files; file < all->files + all->paths.count; file++) {
-        const bool finished = file->output ? finish_matrices(all, file->output, sums, facts, error)
-                                           : finish_sums(&file->sums, sums, all->sync, error);
+        if (!file->output)
+            sums_write_coverage(&file->sums, sums);
+        const bool finished = file->output ? output_finish(file->output, ending, error)
+                                           : staged_finish(file->sums.staged, all->sync, error);
         if (!finished)
             return false;
     }
@@ -91,13 +79,10 @@ bool result_files_open(ResultFiles *files, const Printer *printer, Error *error)
 bool result_files_write_plume(const ResultFiles *files, const PlumeSummary *plume, const Facts *facts,
                               Error *error)
 {
-    for (const ResultFile *file = files->files; file < files->files + files->paths.count; file++) {
-        output_illustrate(file->output, NULL, files->scores);
-        if (!output_write_plume(file->output, plume, facts, error))
+    const OutputEnding ending = {facts, NULL, files->scores, files->sync};
+    for (const ResultFile *file = files->files; file < files->files + files->paths.count; file++)
+        if (!output_write_plume(file->output, plume, ending, error))
             return false;
-        if (files->sync && !output_sync(file->output, error))
-            return false;
-    }
     return true;
 }
 

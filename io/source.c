@@ -111,8 +111,9 @@ static bool open_format(FileSource *opened, const Pair *pair, const SourceHints 
     return foreign && open_container(opened, hints, error);
 }
 
-// A layer is read in whichever order suits the cube, and windows that overlap go back.
-static bool free_of_order(FileSource *opened, const SourceHints *hints, Error *error)
+// A stream is slow to go back in, so it is spilled where it will be read out of order: as a layer, or in
+// windows that overlap.
+static bool spill_if_stream(FileSource *opened, const SourceHints *hints, Error *error)
 {
     const Cube *cube = &opened->source.cube;
     const bool archived = strstr(cube->path, "/vsigzip/") || strstr(cube->path, "/vsizip/");
@@ -136,7 +137,7 @@ Source *source_open(const char *path, const SourceHints *hints, Error *error)
     Pair pair;
     const bool found =
         pair_find(path, &pair, &opened->arena, error) && open_format(opened, &pair, hints, error);
-    if (found && check_hints(opened, hints, error) && free_of_order(opened, hints, error))
+    if (found && check_hints(opened, hints, error) && spill_if_stream(opened, hints, error))
         return opened->transposed ? transposed_open(opened, error) : &opened->source;
     close_source(&opened->source);
     return NULL;

@@ -46,12 +46,15 @@ size_t decimal_format(double value, char text[DECIMAL_BYTES])
     const int before_point = exponent < -4 ? 1 : exponent + 1;
     if (before_point > 0)
         at = append_bytes(at, digits, (size_t)before_point);
-    else
-        at = append_bytes(append_bytes(at, "0.000", (size_t)(2 - before_point)), digits, (size_t)count);
-    if (before_point > 0 && count > before_point)
-        at = append_bytes(append_bytes(at, ".", 1), digits + before_point, (size_t)(count - before_point));
+    if (before_point <= 0) {
+        at = append_bytes(at, "0.000", (size_t)(2 - before_point));
+        at = append_bytes(at, digits, (size_t)count);
+    } else if (count > before_point) {
+        *at++ = '.';
+        at = append_bytes(at, digits + before_point, (size_t)(count - before_point));
+    }
+    const char power[] = {'e', '-', (char)('0' - exponent / 10), (char)('0' - exponent % 10)};
     if (exponent < -4)
-        at =
-            append_bytes(at, (char[]){'e', '-', (char)('0' - exponent / 10), (char)('0' - exponent % 10)}, 4);
+        at = append_bytes(at, power, sizeof power);
     return (size_t)(at - text);
 }

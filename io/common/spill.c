@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    FILES = 8,               // as a file system lets only one thread at a time write to a file
+    FILES = 8,               // a file system lets only one thread at a time write to a file
     SMALLEST_STACK = 4096,   // bytes; a smaller one is decoded as quickly as it is read back
     PART_BYTES = 256 * 1024, // smaller chunks are spilled several at a time
     NARROW_VISITS = 2,       // --samples cuts a stack once in each pass, and gains nothing by a spill
@@ -35,8 +35,9 @@ typedef struct Store {
     int64_t *free_slots, free_count, slot_count, most_slots;
     int files[FILES], file_count;
     double repeated; // pixels that were decoded in vain, for want of room
-    Reader *only;    // if in order
-    bool complete;   // if in order
+    // For a source that is decoded in order: its one reader, until all of it is in the files.
+    Reader *only;
+    bool complete;
 } Store;
 
 typedef struct Spill {
@@ -193,8 +194,9 @@ static bool fill_stack(const SpillReader *self, int64_t index, Error *error)
     return ok;
 }
 
-// Call it with the lock held. Where no files can be made, there are no slots.
-static bool equip(SpillReader *self, Error *error)
+// Call it with the lock held. Makes the files and the buffer on first use. Where no files can be made, there
+// are no slots.
+static bool prepare_spill(SpillReader *self, Error *error)
 {
     const Spill *spill = self->spill;
     Store *store = self->store;
@@ -231,7 +233,7 @@ static bool take_slots(const Spill *spill, Store *store, Window window)
 }
 
 // Call it with the lock held. Says whether the window is to be read through the files.
-static bool enter(const Spill *spill, Store *store, Window window, bool *spilled, Error *error)
+static bool begin_window(const Spill *spill, Store *store, Window window, bool *spilled, Error *error)
 {
     const int64_t first = first_stack(spill, window);
     const Window whole = stack_window(spill, first);
@@ -253,7 +255,7 @@ static bool enter(const Spill *spill, Store *store, Window window, bool *spilled
                 cube->path, temporary_folder());
 }
 
-static void leave(Spill *spill, Store *store, Window window)
+static void end_window(Spill *spill, Store *store, Window window)
 {
     pthread_mutex_lock(&spill->lock);
     for (int64_t i = first_stack(spill, window); i >= 0; i = next_stack(spill, window, i)) {
@@ -285,18 +287,18 @@ static bool read_chunked(Reader *reader, Window window, void *values, Error *err
     Store *store = self->store;
     if (!cuts_chunks(spill, store, window))
         return self->inner->read(self->inner, window, values, error);
+    const Brick to = {values, window, store->band_count};
     bool spilled = false;
     pthread_mutex_lock(&spill->lock);
-    bool ok = equip(self, error) && enter(spill, store, window, &spilled, error);
+    bool ok = prepare_spill(self, error) && begin_window(spill, store, window, &spilled, error);
     pthread_mutex_unlock(&spill->lock);
     if (!ok)
         return false;
     if (!spilled)
         ok = self->inner->read(self->inner, window, values, error);
     for (int64_t i = first_stack(spill, window); spilled && ok && i >= 0; i = next_stack(spill, window, i))
-        ok = fill_stack(self, i, error) &&
-             copy_stack(self, i, (Brick){values, window, store->band_count}, error);
-    leave(spill, store, window);
+        ok = fill_stack(self, i, error) && copy_stack(self, i, to, error);
+    end_window(spill, store, window);
     return ok;
 }
 
@@ -330,7 +332,7 @@ static bool read_in_order(Reader *reader, Window window, void *values, Error *er
     Store *store = self->store;
     Error *failure = &spill->failure;
     pthread_mutex_lock(&spill->lock);
-    if (!failure->status && equip(self, failure) && !store->complete)
+    if (!failure->status && prepare_spill(self, failure) && !store->complete)
         fill_in_order(self, failure);
     const bool spilled = store->complete;
     if (!failure->status && !spilled)

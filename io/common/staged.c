@@ -210,7 +210,7 @@ bool staged_check(const Staged *staged, Error *error)
     return !staged->writer.failure || fail(staged, staged->writer.failure, error);
 }
 
-bool staged_finish(Staged *staged, Error *error)
+static bool flush(Staged *staged, Error *error)
 {
     const bool flushed = !fflush(staged->file) && !ferror(staged->file);
     if (!flushed && !staged->writer.failure)
@@ -219,17 +219,17 @@ bool staged_finish(Staged *staged, Error *error)
     const int copy = fcntl(staged->writer.descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if ((copy < 0 || close(copy)) && !staged->writer.failure)
         staged->writer.failure = errno;
-    return staged_check(staged, error) && (!staged->header || staged_finish(staged->header, error));
+    return staged_check(staged, error);
 }
 
-bool staged_sync(Staged *staged, Error *error)
+bool staged_finish(Staged *staged, bool sync, Error *error)
 {
-    if (!staged_finish(staged, error))
+    if (!flush(staged, error))
         return false;
-    if (!system_sync_data(staged->writer.descriptor))
+    if (sync && !system_sync_data(staged->writer.descriptor))
         return fail(staged, errno, error);
-    staged->synced = true;
-    return !staged->header || staged_sync(staged->header, error);
+    staged->synced |= sync;
+    return !staged->header || staged_finish(staged->header, sync, error);
 }
 
 static bool sync_folder(const Staged *staged, Error *error)
@@ -247,7 +247,7 @@ static bool sync_folder(const Staged *staged, Error *error)
 // linkat cannot replace a file, so the file is linked under a hidden name, to be renamed.
 static bool prepare(Staged *staged, Error *error)
 {
-    if (!staged_finish(staged, error) || !check_target(staged, error))
+    if (!staged_finish(staged, false, error) || !check_target(staged, error))
         return false;
     // A file that was private stays so. Some file systems have no modes, and refuse.
     struct stat earlier;

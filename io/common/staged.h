@@ -13,10 +13,9 @@ typedef struct Staged Staged;
 Staged *staged_open(const char *path, Error *error);
 // Seekable, but with no descriptor of its own. Write errors need no checks: staged_finish finds them.
 FILE *staged_file(Staged *staged);
-// Finds every write error. After it, publishing needs only room for a name in the folder.
-bool staged_finish(Staged *staged, Error *error);
-// The same, and waits for the disk. Publishing then waits for the name too, so the file outlasts a power cut.
-bool staged_sync(Staged *staged, Error *error);
+// Finds every write error. After it, publishing needs only room for a name in the folder. With `sync` it
+// waits for the disk, and publishing then waits for the name too, so that the file outlasts a power cut.
+bool staged_finish(Staged *staged, bool sync, Error *error);
 // Replaces any earlier file in one step.
 bool staged_publish(Staged *staged, Error *error);
 // Discards the file unless it was published. Takes NULL.

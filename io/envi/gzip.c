@@ -38,7 +38,7 @@ typedef struct {
     Lane **lanes; // NULL for a band that is not read
     int64_t lane_count;
     bool placed;
-    Inflater scout;
+    Inflater scout; // runs ahead to find where each lane starts
     unsigned char discard[DISCARD_BYTES];
 } Gzip;
 
@@ -97,16 +97,19 @@ static bool wrong_size(const Gzip *gzip, const Inflater *inflater, Error *error)
 
 static bool advance(Gzip *gzip, Inflater *inflater, int64_t position, char *out, Error *error)
 {
-    return inflate_until(gzip, inflater, position, out, error) &&
-           (inflater->position == position || wrong_size(gzip, inflater, error));
+    if (!inflate_until(gzip, inflater, position, out, error))
+        return false;
+    return inflater->position == position || wrong_size(gzip, inflater, error);
 }
 
 // The checksum comes last.
 static bool verify_rest(Gzip *gzip, Inflater *inflater, Error *error)
 {
-    return inflate_until(gzip, inflater, INT64_MAX, NULL, error) &&
-           ((inflater->position >= gzip->layout.end && inflater->position <= gzip->archive.stated_size) ||
-            wrong_size(gzip, inflater, error));
+    if (!inflate_until(gzip, inflater, INT64_MAX, NULL, error))
+        return false;
+    const bool as_stated =
+        inflater->position >= gzip->layout.end && inflater->position <= gzip->archive.stated_size;
+    return as_stated || wrong_size(gzip, inflater, error);
 }
 
 // Puts every lane at its first line, in one pass over the file.
@@ -144,8 +147,9 @@ static const char *get_line(Gzip *gzip, Lane *lane, int64_t line, Error *error)
         char *slot = lane->kept + lane->lines_done++ % KEPT_LINES * gzip->line_bytes;
         const bool is_end = gzip->lane_count == 1 && lane->lines_done == gzip->lines;
         gzip->placed =
-            advance(gzip, &lane->inflater, lane->inflater.position + gzip->line_bytes, slot, error) &&
-            (!is_end || verify_rest(gzip, &lane->inflater, error));
+            advance(gzip, &lane->inflater, lane->inflater.position + gzip->line_bytes, slot, error);
+        if (gzip->placed && is_end)
+            gzip->placed = verify_rest(gzip, &lane->inflater, error);
     }
     return gzip->placed ? lane->kept + line % KEPT_LINES * gzip->line_bytes : NULL;
 }

@@ -123,7 +123,7 @@ static char *closing_brace(char *open)
 {
     int depth = 0;
     bool first_line = true;
-    for (char *at = open; (at = strpbrk(at, "{}\n")); at++) {
+    for (char *at = open; at; at = strpbrk(at + 1, "{}\n")) {
         first_line &= *at != '\n';
         depth += (*at == '{') - (*at == '}');
         // A stray brace in a one-line description must not swallow the keys below it.
@@ -228,7 +228,7 @@ bool header_refuse(const Header *header, Key key, Error *error, const char *form
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *at = text; (at = strchr(at, '\n'));)
+    for (char *at = strchr(text, '\n'); at; at = strchr(at, '\n'))
         *at = ' ';
     const int line = header->entries[key].line;
     if (line)

@@ -164,7 +164,6 @@ static bool take_number(const Header *header, Key key, const char **text, long d
     return true;
 }
 
-// NULL for an absent or empty list, and where there is a problem.
 double *header_list(const Header *header, Key key, int64_t count, Arena *arena, Error *problem)
 {
     const char *text = NULL;

@@ -18,5 +18,5 @@ bool header_metadata(const Header *header, Cube *cube, Arena *arena, Error *erro
 bool header_check_bands(const Header *header, int64_t bands, Error *error);
 bool header_has_type(const Header *header, SampleType type);
 
-// A list of `count` finite numbers. NULL where the key is absent, or `problem` is set.
+// A list of `count` finite numbers. NULL where the key is absent or empty, or `problem` is set.
 double *header_list(const Header *header, Key key, int64_t count, Arena *arena, Error *problem);

@@ -55,24 +55,28 @@ static char *url_query(const char *path)
 static void add_match(Matches *matches, const char *path, FileFacts facts)
 {
     // Links, and file systems that ignore case, give one file several names.
-    if (matches->count == 2 || (matches->count == 1 && facts.inode && facts.inode == matches->first.inode &&
-                                facts.device == matches->first.device))
+    const bool is_first_again = matches->count && facts.inode && facts.inode == matches->first.inode &&
+                                facts.device == matches->first.device;
+    if (matches->count == 2 || is_first_again)
         return;
     if (matches->count == 0)
         matches->first = facts;
     snprintf(matches->paths[matches->count++], NAME_BYTES, "%s", path);
 }
 
-// Tries STEM + EXTENSION + SUFFIX in lower case and capitals or, if `mixed`, in the cases between; letters
-// after the third follow it. Listing the folder instead would make a batch quadratic in the number of files.
+// Tries STEM + EXTENSION + SUFFIX, with the extension as in .hdr and .HDR or, if `mixed`, as in .Hdr and the
+// other mixtures. Listing the folder instead would make a batch quadratic in the number of files.
 static void find_spellings(const char *stem, const char *extension, const char *suffix, bool mixed,
                            Matches *matches)
 {
     char path[NAME_BYTES];
     const size_t start = strlen(stem);
-    if (snprintf(path, sizeof path, "%s%s%s", stem, extension, suffix) >= NAME_BYTES ||
-        (mixed && file_is_virtual(stem))) // where each try may cross a network
+    // In a virtual file system each try may cross a network.
+    if (mixed && file_is_virtual(stem))
         return;
+    if (snprintf(path, sizeof path, "%s%s%s", stem, extension, suffix) >= NAME_BYTES)
+        return;
+    // A bit for each of the first three letters. Any further ones go with the third.
     for (int capitals = 0; capitals < (*extension ? 8 : 1); capitals++) {
         if (mixed == (capitals == 0 || capitals == 7))
             continue;
@@ -188,7 +192,10 @@ bool pair_find(const char *path, Pair *pair, Arena *arena, Error *error)
     for (size_t end = strlen(copy); end > 1 && copy[end - 1] == '/'; end--)
         copy[end - 1] = '\0';
     pair->header_named = has_extension(copy, ".hdr");
-    *(pair->header_named ? &pair->header : &pair->data) = copy;
+    if (pair->header_named)
+        pair->header = copy;
+    else
+        pair->data = copy;
     const bool paired = pair->header_named ? find_data(pair, arena, error) : find_header(pair, arena, error);
     char *name = pair->data ? arena_format(arena, error, "%s", pair->data) : NULL;
     if (!name)

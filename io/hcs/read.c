@@ -91,17 +91,23 @@ static bool check_format(SumsReader *reader)
     return true;
 }
 
+static bool sane_head(const FileHead *head)
+{
+    bool sane = within(head->cube_bands, 1, MAX_BANDS) && within(head->bands, 1, head->cube_bands);
+    sane &= within(head->arithmetic, 0, ARITHMETIC_SINGLE) && within(head->noise, 0, NOISE_LOWER);
+    sane &= within(head->grouping, 0, GROUPING_COLUMNS) &&
+            within(head->groups, 1, head->grouping ? MAX_GROUPS : 1);
+    sane &=
+        head->grouping == GROUPING_COLUMNS ? within(head->column_width, 1, MAX_SIDE) : !head->column_width;
+    return sane && within(head->flags, 0, FLAG_SCALED | FLAG_WAVELENGTHS);
+}
+
 static bool read_header(SumsReader *reader, SumsHeader *header)
 {
     FileHead head;
     if (!take(reader, &head, sizeof head))
         return false;
-    if (!within(head.cube_bands, 1, MAX_BANDS) || !within(head.bands, 1, head.cube_bands) ||
-        !within(head.arithmetic, 0, ARITHMETIC_SINGLE) || !within(head.noise, 0, NOISE_LOWER) ||
-        !within(head.grouping, 0, GROUPING_COLUMNS) ||
-        !within(head.groups, 1, head.grouping ? MAX_GROUPS : 1) || !within(head.column_width, 0, MAX_SIDE) ||
-        (head.column_width > 0) != (head.grouping == GROUPING_COLUMNS) ||
-        !within(head.flags, 0, FLAG_SCALED | FLAG_WAVELENGTHS))
+    if (!sane_head(&head))
         return damaged(reader, "a setting is out of range");
     *header = (SumsHeader){.origin = arena_format(reader->arena, reader->error, "%s", reader->path),
                            .cube_bands = head.cube_bands,
@@ -158,11 +164,13 @@ static bool read_coverage(SumsReader *reader, SumsFile *file, Sums *sums)
     const Coverage part = {path,        head.identity, head.selection,  head.stamp,
                            head.wanted, head.covered,  .counts = counts};
     file->live_bands = max64(file->live_bands, counts_live_bands(&counts));
-    return join_check_pixels(sums, head.chosen, reader->path, reader->error) &&
-           sums_add_coverage(sums, &part, 1, reader->error);
+    if (!join_check_pixels(sums, head.chosen, reader->path, reader->error))
+        return false;
+    return sums_add_coverage(sums, &part, 1, reader->error);
 }
 
-// Only its coverage can tell whether the difference may be made up, so the file is first read alone.
+// Whether two headers that differ can be reconciled depends on what the file covers, so it is first read
+// alone.
 static bool join_unlike_header(const char *path, Sums *sums, Error *error)
 {
     Sums alone = {0};
@@ -180,8 +188,9 @@ static bool join_file_header(SumsReader *reader, SumsFile *file, const SumsFile 
     if (!read_header(reader, &header))
         return false;
     const bool differs = sums->part_count && headers_difference(&sums->header, &header);
-    if (!(differs ? join_unlike_header(reader->path, sums, reader->error)
-                  : join_header(sums, &header, reader->error)))
+    const bool joined = differs ? join_unlike_header(reader->path, sums, reader->error)
+                                : join_header(sums, &header, reader->error);
+    if (!joined)
         return false;
     file->groups = header.groups;
     file->bands = header.bands;
@@ -214,23 +223,12 @@ static bool read_outline(SumsReader *reader, SumsFile *file, const SumsFile *nei
     return (parts > 0 && reader->left == 0) || damaged(reader, "its length is wrong");
 }
 
-static FILE *open_stream(const char *path, int64_t *size, Error *error)
-{
-    struct stat status;
-    const bool found = stat(path, &status) == 0;
-    FILE *stream = found && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (stream)
-        *size = status.st_size;
-    else
-        error_set(error, STATUS_FILE, "%s: %s", path,
-                  found && !S_ISREG(status.st_mode) ? "not a regular file" : strerror(errno));
-    return stream;
-}
-
-// Closes the stream.
+// Closes the stream, which is NULL if it could not be opened.
 static bool open_outline(FILE *stream, int64_t size, SumsFile *file, const SumsFile *neighbour, Sums *sums,
                          Error *error)
 {
+    if (!stream)
+        return FAIL(error, STATUS_FILE, "%s: %s", file->path, strerror(errno));
     Arena arena = {0};
     SumsReader reader = {file->path, stream, size - (int64_t)sizeof(uint32_t), &arena, error};
     const bool ok = read_outline(&reader, file, neighbour, sums);
@@ -242,9 +240,12 @@ static bool open_outline(FILE *stream, int64_t size, SumsFile *file, const SumsF
 bool sums_open(const char *path, SumsFile *file, const SumsFile *neighbour, Sums *sums, Error *error)
 {
     *file = (SumsFile){.path = path, .stamp = file_stamp(path)};
-    int64_t size = 0;
-    FILE *stream = open_stream(path, &size, error);
-    return stream && open_outline(stream, size, file, neighbour, sums, error);
+    struct stat status;
+    const bool found = stat(path, &status) == 0;
+    if (found && !S_ISREG(status.st_mode))
+        return FAIL(error, STATUS_FILE, "%s: not a regular file", path);
+    return open_outline(found ? fopen(path, "rbe") : NULL, found ? status.st_size : 0, file, neighbour, sums,
+                        error);
 }
 
 bool sums_check_unchanged(const SumsFile *file, Error *error)
@@ -310,8 +311,6 @@ bool sums_from_bytes(const void *bytes, int64_t size, Sums *sums, Error *error)
     SumsFile file = {.path = "sums in memory", .bytes = bytes};
     *sums = (Sums){0};
     FILE *stream = fmemopen((void *)bytes, (size_t)size, "rb");
-    if (!stream)
-        return FAIL(error, STATUS_FILE, "%s: %s", file.path, strerror(errno));
     if (!open_outline(stream, size, &file, NULL, sums, error) || !sums_hold(sums, file.groups, error))
         return false;
     return join_moments(sums, sums_addend(&file), error);

@@ -81,7 +81,7 @@ bool sums_save(const Sums *sums, const char *path, Error *error)
     if (!writer.staged)
         return false;
     write_all(&writer, sums);
-    const bool ok = staged_sync(writer.staged, error) && staged_publish(writer.staged, error);
+    const bool ok = staged_finish(writer.staged, true, error) && staged_publish(writer.staged, error);
     staged_close(writer.staged);
     return ok;
 }

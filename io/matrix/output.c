@@ -96,34 +96,28 @@ bool output_add(Output *output, const Estimate *estimate, const Diagnosis *diagn
     return staged_check(output->data, error);
 }
 
-void output_illustrate(Output *output, const Sums *sums, const Thumbnail *scores)
+static bool end_file(Output *output, void (*write)(MatrixFile *out), OutputEnding ending, Error *error)
 {
-    output->matrices.sums = sums;
-    output->matrices.scores = scores;
+    output->matrices.facts = ending.facts;
+    output->matrices.sums = ending.sums;
+    output->matrices.scores = ending.scores;
+    write_in_c_locale(output, write);
+    output->finished = staged_finish(output->data, ending.sync && !output->printer.write, error);
+    return output->finished;
 }
 
-bool output_finish(Output *output, const Facts *facts, Error *error)
+bool output_finish(Output *output, OutputEnding ending, Error *error)
 {
     if (output->matrices.group != output->matrices.heading->groups)
         return miscounted(output, output->matrices.group, error);
-    output->matrices.facts = facts;
-    write_in_c_locale(output, output->writer->finish);
-    output->finished = staged_finish(output->data, error);
-    return output->finished;
+    return end_file(output, output->writer->finish, ending, error);
 }
 
-bool output_write_plume(Output *output, const PlumeSummary *plume, const Facts *facts, Error *error)
+bool output_write_plume(Output *output, const PlumeSummary *plume, OutputEnding ending, Error *error)
 {
     output->matrices.plume = plume;
-    output->matrices.facts = facts;
-    write_in_c_locale(output, output->writer == &html_writer ? html_write_plume : json_write_plume);
-    output->finished = staged_finish(output->data, error);
-    return output->finished;
-}
-
-bool output_sync(Output *output, Error *error)
-{
-    return output->printer.write || staged_sync(output->data, error);
+    return end_file(output, output->writer == &html_writer ? html_write_plume : json_write_plume, ending,
+                    error);
 }
 
 static bool print(const Printer *printer, const char *bytes, size_t size, Error *error)

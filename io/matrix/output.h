@@ -14,6 +14,13 @@ typedef struct {
     void *user;
 } Printer;
 
+typedef struct {
+    const Facts *facts;
+    const Sums *sums;        // or NULL; a report shows the pixels of each cube
+    const Thumbnail *scores; // or NULL; a report shows them too
+    bool sync;               // see staged_finish
+} OutputEnding;
+
 typedef struct Output Output;
 
 // Call in this order, with output_add once for each group. Nothing is visible before output_publish, and
@@ -22,15 +29,12 @@ Output *output_open(const char *path, const Printer *printer, Error *error); // 
 bool output_begin(Output *output, const Heading *heading, Error *error);
 // `diagnosis` may be NULL unless the format is HTML or PNG.
 bool output_add(Output *output, const Estimate *estimate, const Diagnosis *diagnosis, Error *error);
-// Optional: a report also shows the pixels of each cube, and the scores. Either may be NULL.
-void output_illustrate(Output *output, const Sums *sums, const Thumbnail *scores);
-bool output_finish(Output *output, const Facts *facts, Error *error);
-bool output_sync(Output *output, Error *error); // optional; see staged_sync
+bool output_finish(Output *output, OutputEnding ending, Error *error);
 bool output_publish(Output *output, Error *error);
 void output_close(Output *output); // takes NULL
 
 // In place of output_begin, output_add and output_finish, for JSON or HTML.
-bool output_write_plume(Output *output, const PlumeSummary *plume, const Facts *facts, Error *error);
+bool output_write_plume(Output *output, const PlumeSummary *plume, OutputEnding ending, Error *error);
 
 // The JSON line of an input that failed.
 bool output_print_failure(const Printer *printer, const char *input, const Error *failure, Error *error);

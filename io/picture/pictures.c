@@ -111,7 +111,7 @@ bool pictures_finish(Pictures *pictures, bool sync, Error *error)
         return true;
     if (!thumbnail_stretch(&pictures->for_preview, error) || !write_preview(pictures, error))
         return false;
-    return sync ? staged_sync(pictures->preview, error) : staged_finish(pictures->preview, error);
+    return staged_finish(pictures->preview, sync, error);
 }
 
 bool pictures_publish(const Pictures *pictures, Error *error)

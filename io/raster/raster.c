@@ -197,18 +197,13 @@ bool raster_write(Raster *raster, Window window, const float *values, Error *err
     return true;
 }
 
-bool raster_finish(Raster *raster, Error *error)
+bool raster_finish(Raster *raster, bool sync, Error *error)
 {
     // What was never written would read as zeros.
     if (atomic_load(&raster->values_written) < raster->bands * raster->window.lines * raster->window.samples)
         return FAIL(error, STATUS_FILE, "%s: some pixels were never written; report this bug", raster->path);
-    raster->finished = staged_finish(raster->data, error);
+    raster->finished = staged_finish(raster->data, sync, error);
     return raster->finished;
-}
-
-bool raster_sync(Raster *raster, Error *error)
-{
-    return staged_sync(raster->data, error);
 }
 
 bool raster_publish(Raster *raster, Error *error)

@@ -129,7 +129,8 @@ static void a_failed_header_keeps_the_earlier_pair(void **state)
     limit_file_size(100);
     Output *output = output_open("cov.bin", NULL, &error);
     const bool ok = output && output_begin(output, &heading, &error) &&
-                    output_add(output, estimates, NULL, &error) && output_finish(output, &some_facts, &error);
+                    output_add(output, estimates, NULL, &error) &&
+                    output_finish(output, (OutputEnding){.facts = &some_facts}, &error);
     output_close(output);
     lift_file_size_limit();
     assert_false(ok);

@@ -12,7 +12,9 @@ void write_result(const char *path, const Printer *printer, const Heading *headi
     assert_ok(output && output_begin(output, heading, &error), &error);
     for (int64_t i = 0; i < heading->groups; i++)
         assert_ok(output_add(output, &estimates[i], diagnoses ? &diagnoses[i] : NULL, &error), &error);
-    assert_ok(output_finish(output, &some_facts, &error) && output_publish(output, &error), &error);
+    assert_ok(output_finish(output, (OutputEnding){.facts = &some_facts}, &error) &&
+                  output_publish(output, &error),
+              &error);
     output_close(output);
 }
 

@@ -123,7 +123,7 @@ static void numbers_keep_their_bits_and_are_printed_at_the_end(void **state)
     Output *output = output_open("-", &(Printer){collect, printed}, &error);
     unsetenv("TMPDIR");
     assert_ok(output && output_begin(output, &heading, &error) && output_add(output, &random, NULL, &error) &&
-                  output_finish(output, &some_facts, &error),
+                  output_finish(output, (OutputEnding){.facts = &some_facts}, &error),
               &error);
     assert_int_equal(ftell(printed), 0);
     assert_ok(output_publish(output, &error), &error);
@@ -171,7 +171,7 @@ static void an_incomplete_result_is_not_published(void **state)
     Error error = {0};
     Output *output = output_open("out.json", NULL, &error);
     assert_ok(output && output_begin(output, &plain, &error), &error);
-    assert_false(output_finish(output, &some_facts, &error));
+    assert_false(output_finish(output, (OutputEnding){.facts = &some_facts}, &error));
     assert_false(output_publish(output, &error));
     output_close(output);
     assert_folder_holds("");
