@@ -46,7 +46,7 @@ void layers_close(LayerReaders *readers)
         return;
     for (int64_t i = 0; i < readers->count; i++)
         layer_close(&readers->items[i]);
-    arena_free(&(Arena){readers->arena.last});
+    arena_free(&readers->arena);
 }
 
 static int32_t group_with_id(const Layers *layers, int64_t id)

@@ -395,5 +395,5 @@ void stream_close(Stream *stream)
     }
     pthread_cond_destroy(&stream->changed);
     pthread_mutex_destroy(&stream->lock);
-    arena_free(&(Arena){stream->arena.last});
+    arena_free(&stream->arena);
 }
