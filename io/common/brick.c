@@ -21,6 +21,17 @@ static char *corner(Brick brick, Strides strides, Window part, int64_t band, int
     return brick.values + (line * strides.line + sample * strides.sample + band * strides.band) * size;
 }
 
+// The processor does not foresee short runs that lie far apart, so their cache lines are asked for early.
+static void copy_runs(char *to, const char *from, CopyLoop loop, int64_t run)
+{
+    enum { LINE = 64, SHORT_RUN = 512, RUNS_AHEAD = 8 };
+    for (int64_t i = 0; i < loop.count; i++, to += loop.to_step, from += loop.from_step) {
+        for (int64_t at = 0; run <= SHORT_RUN && at < run + LINE; at += LINE)
+            __builtin_prefetch(to + RUNS_AHEAD * loop.to_step + at, 1);
+        memcpy(to, from, (size_t)run);
+    }
+}
+
 void brick_copy(const Cube *cube, Brick to, int64_t to_band, Brick from, int64_t from_band, int64_t count)
 {
     const int64_t size = type_bytes(cube->type);
@@ -43,7 +54,5 @@ void brick_copy(const Cube *cube, Brick to, int64_t to_band, Brick from, int64_t
     char *target = corner(to, out, part, to_band, size);
     const char *origin = corner(from, in, part, from_band, size);
     for (int64_t i = 0; i < outer.count; i++)
-        for (int64_t j = 0; j < middle.count; j++)
-            memcpy(target + i * outer.to_step + j * middle.to_step,
-                   origin + i * outer.from_step + j * middle.from_step, (size_t)run);
+        copy_runs(target + i * outer.to_step, origin + i * outer.from_step, middle, run);
 }
