@@ -60,6 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", default="cpu", help="(default: cpu)")
     add("--repeats", type=int, default=3, help="runs of each command (default: 3)")
     add("--python", default=sys.executable, help="the Python that has the peers, or none (default: this one)")
+    add("--only", default="", metavar="SUFFIX", help="of the containers, only those such as .nc")
     add("--lines", type=int, default=sys.maxsize, help="the most lines in any scene, for a quick look")
     return parser.parse_args()
 
@@ -155,7 +156,8 @@ def run_suite(name: str, folder: Path, arguments: argparse.Namespace) -> list[bo
     suite = SUITES[name]
     scene = scene_of(suite.recipe, folder, arguments)
     print_heading()
-    return [time_container(scene, container, suite.variants, arguments) for container in suite.containers]
+    containers = [container for container in suite.containers if container.suffix.endswith(arguments.only)]
+    return [time_container(scene, container, suite.variants, arguments) for container in containers]
 
 
 def main() -> int:

@@ -6,7 +6,9 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from envi import open_cube
@@ -31,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--hsicov", type=Path, default=Path(__file__).parent.parent / "build/hsicov", help="the program")
     add("--scene", type=Path, metavar="FILE.hdr", help="time this ENVI cube in place of a suite")
     add("--folder", type=Path, help="where scenes are made and then removed; needs up to 11 GB")
-    add("--device", default="cpu", help="for --scene, batch, apply, filters and cold (default: cpu)")
+    add("--device", default="cpu", help="for --scene, and the suites that name none (default: cpu)")
     add("--repeats", type=int, default=3, help="runs of each command (default: 3)")
     add("--peers", default=",".join(PEERS), help="those to run where found, or none (default: %(default)s)")
     add("--python", default=sys.executable, help="the Python that has the peers (default: this one)")
@@ -62,18 +64,21 @@ def describe_machine(devices: str) -> str:
     )
 
 
-def run_case(settings: Settings, case: Case, arguments: argparse.Namespace) -> bool:
+def run_cases(
+    settings: Settings, recipe: Recipe, cases: Iterable[Case], arguments: argparse.Namespace
+) -> bool:
     with tempfile.TemporaryDirectory(prefix="hsicov-bench-", dir=arguments.folder) as name:
         folder = Path(name).resolve()
         if arguments.scene:
             cube = open_cube(arguments.scene)
             scene = Scene(cube, cube.pixels())
         else:
-            lines = min(case.recipe.lines, arguments.lines or case.recipe.lines)
-            scene = make_scene(replace(case.recipe, lines=lines), folder / "scene")
-        trial = Trial(settings, case, scene, folder)
+            lines = min(recipe.lines, arguments.lines or recipe.lines)
+            scene = make_scene(replace(recipe, lines=lines), folder / "scene")
+        trials = [Trial(settings, case, scene, folder) for case in cases]
         os.sync()  # or writing the scene back would compete with the runs
-        return trial.run()
+        passed = [trial.run() for trial in trials]
+        return all(passed)
 
 
 def main() -> int:
@@ -97,7 +102,8 @@ def main() -> int:
     print(f"`python3 {' '.join(sys.argv)}` on {describe_machine(devices)}.")
     print(KEY.format(repeats=arguments.repeats, slow=SLOW_SECONDS))
     print_heading()
-    passed = [run_case(settings, case, arguments) for case in cases]
+    by_scene = groupby(cases, lambda case: case.recipe)
+    passed = [run_cases(settings, recipe, sharing, arguments) for recipe, sharing in by_scene]
     return 0 if all(passed) else 1
 
 

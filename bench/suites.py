@@ -55,11 +55,11 @@ def suites(device: str) -> dict[str, list[Case]]:
     on = f"--device {device}"
     gpu = device != "cpu"
     devices = (GPU, CPU, AUTO)
-    routes = (f"{GPU} --gpu-route fp64", f"{GPU} --max-launch-ms 1 --gpu-memory 256M")
-    float_routes = (f"{GPU} --gpu-route int8", f"{GPU} --precision single")
+    either = devices if gpu else (on,)
     # A column's covariance can be inverted only if more of its pixels differ than there are bands.
     radiance = Recipe(EIGHT_GB // 2 if gpu else HALF_GB, "float32", tile_lines=499)
-    applied, apply_peers = (Recipe(EIGHT_GB), ("cupy",)) if gpu else (Recipe(HALF_GB), ("spectral", "blocks"))
+    counts = Recipe(EIGHT_GB if gpu else HALF_GB)
+    apply_peers = ("cupy",) if gpu else ("spectral", "blocks")
     cpu_ceilings = (Ceiling.MULTIPLYING, Ceiling.READING)
     floor = (Ceiling.BUS, Ceiling.READING) if gpu else (Ceiling.READING,)  # of one pass
     return {
@@ -70,7 +70,6 @@ def suites(device: str) -> dict[str, list[Case]]:
                 CPU_PEERS,
                 ceilings=(Ceiling.AVX2, *cpu_ceilings),
             ),
-            *(Case(recipe, (CPU,), NUMPY_PEERS) for recipe in layouts(HALF_GB)),
             Case(
                 Recipe(HALF_GB // 2, "float32"),
                 (CPU, f"{CPU} --cpu-kernel avx2", f"{CPU} --precision single"),
@@ -78,33 +77,34 @@ def suites(device: str) -> dict[str, list[Case]]:
                 ceilings=(Ceiling.DSYRK, Ceiling.DSYRK_AVX2, *cpu_ceilings),
             ),
         ],
-        "floats": [
-            Case(Recipe(EIGHT_GB), (CPU,), ceilings=cpu_ceilings),
+        "gpu": [
+            Case(Recipe(EIGHT_GB), devices, GPU_PEERS, ceilings=(Ceiling.BUS, *cpu_ceilings)),
+            Case(
+                Recipe(EIGHT_GB // 2, "float32"), devices, GPU_PEERS, ceilings=(Ceiling.DSYRK, *cpu_ceilings)
+            ),
+            Case(Recipe(HALF_GB), devices, ("blocks",)),
+        ],
+        "routes": [
+            Case(
+                Recipe(EIGHT_GB),
+                (GPU, f"{GPU} --gpu-route fp64", f"{GPU} --max-launch-ms 1 --gpu-memory 256M"),
+            ),
             Case(
                 Recipe(EIGHT_GB // 2, "float32"),
-                (CPU, f"{CPU} --cpu-kernel avx512"),
-                ("blocks",),
-                ceilings=(Ceiling.DSYRK, *cpu_ceilings),
+                (GPU, f"{GPU} --gpu-route int8", f"{GPU} --precision single"),
             ),
         ],
+        "layouts": [Case(recipe, (on,), () if gpu else NUMPY_PEERS) for recipe in layouts(counts.lines)],
         "memory": [Case(Recipe(10 * HALF_GB), (CPU, f"{CPU} --memory 8M"))],
-        "gpu": [
-            Case(Recipe(EIGHT_GB), (*devices, *routes), GPU_PEERS, ceilings=(Ceiling.BUS, *cpu_ceilings)),
-            *(Case(recipe, (GPU,)) for recipe in layouts(EIGHT_GB)),
-            Case(Recipe(EIGHT_GB // 2, "float32"), (*devices, *float_routes), GPU_PEERS),
-            *(Case(Recipe(lines), devices, ("blocks",)) for lines in (4 * HALF_GB, HALF_GB // 5)),
-        ],
         "batch": [
             Case(Recipe(64, bands=224, samples=64), (on,), copies=200),
-            Case(Recipe(20 * HALF_GB), devices if gpu else (on,)),
-            Case(Recipe(HALF_GB), devices if gpu else (on,), copies=20, ceilings=(Ceiling.READING,)),
+            Case(Recipe(20 * HALF_GB), either),
+            Case(Recipe(HALF_GB), either, copies=20, ceilings=(Ceiling.READING,)),
         ],
-        "apply": [
-            Case(applied, (on,), ceilings=floor),
-            *(Case(applied, (on,), apply_peers, task) for task in ("pca", "rx", "columns")),
-        ],
+        "apply": [Case(counts, either, apply_peers, task, ceilings=floor) for task in ("pca", "rx")],
+        "columns": [Case(counts, either, apply_peers, "columns", ceilings=floor)],
         "filters": [
-            Case(radiance, (on,), apply_peers, task, ceilings=floor) for task in ("mf", "mf-columns")
+            Case(radiance, either, apply_peers, task, ceilings=floor) for task in ("mf", "mf-columns")
         ],
         "window": [
             Case(Recipe(HALF_GB // 2, "float32", tile_lines=499), (on,), task=task, first_band=200)

@@ -45,7 +45,7 @@ class Trial:
         self.task_words = TASK_WORDS[case.task]
         if case.first_band > 1:
             self.task_words = [*self.task_words, "--bands", f"{case.first_band}-{scene.cube.shape[2]}"]
-        self.out, self.target = folder / "out", folder / "target.txt"
+        self.out, self.target = folder / "out", folder / f"target{case.first_band}.txt"
         np.savetxt(self.target, target_of(chosen.tile.shape[2]))
         self.inputs = [scene.cube.header] if case.copies == 1 else self.copy_scene()
         suffix = ".img" if case.task in RASTER_TASKS else ".bin"
