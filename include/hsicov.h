@@ -171,6 +171,7 @@ typedef struct hsicov_components {
     int64_t count, bands, eigenvalue_count;
     const double *mean, *eigenvalues;
     const double *weights; /* count x bands */
+    int scaled;            /* non-zero if they are of scaled values, as a denoised cube then is */
 } hsicov_components;
 
 int hsicov_get_components(hsicov *handle, const hsicov_model *model, hsicov_components *components);

@@ -176,7 +176,8 @@ int hsicov_get_components(hsicov *handle, const hsicov_model *model, hsicov_comp
                                       .eigenvalue_count = fitted->components.used_bands,
                                       .mean = fitted->mean,
                                       .eigenvalues = fitted->components.eigenvalues,
-                                      .weights = fitted->components.weights};
+                                      .weights = fitted->components.weights,
+                                      .scaled = model->origin.sums.header.scaled};
     return HSICOV_OK;
 }
 

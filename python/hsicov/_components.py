@@ -18,6 +18,12 @@ Self = TypeVar("Self", bound="Transformer")
 COMPONENT = "component"  # the dimension of labelled scores
 
 
+def _column_names(x: Any) -> Any:
+    """Of a data frame. Like scikit-learn, it takes only text for a name."""
+    names = list(getattr(x, "columns", ()))
+    return np.array(names, object) if names and all(isinstance(name, str) for name in names) else None
+
+
 class Transformer(Estimator):
     _task: ClassVar[int]
     n_components: float | None
@@ -34,6 +40,8 @@ class Transformer(Estimator):
         keywords = self.get_params()
         wanted = keywords.pop("n_components")
         del keywords["axis"]
+        if "where" in keywords:
+            raise ValueError("where= belongs to one X, so give it to fit and transform")
         if wanted is None or isinstance(wanted, numbers.Integral):
             return {"components": wanted, **keywords}
         if self._task == _library.PCA and isinstance(wanted, numbers.Real) and 0 < float(wanted) < 1:
@@ -49,6 +57,9 @@ class Transformer(Estimator):
                 f"X has {cube.values.shape[-1]} features, but {type(self).__name__} is expecting {expected} "
                 "features as input: the bands that it was fitted to"
             )
+        names = _column_names(x) if fitted else None
+        if names is not None and not np.array_equal(names, getattr(self, "feature_names_in_", names)):
+            raise ValueError("The feature names should match those that were passed during fit, in order")
         return cube
 
     def _sum_noise(self, cube: Cube | None) -> Stats | None:
@@ -57,10 +68,14 @@ class Transformer(Estimator):
     def _options_beside_stats(self, where: Any) -> dict[str, str]:
         of_arrays = dict.fromkeys(("dim", "progress", *BAND_FACTS))
         options = _options.spell({**self._keywords(), **of_arrays})
-        refuse_beside_stats(options if where is None else {"where": ""}, "bands", "wavelengths", "where")
+        refuse_beside_stats(options, "bands", "wavelengths")
+        if where is not None:
+            raise ValueError("where= cannot change a Stats; give it to hsicov.stats")
         return options
 
     def _fit(self: Self, x: Any, where: Any, noise: Stats | None, adding: bool) -> Self:
+        if noise is not None and (self._task != _library.MNF or not isinstance(noise, Stats)):
+            raise ValueError("noise= of fit is for MNF, and takes a Stats; MNF(noise=) names a neighbour")
         cube = None if isinstance(x, Stats) else self._open(x, where, adding)
         options = self._options_beside_stats(where) if cube is None else cube.options
         if adding and "trim" in options:
@@ -80,20 +95,27 @@ class Transformer(Estimator):
             name: options[name] for name in (*MODEL_OPTIONS, "noise", "scaled", "threads") if name in options
         }
         model = Model(Training(self._task, needed, stats, noise))
-        self._describe(model, None if cube is None or cube.paths else cube.values.shape[-1])
+        self._describe(model)
+        self._describe_features(
+            None if cube is None or cube.paths else cube.values.shape[-1], _column_names(x)
+        )
         return self
 
-    def _describe(self, model: Model, cube_bands: int | None) -> None:
+    def _describe(self, model: Model) -> None:
         self._model = model
         self.stats_: Stats = model.training.stats
-        self.mean_, self.eigenvalues_, self.components_ = model.components()
+        self.mean_, self.eigenvalues_, self.components_, self._scaled = model.components()
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_samples_ = self.stats_.count
         self.explained_variance_ = self.eigenvalues_[: self.n_components_]
         self.explained_variance_ratio_ = self.explained_variance_ / self.eigenvalues_.sum()
-        vars(self).pop("n_features_in_", None)
-        if cube_bands:
-            self.n_features_in_ = cube_bands
+
+    def _describe_features(self, count: int | None, names: Any) -> None:
+        """scikit-learn wants an attribute to be absent where it is not known."""
+        for attribute, value in (("n_features_in_", count), ("feature_names_in_", names)):
+            vars(self).pop(attribute, None)
+            if value is not None:
+                setattr(self, attribute, value)
 
     def _fitted(self) -> Model:
         if not hasattr(self, "_model"):
@@ -110,7 +132,7 @@ class Transformer(Estimator):
     def partial_fit(
         self: Self, X: Any, y: Any = None, *, where: Any = None, noise: Stats | None = None
     ) -> Self:
-        """Adds more pixels. The result is that of one fit to all of them."""
+        """Adds more pixels, as if all were fitted at once. MNF pairs no neighbours across two calls."""
         return self._fit(X, where, noise, adding=hasattr(self, "_model"))
 
     def transform(self, X: Any, *, where: Any = None) -> Any:
@@ -140,8 +162,7 @@ class Transformer(Estimator):
         values = model.apply(cube, 0 if cube.paths else cube.values.shape[-1])
         if cube.labelled is None:
             return _raster.like_input(values, cube, "band")
-        scaled = cube.options.get("scaled") == "true"
-        return _xarray.label_rebuilt(np.moveaxis(values, -1, cube.axis), cube.labelled, scaled)
+        return _xarray.label_rebuilt(np.moveaxis(values, -1, cube.axis), cube.labelled, self._scaled)
 
 
 class PCA(Transformer):

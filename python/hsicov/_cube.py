@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 import sys
 from dataclasses import dataclass, field, replace
@@ -17,16 +18,6 @@ Floats = NDArray[np.float64]
 BAND_FACTS = ("wavelengths", "fwhm", "gains", "offsets")
 MOST_BANDS = 16384
 LARGE_VALUES = 1 << 20
-FILE_OPTIONS = {
-    "mask",
-    "classes",
-    "exclude",
-    "stats-exclude",
-    "target",
-    "absorption",
-    "noise-model",
-    "config",
-}
 # Options for which it matters where in the image a pixel lies.
 POSITIONAL = {"noise", "columns", "window", "exclude", "stats-exclude", "mask", "classes", "config"}
 
@@ -61,7 +52,7 @@ class Cube:
 
     @property
     def named_files(self) -> list[str]:
-        options = (value for name, value in self.options.items() if name in FILE_OPTIONS)
+        options = (value for name, value in self.options.items() if name in _options.FILE_OPTIONS)
         return [*self.paths, *options]
 
     def without(self, *options: str) -> Cube:
@@ -78,15 +69,30 @@ def is_dask(value: object) -> bool:
     return module is not None and isinstance(value, module.Array)
 
 
-def names_files(x: object) -> bool:
+def _names_files(x: object) -> bool:
     return _options.is_path(x) or (isinstance(x, list | tuple) and bool(x) and all(map(_options.is_path, x)))
 
 
-def as_numbers(name: str, given: Any) -> Any:
+def _carries_more_than_values(item: object) -> bool:
+    return isinstance(item, np.ma.MaskedArray) or is_dask(item) or _xarray.is_labelled(item)
+
+
+def _as_numbers(name: str, given: Any) -> Any:
     """An array of a type that the library reads. Any other type is converted, and so copied."""
+    if _xarray.is_labelled(given):  # a layer
+        given = _xarray.layer_values(given.variable)
     if hasattr(given, "toarray"):
         raise ValueError(f"{name} is sparse, which is not supported; give {name}.toarray()")
-    array = given if is_dask(given) or isinstance(given, np.ma.MaskedArray) else np.asarray(given)
+    if isinstance(given, list | tuple) and any(map(_carries_more_than_values, given)):
+        raise ValueError(
+            f"{name} is a list of masked, dask or labelled arrays; join them with their own library, or add "
+            "their hsicov.stats"
+        )
+    array = given if is_dask(given) else np.asanyarray(given)  # a variable of netCDF4 gives a masked array
+    if isinstance(array, np.ndarray) and not isinstance(array, np.ma.MaskedArray):
+        array = np.asarray(array)
+    if array.dtype == object and not array.ndim:
+        raise ValueError(f"{name} is a {type(given).__name__}; give an array, a path or a list of paths")
     if f"{array.dtype.kind}{array.dtype.itemsize}" in TYPES:
         return array
     if array.dtype.kind == "c":
@@ -97,7 +103,7 @@ def as_numbers(name: str, given: Any) -> Any:
 
 
 def _fit_layer(name: str, layer: Any, shape: tuple[int, ...], axis: int) -> Any:
-    layer = as_numbers(name, layer)
+    layer = _as_numbers(name, layer)
     if layer.ndim == len(shape) + 1 and layer.shape[axis] == 1:
         layer = layer.squeeze(axis)
     if layer.shape == shape:
@@ -123,8 +129,8 @@ def _check_shape(values: Any, axis: int) -> None:
             f"x has the shape {values.shape}, and needs an axis of bands and one of pixels. "
             "Reshape your data: x[None] is one pixel"
         )
-    if not -values.ndim <= axis < values.ndim:
-        raise ValueError(f"axis={axis}, but x has {values.ndim} axes")
+    if not isinstance(axis, numbers.Integral) or not -values.ndim <= axis < values.ndim:
+        raise ValueError(f"axis={axis!r}, but it names the axis of the bands, and x has {values.ndim}")
     if not values.size:
         lacking = "sample" if values.shape[axis] else "feature"  # as scikit-learn calls pixels and bands
         raise ValueError(f"x has 0 {lacking}(s) (shape={values.shape}) while a minimum of 1 is required.")
@@ -135,25 +141,45 @@ def _check_shape(values: Any, axis: int) -> None:
         )
 
 
-def _take_window(keywords: dict[str, Any], pixel_axes: int) -> tuple[slice, ...]:
+def _as_slice(keyword: str, span: Any, size: int) -> slice:
+    if span is None or isinstance(span, slice):
+        return span or slice(None)
+    if not isinstance(span, range) or not span or span.step < 0 or span[0] < 0 or span[-1] >= size:
+        raise ValueError(f"{keyword}={span!r}: give a slice, or a rising range within range(0, {size})")
+    return slice(span.start, span.stop, span.step)
+
+
+def _take_window(keywords: dict[str, Any], pixel_shape: tuple[int, ...]) -> tuple[slice, ...]:
     """An index of the pixels for lines= and samples=."""
-    spans = [keywords.pop(name, None) for name in ("lines", "samples")]
-    if spans == [None, None]:
+    lines, samples = keywords.pop("lines", None), keywords.pop("samples", None)
+    if lines is None and samples is None:
         return ()
-    if pixel_axes < 2 or not all(isinstance(span, slice | range | None) for span in spans):
-        raise ValueError("lines= and samples= take ranges, such as range(0, 100), of an image")
-    chosen = [slice(None) if span is None else slice(span.start, span.stop, span.step) for span in spans]
-    return (*[slice(None)] * (pixel_axes - 2), *chosen)
+    if len(pixel_shape) < 2:
+        raise ValueError("lines= and samples= are for an image, and x is a table of pixels")
+    if samples is not None and keywords.get("columns"):
+        # The library would number the columns from the window's edge, and so mistake them for others.
+        raise ValueError("samples= and columns= go together only for a file; slice x instead")
+    *images, line_count, sample_count = pixel_shape
+    window = _as_slice("lines", lines, line_count), _as_slice("samples", samples, sample_count)
+    return (*[slice(None)] * len(images), *window)
 
 
-def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, Any]) -> Cube:
-    values = as_numbers("x", x)
+def _as_float16(nodata: Any) -> Any:
+    """float16 is read as float32, but holds the fill in its own precision: -9999 is -10000 there."""
+    return nodata if isinstance(nodata, str) else np.asarray(nodata).astype(np.float16)
+
+
+def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, Any], labelled: Any) -> Cube:
+    if "variable" in keywords or "band_axis" in keywords:
+        raise ValueError("variable= and band_axis= are for files; the bands of an array are along axis=")
+    values = _as_numbers("x", x)
     _check_shape(values, axis)
+    if "nodata" in keywords and getattr(x, "dtype", None) in ("<f2", ">f2"):
+        keywords["nodata"] = _as_float16(keywords["nodata"])
     axis %= values.ndim
     values = values.transpose(*(other for other in range(values.ndim) if other != axis), axis)
     layers = {name: _fit_layer(f"{name}=", layer, values.shape[:-1], axis) for name, layer in layers.items()}
-    labelled = keywords.pop("labelled", None)
-    if window := _take_window(keywords, values.ndim - 1):
+    if window := _take_window(keywords, values.shape[:-1]):
         values, layers = values[window], {name: layer[window] for name, layer in layers.items()}
         _check_shape(values, -1)
         if labelled is not None:
@@ -161,21 +187,18 @@ def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, A
     if not is_dask(values):
         layers = {name: layer.compute() if is_dask(layer) else layer for name, layer in layers.items()}
     bands = values.shape[-1]
-    given = {name: keywords.pop(name, None) for name in BAND_FACTS}
-    facts = {name: _band_fact(name, fact, bands) for name, fact in given.items() if fact is not None}
+    facts = {name: _band_fact(name, keywords.pop(name), bands) for name in BAND_FACTS if name in keywords}
     options = _options.spell(keywords, bands)
     return Cube(options, values=values, band_facts=facts, axis=axis, labelled=labelled, **layers)
 
 
 def _open_files(x: Any, layers: dict[str, Any], keywords: dict[str, Any]) -> Cube:
     for name in BAND_FACTS:
-        if keywords.pop(name, None) is not None:
+        if name in keywords:
             raise ValueError(f"{name}= is for arrays, as a file has its own; wavelength_range= chooses bands")
-    layers = {name: np.asanyarray(as_numbers(f"{name}=", layer)) for name, layer in layers.items()}
-    if (
-        any(layer.ndim != 2 for layer in layers.values())
-        or len({layer.shape for layer in layers.values()}) > 1
-    ):
+    layers = {name: np.asanyarray(_as_numbers(f"{name}=", layer)) for name, layer in layers.items()}
+    shapes = {layer.shape for layer in layers.values()}
+    if len(shapes) > 1 or any(len(shape) != 2 for shape in shapes):
         raise ValueError("where= and by= need the shape (lines, samples) where x is a file")
     paths = tuple(map(os.fspath, [x] if _options.is_path(x) else x))
     return Cube(_options.spell(keywords), paths, not _options.is_path(x), **layers)
@@ -186,23 +209,22 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     keywords = {name: value for name, value in keywords.items() if value is not None}
     progress = bool(keywords.pop("progress", True))
     dim = keywords.pop("dim", None)
-    given: dict[str, Any] = {name: keywords.pop(name) for name in ("where", "by") if name in keywords}
-    layers = {name: layer for name, layer in given.items() if not _options.is_path(layer)}
-    options = {"where": "mask", "by": "classes"}
-    layer_files = {options[name]: os.fspath(layer) for name, layer in given.items() if name not in layers}
+    # Layers that are files stay among the keywords.
+    arrays = [name for name in ("where", "by") if name in keywords and not _options.is_path(keywords[name])]
+    layers: dict[str, Any] = {name: keywords.pop(name) for name in arrays}
     wavelengths = keywords.get("wavelengths")
     if wavelengths is not None and (isinstance(wavelengths, str) or np.ndim(wavelengths) == 2):
         keywords["wavelength_range"] = keywords.pop("wavelengths")
     if _xarray.is_labelled(x):
-        x, axis, layers, keywords = _xarray.unwrap(x, axis, dim, layers, keywords)
+        axis = _xarray.find_axis(x, axis, dim)
+        values, layers, keywords = _xarray.unwrap(x, axis, layers, keywords)
+        cube = _open_array(values, axis, layers, keywords, labelled=x)
     elif dim is not None:
         raise ValueError("dim= is for an xarray.DataArray; use axis=")
-    if not names_files(x):
-        cube = _open_array(x, -1 if axis is None else axis, layers, keywords)
+    elif not _names_files(x):
+        cube = _open_array(x, -1 if axis is None else axis, layers, keywords, labelled=None)
     elif axis in (None, -1):
         cube = _open_files(x, layers, keywords)
     else:
-        raise ValueError(
-            "axis= is for arrays; for a file that does not say which axis has its bands, use band_axis="
-        )
-    return replace(cube, options={**cube.options, **layer_files}, progress=progress)
+        raise ValueError("axis= is for arrays; if a file does not say where its bands are, use band_axis=")
+    return replace(cube, progress=progress)

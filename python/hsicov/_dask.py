@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ._cube import Cube
+from ._options import FILE_OPTIONS, keyword_for
 from ._stats import Stats, join
 
 BRANCHES = 8
@@ -22,19 +23,20 @@ NOISE_REACH = {"lowerright": (1, 1), "lowerleft": (1, 1), "right": (0, 1), "lowe
 WHOLE_IMAGE_OPTIONS = ("mask", "classes", "exclude", "stats-exclude", "trim", "config")
 
 
-def _split(cube: Cube, whole_axes: list[int]) -> tuple[Cube, dict[str, Any]]:
+def _split(cube: Cube, whole_images: bool = False) -> tuple[Cube, dict[str, Any]]:
     """What a task needs to know, and the arrays, in like chunks that hold all the bands."""
     import dask.array
 
     for name in WHOLE_IMAGE_OPTIONS:
         if name in cube.options:
-            keyword = {"mask": "a file for where", "classes": "a file for by"}.get(
-                name, name.replace("-", "_")
-            )
-            raise ValueError(f"{keyword}= needs the whole image, and x is a dask array; give x.compute()")
-    ndim = cube.values.ndim
-    joined = {axis % ndim for axis in (*whole_axes, -1) if axis >= -ndim}
-    values = cube.values
+            what = f"a file for {keyword_for(name)}=" if name in FILE_OPTIONS else f"{name}="
+            raise ValueError(f"{what} needs the whole image, and x is a dask array; give x.compute()")
+    values, ndim = cube.values, cube.values.ndim
+    joined = {ndim - 1}
+    if whole_images or "columns" in cube.options:
+        joined.add(ndim - 2)
+    if whole_images and ndim > 2:
+        joined.add(ndim - 3)
     if any(values.numblocks[axis] > 1 for axis in joined):
         # Joining chunks along one axis must not make them too large, so the others may be cut anew.
         pieces = math.prod(values.numblocks[axis] for axis in joined)
@@ -45,9 +47,8 @@ def _split(cube: Cube, whole_axes: list[int]) -> tuple[Cube, dict[str, Any]]:
         if layer is not None:
             arrays[name] = dask.array.asanyarray(layer).rechunk(values.chunks[:-1])
     options = {"threads": "1", **cube.options}  # dask runs a task on each core
-    return replace(
-        cube, options=options, values=None, where=None, by=None, labelled=None, progress=False
-    ), arrays
+    plain = replace(cube, options=options, values=None, where=None, by=None, labelled=None, progress=False)
+    return plain, arrays
 
 
 def _reach_for_noise(arrays: dict[str, Any], noise: str) -> dict[str, Any]:
@@ -60,11 +61,9 @@ def _reach_for_noise(arrays: dict[str, Any], noise: str) -> dict[str, Any]:
         for axis, reaches in reach
         if reaches and axis >= 0 and arrays["values"].numblocks[axis] > 1
     }
-    return (
-        {name: dask.array.overlap.overlap(array, depth, "none") for name, array in arrays.items()}
-        if depth
-        else arrays
-    )
+    if not depth:
+        return arrays
+    return {name: dask.array.overlap.overlap(array, depth, "none") for name, array in arrays.items()}
 
 
 def _sum_chunk(sum_cube: Callable[[Cube], Stats | None], plain: Cube, **chunks: Any) -> Stats | None:
@@ -80,7 +79,7 @@ def reduce(cube: Cube, sum_cube: Callable[[Cube], Stats | None]) -> Stats | None
     """Sums each chunk, and joins the sums in a tree whose order is fixed."""
     from dask.delayed import delayed
 
-    plain, arrays = _split(cube, [-2] if "columns" in cube.options else [])
+    plain, arrays = _split(cube)
     noise = cube.options.get("noise", "none").lower()
     if noise in NOISE_REACH:
         arrays = _reach_for_noise(arrays, noise)
@@ -107,8 +106,7 @@ def map_chunks(
     """A lazy array of the first `outputs` values that `function` gives for each pixel."""
     import dask.array
 
-    whole_axes = [-3, -2] if whole_images else [-2] * ("columns" in cube.options)
-    plain, arrays = _split(cube, whole_axes)
+    plain, arrays = _split(cube, whole_images)
     ndim = cube.values.ndim
     indexed = [item for array in arrays.values() for item in (array, tuple(range(array.ndim)))]
     return dask.array.blockwise(

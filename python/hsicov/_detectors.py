@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _dask, _library, _options, _raster
-from ._cube import Cube, open_cube
+from . import _dask, _images, _library, _options, _raster, _xarray
+from ._cube import Cube, Floats, open_cube
 from ._model import MODEL_OPTIONS, Model, Training, refuse_beside_stats, sum_for_model
 from ._stats import Stats, load
 
@@ -18,37 +18,45 @@ def _bands_alone(cube: Cube) -> Cube:
     return replace(cube, values=values, where=None, by=None, labelled=None)
 
 
-def _detect(x: Any, target: Any, stats: Any, axis: int | None, keywords: dict[str, Any]) -> Any:
-    if "n_components" in keywords:
-        keywords["components"] = keywords.pop("n_components")
-    if _options.is_path(target):
-        keywords["target"], target = target, None
-    elif target is not None:
-        target = np.ascontiguousarray(np.ma.filled(np.ma.asarray(target, np.float64), np.nan))
-        if target.ndim != 1:
-            raise ValueError(f"target has the shape {target.shape}, and must be one spectrum")
-    cube = open_cube(x, axis, keywords)
-    if "window" in cube.options and (cube.by is not None or "columns" in cube.options):
+def _as_spectrum(target: Any) -> Floats:
+    spectrum = np.ascontiguousarray(np.ma.filled(np.ma.asarray(target, np.float64), np.nan))
+    if spectrum.ndim != 1 or np.ndim(target) != 1:
+        raise ValueError(f"target has the shape {np.shape(target)}, and must be one spectrum or its path")
+    return spectrum
+
+
+def _background(cube: Cube, stats: Any) -> Stats:
+    options = cube.options
+    if "window" in options and (cube.by is not None or "columns" in options):
         raise ValueError("window= and groups both say where the background lies; choose one")
-    if "noise" in cube.options:
+    if "noise" in options:
         raise ValueError("noise= is of no use to a detector")
     if stats is None:
-        stats = sum_for_model(cube)._review()
-    else:
-        refuse_beside_stats(cube.options)
-        if (
-            "window" in cube.options
-            and cube.options.get("local") != "mean"
-            and "components" not in cube.options
-        ):
-            raise ValueError('stats= is of no use where window= gives all the statistics; add local="mean"')
-        stats = load(stats) if _options.is_path(stats) else stats
+        return sum_for_model(cube)._review()
+    refuse_beside_stats(options)
+    if "window" in options and options.get("local") != "mean" and "components" not in options:
+        raise ValueError('stats= is of no use where window= gives all the statistics; add local="mean"')
+    if _options.is_path(stats):
+        return load(stats)
     if not isinstance(stats, Stats):
         raise ValueError("stats= takes the result of hsicov.stats, or the path of an .hcs file")
+    return stats
+
+
+def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keywords: dict[str, Any]) -> Any:
+    spectrum = None
+    if _options.is_path(target):
+        keywords["target"] = target
+    elif method != "rx":
+        spectrum = _as_spectrum(target)
+    cube = open_cube(x, axis, keywords).with_options({"method": method})
+    stats = _background(cube, stats)
     needed = (*MODEL_OPTIONS, "trim", "scaled", "threads", "variable", "band-axis")
     options = {name: value for name, value in cube.options.items() if name in needed}
     sensor = _bands_alone(cube) if "target" in options else None
-    model = Model(Training(_library.DETECT, options, stats, target=target, cube=sensor))
+    model = Model(Training(_library.DETECT, options, stats, target=spectrum, cube=sensor))
+    if cube.labelled is not None and _xarray.is_labelled(target):
+        _xarray.check_target(target, cube.labelled, cube.axis, stats.bands)
     return _raster.like_input(model.apply(cube, 1), cube, None)
 
 
@@ -71,7 +79,7 @@ def rx(
     >>> divmod(int(hsicov.rx(x).argmax()), 30)
     (4, 7)
     """
-    return _detect(x, None, stats, axis, {**options, "window": window})
+    return _detect("rx", x, None, stats, axis, {**options, "window": window})
 
 
 def matched_filter(
@@ -85,7 +93,7 @@ def matched_filter(
     >>> float(hsicov.matched_filter(x, x[4, 7])[4, 7].round(3))
     1.0
     """
-    return _detect(x, target, stats, axis, {**options, "method": "mf"})
+    return _detect("mf", x, target, stats, axis, options)
 
 
 def ace(x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = None, **options: Any) -> Any:
@@ -97,13 +105,13 @@ def ace(x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = N
     >>> divmod(int(hsicov.ace(x, x[4, 7]).argmax()), 30)
     (4, 7)
     """
-    return _detect(x, target, stats, axis, {**options, "method": "ace"})
+    return _detect("ace", x, target, stats, axis, options)
 
 
 def _map_gas(cube: Cube) -> _raster.Rasters:
     rasters = _raster.compute(cube, _library.PLUME, "plume")
     if not rasters.arrays:
-        raise ValueError("by= has no label for any pixel that is used")
+        raise ValueError(_images.NO_LABELS)
     return rasters
 
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from . import _blas, _messages
+from . import _blas, _messages, _options
 from ._library import LEVEL_NOTICE, MessageCallback, ProgressCallback, library
 
 SECONDS_BEFORE_BAR = 2.0
@@ -64,7 +64,7 @@ class Handle:
     def set(self, name: str, value: str, default: str | None = None) -> None:
         if self._options.get(name, default) != value:
             try:
-                self.call("set", name.encode(), os.fsencode(value))
+                self.call("set", name.encode(), _options.encode(value))
             except ValueError as error:
                 raise ValueError(_messages.name_keyword(str(error), name)) from None
         self._options[name] = value
@@ -95,7 +95,8 @@ class Handle:
 
         def work() -> None:
             with _blas.one_thread:
-                for self._listener.steps_done, arguments in enumerate(steps):
+                for steps_done, arguments in enumerate(steps):
+                    self._listener.steps_done = steps_done
                     self.call(function, *arguments)
 
         if long and threading.current_thread() is threading.main_thread():

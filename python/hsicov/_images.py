@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _options
 from ._cube import Cube
 from ._library import TYPES, CArray, CCube
+
+NO_LABELS = "by= has no label for any pixel that is used"
 
 Arrays = dict[str, NDArray[Any]]  # by the fields of hsicov_cube
 
@@ -55,7 +57,7 @@ def _in_memory_order(arrays: Arrays) -> Arrays:
 
 
 def _describe(arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, path: str | None = None) -> CCube:
-    described = CCube(None if path is None else os.fsencode(path))
+    described = CCube(None if path is None else _options.encode(path))
     for name, array in arrays.items():
         kind = TYPES[f"{array.dtype.kind}{array.dtype.itemsize}"]
         setattr(described, name, CArray(array.ctypes.data, kind, not array.dtype.isnative, array.strides))

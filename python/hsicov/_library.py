@@ -71,6 +71,7 @@ class CComponents(ctypes.Structure):
         ("mean", POINTER(c_double)),
         ("eigenvalues", POINTER(c_double)),
         ("weights", POINTER(c_double)),
+        ("scaled", c_int),
     )
 
 

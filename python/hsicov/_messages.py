@@ -11,25 +11,26 @@ import warnings
 from collections.abc import Collection
 
 from . import _library
+from ._options import keyword_for
 
-KEYWORDS = {"mask": "where", "classes": "by", "k": "n_components", "components": "n_components"}
 FUNCTIONS = {"pca": "hsicov.PCA", "mnf": "hsicov.MNF", "detect": "a detector", "plume": "hsicov.plume"}
 PHRASES = {
     "pixels in memory": "x",
     "sums in memory": "x",
-    "--bands and --wavelengths leave": "--bands and --wavelength-range leave",
-    "--wavelengths": "--wavelength-range",
     "`hsicov info` shows what it has": "choose others",
     "the labels form groups": "--by forms groups",
     "the mask or the labels have": "--where or --by has",
     "or set partial": "or give partial=True",
     "use it with hsicov CUBE -o OUT": "use it with hsicov.stats",
     "; hsicov --help lists the options": "; the manual lists them",
-    "add --target FILE": "give a target",
+    "add --method mf or ace": "call hsicov.matched_filter or hsicov.ace",
+    "--window INNER,OUTER": "window=(inner, outer)",
     "give --scaled": "give scaled=True",
     "add --scaled": "add scaled=True",
+    "--no-align": "no_align=True",
+    "the library does not print; name": "a result cannot be printed; name",
 }
-WORDS = "none|all|any|good|lower|double|single|classic|sparse|auto|cpu|gdal"
+WORDS = "none|all|any|good|lower|double|single|classic|sparse|auto|cpu|gdal|mean|fp64"
 FLAG = re.compile(rf"(?<![\w/.-])(?:--([a-z][a-z-]*)|-(k)\b)(?: (?:({WORDS})\b|(-?\d(?:[\w.,+-]*\w)?)))?")
 POSITIONS = re.compile(r"(?<!-)\b((?:bands?|lines?|columns?|as number) )(\d+(?:(?:-|, ?)\d+)*)\b(?! to \d)")
 DEAD_BANDS = re.compile(r"( \()(\d[\d,-]*)(?=\)(?:;| differ))")
@@ -45,7 +46,7 @@ def _count_from_zero(match: re.Match[str]) -> str:
 
 def _as_keyword(match: re.Match[str]) -> str:
     flag, word, number = match[1] or match[2], match[3], match[4]
-    keyword = KEYWORDS.get(flag, flag.replace("-", "_"))
+    keyword = keyword_for(flag)
     if keyword == "bands" and number:
         ranges = re.sub(r"(?<![\d-])\d+", lambda start: str(int(start[0]) - 1), number).replace("-", ":")
         return f"bands=numpy.r_[{ranges}]"
@@ -74,21 +75,18 @@ def reword(text: str, paths: Collection[str]) -> str:
 def name_keyword(text: str, option: str) -> str:
     """The refusal of an option's value starts with its bare name."""
     start = re.match(rf"{option.replace('-', '[-_]')}: ", text)
-    keyword = (
-        "wavelength_range" if option == "wavelengths" else KEYWORDS.get(option, option.replace("-", "_"))
-    )
-    return f"{keyword}={text[start.end() :]}" if start else text
+    return f"{keyword_for(option)}={text[start.end() :]}" if start else text
 
 
 def error_for(status: int, reason: int, text: str) -> Exception:
     if status == _library.ERROR_MEMORY:
         return MemoryError(text)
-    if status != _library.ERROR_GPU and reason != _library.REASON_FILE:
-        return ValueError(text)
     for number in (errno.ENOENT, errno.EACCES, errno.EISDIR, errno.ENOSPC):
         if os.strerror(number).lower() in text.lower():
             return OSError(number, text)  # which picks the subclass, such as FileNotFoundError
-    return OSError(text)
+    if status == _library.ERROR_GPU or reason == _library.REASON_FILE:
+        return OSError(text)
+    return ValueError(text)
 
 
 def warn(text: str) -> None:

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _dask, _images, _raster
+from . import _dask, _images, _options, _raster
 from ._cube import Cube, Floats
 from ._handle import Handle
 from ._library import CComponents, CTraining, library
 from ._reduce import sum_cube
 from ._stats import Stats
+from ._xarray import BandLabels
 
 # These act when a model is fitted or applied, and have no part in the sums.
 MODEL_OPTIONS = (
@@ -49,6 +50,7 @@ class Components(NamedTuple):
     mean: Floats
     eigenvalues: Floats  # of all the components, kept or not
     weights: Floats
+    scaled: bool
 
 
 class Model:
@@ -84,18 +86,21 @@ class Model:
             np.ctypeslib.as_array(table.mean, (table.bands,)).copy(),
             np.ctypeslib.as_array(table.eigenvalues, (table.eigenvalue_count,)).copy(),
             np.ctypeslib.as_array(table.weights, (table.count, table.bands)).copy(),
+            bool(table.scaled),
         )
 
     def _apply_eagerly(self, cube: Cube) -> Any:
         arrays = _raster.compute(cube, self.training.task, "apply", self._pointer).arrays
         if cube.paths and not arrays:
-            raise ValueError("by= has no label for any pixel that is used")
+            raise ValueError(_images.NO_LABELS)
         if cube.paths:
             return arrays
         return arrays[0] if arrays else np.full((*cube.values.shape[:-1], 1), np.nan, np.float32)
 
     def apply(self, cube: Cube, outputs: int) -> Any:
         """`outputs` values for each pixel, along the last axis. Files give a list."""
+        if cube.labelled is not None:
+            BandLabels.of(cube.labelled, cube.axis).check_against("x", self.training.stats._band_labels)
         cube = cube.without(*SUMMING_OPTIONS)
         if cube.is_lazy:
             return _dask.map_chunks(cube, self._apply_eagerly, outputs, "window" in cube.options)
@@ -136,5 +141,4 @@ def sum_for_model(cube: Cube) -> Stats:
 def refuse_beside_stats(options: Mapping[str, str], *names: str) -> None:
     for name in (*SUMMING_OPTIONS, *names):
         if name in options:
-            keyword = "wavelength_range" if name == "wavelengths" else name.replace("-", "_")
-            raise ValueError(f"{keyword}= cannot change a Stats; give it to hsicov.stats")
+            raise ValueError(f"{_options.keyword_for(name)}= cannot change a Stats; give it to hsicov.stats")

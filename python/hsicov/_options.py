@@ -2,29 +2,66 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+# The options whose keywords are not their own names.
+KEYWORDS = {
+    "mask": "where",
+    "classes": "by",
+    "k": "n_components",
+    "components": "n_components",
+    "wavelengths": "wavelength_range",
+}
+OPTIONS = {keyword: option for option, keyword in KEYWORDS.items() if option != "k"}
+FILE_OPTIONS = {
+    "mask",
+    "classes",
+    "exclude",
+    "stats-exclude",
+    "target",
+    "absorption",
+    "noise-model",
+    "config",
+}
 # Options of the command that an argument, a method or the result stands for here.
 NOT_KEYWORDS = {
     "input": "give the cube as x",
     "list": "give a list of paths as x",
-    "output": "save the result that is returned",
     "pool": "a list of paths is always pooled",
     "mask": "use where=",
     "classes": "use by=",
     "k": "use n_components=",
+    "method": "call hsicov.rx, hsicov.matched_filter or hsicov.ace",
     "denoise": "use the method denoise of PCA or MNF",
+    "stats": "it is for the detectors, and PCA and MNF fit a Stats in place of x",
+    "noise_stats": "give a Stats as noise= to the method fit of MNF",
     "quiet": "use the warnings module",
     "verbose": "notices go to logging.getLogger('hsicov')",
+    **dict.fromkeys(("shard", "checkpoint", "checkpoint_seconds"), "sum the parts with lines=, and add them"),
+    **dict.fromkeys(
+        ("output", "preview", "glt", "ortho", "skip_existing"), "results are returned, and not written"
+    ),
 }
+
+
+def keyword_for(option: str) -> str:
+    return KEYWORDS.get(option, option.replace("-", "_"))
 
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def encode(text: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError(f"{text!r} has a null character")
+    return encoded
 
 
 def _spell_bands(bands: Any, count: int | None) -> str:
@@ -67,8 +104,8 @@ def _spell_intervals(intervals: Any) -> str:
 
 
 def _spell_value(value: Any) -> str:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, list | tuple):
@@ -76,29 +113,32 @@ def _spell_value(value: Any) -> str:
     return os.fspath(value) if is_path(value) else repr(value)
 
 
+def _spell_option(keyword: str, option: str, value: Any, band_count: int | None) -> str:
+    if keyword in NOT_KEYWORDS:
+        raise ValueError(f"{keyword}= is not an argument; {NOT_KEYWORDS[keyword]}")
+    if option in FILE_OPTIONS and not is_path(value):
+        cure = "; for an array, give where=~array" if option.endswith("exclude") else ""
+        raise ValueError(f"{keyword}= takes one path{cure}")
+    if option == "bands":
+        return _spell_bands(value, band_count)
+    if option in ("lines", "samples"):
+        return _spell_span(keyword, value)
+    if option == "wavelengths":
+        return _spell_intervals(value)
+    if option == "band-axis":
+        if value not in range(-3, 3):
+            raise ValueError(f"band_axis={value!r}: give 0, 1 or 2")
+        return str(value % 3 + 1)
+    if option in ("memory", "gpu-memory") and isinstance(value, numbers.Real):
+        return f"{float(value) / 1024:f}K"
+    return _spell_value(value)
+
+
 def spell(keywords: Mapping[str, Any], band_count: int | None = None) -> dict[str, str]:
     """Leaves out those that are None. Indices count from 0 here, and from 1 in the library."""
     options = {}
     for keyword, value in keywords.items():
-        name = keyword.replace("_", "-")
-        if value is None:
-            continue
-        if keyword in NOT_KEYWORDS:
-            raise ValueError(f"{keyword}= is not an argument; {NOT_KEYWORDS[keyword]}")
-        if keyword == "bands":
-            options[name] = _spell_bands(value, band_count)
-        elif keyword in ("lines", "samples"):
-            options[name] = _spell_span(keyword, value)
-        elif keyword == "wavelength_range":
-            options["wavelengths"] = _spell_intervals(value)
-        elif keyword == "band_axis":
-            options[name] = str(range(1, 4)[value]) if -3 <= value < 3 else "0"
-        elif keyword in ("memory", "gpu_memory") and isinstance(value, int | float):
-            options[name] = f"{value / 1024:f}K"
-        elif keyword == "shard":
-            raise ValueError("shard= is not an argument; give lines=, and add the results")
-        elif keyword in ("exclude", "stats_exclude") and not is_path(value):
-            raise ValueError(f"{keyword}= takes one path; for an array, give where=~array")
-        else:
-            options[name] = _spell_value(value)
+        option = OPTIONS.get(keyword, keyword.replace("_", "-"))
+        if value is not None:
+            options[option] = _spell_option(keyword, option, value, band_count)
     return options

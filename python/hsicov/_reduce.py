@@ -25,7 +25,7 @@ def _sum_eagerly(cube: Cube) -> Stats | None:
 def sum_cube(cube: Cube) -> Stats:
     total = _dask.reduce(cube, _sum_eagerly) if cube.is_lazy else _sum_eagerly(cube)
     if total is None:
-        raise ValueError("by= has no label for any pixel that is used")
+        raise ValueError(_images.NO_LABELS)
     if cube.labelled is not None:
         total._band_labels = BandLabels.of(cube.labelled, cube.axis)
     return total
@@ -73,8 +73,9 @@ def stats(
     >>> s.labels.tolist(), s[7].count, s[7].mean.tolist()
     ([0, 7], 2, [7.0])
     """
-    for name in DEFAULTS.keys() & options.keys() - ({"shrinkage"} if options.get("trim") else set()):
-        raise ValueError(f"{name}= is for reading a result; give it to hsicov.cov, or see Stats.cov")
+    for name in DEFAULTS:
+        if name in options and not (name == "shrinkage" and options.get("trim")):  # trimming needs an inverse
+            raise ValueError(f"{name}= is for reading a result; give it to hsicov.cov, or see Stats.cov")
     keywords = {"nodata": nodata, "where": where, "by": by, "noise": noise, "threads": threads, "dim": dim}
     if device != "auto":
         keywords["device"] = device

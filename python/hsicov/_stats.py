@@ -134,10 +134,10 @@ class Stats:
 
     def __getitem__(self, label: int) -> Stats:
         labels = self.labels
-        if labels is None or label not in labels:
-            raise KeyError(
-                f"{label!r}: the groups are {labels}" if labels is not None else "these stats have no groups"
-            )
+        if labels is None:
+            raise KeyError("these stats have no groups")
+        if np.ndim(label) or label not in labels:
+            raise KeyError(f"{label!r}: the groups are {labels}")
         handle = Handle(paths=self._handle.paths)
         with self._lock:
             handle.call("take_group", self._handle.pointer, int(np.searchsorted(labels, label)))
@@ -161,7 +161,7 @@ class Stats:
         with self._lock:
             self._set({})
             self._handle.paths.append(os.fspath(path))
-            self._handle.run("save", [(os.fsencode(path),)])
+            self._handle.run("save", [(_options.encode(path),)])
             self._handle.drop_messages()  # they were given when the sums were made
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -200,10 +200,13 @@ def _from_bytes(sums: bytes, band_labels: BandLabels | None) -> Stats:
 
 def join(parts: Sequence[Stats]) -> Stats:
     handle = Handle(paths={path for part in parts for path in part._handle.paths})
+    band_labels = next((part._band_labels for part in parts if part._band_labels), None)
     for part in parts:
         with part._lock:
             handle.call("extend", part._handle.pointer)
-    return Stats(handle, next((part._band_labels for part in parts if part._band_labels), None))
+        if band_labels:
+            band_labels.check_against("x", part._band_labels)
+    return Stats(handle, band_labels)
 
 
 def load(*paths: str | os.PathLike[str], partial: bool = False) -> Stats:
@@ -214,5 +217,5 @@ def load(*paths: str | os.PathLike[str], partial: bool = False) -> Stats:
     if not paths:
         raise ValueError("load needs the path of an .hcs file")
     handle = Handle(_options.spell({"partial": partial}), [os.fspath(path) for path in paths])
-    handle.run("load", [(os.fsencode(path),) for path in paths])
+    handle.run("load", [(_options.encode(path),) for path in paths])
     return Stats(handle)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numbers
+import re
 import sys
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -13,17 +15,10 @@ from numpy.typing import NDArray
 BAND_DIMS = ("band", "bands", "wavelength", "wavelengths", "wl", "channel")
 BAND_COORDS = {"wavelengths": ("wavelength", "wavelengths", "wl"), "fwhm": ("fwhm",)}
 GRID_ATTRIBUTES = ("grid_mapping", "crs", "crs_wkt", "spatial_ref", "transform", "AREA_OR_POINT")
-MICROMETRES = (
-    "um",
-    "µm",
-    "μm",
-    "micron",
-    "microns",
-    "micrometer",
-    "micrometers",
-    "micrometre",
-    "micrometres",
-)
+FILL_ATTRIBUTES = ("_FillValue", "missing_value", "nodata")
+SCALING_ATTRIBUTES = {"scale_factor": "gains", "add_offset": "offsets"}
+RANGE_KEYWORDS = ("valid_min", "valid_max")
+MICROMETRES = re.compile("[uµμ]m|microns?|micromet(er|re)s?")
 
 
 def is_labelled(value: object) -> bool:
@@ -33,12 +28,14 @@ def is_labelled(value: object) -> bool:
     return module is not None and isinstance(value, module.DataArray)
 
 
-def _find_axis(x: Any, axis: int | None, dim: Hashable) -> int:
-    if dim is not None and axis is not None:
+def find_axis(x: Any, axis: int | None, dim: Hashable) -> int:
+    if dim is not None and axis not in (None, -1):
         raise ValueError("dim= and axis= both name the bands; give one")
     if dim is not None and dim not in x.dims:
         raise ValueError(f"dim={dim!r}, but x has {x.dims}")
-    if axis is not None:
+    if dim is None and axis is not None:
+        if axis not in range(-x.ndim, x.ndim):
+            raise ValueError(f"axis={axis!r}, but x has {x.dims}")
         return axis
     likely = [dim] if dim is not None else [name for name in x.dims if str(name).lower() in BAND_DIMS]
     return int(x.dims.index(likely[0])) if likely else -1
@@ -54,7 +51,7 @@ def _band_facts(x: Any, dim: Hashable) -> dict[str, Any]:
             continue
         units = str(coordinate.attrs.get("units", "")).lower()
         if units:
-            factor = 1000.0 if units in MICROMETRES else 1.0
+            factor = 1000.0 if MICROMETRES.fullmatch(units) else 1.0
         elif keyword == "wavelengths" and coordinate.max() < 100:
             factor = 1000.0
         if np.isfinite(coordinate.values).all():
@@ -62,19 +59,61 @@ def _band_facts(x: Any, dim: Hashable) -> dict[str, Any]:
     return facts
 
 
-def _stored_values(x: Any) -> tuple[Any, dict[str, Any]]:
-    """The values and the keywords that their attributes stand for, where xarray has not decoded them."""
-    values, attributes = x.data, x.attrs
-    fill = [value for name in ("_FillValue", "missing_value") for value in np.ravel(attributes.get(name, []))]
-    if str(attributes.get("_Unsigned")).lower() == "true" and x.dtype.kind == "i":
-        values = values.view(x.dtype.str.replace("i", "u"))
-        fill = [int(value) % 256**x.dtype.itemsize for value in fill]
-    keywords = {
-        "nodata": fill or None,
-        "gains": attributes.get("scale_factor"),
-        "offsets": attributes.get("add_offset"),
-    }
-    return values, keywords
+def _is_unsigned(x: Any) -> bool:
+    """netCDF 3 has only signed integers, and says by an attribute that they stand for unsigned ones."""
+    return bool(str(x.attrs.get("_Unsigned")).lower() == "true" and x.dtype.kind == "i")
+
+
+def _stored_values(x: Any) -> Any:
+    return x.data.view(x.dtype.str.replace("i", "u")) if _is_unsigned(x) else x.data
+
+
+def _as_stored(x: Any, value: Any) -> Any:
+    return int(value) % 256**x.dtype.itemsize if _is_unsigned(x) else value
+
+
+def _fill_values(x: Any) -> list[Any]:
+    """xarray leaves them among the attributes only where it has not decoded them."""
+    declared = [x.attrs[name] for name in FILL_ATTRIBUTES if x.attrs.get(name) is not None]
+    return [_as_stored(x, value) for values in declared for value in np.ravel(values)]
+
+
+def _valid_range(x: Any) -> dict[str, Any]:
+    """Of integers alone: xarray keeps the attributes when it unpacks them, though the units change."""
+    if x.dtype.kind not in "iu":
+        return {}
+    bounds = np.ravel(x.attrs.get("valid_range", []))
+    if len(bounds) != 2:
+        bounds = np.array([x.attrs.get("valid_min"), x.attrs.get("valid_max")], object)
+    scale, offset = x.attrs.get("scale_factor"), x.attrs.get("add_offset", 0)
+    stored = {}
+    for name, opposite, bound in zip(RANGE_KEYWORDS, reversed(RANGE_KEYWORDS), bounds, strict=True):
+        if not isinstance(bound, numbers.Real) or not np.isfinite(float(bound)):
+            continue
+        if isinstance(bound, numbers.Integral) or not scale:
+            stored[name] = _as_stored(x, bound)
+        else:  # floats are in unpacked units, and their rounding must not cost the value at the very end
+            stored[name if scale > 0 else opposite] = round((float(bound) - offset) / scale, 1)
+    return stored
+
+
+def _with_validity(x: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """As for a file, nodata= replaces what the attributes declare, and a range narrows it."""
+    nodata = keywords.get("nodata", "header")
+    if not isinstance(nodata, str) or nodata != "header":
+        return dict(keywords)
+    declared = _valid_range(x)
+    for name, narrower in (("valid_min", max), ("valid_max", min)):
+        if name in declared and name in keywords:
+            declared[name] = narrower(declared[name], keywords[name])
+    return {**keywords, **declared, "nodata": _fill_values(x) or "header"}
+
+
+def layer_values(layer: Any) -> Any:
+    """Of a mask or of labels. Their fill is NaN, as if xarray had decoded it."""
+    values = _stored_values(layer)
+    fill = np.array(_fill_values(layer), float)
+    return np.where(np.isin(values, fill), np.nan, values) if fill.size else values
 
 
 def _align(name: str, layer: Any, x: Any, dim: Hashable) -> Any:
@@ -91,20 +130,31 @@ def _align(name: str, layer: Any, x: Any, dim: Hashable) -> Any:
         xarray.align(x, layer, join="exact", copy=False)
     except ValueError as error:
         raise ValueError(f"{name}= does not lie on the grid of x: {error}") from None
-    return layer.variable.set_dims(pixel_dims).data
+    return layer_values(layer.variable.set_dims(pixel_dims))
 
 
 def unwrap(
-    x: Any, axis: int | None, dim: Hashable, layers: Mapping[str, Any], keywords: Mapping[str, Any]
-) -> tuple[Any, int, dict[str, Any], dict[str, Any]]:
-    """The plain array, its axis of bands, the layers in the order of its axes, and the keywords."""
-    axis = _find_axis(x, axis, dim)
-    if not -x.ndim <= axis < x.ndim:
-        raise ValueError(f"axis={axis}, but x has {x.ndim} axes")
+    x: Any, axis: int, layers: Mapping[str, Any], keywords: Mapping[str, Any]
+) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """The plain array, the layers in the order of its axes, and the keywords that its labels stand for."""
     dim = x.dims[axis]
-    values, declared = _stored_values(x)
     aligned = {name: _align(name, layer, x, dim) for name, layer in layers.items()}
-    return values, axis, aligned, {**declared, **_band_facts(x, dim), **keywords, "labelled": x}
+    scaling = {keyword: x.attrs[name] for name, keyword in SCALING_ATTRIBUTES.items() if name in x.attrs}
+    return _stored_values(x), aligned, {**scaling, **_band_facts(x, dim), **_with_validity(x, keywords)}
+
+
+def check_target(target: Any, x: Any, axis: int, chosen: NDArray[np.int64]) -> None:
+    """A labelled spectrum is taken in its order, so it must lie on all the bands of `x`, or on the chosen."""
+    labels = BandLabels.of(x, axis)
+    for name, (values, _) in labels.coords.items():
+        if name not in target.coords or target[name].ndim != 1:
+            continue
+        given, wanted = target[name].values, values if len(target) == len(values) else values[chosen]
+        floats = given.dtype.kind == wanted.dtype.kind == "f" and given.shape == wanted.shape
+        if not (
+            np.allclose(given, wanted, 1e-3, equal_nan=True) if floats else np.array_equal(given, wanted)
+        ):
+            raise ValueError(f"target and x differ in {name!r}; select or interpolate it to the bands of x")
 
 
 def label_raster(values: Any, x: Any, axis: int, dim: Hashable, coords: Mapping[Hashable, Any]) -> Any:
@@ -123,12 +173,9 @@ def label_raster(values: Any, x: Any, axis: int, dim: Hashable, coords: Mapping[
 def label_rebuilt(values: Any, x: Any, scaled: bool) -> Any:
     """A copy of `x` with other values, which are floats, and NaN where they are invalid."""
     result = x.copy(deep=False, data=values)
-    outdated = (
-        "_FillValue",
-        "missing_value",
-        "_Unsigned",
-        *(("scale_factor", "add_offset") if scaled else ()),
-    )
+    outdated = {*FILL_ATTRIBUTES, "_Unsigned", "valid_range", *RANGE_KEYWORDS}
+    if scaled:
+        outdated.update(SCALING_ATTRIBUTES)
     result.attrs = {name: value for name, value in x.attrs.items() if name not in outdated}
     result.encoding = {name: x.encoding[name] for name in GRID_ATTRIBUTES if name in x.encoding}
     return result
@@ -146,6 +193,14 @@ class BandLabels:
         dim = x.dims[axis]
         along = {name: coordinate for name, coordinate in x.coords.items() if coordinate.dims == (dim,)}
         return cls(dim, {name: (coordinate.values, coordinate.attrs) for name, coordinate in along.items()})
+
+    def check_against(self, name: str, other: BandLabels | None) -> None:
+        """The library compares wavelengths, within a tolerance. This is for the bands' numbers or names."""
+        if other is None or self.dim not in self.coords or self.dim not in other.coords:
+            return
+        ours, theirs = self.coords[self.dim][0], other.coords[self.dim][0]
+        if len(ours) == len(theirs) and ours.dtype.kind != "f" and not np.array_equal(ours, theirs):
+            raise ValueError(f"{name} and the statistics have different coordinates along {self.dim!r}")
 
     def coords_for(self, bands: NDArray[np.int64], suffix: str = "") -> dict[Hashable, Any]:
         def rename(name: Hashable) -> Hashable:

@@ -71,6 +71,65 @@ def test_packed_integers_stay_exact(scene):
     assert_allclose(hsicov.stats(decoded).mean, hsicov.stats(packed, scaled=True).mean)
 
 
+@pytest.mark.parametrize(
+    ("attributes", "keywords", "least", "most"),
+    [
+        ({"valid_range": np.int16([40, 80])}, {}, 40, 80),
+        (
+            {"valid_range": np.float32([1.4, 1.8]), "scale_factor": np.float32(0.01), "add_offset": 1},
+            {},
+            40,
+            80,
+        ),
+        ({"valid_min": -8.06, "scale_factor": -0.1}, {}, 0, 80),
+        ({"valid_min": 40, "valid_max": 80}, {"valid_min": 30, "valid_max": 75}, 40, 75),
+        ({"valid_max": 80}, {"nodata": "none"}, 0, 120),
+        ({"nodata": 0}, {"nodata": "header"}, 1, 120),
+    ],
+)
+def test_integers_are_valid_as_their_attributes_say(scene, attributes, keywords, least, most):
+    x = scene()
+    x[3, 3:7, 0] = 0, 40, 80, 81
+    counted = hsicov.stats(labelled(x).assign_attrs(attributes), **keywords).count
+    assert counted == ((x >= least) & (x <= most)).all(-1).sum()
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_the_fill_of_a_layer_marks_no_pixel(scene, lazy):
+    x = scene()
+    layer = xr.DataArray(np.where(x[..., 0] > 60, 1, 255), dims=("y", "x"), attrs={"_FillValue": 255})
+    for cube in (x, labelled(x).chunk(7) if lazy else labelled(x)):
+        for keyword in ("where", "by"):
+            s = hsicov.stats(cube, **{keyword: layer.chunk(9) if lazy else layer})
+            assert np.sum(s.count) == (x[..., 0] > 60).sum()
+
+
+def test_scaled_values_lose_their_scale(scene):
+    packed = labelled(scene()).assign_attrs(scale_factor=0.25)
+    denoised = hsicov.PCA().fit(hsicov.stats(packed, scaled=True)).denoise(packed)
+    assert_allclose(denoised, packed / 4, rtol=1e-5)
+    assert "scale_factor" not in denoised.attrs
+    assert hsicov.PCA().fit(packed).denoise(packed).scale_factor == 0.25
+
+
+def test_bands_with_other_labels_are_refused(scene):
+    x = scene()
+    cube = labelled(x).drop_vars("wavelength")
+    s, target = hsicov.stats(cube), cube[:, 2, 3]
+    assert_array_equal(hsicov.ace(cube, target[1:4], bands=[1, 2, 3]), hsicov.ace(x[..., 1:4], x[2, 3, 1:4]))
+    for call in (
+        lambda: s + hsicov.stats(cube[::-1]),
+        lambda: hsicov.rx(cube[::-1], s),
+        lambda: hsicov.PCA().fit(cube[:3]).transform(cube[3:]),
+        lambda: hsicov.ace(cube, target[::-1]),
+        lambda: hsicov.ace(cube, target[:3], bands=[1, 2, 3]),
+    ):
+        with pytest.raises(ValueError, match="'band'"):
+            call()
+    with pytest.raises(ValueError, match="list of"):
+        hsicov.cov([cube, cube])
+
+
 @pytest.mark.parametrize("chunks", [(5, 30, 6), (24, 7, 2), ((1, 0, 22, 1), 29, 5)])
 @pytest.mark.parametrize("noise", [None, "lowerright", "lowerleft", "right", "lower"])
 def test_chunks_give_the_same_bits(scene, chunks, noise):

@@ -43,6 +43,14 @@ def test_a_search_over_a_pipeline(scene, kind):
     assert search.best_score_ > 0.9
 
 
+def test_the_columns_of_a_frame_must_keep_their_order(scene):
+    frame = pytest.importorskip("pandas").DataFrame(scene().reshape(-1, 6), columns=list("abcdef"))
+    pca = hsicov.PCA(2).fit(frame)
+    assert list(pca.feature_names_in_) == list("abcdef") and pca.transform(frame).shape == (720, 2)
+    with pytest.raises(ValueError, match="feature names"):
+        pca.transform(frame[list("bacdef")])
+
+
 def test_without_scikit_learn():
     code = """
 import sys

@@ -73,6 +73,22 @@ def test_masked_values_and_nodata(scene, dtype):
     close(hsicov.cov(x, bands=[1, 2]), reference(x.data[kept][:, 1:3]))
 
 
+def test_an_object_that_gives_a_masked_array_keeps_its_mask(scene):
+    x = np.ma.masked_greater(scene(), 75)
+
+    class Variable:  # as of netCDF4
+        def __array__(self, dtype=None, copy=None):
+            return x
+
+    close(hsicov.cov(Variable()), reference(x.data[~x.mask.any(-1)]))
+
+
+def test_float16_holds_its_fill_rounded(scene):
+    x = scene(np.float16)
+    x[0] = -9999
+    close(hsicov.cov(x, nodata=-9999), reference(x[1:]))
+
+
 def test_nan_is_invalid_and_a_dead_band_is_named_from_0(scene):
     x = scene(np.float32)
     x[..., 2] = x[0, :5, 0] = np.nan
@@ -175,6 +191,14 @@ def test_paths(scene, envi):
         ({"memory": "1K"}, "memory="),
         ({"mask": "m.img"}, "where="),
         ({"dim": "band"}, "axis="),
+        ({"axis": (0, 1)}, "axis of the bands"),
+        ({"band_axis": 0}, "along axis="),
+        ({"lines": range(25)}, r"within range\(0, 24\)"),
+        ({"lines": range(-3, 24)}, "rising range"),
+        ({"samples": range(4, 20), "columns": 4}, "slice x"),
+        ({"n_components": 2}, "n_components= is of no use"),
+        ({"preview": "a.png"}, "returned, and not written"),
+        ({"where": "m.npy\0"}, "null"),
     ],
 )
 def test_errors_speak_of_arguments(scene, keywords, message):
@@ -183,7 +207,19 @@ def test_errors_speak_of_arguments(scene, keywords, message):
     assert "--" not in str(caught.value)
 
 
-@pytest.mark.parametrize("x", [[1, 2, 3], np.zeros((0, 3)), np.ones((4, 2), complex), [["a"]], [[1, 2]]])
+@pytest.mark.parametrize(
+    "x",
+    [
+        [1, 2, 3],
+        np.zeros((0, 3)),
+        np.ones((4, 2), complex),
+        [["a"]],
+        [[1, 2]],
+        iter(["a.hdr"]),
+        "a.hdr\0",
+        [np.ma.masked_equal(np.eye(3), 0)] * 2,
+    ],
+)
 def test_what_is_no_cube(x):
     with pytest.raises(ValueError):
         hsicov.cov(x)
@@ -192,6 +228,8 @@ def test_what_is_no_cube(x):
 def test_files_that_fail(scene, envi, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"band 3 --bands\.hdr"):
         hsicov.cov(tmp_path / "band 3 --bands.hdr")
+    with pytest.raises(FileNotFoundError, match="clouds"):
+        hsicov.cov(scene(), where=tmp_path / "clouds.hdr")
     header = envi(scene())
     header.with_suffix(".img").write_bytes(b"short")
     with pytest.raises(OSError, match="cube"):
