@@ -130,7 +130,7 @@ def _check_shape(values: Any, axis: int) -> None:
             "Reshape your data: x[None] is one pixel"
         )
     if not isinstance(axis, numbers.Integral) or not -values.ndim <= axis < values.ndim:
-        raise ValueError(f"axis={axis!r}, but it names the axis of the bands, and x has {values.ndim}")
+        raise ValueError(f"axis={axis!r}, but x has {values.ndim} axes; name the axis of the bands")
     if not values.size:
         lacking = "sample" if values.shape[axis] else "feature"  # as scikit-learn calls pixels and bands
         raise ValueError(f"x has 0 {lacking}(s) (shape={values.shape}) while a minimum of 1 is required.")

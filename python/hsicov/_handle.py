@@ -79,14 +79,13 @@ class Handle:
             text = self._reword(library.hsicov_message(self.pointer))
             raise _messages.error_for(status, library.hsicov_last_reason(self.pointer), text)
 
-    def report(self) -> None:
-        """Gives the warnings that calls have gathered, each once."""
+    def take_messages(self) -> list[_messages.Message]:
+        """The warnings and notices that calls have gathered, each once."""
         messages, self._listener.messages = self._listener.messages, []
-        for level, text in dict.fromkeys(messages):
-            _messages.report(level, self._reword(text))
+        return [(level, self._reword(text)) for level, text in dict.fromkeys(messages)]
 
-    def drop_messages(self) -> None:
-        self._listener.messages = []
+    def report(self) -> None:
+        _messages.report(self.take_messages())
 
     def run(
         self, function: str, steps: list[tuple[object, ...]], long: bool = False, progress: bool = True

@@ -8,7 +8,7 @@ import logging
 import os
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from . import _library
 from ._options import keyword_for
@@ -34,6 +34,8 @@ WORDS = "none|all|any|good|lower|double|single|classic|sparse|auto|cpu|gdal|mean
 FLAG = re.compile(rf"(?<![\w/.-])(?:--([a-z][a-z-]*)|-(k)\b)(?: (?:({WORDS})\b|(-?\d(?:[\w.,+-]*\w)?)))?")
 POSITIONS = re.compile(r"(?<!-)\b((?:bands?|lines?|columns?|as number) )(\d+(?:(?:-|, ?)\d+)*)\b(?! to \d)")
 DEAD_BANDS = re.compile(r"( \()(\d[\d,-]*)(?=\)(?:;| differ))")
+
+Message = tuple[int, str]  # its level and its text
 
 
 class HsicovWarning(UserWarning):
@@ -97,8 +99,17 @@ def warn(text: str) -> None:
     warnings.warn(text, HsicovWarning, stacklevel=depth)
 
 
-def report(level: int, text: str) -> None:
-    if level == _library.LEVEL_WARNING:
-        warn(text)
-    else:
-        logging.getLogger("hsicov").info("%s", text)
+def report(messages: Iterable[Message]) -> None:
+    for level, text in messages:
+        if level == _library.LEVEL_WARNING:
+            warn(text)
+        else:
+            logging.getLogger("hsicov").info("%s", text)
+
+
+def one_of_each_kind(messages: Iterable[Message]) -> list[Message]:
+    """The first of those that differ only in a percentage."""
+    kinds: dict[str, Message] = {}
+    for level, text in messages:
+        kinds.setdefault(re.sub(r"[\d.]+%", "", text), (level, text))
+    return list(kinds.values())

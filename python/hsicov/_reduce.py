@@ -18,8 +18,7 @@ def _sum_eagerly(cube: Cube) -> Stats | None:
     if len(images) > 1 and "trim" in cube.options:
         raise ValueError("trim= ranks all the pixels together, and so takes one image; concatenate them")
     handle.run("add_cube", [(image,) for image in images], cube.is_large, cube.progress)
-    handle.report()
-    return Stats(handle) if images else None
+    return Stats(handle, unreported=handle.take_messages()) if images else None
 
 
 def sum_cube(cube: Cube) -> Stats:

@@ -6,7 +6,7 @@ import html
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from ctypes import byref, c_int, c_int64, c_size_t, create_string_buffer
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from . import _library, _messages, _options
 from ._handle import Handle
+from ._messages import Message
 from ._xarray import BandLabels
 
 # The options that act when a result is read.
@@ -35,11 +36,15 @@ class Stats:
     6
     """
 
-    def __init__(self, handle: Handle, band_labels: BandLabels | None = None) -> None:
+    def __init__(
+        self, handle: Handle, band_labels: BandLabels | None = None, unreported: Iterable[Message] = ()
+    ) -> None:
         if not isinstance(handle, Handle):
             raise TypeError("Stats come from hsicov.stats and hsicov.load")
         self._handle = handle
         self._band_labels = band_labels
+        # Warnings travel with the sums of chunks, as none from a cluster's worker would reach the caller.
+        self._unreported = _messages.one_of_each_kind(unreported)
         self._lock = threading.RLock()  # a handle serves one thread at a time
         bands, groups, grouping = c_int64(), c_int64(), c_int()
         handle.call("shape", byref(bands), byref(groups))
@@ -125,11 +130,15 @@ class Stats:
         for name, default in DEFAULTS.items():
             self._handle.set(name, options.get(name, default), default)
 
-    def _review(self) -> Stats:
-        """Warns of what is odd about a finished result."""
+    def _oddities(self) -> list[Message]:
         with self._lock:
             self._handle.call("review")
-            self._handle.report()
+            return self._handle.take_messages()
+
+    def _review(self) -> Stats:
+        """Warns of what is odd about a finished result."""
+        unreported, self._unreported = self._unreported, []
+        _messages.report(_messages.one_of_each_kind([*self._oddities(), *unreported]))
         return self
 
     def __getitem__(self, label: int) -> Stats:
@@ -162,7 +171,7 @@ class Stats:
             self._set({})
             self._handle.paths.append(os.fspath(path))
             self._handle.run("save", [(_options.encode(path),)])
-            self._handle.drop_messages()  # they were given when the sums were made
+            self._handle.take_messages()  # they were given when the sums were made
 
     def __reduce__(self) -> tuple[Any, ...]:
         size = c_size_t()
@@ -170,7 +179,9 @@ class Stats:
             self._handle.call("to_bytes", None, 0, byref(size))
             buffer = create_string_buffer(size.value)
             self._handle.call("to_bytes", buffer, size, byref(size))
-        return _from_bytes, (buffer.raw, self._band_labels)
+        # The bytes leave out the sample that shows undeclared fill, so its warning is worded now.
+        of_fill = [(level, text) for level, text in self._oddities() if " is fill" in text]
+        return _from_bytes, (buffer.raw, self._band_labels, [*self._unreported, *of_fill])
 
     def __sizeof__(self) -> int:
         """dask plans by this."""
@@ -192,10 +203,10 @@ class Stats:
         return f'<iframe sandbox="allow-scripts" title="hsicov" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def _from_bytes(sums: bytes, band_labels: BandLabels | None) -> Stats:
+def _from_bytes(sums: bytes, band_labels: BandLabels | None, unreported: list[Message]) -> Stats:
     handle = Handle()
     handle.call("from_bytes", sums, len(sums))
-    return Stats(handle, band_labels)
+    return Stats(handle, band_labels, unreported)
 
 
 def join(parts: Sequence[Stats]) -> Stats:
@@ -206,7 +217,7 @@ def join(parts: Sequence[Stats]) -> Stats:
             handle.call("extend", part._handle.pointer)
         if band_labels:
             band_labels.check_against("x", part._band_labels)
-    return Stats(handle, band_labels)
+    return Stats(handle, band_labels, (message for part in parts for message in part._unreported))
 
 
 def load(*paths: str | os.PathLike[str], partial: bool = False) -> Stats:
