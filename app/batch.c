@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     Invocation *invocation;
     ItemRunner *run;
-    void *shared;
+    Transform *pooled;
     int64_t first, step, count; // this shard's inputs
     int64_t resumed;            // the input that the checkpoint was in, or -1
     int64_t done, skipped, failed;
@@ -123,7 +123,8 @@ static void start_entry(const Batch *batch, int64_t number, BatchEntry *entry)
                                    .checkpointed = options->checkpoint && index >= batch->resumed,
                                    .span = span_part(WHOLE_PROGRESS, (double)number, 1, (double)batch->count),
                                    .summary = LEVEL_DETAIL,
-                                   .shared = batch->shared},
+                                   .transform = batch->pooled,
+                                   .scores_only = batch->pooled},
                           .skipped = options->skip_existing || index < batch->resumed,
                           .resuming = index == batch->resumed};
     entry->opening = pthread_create(&entry->opener, NULL, open_entry, entry) == 0;
@@ -191,7 +192,7 @@ static bool run_members(Batch *batch, Error *error)
 }
 
 // A shard of a batch is every Nth cube, whole.
-bool batch_run_sharing(Invocation *invocation, ItemRunner *run, void *shared, Error *error)
+bool batch_run(Invocation *invocation, ItemRunner *run, Transform *pooled, Error *error)
 {
     const Options *options = &invocation->options;
     const Context *context = &invocation->context;
@@ -200,7 +201,7 @@ bool batch_run_sharing(Invocation *invocation, ItemRunner *run, void *shared, Er
     // Each cube allocates the same matrices again. A budget that was given has no room to keep them.
     if (!options->settings.memory)
         system_keep_freed_memory();
-    Batch batch = {invocation, run, shared, .first = max64(shard.index - 1, 0),
+    Batch batch = {invocation, run, pooled, .first = max64(shard.index - 1, 0),
                    .step = max64(shard.count, 1)};
     batch.count = divide_up(options->inputs.count - batch.first, batch.step);
     if (!checkpoint_find_input(options, batch.first, batch.step, &batch.resumed, error) ||
@@ -224,9 +225,4 @@ bool batch_run_sharing(Invocation *invocation, ItemRunner *run, void *shared, Er
         return FAIL(error, batch.unsuited == batch.count ? STATUS_OPTIONS : STATUS_FILE,
                     "%" PRId64 " of %" PRId64 " cubes failed", batch.failed, batch.count);
     return true;
-}
-
-bool batch_run(Invocation *invocation, ItemRunner *run, Error *error)
-{
-    return batch_run_sharing(invocation, run, NULL, error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/outputs.h"
-#include "engine/input.h"
+#include "engine/transform.h"
 
 // One result that is to be made.
 typedef struct {
@@ -15,8 +15,9 @@ typedef struct {
     bool checkpointed;
     bool checkpoint_refused; // set by the runner
     ProgressSpan span;
-    Level summary; // of its last line
-    void *shared;  // by all the items of a batch
+    Level summary;        // of its last line
+    Transform *transform; // of pca, mnf and detect
+    bool scores_only;     // the transform is a pool's, whose statistics are written already
 } Item;
 
 typedef bool ItemRunner(Item *item, Error *error);
@@ -24,5 +25,5 @@ typedef bool ItemRunner(Item *item, Error *error);
 // One result over all the inputs.
 bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error);
 // A result for each. If some fail that is STATUS_FILE, or STATUS_OPTIONS if the options suit no cube.
-bool batch_run(Invocation *invocation, ItemRunner *run, Error *error);
-bool batch_run_sharing(Invocation *invocation, ItemRunner *run, void *shared, Error *error);
+// `pooled` is the model that is to score them all, or NULL.
+bool batch_run(Invocation *invocation, ItemRunner *run, Transform *pooled, Error *error);

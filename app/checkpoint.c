@@ -60,7 +60,7 @@ static bool take_saved(const CheckpointFile *file, const SumsFile *moments, cons
 static bool read_or_start(const CheckpointFile *file, Sums *sums, Error *error)
 {
     const char *path = file->options->checkpoint;
-    if (!output_check_writable(path, error))
+    if (!check_writable(path, error))
         return false;
     // A batch keeps its place by saving each cube's empty sums over those of the cube before.
     const bool batch = !file->options->pool && file->options->inputs.count > 1;

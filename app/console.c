@@ -56,6 +56,12 @@ bool console_print(void *user, const char *bytes, size_t size)
     return fwrite(bytes, 1, size, stdout) == size && fflush(stdout) == 0;
 }
 
+bool console_flush(Error *error)
+{
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           FAIL(error, STATUS_FILE, "cannot write to standard output");
+}
+
 void console_show_progress(Console *console, double fraction)
 {
     const double now = clock_seconds(), spent = now - console->started;

@@ -22,4 +22,6 @@ Console console_of(Level level, bool shows_progress);
 void console_say(Console *console, Level level, const char *text);
 void console_show_progress(Console *console, double fraction);
 bool console_print(void *user, const char *bytes, size_t size); // a Printer, whose user is the Console
+// Fails if anything that was printed to standard output could not be written.
+bool console_flush(Error *error);
 void console_clear(Console *console);

@@ -6,8 +6,6 @@
 #include "app/outputs.h"
 #include "io/result_files.h"
 
-#include <string.h>
-
 static bool attempt(void *user, Error *error)
 {
     Item *item = user;
@@ -51,11 +49,8 @@ static bool is_batch(const Options *options)
         return true;
     // A list or a pattern may happen to name one cube. With --shard that is still a batch, or each shard
     // would write the matrix of its own lines as the cube's.
-    bool named = false;
-    for (int64_t i = 0; i < options->outputs.count; i++)
-        named |= output_is_pattern(options->outputs.items[i]);
     const bool shards_lines = !options->list && result_files(options->outputs).sink.wants_sums;
-    return options->settings.shard.count > 1 && named && !shards_lines;
+    return options->settings.shard.count > 1 && outputs_have_pattern(options) && !shards_lines;
 }
 
 bool run_covariance(Invocation *invocation, Error *error)
@@ -68,6 +63,6 @@ bool run_covariance(Invocation *invocation, Error *error)
                     "--checkpoint and --skip-existing do not work across ranks; use --shard");
     if (!outputs_claim(invocation, options->pool ? OUTPUTS_POOLED : OUTPUTS_EACH, error))
         return false;
-    return is_batch(options) ? batch_run(invocation, run_item, error)
+    return is_batch(options) ? batch_run(invocation, run_item, NULL, error)
                              : batch_run_single(invocation, run_item, error);
 }

@@ -1,41 +1,35 @@
-// `hsicov info`: what would be read, and the plan.
+// `hsicov info`: what would be read of a cube and the plan, or what an .hcs file's sums are of.
 #include "app/commands.h"
-#include "app/info_sums.h"
 #include "core/coverage.h"
 #include "engine/covariance.h"
 #include "io/common/format.h"
+#include "io/hcs/sums_file.h"
 #include "io/result_files.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static bool print_nodata(const Invocation *invocation, const Cube *cube, const Nodata *nodata, Error *error)
+static void print_nodata(const Cube *cube, const Nodata *nodata)
 {
-    invocation_print(invocation, error, "ignore value: ");
+    printf("ignore value: ");
     for (int i = 0; i < nodata->fill.count; i++)
-        invocation_print(
-            invocation, error, "%s%.15Lg%s", i ? ", " : "", nodata->fill.values[i],
-            fill_bits(cube->type, nodata->fill.values[i]).held ? "" : " (which this type cannot hold)");
+        printf("%s%.15Lg%s", i ? ", " : "", nodata->fill.values[i],
+               fill_bits(cube->type, nodata->fill.values[i]).held ? "" : " (which this type cannot hold)");
     if (nodata->band_fill)
-        invocation_print(invocation, error, "one for each band");
+        printf("one for each band");
     else if (nodata->default_fill != 0)
-        invocation_print(invocation, error, "%s%g (the format's default)", nodata->fill.count ? ", " : "",
-                         nodata->default_fill);
+        printf("%s%g (the format's default)", nodata->fill.count ? ", " : "", nodata->default_fill);
     else if (!nodata->fill.count)
-        invocation_print(invocation, error, "none");
-    invocation_print(invocation, error, "%s\n",
-                     nodata->fill_needs_all_bands ? ", where every band has it" : "");
+        printf("none");
+    printf("%s\n", nodata->fill_needs_all_bands ? ", where every band has it" : "");
     if (nodata->min.given || nodata->max.given)
-        invocation_print(invocation, error, "valid range:  %.10Lg to %.10Lg\n",
-                         nodata->min.given ? nodata->min.value : -INFINITY,
-                         nodata->max.given ? nodata->max.value : INFINITY);
+        printf("valid range:  %.10Lg to %.10Lg\n", nodata->min.given ? nodata->min.value : -INFINITY,
+               nodata->max.given ? nodata->max.value : INFINITY);
     if (nodata->mask)
-        invocation_print(invocation, error, "mask:         the file's own\n");
-    return !error->status;
+        printf("mask:         the file's own\n");
 }
 
-static void print_extremes(const Invocation *invocation, const double *values, int64_t count,
-                           const char *units, Error *error)
+static void print_extremes(const double *values, int64_t count, const char *units)
 {
     double min = INFINITY, max = 0;
     for (int64_t i = 0; i < count; i++)
@@ -43,62 +37,69 @@ static void print_extremes(const Invocation *invocation, const double *values, i
             min = fmin(min, values[i]);
             max = fmax(max, values[i]);
         }
-    invocation_print(invocation, error, "%g to %g %s", fmin(min, max), max, units);
+    printf("%g to %g %s", fmin(min, max), max, units);
 }
 
-static void print_bands(const Invocation *invocation, const Cube *cube, Error *error)
+static void print_bands(const Cube *cube)
 {
     if (cube->wavelengths) {
-        invocation_print(invocation, error, "wavelengths:  ");
-        print_extremes(invocation, cube->wavelengths, cube->bands, cube->fwhm ? "nm, " : "nm\n", error);
+        printf("wavelengths:  ");
+        print_extremes(cube->wavelengths, cube->bands, cube->fwhm ? "nm, " : "nm\n");
     }
     if (cube->wavelengths && cube->fwhm)
-        print_extremes(invocation, cube->fwhm, cube->bands, "nm wide\n", error);
+        print_extremes(cube->fwhm, cube->bands, "nm wide\n");
     if (cube_has_scaling(cube))
-        invocation_print(invocation, error, "scale:        stored x %g + %g in band 1, with --scaled\n",
-                         (cube->gains ? cube->gains[0] : 1) / cube->scale_factor,
-                         (cube->offsets ? cube->offsets[0] : 0) / cube->scale_factor);
+        printf("scale:        stored x %g + %g in band 1, with --scaled\n",
+               (cube->gains ? cube->gains[0] : 1) / cube->scale_factor,
+               (cube->offsets ? cube->offsets[0] : 0) / cube->scale_factor);
 }
 
-static bool print_cube(const Invocation *invocation, const Input *input, Error *error)
+static void print_cube(const Input *input)
 {
     const Cube *cube = &input->source->cube;
     const double bytes =
         (double)(cube->lines * cube->samples) * (double)(cube->bands * type_bytes(cube->type));
-    invocation_print(invocation, error, "cube:         %s\ndata:         %s (%s)\n", cube->path,
-                     cube->files[0], cube->format);
+    printf("cube:         %s\ndata:         %s (%s)\n", cube->path, cube->files[0], cube->format);
     if (cube->product)
-        invocation_print(invocation, error, "product:      %s\n", cube->product);
+        printf("product:      %s\n", cube->product);
     if (cube->variable)
-        invocation_print(invocation, error, "variable:     %s\n", cube->variable);
-    invocation_print(invocation, error,
-                     "shape:        %" PRId64 " lines x %" PRId64 " samples x %" PRId64
-                     " bands, %s, %s, %.3g GB\n",
-                     cube->lines, cube->samples, cube->bands, type_name(cube->type),
-                     interleave_name(cube->interleave), bytes / 1e9);
+        printf("variable:     %s\n", cube->variable);
+    printf("shape:        %" PRId64 " lines x %" PRId64 " samples x %" PRId64 " bands, %s, %s, %.3g GB\n",
+           cube->lines, cube->samples, cube->bands, type_name(cube->type), interleave_name(cube->interleave),
+           bytes / 1e9);
     if (cube->chunk_lines * cube->chunk_samples > 1)
-        invocation_print(invocation, error, "chunks:       %" PRId64 " lines x %" PRId64 " samples\n",
-                         cube->chunk_lines, cube->chunk_samples);
-    print_bands(invocation, cube, error);
-    return print_nodata(invocation, cube, &input->nodata, error);
+        printf("chunks:       %" PRId64 " lines x %" PRId64 " samples\n", cube->chunk_lines,
+               cube->chunk_samples);
+    print_bands(cube);
+    print_nodata(cube, &input->nodata);
 }
 
-static bool print_choice(const Invocation *invocation, const Input *input, Error *error)
+// Ends a line.
+static void print_band_list(const SumsHeader *header)
 {
-    const SumsHeader *header = &input->header;
-    const Window bounds = input->selection.bounds;
     bool all[MAX_BANDS];
     char bands[400];
     memset(all, true, sizeof all);
     format_bands(header, all, true, bands, sizeof bands);
-    invocation_print(invocation, error,
-                     "chosen:       lines %" PRId64 "-%" PRId64 ", samples %" PRId64 "-%" PRId64 ", %" PRId64
-                     " bands (%s)\n",
-                     bounds.line + 1, bounds.line + bounds.lines, bounds.sample + 1,
-                     bounds.sample + bounds.samples, header->bands, bands);
+    printf(" (%s)\n", bands);
+}
+
+static void print_window(Window window)
+{
+    printf("lines %" PRId64 "-%" PRId64 ", samples %" PRId64 "-%" PRId64, window.line + 1,
+           window.line + window.lines, window.sample + 1, window.sample + window.samples);
+}
+
+static void print_choice(const Input *input)
+{
+    const SumsHeader *header = &input->header;
+    printf("chosen:       ");
+    print_window(input->selection.bounds);
+    printf(", %" PRId64 " bands", header->bands);
+    print_band_list(header);
     if (header->grouping != GROUPING_NONE)
-        invocation_print(invocation, error, "groups:       %" PRId64 "\n", header->groups);
-    return invocation_print(invocation, error, "arithmetic:   %s\n", arithmetic_name(header->arithmetic));
+        printf("groups:       %" PRId64 "\n", header->groups);
+    printf("arithmetic:   %s\n", arithmetic_name(header->arithmetic));
 }
 
 static bool print_plan(Invocation *invocation, const Input *input, Error *error)
@@ -108,33 +109,97 @@ static bool print_plan(Invocation *invocation, const Input *input, Error *error)
     PlanText plan;
     if (!covariance_plan(&invocation->context, work, &files.sink, &plan, error))
         return false;
-    return invocation_print(invocation, error, "plan:         %s\n", plan.text);
+    printf("plan:         %s\n", plan.text);
+    return true;
 }
 
-static bool print_input(Invocation *invocation, const Input *input, bool first, Error *error)
+static bool print_input(Invocation *invocation, const char *path, Error *error)
 {
-    if (!first && !invocation_print(invocation, error, "\n"))
+    Input input;
+    bool ok = input_open(&input, &invocation->context, path, error);
+    if (ok) {
+        input_announce(&input, &invocation->context);
+        print_cube(&input);
+        print_choice(&input);
+        ok = console_flush(error) && print_plan(invocation, &input, error);
+    }
+    input_close(&input);
+    return ok;
+}
+
+static bool count_pixels(const SumsFile *file, Sums *sums, int64_t *count, Error *error)
+{
+    const Addend stored = sums_addend(file);
+    if (!sums_hold(sums, 1, error))
         return false;
-    input_announce(input, &invocation->context);
-    if (!print_cube(invocation, input, error) || !print_choice(invocation, input, error))
-        return false;
-    return print_plan(invocation, input, error);
+    for (int64_t group = 0; group < sums->header.groups; group++) {
+        if (!stored.read(stored.user, group, sums->moments, error))
+            return false;
+        *count += moments_count(sums->moments);
+    }
+    return true;
+}
+
+static void print_header(const SumsHeader *header)
+{
+    printf("bands:        %" PRId64 " of %" PRId64, header->bands, header->cube_bands);
+    print_band_list(header);
+    if (header->wavelengths)
+        printf("wavelengths:  %g to %g nm\n", header->wavelengths[0], header->wavelengths[header->bands - 1]);
+    if (header->grouping == GROUPING_CLASSES)
+        printf("groups:       %" PRId64 " classes\n", header->groups);
+    if (header->grouping == GROUPING_COLUMNS)
+        printf("groups:       %" PRId64 ", of --columns %" PRId64 "\n", header->groups, header->column_width);
+    if (header->noise != NOISE_NONE)
+        printf("noise:        %s\n", noise_names[header->noise]);
+    printf("units:        %s\narithmetic:   %s\n", header->scaled ? "scaled" : "stored",
+           arithmetic_name(header->arithmetic));
+}
+
+static void print_parts(const Sums *sums)
+{
+    for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++) {
+        printf("from:         %s", part->path);
+        if (part->identity && part->covered.lines) {
+            printf(", ");
+            print_window(part->covered);
+        }
+        putchar('\n');
+    }
+    Error gap = {0};
+    if (!coverage_check_complete(sums, &gap))
+        printf("partial:      %s\n", gap.text);
+}
+
+static bool print_sums_file(const char *path, Error *error)
+{
+    SumsFile file;
+    Sums sums = {0};
+    int64_t count = 0;
+    if (sums_open(path, &file, NULL, &sums, error) && count_pixels(&file, &sums, &count, error)) {
+        const SumsHeader *header = &sums.header;
+        printf("sums:         %s\n%s%" PRId64 "\n", path,
+               header->noise == NOISE_NONE ? "pixels:       " : "pairs:        ", count);
+        print_header(header);
+        print_parts(&sums);
+    }
+    sums_free(&sums);
+    return !error->status;
 }
 
 bool run_info(Invocation *invocation, Error *error)
 {
     const Paths inputs = invocation->options.inputs;
-    for (int64_t i = 0; !error->status && i < inputs.count && context_go_on(&invocation->context, 0, error);
-         i++) {
-        if (format_of(inputs.items[i]) == FORMAT_SUMS) {
-            if (i == 0 || invocation_print(invocation, error, "\n"))
-                print_sums_file(invocation, inputs.items[i], error);
-            continue;
-        }
-        Input input;
-        if (input_open(&input, &invocation->context, inputs.items[i], error))
-            print_input(invocation, &input, i == 0, error);
-        input_close(&input);
+    for (int64_t i = 0; i < inputs.count; i++) {
+        const char *path = inputs.items[i];
+        if (!context_go_on(&invocation->context, 0, error))
+            return false;
+        if (i)
+            putchar('\n');
+        const bool printed = format_of(path) == FORMAT_SUMS ? print_sums_file(path, error)
+                                                            : print_input(invocation, path, error);
+        if (!console_flush(error) || !printed)
+            return false;
     }
-    return !error->status;
+    return true;
 }

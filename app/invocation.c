@@ -3,8 +3,6 @@
 #include "app/signals.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <string.h>
 
 static void say(void *user, Level level, const char *text)
 {
@@ -35,18 +33,6 @@ void invocation_start(Invocation *invocation, Ranks ranks)
     invocation->printer = (Printer){console_print, &invocation->console};
     context_open(&invocation->context, &options->settings, (Client){say, progress, check_file, invocation},
                  ranks);
-}
-
-bool invocation_print(const Invocation *invocation, Error *error, const char *format, ...)
-{
-    char text[4 * MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    const Printer *printer = &invocation->printer;
-    return printer->write(printer->user, text, strlen(text)) ||
-           FAIL(error, STATUS_FILE, "cannot write to standard output");
 }
 
 void summarise(const Log *log, Level level, const Facts *facts, const char *what)

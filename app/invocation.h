@@ -19,10 +19,6 @@ typedef struct {
 // Once the options are parsed: connects the engine to the console, the signals and the overwrite check.
 void invocation_start(Invocation *invocation, Ranks ranks);
 
-// To standard output.
-bool invocation_print(const Invocation *invocation, Error *error, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
 // The last line of a run, where `what` says what was made.
 void summarise(const Log *log, Level level, const Facts *facts, const char *what);
 // The same for the result that was just made.

@@ -4,31 +4,22 @@
 #include "engine/covariance.h"
 #include "io/result_files.h"
 
-static bool merge_into(Invocation *invocation, ResultFiles *files, Error *error)
-{
-    const Options *options = &invocation->options;
-    if (!result_files_open(files, &invocation->printer, error))
-        return false;
-    if (!covariance_of_stored(&invocation->context, options->inputs, options->partial, &files->sink, error))
-        return false;
-    if (!result_files_publish(files, error))
-        return false;
-    summarise_result(&invocation->context, LEVEL_NOTICE);
-    return true;
-}
-
 static bool attempt(void *user, Error *error)
 {
     Invocation *invocation = user;
+    const Options *options = &invocation->options;
     Arena arena = {0};
     Outputs outputs;
-    bool ok = outputs_of(&invocation->options, invocation->options.inputs.items[0], &outputs, &arena, error);
-    if (ok) {
-        ResultFiles files = result_files(outputs.paths);
-        files.sync = invocation->options.sync;
-        ok = merge_into(invocation, &files, error);
-        result_files_close(&files);
-    }
+    bool ok = outputs_of(options, outputs_namesake(options), &outputs, &arena, error);
+    ResultFiles files = result_files(outputs.paths);
+    files.sync = options->sync;
+    ok = ok && result_files_open(&files, &invocation->printer, error);
+    ok = ok &&
+         covariance_of_stored(&invocation->context, options->inputs, options->partial, &files.sink, error);
+    ok = ok && result_files_publish(&files, error);
+    if (ok)
+        summarise_result(&invocation->context, LEVEL_NOTICE);
+    result_files_close(&files);
     arena_free(&arena);
     return ok;
 }

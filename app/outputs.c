@@ -16,7 +16,7 @@ static const char *expand(const char *pattern, const char *input, SourceNames *n
 {
     if (strstr(pattern, "{name}") && !*names->name && !source_names(input, names, arena, error))
         return NULL;
-    return output_expand(pattern, names->name, input, arena, error);
+    return path_expand_output(pattern, names->name, input, arena, error);
 }
 
 bool outputs_of(const Options *options, const char *input, Outputs *outputs, Arena *arena, Error *error)
@@ -38,21 +38,43 @@ const char *outputs_namesake(const Options *options)
     return options->inputs.count ? options->inputs.items[0] : options->settings.stats;
 }
 
-bool output_is_raster(const char *path)
+bool names_raster(const char *path)
 {
     return format_of(path) == FORMAT_ENVI || format_of(path) == FORMAT_TIFF;
 }
 
+bool outputs_have_pattern(const Options *options)
+{
+    for (int64_t i = 0; i < options->outputs.count; i++)
+        if (path_is_pattern(options->outputs.items[i]))
+            return true;
+    return options->preview && path_is_pattern(options->preview);
+}
+
+bool outputs_have_format(const Options *options, Format format)
+{
+    for (int64_t i = 0; i < options->outputs.count; i++)
+        if (format_of(options->outputs.items[i]) == format)
+            return true;
+    return false;
+}
+
+bool outputs_have_scores(const Options *options)
+{
+    return options->preview || outputs_have_format(options, FORMAT_ENVI) ||
+           outputs_have_format(options, FORMAT_TIFF);
+}
+
 static bool is_for_each(const char *output, OutputSharing sharing)
 {
-    return sharing == OUTPUTS_EACH || (sharing == OUTPUTS_RASTERS_EACH && output_is_raster(output));
+    return sharing == OUTPUTS_EACH || (sharing == OUTPUTS_RASTERS_EACH && names_raster(output));
 }
 
 static bool check_pattern(const Options *options, const char *pattern, bool each, Error *error)
 {
     if (options->inputs.count <= 1)
         return true;
-    const bool named = output_is_pattern(pattern);
+    const bool named = path_is_pattern(pattern);
     if (each && !named && strcmp(pattern, "-") != 0)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: several inputs would write this one output; put {name} in it%s", pattern,
@@ -188,7 +210,7 @@ bool outputs_exist(Outputs outputs)
     return any;
 }
 
-static bool check_writable(const char *path, Error *error)
+static bool try_writing(const char *path, Error *error)
 {
     Staged *trial = staged_open(path, error);
     const bool writable = trial;
@@ -196,25 +218,9 @@ static bool check_writable(const char *path, Error *error)
     return writable;
 }
 
-bool output_check_writable(const char *path, Error *error)
+bool check_writable(const char *path, Error *error)
 {
     char header[PATH_MAX + 8];
     snprintf(header, sizeof header, "%s.hdr", path);
-    return check_writable(path, error) && (format_of(path) != FORMAT_ENVI || check_writable(header, error));
-}
-
-bool outputs_sort(Outputs outputs, SortedOutputs *sorted, Arena *arena, Error *error)
-{
-    *sorted = (SortedOutputs){.preview = outputs.preview};
-    for (int64_t i = 0; i < outputs.paths.count; i++) {
-        const char *path = outputs.paths.items[i];
-        const bool raster = output_is_raster(path);
-        if (raster && !output_check_writable(path, error))
-            return false;
-        if (!paths_add(raster ? &sorted->rasters : &sorted->statistics, path, arena, error))
-            return false;
-        if (!sorted->report && format_of(path) == FORMAT_HTML)
-            sorted->report = path;
-    }
-    return !outputs.preview || check_writable(outputs.preview, error);
+    return try_writing(path, error) && (format_of(path) != FORMAT_ENVI || try_writing(header, error));
 }

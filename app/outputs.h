@@ -13,8 +13,14 @@ bool outputs_of(const Options *options, const char *input, Outputs *outputs, Are
 
 // The file that {name} stands for in a single result: the first input, or else the saved sums.
 const char *outputs_namesake(const Options *options);
-// Of a command that scores pixels.
-bool output_is_raster(const char *path);
+// Whether the name of any output depends on the input's.
+bool outputs_have_pattern(const Options *options);
+// Whether any -o is of this format.
+bool outputs_have_format(const Options *options, Format format);
+
+// These two are for the commands that score pixels.
+bool names_raster(const char *path);
+bool outputs_have_scores(const Options *options); // a raster or a preview
 
 // Which outputs there are once for each input. The others are of all the inputs together.
 typedef enum { OUTPUTS_POOLED, OUTPUTS_EACH, OUTPUTS_RASTERS_EACH } OutputSharing;
@@ -25,14 +31,4 @@ bool outputs_claim(Invocation *invocation, OutputSharing sharing, Error *error);
 // Whether some of the outputs are files, and all of those are there, with their headers.
 bool outputs_exist(Outputs outputs);
 // Finds out now what would otherwise fail only at the end.
-bool output_check_writable(const char *path, Error *error);
-
-// The outputs of a command that scores pixels, by kind.
-typedef struct {
-    Paths rasters, statistics;
-    const char *preview; // or NULL
-    const char *report;  // the first among the statistics, or NULL
-} SortedOutputs;
-
-// Also checks that the rasters and the preview can be written.
-bool outputs_sort(Outputs outputs, SortedOutputs *sorted, Arena *arena, Error *error);
+bool check_writable(const char *path, Error *error);

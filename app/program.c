@@ -2,6 +2,7 @@
 
 #include "app/commands.h"
 #include "app/signals.h"
+#include "app/usage.h"
 
 #include <string.h>
 
@@ -16,40 +17,13 @@ static bool print_text(const Options *options, Command command, Error *error)
         puts("hsicov " HSICOV_VERSION);
     else if (!options_write_config(options, stdout, error))
         return false;
-    return fflush(stdout) == 0 || FAIL(error, STATUS_FILE, "cannot write to standard output");
+    return console_flush(error);
 }
 
-// Finds out now what would otherwise fail only at the end.
-static bool check_standard_output(Paths outputs, Error *error)
-{
-    for (int64_t i = 0; i < outputs.count; i++)
-        if (strcmp(outputs.items[i], "-") == 0 && !console_can_print())
-            return FAIL(error, STATUS_FILE, "standard output: is closed, so -o - has nowhere to go");
-    return true;
-}
-
-static bool run_command(Invocation *invocation, Error *error)
-{
-    const Command command = invocation->command;
-    if (command == COMMAND_DEVICES)
-        return run_devices(invocation, error);
-    const Options *options = &invocation->options;
-    const bool needs_no_cube = options->settings.stats && !options->list && command != COMMAND_INFO;
-    if (!options->inputs.count && !needs_no_cube)
-        return FAIL(error, STATUS_OPTIONS, "no input; name a file, or see --help");
-    if (command == COMMAND_INFO)
-        return run_info(invocation, error);
-    if (!options->outputs.count && !options->preview)
-        return FAIL(error, STATUS_OPTIONS, "no output; give -o FILE, such as -o %s",
-                    command == COMMAND_COVARIANCE || command == COMMAND_MERGE ? "cov.bin" : "out.img");
-    if (!invocation->context.ranks.rank && !check_standard_output(invocation->options.outputs, error))
-        return false;
-    if (command == COMMAND_COVARIANCE)
-        return run_covariance(invocation, error);
-    if (command == COMMAND_PLUME)
-        return run_plume(invocation, error);
-    return command == COMMAND_MERGE ? run_merge(invocation, error) : run_transform(invocation, error);
-}
+static bool (*const commands[])(Invocation *invocation, Error *error) = {
+    [COMMAND_COVARIANCE] = run_covariance, [COMMAND_INFO] = run_info,     [COMMAND_DEVICES] = run_devices,
+    [COMMAND_MERGE] = run_merge,           [COMMAND_PCA] = run_transform, [COMMAND_MNF] = run_transform,
+    [COMMAND_DETECT] = run_transform,      [COMMAND_PLUME] = run_plume};
 
 static bool run(Invocation *invocation, Ranks ranks, Error *error)
 {
@@ -64,10 +38,10 @@ static bool run(Invocation *invocation, Ranks ranks, Error *error)
     // Only one rank is given the standard input.
     if (ranks.size > 1 && options->list && strcmp(options->list, "-") == 0)
         return FAIL(error, STATUS_OPTIONS, "--list: ranks cannot share the standard input; name a file");
-    if (!options_read_list(options, error))
+    if (!options_read_list(options, error) || !usage_check(invocation, error))
         return false;
     signals_install(options->checkpoint ? SAVING_GRACE_MS : GRACE_MS);
-    return run_command(invocation, error);
+    return commands[invocation->command](invocation, error);
 }
 
 int program_run(int argc, char **argv, Ranks ranks)

@@ -71,13 +71,13 @@ const char *path_expand(const char *pattern, const char *name, Arena *arena, Err
     return fill_fields(pattern, name, NULL, arena, error);
 }
 
-bool output_is_pattern(const char *output)
+bool path_is_pattern(const char *path)
 {
-    return strstr(output, "{name}") || strstr(output, "{parent}");
+    return strstr(path, "{name}") || strstr(path, "{parent}");
 }
 
-const char *output_expand(const char *pattern, const char *name, const char *input, Arena *arena,
-                          Error *error)
+const char *path_expand_output(const char *pattern, const char *name, const char *input, Arena *arena,
+                               Error *error)
 {
     const char *parent = strstr(pattern, "{parent}") ? parent_name(input, arena, error) : "";
     return parent ? fill_fields(pattern, name, parent, arena, error) : NULL;

@@ -20,6 +20,6 @@ bool path_is_url(const char *path);
 const char *path_expand(const char *pattern, const char *name, Arena *arena, Error *error);
 
 // An output's name may also hold {parent}, the name of the folder of `input`.
-bool output_is_pattern(const char *output);
-const char *output_expand(const char *pattern, const char *name, const char *input, Arena *arena,
-                          Error *error);
+bool path_is_pattern(const char *path);
+const char *path_expand_output(const char *pattern, const char *name, const char *input, Arena *arena,
+                               Error *error);

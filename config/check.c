@@ -40,19 +40,28 @@ static bool check_use(const Options *options, Command command, Error *error)
     return true;
 }
 
-bool options_set_for_library(Options *options, const char *name, const char *value, Error *error)
+static bool check_library_use(Options options, Command command, Error *error)
+{
+    static const char *const of_files[] = {"stats", "noise-stats", "glt", "ortho", "preview", "shard"};
+    if (options.checkpoint)
+        return FAIL(error, STATUS_OPTIONS,
+                    "the library takes no checkpoint; scan by shards, and save between them");
+    options.partial = false; // the library merges too
+    if (command == COMMAND_COVARIANCE)
+        return check_use(&options, command, error);
+    for (size_t i = 0; i < COUNT_OF(of_files); i++)
+        if (options_given(&options, of_files[i]))
+            return refuse(&options, of_files[i], "is for the command only", error);
+    return true;
+}
+
+bool options_set_for_library(Options *options, Command command, const char *name, const char *value,
+                             Error *error)
 {
     Options changed = *options;
     const bool assigned = options_set(&changed, name, value, error);
     options->arena = changed.arena;
-    if (!assigned)
-        return false;
-    if (changed.checkpoint)
-        return FAIL(error, STATUS_OPTIONS,
-                    "the library takes no checkpoint; scan by shards, and save between them");
-    Options checked = changed;
-    checked.partial = false; // the library merges too
-    if (!check_use(&checked, COMMAND_COVARIANCE, error))
+    if (!assigned || !check_library_use(changed, command, error))
         return false;
     *options = changed;
     return true;
@@ -125,20 +134,6 @@ static bool check_components(const Options *options, Command command, Error *err
     return true;
 }
 
-void options_fill_defaults(Options *options, Command command)
-{
-    static const Interval methane = {2122, 2485};
-    Settings *settings = &options->settings;
-    if (command != COMMAND_PLUME)
-        return;
-    if (!options_given(options, "columns"))
-        settings->columns = settings->classes ? 0 : 1;
-    if (!options_given(options, "wavelengths"))
-        settings->wavelengths = (WavelengthChoice){&methane, 1, .of_methane = true};
-    if (!options_given(options, "albedo"))
-        settings->albedo = settings->filter == GAS_SPARSE;
-}
-
 static bool check_plume(const Options *options, Error *error)
 {
     if (options->settings.noise_model && options->settings.filter != GAS_CLASSIC)
@@ -176,6 +171,12 @@ bool options_check(const Options *options, Command command, Error *error)
     const bool noise_is_off = options_given(options, "noise") && settings->noise == NOISE_NONE;
     if (command == COMMAND_MNF && noise_is_off && !settings->noise_stats)
         return refuse(options, "noise", "none leaves mnf with no noise; name a direction, or use pca", error);
+    if (options->pool && settings->shard.count > 1 && command != COMMAND_COVARIANCE &&
+        command != COMMAND_INFO)
+        return refuse(options, "shard",
+                      "cannot split the fitting of one model; sum the pool in shards, merge them, and shard "
+                      "a batch with --stats",
+                      error);
     if (settings->trim > 0 && !check_trim(options, command, error))
         return false;
     if (!check_components(options, command, error))

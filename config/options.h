@@ -17,6 +17,14 @@ typedef enum {
     COMMAND_PLUME,
 } Command;
 
+// For pca, mnf and detect.
+static inline ModelKind command_model(Command command)
+{
+    if (command == COMMAND_DETECT)
+        return MODEL_DETECTOR;
+    return command == COMMAND_PCA ? MODEL_PCA : MODEL_MNF;
+}
+
 enum { MAX_OPTIONS = 128 };
 
 // Unless it says otherwise, a field that is 0 or NULL was not given.
@@ -49,8 +57,10 @@ void options_free(Options *options);
 // file. A switch takes "true" or "false".
 bool options_set(Options *options, const char *name, const char *value, Error *error);
 
-// The same, but it also refuses an option that the library has no use for, or a file that sets one.
-bool options_set_for_library(Options *options, const char *name, const char *value, Error *error);
+// The same, but it also refuses an option that the library has no use for, or a file that sets one. Whether a
+// command that scores pixels has a use for it is left to options_check.
+bool options_set_for_library(Options *options, Command command, const char *name, const char *value,
+                             Error *error);
 // Puts the option back to its default, as not given.
 bool options_unset(Options *options, const char *name, Error *error);
 

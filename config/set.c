@@ -62,7 +62,21 @@ bool options_given(const Options *options, const char *name)
     return options->given[option_row(option_named(name))];
 }
 
-static char *trim(char *line)
+void options_fill_defaults(Options *options, Command command)
+{
+    static const Interval methane = {2122, 2485};
+    Settings *settings = &options->settings;
+    if (command != COMMAND_PLUME)
+        return;
+    if (!options_given(options, "columns"))
+        settings->columns = settings->classes ? 0 : 1;
+    if (!options_given(options, "wavelengths"))
+        settings->wavelengths = (WavelengthChoice){&methane, 1, .of_methane = true};
+    if (!options_given(options, "albedo"))
+        settings->albedo = settings->filter == GAS_SPARSE;
+}
+
+static char *strip_blanks(char *line)
 {
     line += strspn(line, " \t");
     for (size_t length = strlen(line); length && strchr(" \t", line[length - 1]);)
@@ -82,7 +96,7 @@ bool options_read_list(Options *options, Error *error)
         return false;
     Paths inputs = options->inputs;
     while (text) {
-        const char *path = path_beside(options->list, trim(strsep(&text, "\n")), arena, error);
+        const char *path = path_beside(options->list, strip_blanks(strsep(&text, "\n")), arena, error);
         if (!path || (*path && !paths_add(&inputs, path, arena, error)))
             return false;
     }

@@ -164,7 +164,9 @@ const Option option_table[] = {
     {ROW("checkpoint-seconds", checkpoint_seconds, REAL, MAIN, "N",
          "The time between checkpoints; 0 saves as often as it can."),
      .initial = "30", .low = 0, .high = 1e6},
-    {ROW("shard", settings.shard, SHARD, MAIN, "I/N", "Do part I of N of the work, for merge to join.")},
+    {ROW("shard", settings.shard, SHARD, CUBES, "I/N",
+         "Take every Nth cube of a batch from the Ith. Otherwise, for a covariance, take part I of N of the "
+         "lines, for merge to join.")},
     {ROW("partial", partial, SWITCH, MERGE, NULL, "Merge even if shards are missing.")},
 
     {ROW("device", settings.device, DEVICE, ALL, "DEVICE",

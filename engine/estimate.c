@@ -181,6 +181,20 @@ void estimate_locate(const SumsHeader *header, int64_t id, Error *error)
     error_prefix(error, "%s", header->origin);
 }
 
+const double *estimate_noise(const Settings *settings, const Sums *sums, Arena *arena, Error *error)
+{
+    Estimator estimator;
+    Estimate estimate;
+    if (!estimator_init(&estimator, settings, sums, arena, error))
+        return NULL;
+    if (estimator_run(&estimator, sums, 0, &estimate, error) != OUTCOME_DONE)
+        return NULL;
+    if (estimator_check_rank(&estimator, error))
+        return estimate.covariance;
+    error_prefix(error, "%s: noise", sums->header.origin);
+    return NULL;
+}
+
 bool failed_groups_add(FailedGroups *failed, const SumsHeader *header, const Log *log, Error *error)
 {
     if (++failed->count == header->groups) {

@@ -46,6 +46,9 @@ Outcome estimator_run(const Estimator *estimator, const Sums *sums, int64_t held
 // Fails if the last covariance was summed in single precision, and is singular to within that rounding.
 bool estimator_check_rank(const Estimator *estimator, Error *error);
 
+// The covariance of sums of noise, for mnf; or NULL.
+const double *estimate_noise(const Settings *settings, const Sums *sums, Arena *arena, Error *error);
+
 // Puts the input's name, and the group's if there are groups, before an error.
 void estimate_locate(const SumsHeader *header, int64_t id, Error *error);
 

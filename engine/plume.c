@@ -329,6 +329,7 @@ static bool map_cube(PlumeRun *run, Error *error)
         return false;
     if (!drop_dead_bands(run, error) || !allocate(run, error))
         return false;
+    plume_warn_if_on_a_map(&context->log, run->input);
     if (!plume_warn_of_reflectance(&context->log, run->input, error))
         return false;
     const RasterLayout layout = {.window = run->strips.request.window,

@@ -2,15 +2,26 @@
 
 #include "core/samples.h"
 #include "engine/warnings.h"
+#include "io/source.h"
 #include "stream/invalid.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // A flight line that is turned to lie on a map leaves wedges of fill.
 #define MOST_FILL_SHARE 0.1
 
 enum { PROBED_PIXELS = 256 };
 #define BAND_REACH 25.0 // nm
+
+// `sign` is what makes the cube look so.
+static void warn_of_orthorectified(const Log *log, const char *path, const char *sign)
+{
+    log_say(log, LEVEL_WARNING,
+            "%s: looks orthorectified, as %s, so a column may not be one element of the detector; use the "
+            "cube in the sensor's geometry with --glt or --ortho, or --columns 0",
+            path, sign);
+}
 
 // Radiance at `longer` nm is under `most` times that at `shorter`, over any ground. In reflectance the fading
 // of the sun and the absorption of water vapour have been taken out.
@@ -44,7 +55,7 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
                 header->origin, thin, GAS_LEAST_PIXELS_PER_BAND, header->bands);
     if (header->column_width &&
         (double)(counts->chosen - counts->seen) > MOST_FILL_SHARE * (double)counts->chosen)
-        plume_warn_of_orthorectified(log, header->origin, "over a tenth of it is fill");
+        warn_of_orthorectified(log, header->origin, "over a tenth of it is fill");
     if (near_singular)
         log_say(log, LEVEL_WARNING,
                 "%s: in %" PRId64 " of the groups the covariance is singular to within the rounding of "
@@ -68,12 +79,18 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
     return true;
 }
 
-void plume_warn_of_orthorectified(const Log *log, const char *path, const char *sign)
+// A cube in the sensor's own geometry has no place on a map.
+void plume_warn_if_on_a_map(const Log *log, const Input *input)
 {
-    log_say(log, LEVEL_WARNING,
-            "%s: looks orthorectified, as %s, so a column may not be one element of the detector; use the "
-            "cube in the sensor's geometry with --glt or --ortho, or --columns 0",
-            path, sign);
+    if (!input->header.column_width || !input->source->cube.file_count)
+        return;
+    Arena arena = {0};
+    Georeference place;
+    const bool found = source_georeference(input->source, &place, &arena, &(Error){0});
+    const bool has_map_info = place.unread_keys && strstr(place.unread_keys, "map info");
+    if (found && (place.has_transform || has_map_info))
+        warn_of_orthorectified(log, input->header.origin, "it has map coordinates");
+    arena_free(&arena);
 }
 
 // Or -1.

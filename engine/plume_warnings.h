@@ -11,5 +11,4 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
 
 // Reads a few pixels of two bands.
 bool plume_warn_of_reflectance(const Log *log, const Input *input, Error *error);
-// `sign` is what makes the cube look so.
-void plume_warn_of_orthorectified(const Log *log, const char *path, const char *sign);
+void plume_warn_if_on_a_map(const Log *log, const Input *input);

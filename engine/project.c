@@ -25,8 +25,21 @@ static bool scores_layout(const Input *input, const Model *model, int64_t output
     return !error->status;
 }
 
-static bool begin_scores(Scores *scores, const Input *input, const Model *model, int64_t outputs,
-                         Error *error)
+// The scores depend on these, and nothing else in a raster shows them.
+static bool record_background(const Settings *settings, RasterLayout *layout, Arena *arena, Error *error)
+{
+    if (settings->window.outer)
+        layout->description =
+            arena_format(arena, error, "%s; window %" PRId64 ",%" PRId64 ", local %s", layout->description,
+                         settings->window.inner, settings->window.outer,
+                         settings->local == LOCAL_MEAN ? "mean" : "covariance");
+    if (layout->description && settings->trim > 0)
+        layout->description = arena_format(arena, error, "%s; trim %g", layout->description, settings->trim);
+    return layout->description;
+}
+
+static bool begin_scores(Scores *scores, const Settings *settings, const Input *input, const Model *model,
+                         int64_t outputs, Error *error)
 {
     if (input->header.cube_bands != model->header.cube_bands)
         return FAIL(error, STATUS_FILE, "%s: has %" PRId64 " bands, and the model is for cubes of %" PRId64,
@@ -35,7 +48,9 @@ static bool begin_scores(Scores *scores, const Input *input, const Model *model,
     RasterLayout layout;
     const bool laid_out = scores->denoises ? denoise_layout(input, model, &layout, arena, error)
                                            : scores_layout(input, model, outputs, &layout, arena, error);
-    if (!laid_out || !counts_init(&scores->counts, model->header.bands, arena, error))
+    if (!laid_out || !record_background(settings, &layout, arena, error))
+        return false;
+    if (!counts_init(&scores->counts, model->header.bands, arena, error))
         return false;
     // A pixel needs every band of the model, even one that is dead in this cube.
     memset(scores->counts.live, true, (size_t)model->header.bands);
@@ -64,7 +79,8 @@ bool project(Context *context, const Input *input, const Model *model, Scores *s
                           : task_project(header->bands, cube->type, rows_wanted(model, scores), model->score);
     if (local && !local_rx_check(&task, input, error))
         return false;
-    if (!scores->counts.bands && !begin_scores(scores, input, model, task_outputs(&task), error))
+    if (!scores->counts.bands &&
+        !begin_scores(scores, context->settings, input, model, task_outputs(&task), error))
         return false;
     Selection selection = input->selection;
     selection.bands = header->source_bands;
@@ -92,11 +108,12 @@ bool project(Context *context, const Input *input, const Model *model, Scores *s
     return ok;
 }
 
-bool project_strip(Columns *columns, const Input *input, const Sums *sums, const Model *model, Scores *scores,
-                   Error *error)
+bool project_strip(const Context *context, Columns *columns, const Input *input, const Sums *sums,
+                   const Model *model, Scores *scores, Error *error)
 {
     const Task task = task_project(model->header.bands, input->source->cube.type, model->rows, model->score);
-    if (!scores->counts.bands && !begin_scores(scores, input, model, task_outputs(&task), error))
+    if (!scores->counts.bands &&
+        !begin_scores(scores, context->settings, input, model, task_outputs(&task), error))
         return false;
     scores->counts.chosen = columns->counts->chosen;
     return columns_project(columns, sums, &task, model->projections, scores->sink, &scores->scored, error);

@@ -25,8 +25,8 @@ bool project(Context *context, const Input *input, const Model *model, Scores *s
              ProgressSpan span, Error *error);
 
 // The same, for a model of the groups that were last summed from a strip.
-bool project_strip(Columns *columns, const Input *input, const Sums *sums, const Model *model, Scores *scores,
-                   Error *error);
+bool project_strip(const Context *context, Columns *columns, const Input *input, const Sums *sums,
+                   const Model *model, Scores *scores, Error *error);
 
 // Once all groups are projected.
 bool scores_finish(const Scores *scores, Context *context, const Input *input, const Model *model,

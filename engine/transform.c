@@ -71,19 +71,11 @@ static bool take_noise(void *user, const Sums *sums, ProgressSpan span, Error *e
 {
     (void)span;
     TransformRun *run = user;
-    Estimator estimator;
-    Estimate estimate;
-    if (!estimator_init(&estimator, run->transform->context->settings, sums, &run->arena, error))
-        return false;
-    if (estimator_run(&estimator, sums, 0, &estimate, error) != OUTCOME_DONE)
-        return false;
-    run->recipe.noise = estimate.covariance;
-    run->noise_source = (NoiseSource){sums->header.noise, run->transform->context->settings->noise_stats};
+    const Settings *settings = run->transform->context->settings;
+    run->recipe.noise = estimate_noise(settings, sums, &run->arena, error);
+    run->noise_source = (NoiseSource){sums->header.noise, settings->noise_stats};
     run->results.noise_source = &run->noise_source;
-    if (estimator_check_rank(&estimator, error))
-        return true;
-    error_prefix(error, "%s: noise", sums->header.origin);
-    return false;
+    return run->recipe.noise;
 }
 
 static Noise noise_direction(const Settings *settings)
@@ -119,7 +111,7 @@ static bool score_groups(TransformRun *run, const Sums *sums, ProgressSpan span,
     Input input = *transform->request.input;
     run->scores.in_turns = sums->held_groups < sums->header.groups;
     if (run->columns.threads)
-        return project_strip(&run->columns, &input, sums, &transform->model, &run->scores, error);
+        return project_strip(context, &run->columns, &input, sums, &transform->model, &run->scores, error);
     // Summing the cube has already looked for undeclared fill.
     input.selection.probes_for_fill &= context->settings->stats != NULL;
     return project(context, &input, &transform->model, &run->scores, transform->held_bytes, span, error);

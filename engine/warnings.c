@@ -153,3 +153,22 @@ void note_stored_units(Context *context, const SumsHeader *header)
             "%s: has a scale, but the result is in stored units; --scaled applies it", header->origin);
     context->noted_stored_units = true;
 }
+
+bool warn_about_sums(const Context *context, const Sums *sums, Error *error)
+{
+    ThinGroups thin = {0};
+    int64_t total = 0;
+    const int64_t live_bands = sums_live_bands(sums);
+    for (int64_t group = 0; group < sums->header.groups; group++) {
+        const int64_t count = moments_count(&sums->moments[group]);
+        total += count;
+        if (count > 1 && count <= live_bands)
+            thin_groups_add(&thin, sums->header.ids[group]);
+    }
+    Arena arena = {0};
+    PixelCounts counts;
+    if (total && sums_total_counts(sums, &counts, &arena, error))
+        warn_about(context, sums, &counts, total, &thin);
+    arena_free(&arena);
+    return !error->status;
+}

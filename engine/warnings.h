@@ -17,6 +17,8 @@ void thin_groups_add(ThinGroups *thin, int64_t id);
 // pixels. `counts` is of all the parts, and `count` of the pixels used.
 void warn_about(const Context *context, const Sums *sums, const PixelCounts *counts, int64_t count,
                 const ThinGroups *thin);
+// The same, for sums that hold all their groups.
+bool warn_about_sums(const Context *context, const Sums *sums, Error *error);
 
 // Some of those by themselves. `outcome` is what becomes of a dead band, and fill is for a single cube.
 void warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts,

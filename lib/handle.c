@@ -97,35 +97,14 @@ enum hsicov_reason hsicov_last_reason(const hsicov *handle)
     return handle->file_at_fault ? HSICOV_REASON_FILE : HSICOV_REASON_PIXELS;
 }
 
-// Whether the command has a use for the option is checked later, once all are set.
-static bool set_for_task(Options *options, const char *name, const char *value, Error *error)
-{
-    static const char *const refused[] = {"stats", "noise-stats", "glt", "ortho", "preview"};
-    Options changed = *options;
-    const bool assigned = options_set(&changed, name, value, error);
-    options->arena = changed.arena;
-    for (size_t i = 0; assigned && i < COUNT_OF(refused); i++)
-        if (options_given(&changed, refused[i]))
-            return FAIL(error, STATUS_OPTIONS, "--%s is for the command only", refused[i]);
-    if (assigned)
-        *options = changed;
-    return assigned;
-}
-
-static bool change_option(hsicov *handle, const char *name, const char *value)
-{
-    if (!value)
-        return options_unset(&handle->options, name, &handle->error);
-    if (handle->command == COMMAND_COVARIANCE)
-        return options_set_for_library(&handle->options, name, value, &handle->error);
-    return set_for_task(&handle->options, name, value, &handle->error);
-}
-
 int hsicov_set(hsicov *handle, const char *name, const char *value)
 {
     if (!handle_enter(handle, name))
         return handle_status(handle);
-    if (change_option(handle, name, value)) {
+    const bool changed =
+        value ? options_set_for_library(&handle->options, handle->command, name, value, &handle->error)
+              : options_unset(&handle->options, name, &handle->error);
+    if (changed) {
         context_close(&handle->context);
         open_context(handle);
     }

@@ -31,9 +31,7 @@ static bool choose_kind(Fit *fit, Error *error)
         return FAIL(error, STATUS_OPTIONS, "only detect takes a target, and only one");
     if (fit->training->target)
         options.settings.target = "target";
-    fit->recipe.kind = MODEL_DETECTOR;
-    if (command != COMMAND_DETECT)
-        fit->recipe.kind = command == COMMAND_PCA ? MODEL_PCA : MODEL_MNF;
+    fit->recipe.kind = command_model(command);
     return options_check(&options, command, error);
 }
 
@@ -62,18 +60,6 @@ static bool find_sums(Fit *fit, Error *error)
         return FAIL(error, STATUS_FILE,
                     "%s: the noise differs from the pixels in its bands, scaling or groups", noise->origin);
     return true;
-}
-
-static bool estimate_noise(Fit *fit, Error *error)
-{
-    Estimator estimator;
-    Estimate estimate;
-    if (!estimator_init(&estimator, &fit->settings, fit->noise, &fit->arena, error))
-        return false;
-    if (estimator_run(&estimator, fit->noise, 0, &estimate, error) != OUTCOME_DONE)
-        return false;
-    fit->recipe.noise = estimate.covariance;
-    return estimator_check_rank(&estimator, error);
 }
 
 static bool copy_target(Fit *fit, Error *error)
@@ -115,7 +101,9 @@ static bool fit_model(Fit *fit, hsicov_model *model, Error *error)
 {
     if (!choose_kind(fit, error) || !find_sums(fit, error))
         return false;
-    if (fit->noise && !estimate_noise(fit, error))
+    if (fit->noise)
+        fit->recipe.noise = estimate_noise(&fit->settings, fit->noise, &fit->arena, error);
+    if (error->status)
         return false;
     if (fit->training->target && !copy_target(fit, error))
         return false;

@@ -52,22 +52,8 @@ int hsicov_grouped_by(hsicov *handle, enum hsicov_grouping *grouping)
 int hsicov_review(hsicov *handle)
 {
     const Sums *sums = sums_with_group(handle, 0, handle);
-    if (!sums)
-        return handle_status(handle);
-    ThinGroups thin = {0};
-    int64_t total = 0;
-    const int64_t live_bands = sums_live_bands(sums);
-    for (int64_t group = 0; group < sums->header.groups; group++) {
-        const int64_t count = moments_count(&sums->moments[group]);
-        total += count;
-        if (count > 1 && count <= live_bands)
-            thin_groups_add(&thin, sums->header.ids[group]);
-    }
-    Arena arena = {0};
-    PixelCounts counts;
-    if (total && sums_total_counts(sums, &counts, &arena, &handle->error))
-        warn_about(&handle->context, sums, &counts, total, &thin);
-    arena_free(&arena);
+    if (sums)
+        warn_about_sums(&handle->context, sums, &handle->error);
     return handle_status(handle);
 }
 

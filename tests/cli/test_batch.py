@@ -110,3 +110,22 @@ def test_a_sharded_batch_that_happens_to_have_one_cube(cubes):
         run(f"--list - -o {{name}}.hcs --shard {shard}/2", input="c.hdr\n")
     check_outputs(cubes, "c")
     check(result("merge c.hcs"), statistics(cubes["c"]))
+
+
+@pytest.mark.parametrize("command", ["pca -k 2", "mnf -k 2", "detect"])
+def test_models_are_sharded_by_whole_cubes(command):
+    run(f"{command} b.hdr c.hdr d.hdr --shard 2/2 -o out/{{name}}.img")
+    run(f"{command} d.hdr --shard 2/2 -o out/{{name}}.img")
+    assert sorted(os.listdir("out")) == ["c.img", "c.img.hdr"]
+    run(f"{command} c.hdr -o c-alone.img")
+    assert Path("out/c.img").read_bytes() == Path("c-alone.img").read_bytes()
+    refused(f"{command} c.hdr --shard 1/2 -o part.img", 2, "cannot split one cube")
+
+
+def test_options_without_effect_are_named():
+    said = run("b.hdr --ddof 0 --checkpoint-seconds 5 -o b.hcs").stderr
+    assert "--ddof has no effect on the sums" in said and "--checkpoint-seconds has no effect" in said
+    assert "--device has no effect" in run("merge b.hcs --device gpu -o b.npy").stderr
+    assert "--variable has no effect" in run("pca --stats b.hcs --variable v -o b.json").stderr
+    assert "no effect" not in run("b.hdr --ddof 0 -o b.hcs -o b.npy").stderr
+    assert "integer kernel plain" in run("devices --cpu-kernel plain").stdout

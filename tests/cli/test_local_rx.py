@@ -102,6 +102,14 @@ def test_refusals(rng, flags, phrase):
     refused(f"detect a.hdr {flags} -o rx.img", 2, phrase)
 
 
+def test_the_window_needs_scores_and_is_recorded_with_them(rng):
+    write("a", scene(rng, (20, 30, 8)))
+    refused("detect a.hdr --window 3,9 -o rx.json", 2, "--window is of no use")
+    run("detect a.hdr --window 3,9 -o rx.html")
+    scores("--window 3,9 --local mean --trim 0.125")
+    assert read_header("rx.img")["description"].endswith("a.hdr; window 3,9, local mean; trim 0.125}")
+
+
 def test_saved_sums_in_groups_are_refused(rng):
     write("a", scene(rng, (20, 30, 4)))
     run("a.hdr --columns 10 -o a.hcs")

@@ -23,7 +23,7 @@ static void each_command_takes_its_own(void **state)
         {"--bands 1-3", "cimpnd"},
         {"--mask m", "cipnd"},
         {"--pool", "cipnd"},
-        {"--shard 1/2", "ci"},
+        {"--shard 1/2", "cipnd"},
         {"--checkpoint c", "ci"},
         {"--classes c", "cid"},
         {"--denoise", "pn"},
@@ -63,6 +63,7 @@ static void contradictions(void **state)
     assert_refused("--columns 1 --noise right", "use --noise lower");
     assert_refused("--columns 1 --noise lowerleft", "use --noise lower");
     assert_refused("mnf --noise none", "name a direction");
+    assert_refused("pca --pool --shard 1/2", "cannot split the fitting");
     assert_refused("-q -v", "--quiet contradicts --verbose");
     assert_refused("--method rx", "of no use to a covariance; leave it out, or use it with hsicov detect");
     assert_accepted("--columns 1 --noise lower");
@@ -106,14 +107,14 @@ static void the_library_refuses_an_option_when_it_is_set(void **state)
     char *before = printed_config(&o);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error = {0};
-        assert_false(options_set_for_library(&o, cases[i][0], cases[i][1], &error));
+        assert_false(options_set_for_library(&o, COMMAND_COVARIANCE, cases[i][0], cases[i][1], &error));
         assert_contains(error.text, cases[i][2]);
         char *after = printed_config(&o);
         assert_string_equal(after, before);
         free(after);
     }
     free(before);
-    assert_true(options_set_for_library(&o, "partial", "true", &(Error){0}) && o.partial);
+    assert_true(options_set_for_library(&o, COMMAND_COVARIANCE, "partial", "true", &(Error){0}) && o.partial);
     options_free(&o);
 }
 

@@ -1,0 +1,135 @@
+#include "app/usage.h"
+
+#include "app/outputs.h"
+
+#include <string.h>
+
+static bool check_inputs(const Options *options, Command command, Error *error)
+{
+    const Settings *settings = &options->settings;
+    if (options->inputs.count)
+        return true;
+    if (!settings->stats || command == COMMAND_INFO)
+        return FAIL(error, STATUS_OPTIONS, "no input; name a file, or see --help");
+    if (outputs_have_scores(options))
+        return FAIL(error, STATUS_OPTIONS, "no input; name the cube that is to be scored");
+    if (command == COMMAND_MNF && !settings->noise_stats)
+        return FAIL(error, STATUS_OPTIONS,
+                    "no input; name a cube to take the noise from, or give --noise-stats");
+    return true;
+}
+
+static bool check_outputs(const Invocation *invocation, Error *error)
+{
+    const Options *options = &invocation->options;
+    const bool writes_matrix =
+        invocation->command == COMMAND_COVARIANCE || invocation->command == COMMAND_MERGE;
+    if (!options->outputs.count && !options->preview)
+        return FAIL(error, STATUS_OPTIONS, "no output; give -o FILE, such as -o %s",
+                    writes_matrix ? "cov.bin" : "out.img");
+    for (int64_t i = 0; !invocation->context.ranks.rank && i < options->outputs.count; i++)
+        if (strcmp(options->outputs.items[i], "-") == 0 && !console_can_print())
+            return FAIL(error, STATUS_FILE, "standard output: is closed, so -o - has nowhere to go");
+    return true;
+}
+
+// These change only the scores.
+static bool check_scores_are_written(const Options *options, Error *error)
+{
+    const bool pooled = options->pool && options->inputs.count > 1;
+    const bool report_shows_scores =
+        outputs_have_format(options, FORMAT_HTML) && options->inputs.count && !pooled;
+    const bool idle_window = options->settings.window.outer && !report_shows_scores;
+    if (outputs_have_scores(options) || (!options->settings.denoise && !idle_window))
+        return true;
+    return FAIL(error, STATUS_OPTIONS, "--%s is of no use, as no raster is written; add -o FILE.img",
+                idle_window ? "window" : "denoise");
+}
+
+// A flag that chooses pixels, or NULL.
+static const char *pixel_flag(const Settings *settings)
+{
+    if (settings->lines.last)
+        return "lines";
+    if (settings->samples.last)
+        return "samples";
+    if (settings->mask)
+        return "mask";
+    if (settings->exclude.count)
+        return "exclude";
+    if (settings->valid_min.given || settings->valid_max.given)
+        return settings->valid_min.given ? "valid-min" : "valid-max";
+    if (settings->nodata_bands != NODATA_BANDS_FROM_HEADER)
+        return "nodata-bands";
+    return settings->nodata.kind != NODATA_FROM_HEADER ? "nodata" : NULL;
+}
+
+// Saved sums are used whole, so a choice of pixels has no effect unless a cube is read.
+static bool check_saved_sums(const Options *options, Command command, Error *error)
+{
+    const Settings *settings = &options->settings;
+    if (!settings->stats || (command == COMMAND_MNF && !settings->noise_stats))
+        return true;
+    if (settings->stats_exclude.count)
+        return FAIL(error, STATUS_OPTIONS,
+                    "%s: --stats-exclude cannot change saved sums; give it as --exclude when they are summed",
+                    settings->stats);
+    if (outputs_have_scores(options) || !pixel_flag(settings))
+        return true;
+    return FAIL(error, STATUS_OPTIONS,
+                "%s: --%s cannot change saved sums, and no raster is written; give it when they are summed",
+                settings->stats, pixel_flag(settings));
+}
+
+// `names` ends in NULL.
+static void warn_if_given(const Invocation *invocation, const char *const *names, const char *why)
+{
+    for (; *names && !invocation->context.ranks.rank; names++)
+        if (options_given(&invocation->options, *names))
+            log_say(&invocation->context.log, LEVEL_WARNING, "--%s has no effect %s", *names, why);
+}
+
+static bool writes_only_sums(const Options *options)
+{
+    for (int64_t i = 0; i < options->outputs.count; i++)
+        if (format_of(options->outputs.items[i]) != FORMAT_SUMS)
+            return false;
+    return !options->preview;
+}
+
+static void warn_of_idle_options(const Invocation *invocation)
+{
+    static const char *const of_results[] = {"matrix", "components", "variance", "snr", "method", NULL};
+    static const char *const of_distances[] = {"ddof", "shrinkage", NULL}; // which --trim ranks by
+    static const char *const of_cubes[] = {"variable", "band-axis", "reader", NULL};
+    static const char *const of_checkpoints[] = {"checkpoint-seconds", NULL};
+    const char *on_sums = "on the sums in an .hcs file; give it when they are used";
+    const Options *options = &invocation->options;
+    if (writes_only_sums(options))
+        warn_if_given(invocation, of_results, on_sums);
+    if (writes_only_sums(options) && options->settings.trim == 0)
+        warn_if_given(invocation, of_distances, on_sums);
+    if (!options->inputs.count)
+        warn_if_given(invocation, of_cubes, "without a cube");
+    if (!options->checkpoint)
+        warn_if_given(invocation, of_checkpoints, "without --checkpoint FILE");
+    if (invocation->command == COMMAND_MERGE && device_must_be_gpu(&options->settings.device))
+        log_say(&invocation->context.log, LEVEL_WARNING,
+                "--device has no effect on merge, which uses the CPU");
+}
+
+bool usage_check(const Invocation *invocation, Error *error)
+{
+    const Options *options = &invocation->options;
+    const Command command = invocation->command;
+    if (command == COMMAND_DEVICES)
+        return true;
+    if (command == COMMAND_INFO)
+        return check_inputs(options, command, error);
+    if (!check_inputs(options, command, error) || !check_outputs(invocation, error))
+        return false;
+    if (!check_scores_are_written(options, error) || !check_saved_sums(options, command, error))
+        return false;
+    warn_of_idle_options(invocation);
+    return true;
+}

@@ -1,0 +1,8 @@
+// Holds the options to the inputs and outputs that come with them, which options_check does not look at.
+#pragma once
+
+#include "app/invocation.h"
+
+// Refuses a run that lacks an input or an output, or has an option that would change nothing in its outputs.
+// Where the outputs would still be what the user expects, such an option gets a warning.
+bool usage_check(const Invocation *invocation, Error *error);
