@@ -1,11 +1,11 @@
 // Reads settings from a .cfg file.
+#include "base/c_locale.h"
 #include "config/guard.h"
 #include "config/names.h"
 #include "config/text.h"
 #include "config/values.h"
 
 #include <libconfig.h>
-#include <locale.h>
 #include <string.h>
 
 enum { MAX_INCLUDES = 32 };
@@ -133,11 +133,10 @@ bool options_read_config(Options *options, const char *path, Error *error)
 {
     Options changed = *options;
     ConfigReader reader = {.options = &changed, .error = error};
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), host = uselocale(plain);
+    const locale_t host = c_locale_enter();
     const bool ok =
         option_assign(&changed, option_named("config"), path, NULL, error) && read_file(&reader, path);
-    uselocale(host);
-    freelocale(plain);
+    c_locale_leave(host);
     arena_free(&reader.scratch);
     options->arena = changed.arena;
     if (ok)

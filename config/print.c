@@ -1,11 +1,11 @@
 // Writes settings as a .cfg file. libconfig's own writer would round reals to ten digits.
+#include "base/c_locale.h"
 #include "config/names.h"
 #include "config/text.h"
 
 #include <errno.h>
 #include <float.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -188,12 +188,11 @@ bool options_write_config(const Options *options, FILE *stream, Error *error)
     if (!folder)
         return FAIL(error, STATUS_FILE, "the current folder has no path: %s; change to another",
                     strerror(errno));
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), host = uselocale(plain);
+    const locale_t host = c_locale_enter();
     fputs("# Settings for hsicov -c FILE. Those that are comments show a default.\n", stream);
     for (const Option *option = option_table; option->name; option++)
         print_setting(options, option, folder, stream);
-    uselocale(host);
-    freelocale(plain);
+    c_locale_leave(host);
     free(folder);
     if (fflush(stream) || ferror(stream))
         return FAIL(error, STATUS_FILE, "the settings cannot be written: %s", strerror(errno));

@@ -1,10 +1,10 @@
 #include "config/values.h"
 
+#include "base/c_locale.h"
 #include "config/names.h"
 #include "core/cube.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -308,11 +308,9 @@ bool option_assign(Options *options, const Option *option, const char *text, con
 {
     if (!*text)
         return FAIL(error, STATUS_OPTIONS, "the value is empty; give one, or leave the option out");
-    // A host program's locale may have a decimal comma.
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), host = uselocale(plain);
+    const locale_t host = c_locale_enter();
     const bool parsed = parse(text, option, option_field(options, option), &options->arena, error);
-    uselocale(host);
-    freelocale(plain);
+    c_locale_leave(host);
     if (parsed) {
         options->given[option_row(option)] = true;
         options->origins[option_row(option)] = origin;
