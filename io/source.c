@@ -49,7 +49,7 @@ static bool open_container(FileSource *opened, const SourceHints *hints, Error *
     if (!opened->indirect && !file_read_once(cube->path, 0, min64(facts.size, sizeof start), start, error))
         return false;
     if (memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) == 0)
-        return npy_open(opened, hints, error);
+        return npy_open(opened, error);
     if (memcmp(start, SUMS_MAGIC, strlen(SUMS_MAGIC)) == 0)
         return FAIL(error, STATUS_FILE,
                     "%s: holds saved sums, not pixels; give it to hsicov merge, hsicov info or --stats",

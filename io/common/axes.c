@@ -79,12 +79,12 @@ static bool find_axes(const ArrayShape *shape, const SourceHints *hints, const c
     return true;
 }
 
-bool assign_axes(FileSource *opened, const ArrayShape *shape, const SourceHints *hints, Error *error)
+bool assign_axes(FileSource *opened, const ArrayShape *shape, Error *error)
 {
     static const Interleave interleaves[] = {INTERLEAVE_BSQ, INTERLEAVE_BIL, INTERLEAVE_BIP};
     Cube *cube = &opened->source.cube;
     Axes axes = {0};
-    if (!find_axes(shape, hints, cube->path, &axes, error))
+    if (!find_axes(shape, &opened->hints, cube->path, &axes, error))
         return false;
     if (shape->column_major)
         axes = (Axes){{axes.sizes[2], axes.sizes[1], axes.sizes[0]}, 2 - axes.band_axis};

@@ -16,4 +16,4 @@ void format_shape(const ArrayShape *shape, char text[SHAPE_TEXT_BYTES]);
 
 // The axes are lines, samples and bands, unless the hints name another band axis. Sets the sizes and the
 // interleave as they are stored, and `transposed`. The cube must have its type.
-bool assign_axes(FileSource *opened, const ArrayShape *shape, const SourceHints *hints, Error *error);
+bool assign_axes(FileSource *opened, const ArrayShape *shape, Error *error);

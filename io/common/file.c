@@ -137,6 +137,14 @@ bool reading_lacks_memory(const char *path, Error *error)
     return FAIL(error, STATUS_MEMORY, "%s: out of memory for reading it", path);
 }
 
+void *reader_alloc(size_t size, const char *path, Error *error)
+{
+    void *reader = calloc(1, size);
+    if (!reader)
+        reading_lacks_memory(path, error);
+    return reader;
+}
+
 static bool read_local(Bytes *bytes, int64_t offset, int64_t size, void *buffer, Error *error)
 {
     const LocalFile *file = (const LocalFile *)bytes;

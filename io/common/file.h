@@ -40,6 +40,8 @@ Bytes *file_open(const char *path, Error *error);
 bool file_read_once(const char *path, int64_t offset, int64_t size, void *buffer, Error *error);
 // Reports that a reader could not get its buffers, and returns false.
 bool reading_lacks_memory(const char *path, Error *error);
+// Zeroed memory for a reader, to be freed. NULL, with that report, on failure.
+void *reader_alloc(size_t size, const char *path, Error *error);
 // If the host program has closed a standard stream, a new file takes its number, and would get what is
 // printed. This gives the file another descriptor in that case. Takes -1, and returns it on failure.
 int file_avoid_standard_streams(int descriptor);

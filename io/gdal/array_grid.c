@@ -43,8 +43,8 @@ static void set_north_up(Georeference *georeference, double west, double north, 
     georeference->has_transform = true;
 }
 
-// A stated transform goes stale when the array is cropped, and its coordinates do not. But some writers'
-// coordinates are those of the pixels' corners.
+// Coordinates come before a stated transform, as that goes stale when the array is cropped. But where the two
+// differ by only about half a pixel, the coordinates are those of the corners, and the stated one is right.
 static bool take_transform(const ItemFinder *finder, const char *place, Georeference *georeference,
                            Error *error)
 {
@@ -122,7 +122,6 @@ static bool take_grid_mapping(const ItemFinder *finder, Georeference *georeferen
         return false;
     if (!take_crs(finder, arena_format(finder->arena, error, "%s@spatial_ref", path), georeference, error))
         return false;
-    // The stated transform goes stale when the array is cropped, so any coordinates come first.
     if (georeference->has_transform || coordinates_of(finder, finder->catalogue->sample_axis))
         return true;
     return take_transform(finder, arena_format(finder->arena, error, "%s@GeoTransform", path), georeference,
@@ -212,9 +211,10 @@ static bool locate_by_eos(const ItemFinder *finder, const Product *product, Geor
     const char *text = item_find(finder, product->grid.places[0], error).text;
     double first[2], last[2], zone = 0;
     // A geographic grid spells its corners in packed degrees, so only UTM is read.
-    if (!text || !strstr(text, "GCTP_UTM") || !eos_numbers(text, "UpperLeftPointMtrs=", 2, first) ||
-        !eos_numbers(text, "LowerRightMtrs=", 2, last))
+    if (!text || !strstr(text, "GCTP_UTM"))
         return !error->status;
+    if (!eos_numbers(text, "UpperLeftPointMtrs=", 2, first) || !eos_numbers(text, "LowerRightMtrs=", 2, last))
+        return true;
     set_north_up(georeference, first[0], first[1], (last[0] - first[0]) / (double)finder->cube->samples,
                  (first[1] - last[1]) / (double)finder->cube->lines);
     if (!take_crs(finder, product->grid.crs, georeference, error))

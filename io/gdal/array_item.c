@@ -4,6 +4,7 @@
 
 enum { MAX_ITEM_VALUES = 1 << 20 };
 
+// Resolves the first `length` characters of `path`, as item_find describes.
 static const char *full_name(const ItemFinder *finder, const char *path, int length, Error *problem)
 {
     const Variable *cube = finder->catalogue->chosen;

@@ -118,11 +118,9 @@ static void close_reader(Reader *reader)
 static Reader *open_gdal_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
     const Cube *cube = &source->cube;
-    ArrayReader *self = malloc(sizeof *self);
-    if (!self) {
-        reading_lacks_memory(cube->path, error);
+    ArrayReader *self = reader_alloc(sizeof *self, cube->path, error);
+    if (!self)
         return NULL;
-    }
     *self = (ArrayReader){
         {read_window, close_reader, NULL}, cube, pixels_of(source), .bands = bands, .band_count = band_count};
     // Where this fails, the reader takes turns at the shared handle.

@@ -82,11 +82,9 @@ static void close_reader(Reader *reader)
 void *chunks_open(size_t size, const Cube *cube, ChunkShape shape, const int64_t *bands, int64_t band_count,
                   Error *error)
 {
-    ChunkReader *self = calloc(1, size);
-    if (!self) {
-        reading_lacks_memory(cube->path, error);
+    ChunkReader *self = reader_alloc(size, cube->path, error);
+    if (!self)
         return NULL;
-    }
     const int64_t capacity = buffer_capacity(cube, shape);
     *self = (ChunkReader){.reader = {read_window, close_reader, NULL},
                           .cube = cube,

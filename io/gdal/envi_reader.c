@@ -16,10 +16,10 @@ typedef struct {
     Arena arena;
     const Cube *cube;
     const RawLayout *layout;
-    int *bands; // from 1
-    int band_count;
     const char *parts[PART_COUNT]; // in /vsimem/
     GDALDatasetH dataset;
+    int band_count;
+    int bands[]; // from 1
 } EnviReader;
 
 // /vsisparse/ counts each thread's opens and reads in a table that has no lock. This is taken outside a trap,
@@ -33,7 +33,7 @@ static int64_t cached_line_bytes(const Cube *cube)
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
 {
-    const EnviReader *self = (const EnviReader *)reader;
+    EnviReader *self = (EnviReader *)reader;
     const Strides strides = dense_strides(self->cube->interleave, window, self->band_count);
     const int64_t size = type_bytes(self->cube->type);
     const int64_t step = max64(1, PIECE_BYTES / cached_line_bytes(self->cube));
@@ -72,8 +72,8 @@ static void close_reader(Reader *reader)
         if (self->parts[i])
             VSIUnlink(self->parts[i]);
     trap_end(&trap);
-    Arena arena = self->arena;
-    arena_free(&arena);
+    arena_free(&self->arena);
+    free(self);
 }
 
 static char *spell_view(const char *path, int64_t offset, int64_t size, Arena *arena, Error *error)
@@ -112,18 +112,21 @@ static bool check_archive(const EnviReader *self, const char *data, Error *error
         got = VSIFReadL(discarded, 1, sizeof discarded, file);
     if (file)
         VSIFCloseL(file);
-    trap_end(&trap);
-    return (size >= self->layout->end && !trap.failed) ||
-           trap_report(&trap, self->cube->files[0], "the gzip data is damaged or too short", error);
+    return trap_conclude(&trap, size >= self->layout->end, self->cube->files[0],
+                         "the gzip data is damaged or too short", error);
 }
 
-static bool open_dataset(EnviReader *self, const char *data, Error *error)
+static bool open_dataset(EnviReader *self, Error *error)
 {
     const RawLayout *layout = self->layout;
     static const char *const endings[PART_COUNT] = {"img", "hdr", "txt"};
     static atomic_ulong serial;
     const unsigned long number = serial++;
     Arena *arena = &self->arena;
+    const char *data =
+        arena_format(arena, error, "%s%s", layout->compressed ? "/vsigzip/" : "", self->cube->files[0]);
+    if (!data || (layout->compressed && !check_archive(self, data, error)))
+        return false;
     for (int i = 0; i < PART_COUNT; i++)
         self->parts[i] = arena_format(arena, error, "/vsimem/hsicov-pixels-%lu.%s", number, endings[i]);
     char *texts[PART_COUNT] = {[HEADER_TEXT] = spell_header(self->cube, layout, arena, error)};
@@ -152,25 +155,15 @@ static bool open_dataset(EnviReader *self, const char *data, Error *error)
 static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
     const RawLayout *layout = ((const FileSource *)source)->raw;
-    Arena arena = {0};
-    EnviReader *self = arena_alloc(&arena, 1, sizeof *self, error);
-    int *numbers = arena_alloc(&arena, band_count, sizeof *numbers, error);
-    const char *data =
-        arena_format(&arena, error, "%s%s", layout->compressed ? "/vsigzip/" : "", source->cube.files[0]);
-    if (!self || !numbers || !data) {
-        arena_free(&arena);
+    const Cube *cube = &source->cube;
+    EnviReader *self = reader_alloc(sizeof *self + (size_t)band_count * sizeof(int), cube->path, error);
+    if (!self)
         return NULL;
-    }
+    *self = (EnviReader){
+        {read_window, close_reader, NULL}, .cube = cube, .layout = layout, .band_count = (int)band_count};
     for (int64_t i = 0; i < band_count; i++)
-        numbers[i] = (int)bands[i] + 1;
-    *self = (EnviReader){.reader = {.read = read_window, .close = close_reader},
-                         .arena = arena,
-                         .cube = &source->cube,
-                         .layout = layout,
-                         .bands = numbers,
-                         .band_count = (int)band_count};
-    const bool sound = !layout->compressed || check_archive(self, data, error);
-    if (sound && open_dataset(self, data, error))
+        self->bands[i] = (int)bands[i] + 1;
+    if (open_dataset(self, error))
         return &self->reader;
     close_reader(&self->reader);
     return NULL;

@@ -95,11 +95,9 @@ static void close_mapping(GridMapping *mapping)
 
 GridMapping *open_grid_mapping(const MapGrid *from, const MapGrid *to, Error *error)
 {
-    Transformer *self = malloc(sizeof *self);
-    if (!self) {
-        error_set(error, STATUS_MEMORY, "%s: out of memory", to->path);
+    Transformer *self = reader_alloc(sizeof *self, to->path, error);
+    if (!self)
         return NULL;
-    }
     Trap trap;
     trap_begin(&trap);
     self->turn = samples_in_turn(&to->georeference);

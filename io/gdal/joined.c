@@ -17,11 +17,11 @@ typedef struct {
 
 typedef struct {
     Reader reader;
-    Arena arena;
     const Cube *cube;
     Reader *parts[PARTS]; // NULL for one with no chosen band
     int64_t band_counts[PARTS];
     Scratch scratch;
+    int64_t bands[]; // each counted within its part
 } JoinedReader;
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
@@ -49,32 +49,27 @@ static void close_reader(Reader *reader)
         if (self->parts[i])
             self->parts[i]->close(self->parts[i]);
     free(self->scratch.data);
-    Arena arena = self->arena;
-    arena_free(&arena);
+    free(self);
 }
 
 static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
     const Joined *joined = ((const FileSource *)source)->format;
     Source *const *parts = joined->parts;
-    Arena arena = {0};
-    JoinedReader *self = arena_alloc(&arena, 1, sizeof *self, error);
-    int64_t *own = arena_copy(&arena, bands, band_count, sizeof *bands, error);
-    if (!self || !own) {
-        arena_free(&arena);
+    JoinedReader *self =
+        reader_alloc(sizeof *self + (size_t)band_count * sizeof *bands, source->cube.path, error);
+    if (!self)
         return NULL;
-    }
     const int64_t split = lower_bound(bands, band_count, parts[0]->cube.bands);
-    for (int64_t i = split; i < band_count; i++)
-        own[i] -= parts[0]->cube.bands;
-    *self = (JoinedReader){.reader = {.read = read_window, .close = close_reader},
-                           .arena = arena,
-                           .cube = &source->cube,
-                           .band_counts = {split, band_count - split}};
+    *self = (JoinedReader){
+        {read_window, close_reader, NULL}, &source->cube, .band_counts = {split, band_count - split}};
+    for (int64_t i = 0; i < band_count; i++)
+        self->bands[i] = i < split ? bands[i] : bands[i] - parts[0]->cube.bands;
     for (int i = 0; i < PARTS; i++) {
         if (!self->band_counts[i])
             continue;
-        self->parts[i] = parts[i]->open_reader(parts[i], own + i * split, self->band_counts[i], error);
+        self->parts[i] =
+            parts[i]->open_reader(parts[i], self->bands + i * split, self->band_counts[i], error);
         if (!self->parts[i]) {
             close_reader(&self->reader);
             return NULL;

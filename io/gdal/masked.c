@@ -11,11 +11,11 @@ enum { DATASET_BYTES = 4 << 20 }; // a handle, and a strip of its mask
 
 typedef struct {
     Reader reader;
-    Arena arena;
     const Cube *cube;
     int64_t band_count;
     Reader *values, *mask; // the second for a layer only
     Scratch valid;
+    int64_t stored[]; // the bands, counted with the alpha bands
 } BandReader;
 
 static bool read_bands(Reader *reader, Window window, void *values, Error *error)
@@ -47,28 +47,21 @@ static void close_bands(Reader *reader)
     if (self->mask)
         self->mask->close(self->mask);
     free(self->valid.data);
-    Arena arena = self->arena;
-    arena_free(&arena);
+    free(self);
 }
 
 static Reader *open_bands(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
     const FileSource *opened = (const FileSource *)source;
     const RasterMask *masked = opened->format;
-    Arena arena = {0};
-    BandReader *self = arena_alloc(&arena, 1, sizeof *self, error);
-    int64_t *stored = arena_alloc(&arena, band_count, sizeof *stored, error);
-    if (!self || !stored) {
-        arena_free(&arena);
+    BandReader *self =
+        reader_alloc(sizeof *self + (size_t)band_count * sizeof *bands, source->cube.path, error);
+    if (!self)
         return NULL;
-    }
+    *self = (BandReader){{read_bands, close_bands, NULL}, &source->cube, .band_count = band_count};
     for (int64_t i = 0; i < band_count; i++)
-        stored[i] = masked->numbers[bands[i]] - 1;
-    *self = (BandReader){.reader = {.read = read_bands, .close = close_bands},
-                         .arena = arena,
-                         .cube = &source->cube,
-                         .band_count = band_count};
-    self->values = masked->whole->open_reader(masked->whole, stored, band_count, error);
+        self->stored[i] = masked->numbers[bands[i]] - 1;
+    self->values = masked->whole->open_reader(masked->whole, self->stored, band_count, error);
     if (self->values && opened->hints.layer)
         self->mask = raster_mask_open(&masked->source, bands, band_count, error);
     if (self->values && (self->mask || !opened->hints.layer))
@@ -109,7 +102,6 @@ static bool wrap(FileSource *opened, RasterMask *masked, int64_t first_alpha, Er
     cube->bands -= masked->alpha_count;
     cube->reader_bytes += mask_bytes;
     cube->window_copies += divide_up(masked->alpha_count + 1, cube->bands);
-    masked->source = (Source){.open_reader = raster_mask_open};
     if (opened->hints.layer)
         return true;
     cube->nodata.mask = &masked->source;
@@ -131,7 +123,8 @@ const int *masked_wrap(FileSource *opened, GDALDatasetH dataset, Drivers drivers
     int64_t *alphas = arena_alloc(&opened->arena, cube->bands, sizeof *alphas, error);
     if (!masked || !numbers || !alphas)
         return NULL;
-    *masked = (RasterMask){.drivers = drivers, .numbers = numbers, .alphas = alphas};
+    *masked = (RasterMask){
+        .source.open_reader = raster_mask_open, .drivers = drivers, .numbers = numbers, .alphas = alphas};
     // ISIS's masks are a valid range, which leaves a band with no data dead instead of masking every pixel.
     const bool masks_count = !EQUAL(cube->format, "ISIS3");
     for (int number = 1, kept = 0; number <= cube->bands; number++) {

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { MAX_DIMENSIONS = 1 << 16, MAX_NAME_BYTES = 256 };
+enum { MAGIC = 'C' << 16 | 'D' << 8 | 'F', MAGIC_BYTES = 3 };
 
 // Sizes are long doubles: exact to 64 bits, and a damaged header cannot make them wrap.
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     long double wanted_start, wanted_bytes; // of its first record, if it has records
 } NetcdfParser;
 
+// A big-endian number, or 0 once the parser has failed.
 static long double take(NetcdfParser *parser, int bytes)
 {
     unsigned char digits[8];
@@ -71,6 +73,7 @@ static int64_t take_length(NetcdfParser *parser)
     return (int64_t)fminl(take(parser, parser->count_bytes), parser->size);
 }
 
+// The tag that names the list, and its length.
 static int64_t take_list(NetcdfParser *parser)
 {
     take(parser, 4);
@@ -103,7 +106,7 @@ static long double scan_variables(NetcdfParser *parser, const long double *lengt
         }
         skip_attributes(parser);
         bytes *= take_type_bytes(parser);
-        take(parser, parser->count_bytes);
+        take(parser, parser->count_bytes); // its stated size, which overflows for a large variable
         const long double stop = take(parser, parser->offset_bytes) + bytes;
         if (wanted) {
             parser->wanted_start = stop - bytes;
@@ -126,10 +129,6 @@ static long double scan_variables(NetcdfParser *parser, const long double *lengt
 static bool parse_classic(NetcdfParser *parser, const char *path)
 {
     Error *error = parser->error;
-    parser->file = file_open(path, error);
-    parser->at = 3;
-    if (!parser->file)
-        return false;
     const long double version = take(parser, 1);
     parser->count_bytes = version == 5 ? 8 : 4;
     parser->offset_bytes = version == 1 ? 4 : 8;
@@ -145,7 +144,6 @@ static bool parse_classic(NetcdfParser *parser, const char *path)
     skip_attributes(parser);
     const long double end = lengths ? scan_variables(parser, lengths, dimensions, records) : 0;
     arena_free(&arena);
-    parser->file->close(parser->file);
     if (parser->failed)
         return FAIL(error, STATUS_FILE, "%s: its netCDF header is damaged or cut short; copy the file again",
                     path);
@@ -158,13 +156,16 @@ static bool parse_classic(NetcdfParser *parser, const char *path)
 static bool parse(NetcdfParser *parser, const char *path)
 {
     FileFacts facts;
-    char start[3];
-    if (!file_exists(path, &facts) || facts.size < (int64_t)sizeof start)
+    if (!file_exists(path, &facts) || facts.size < MAGIC_BYTES)
         return true;
     parser->size = facts.size;
-    if (!file_read_once(path, 0, sizeof start, start, parser->error))
+    parser->file = file_open(path, parser->error);
+    if (!parser->file)
         return false;
-    return memcmp(start, "CDF", sizeof start) != 0 || parse_classic(parser, path);
+    const bool classic = take(parser, MAGIC_BYTES) == MAGIC;
+    const bool ok = classic ? parse_classic(parser, path) : !parser->failed;
+    parser->file->close(parser->file);
+    return ok;
 }
 
 bool netcdf_check_size(const char *path, Error *error)

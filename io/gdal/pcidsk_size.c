@@ -24,18 +24,18 @@ typedef struct {
     const char *bytes;
     int64_t start, size;
     char order; // of binary numbers, 'B' or 'L'; 0 for decimal text
-} Part;
+} Excerpt;
 
-static Part load(PcidskFile *file, int64_t start, int64_t size)
+static Excerpt load(PcidskFile *file, int64_t start, int64_t size)
 {
     size = start < 0 ? 0 : min64(size, file->size - start);
     char *bytes = size > 0 ? arena_alloc(&file->arena, size, 1, file->error) : NULL;
     const bool ok = bytes && file_read_once(file->path, start, size, bytes, file->error);
-    return (Part){file, bytes, start, ok ? size : 0, 0};
+    return (Excerpt){file, bytes, start, ok ? size : 0, 0};
 }
 
 // 0 where it is missing. The cap keeps the sums of a damaged file from overflowing.
-static int64_t number(const Part *part, int64_t at, int width)
+static int64_t number(const Excerpt *part, int64_t at, int width)
 {
     part->file->end = max64(part->file->end, part->start + at + width);
     if (at < 0 || at + width > part->size)
@@ -47,17 +47,17 @@ static int64_t number(const Part *part, int64_t at, int width)
 }
 
 // Where the data of a segment, counted from 1, begin.
-static int64_t segment_start(const Part *pointers, int64_t segment)
+static int64_t segment_start(const Excerpt *pointers, int64_t segment)
 {
     return (number(pointers, (segment - 1) * POINTER_BYTES + 12, 11) - 1) * SECTOR + SEGMENT_HEAD;
 }
 
 // The tiles of a band form a layer, which lies in scattered blocks. A directory in text chains them, and a
 // binary one lists them in order.
-static void scan_tiles(PcidskFile *file, const Part *pointers, int64_t segment, bool text)
+static void scan_tiles(PcidskFile *file, const Excerpt *pointers, int64_t segment, bool text)
 {
-    Part tiles = load(file, segment_start(pointers, segment),
-                      number(pointers, (segment - 1) * POINTER_BYTES + 23, 9) * SECTOR - SEGMENT_HEAD);
+    Excerpt tiles = load(file, segment_start(pointers, segment),
+                         number(pointers, (segment - 1) * POINTER_BYTES + 23, 9) * SECTOR - SEGMENT_HEAD);
     if (!text)
         tiles.order = tiles.size >= SECTOR && tiles.bytes[509] == 'B' ? 'B' : 'L';
     const int word = text ? 8 : 4, tag = word / 2, layer_bytes = text ? 24 : 18, entry_bytes = text ? 28 : 6;
@@ -88,10 +88,12 @@ bool pcidsk_check_size(const char *path, Error *error)
     if (!file_require(path, &facts, error))
         return false;
     PcidskFile file = {.path = path, .size = facts.size, .error = error};
-    const Part header = load(&file, 0, SECTOR);
+    const Excerpt header = load(&file, 0, SECTOR);
+    // In sectors, counted from 1: the start and the size of the untiled pixels, and then of the segments'
+    // table.
     const int64_t first = number(&header, 304, 16), untiled = number(&header, 320, 16);
     file.end = max64(file.end, untiled ? (first - 1 + untiled) * SECTOR : 0);
-    const Part pointers =
+    const Excerpt pointers =
         load(&file, (number(&header, 440, 16) - 1) * SECTOR, number(&header, 456, 8) * SECTOR);
     for (int64_t segment = 1; segment * POINTER_BYTES <= pointers.size; segment++) {
         const char *pointer = pointers.bytes + (segment - 1) * POINTER_BYTES;
@@ -100,9 +102,10 @@ bool pcidsk_check_size(const char *path, Error *error)
             scan_tiles(&file, &pointers, segment, text);
     }
     arena_free(&file.arena);
-    return !error->status && (file.end <= file.size ||
-                              FAIL(error, STATUS_FILE,
-                                   "%s: has %" PRId64 " bytes, but its header describes at least %" PRId64
-                                   "; copy the file again",
-                                   path, file.size, file.end));
+    if (file.end > file.size)
+        error_set(error, STATUS_FILE,
+                  "%s: has %" PRId64 " bytes, but its header describes at least %" PRId64
+                  "; copy the file again",
+                  path, file.size, file.end);
+    return !error->status;
 }

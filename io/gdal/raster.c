@@ -154,11 +154,10 @@ static void close_reader(Reader *reader)
 // The dataset is opened by the first read, so that GDAL ties it to the thread that uses it.
 static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
-    RasterReader *self = malloc(sizeof *self + (size_t)band_count * sizeof self->bands[0]);
-    if (!self) {
-        reading_lacks_memory(source->cube.path, error);
+    RasterReader *self =
+        reader_alloc(sizeof *self + (size_t)band_count * sizeof self->bands[0], source->cube.path, error);
+    if (!self)
         return NULL;
-    }
     const ClassicRaster *raster = ((const FileSource *)source)->format;
     *self =
         (RasterReader){{read_window, close_reader, NULL}, &source->cube, raster, .band_count = band_count};

@@ -109,19 +109,16 @@ Reader *raster_mask_open(const Source *source, const int64_t *bands, int64_t ban
 {
     const RasterMask *mask = (const RasterMask *)source;
     const Source *whole = mask->whole;
-    MaskReader *self = malloc(sizeof *self);
-    if (!self) {
-        reading_lacks_memory(whole->cube.path, error);
+    MaskReader *self = reader_alloc(sizeof *self, whole->cube.path, error);
+    if (!self)
         return NULL;
-    }
     *self = (MaskReader){.reader = {.read = read_mask, .close = close_mask},
                          .mask = mask,
                          .bands = bands,
                          .band_count = band_count};
-    if (!mask->alpha_count)
-        return &self->reader;
-    self->alpha = whole->open_reader(whole, mask->alphas, mask->alpha_count, error);
-    if (self->alpha)
+    if (mask->alpha_count)
+        self->alpha = whole->open_reader(whole, mask->alphas, mask->alpha_count, error);
+    if (self->alpha || !mask->alpha_count)
         return &self->reader;
     free(self);
     return NULL;

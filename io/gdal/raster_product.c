@@ -97,7 +97,8 @@ static bool take_xml(const ProductXml *xml, Cube *cube, Arena *arena, Error *err
     return add_file(cube, xml->path, arena, error);
 }
 
-// A name alone is enough only by the product's first pattern.
+// With no XML, a file is still taken for the product if its name fits the first pattern, which is the strict
+// one.
 static bool use_xml(const Product *product, int rank, Cube *cube, Arena *arena, Error *error)
 {
     ProductXml xml = {.product = product};

@@ -1,3 +1,4 @@
+// Looks through a raster, and the members of a VRT, before any pixel is read. Call this inside a trap.
 #pragma once
 
 #include "io/common/file_source.h"

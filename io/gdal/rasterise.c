@@ -116,8 +116,8 @@ static bool burn_box(Burner *burner)
     return burn_batch(burner) && ok;
 }
 
-// It has a wide margin, for the curves between the points and for a pole among them. It is empty if no point
-// can be placed. Longitudes run on past 180, and do not jump.
+// A box round the window, in the features' coordinates, or an empty one if no point can be placed. It has a
+// wide margin, for the curves between the points and for a pole among them. Longitudes run on past 180.
 static OGREnvelope box_round(void *transformer, Window window, bool in_degrees)
 {
     Trap outside; // a point outside a projection's domain is no fault

@@ -48,8 +48,7 @@ static void close_source(Source *source)
 {
     Vector *vector = (Vector *)source;
     dataset_close(vector->dataset, false);
-    Arena arena = vector->arena;
-    arena_free(&arena);
+    arena_free(&vector->arena);
 }
 
 // Takes the layer's name, if there is one, off the front of `*name`. A layer without geometry is a table.

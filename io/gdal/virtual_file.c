@@ -44,16 +44,14 @@ static void close_virtual(Bytes *bytes)
     if (file->handle)
         VSIFCloseL(file->handle);
     trap_end(&trap);
-    CPLFree(file);
+    free(file);
 }
 
 Bytes *open_virtual(const char *path, Error *error)
 {
-    VirtualFile *file = VSIMalloc(sizeof *file);
-    if (!file) {
-        reading_lacks_memory(path, error);
+    VirtualFile *file = reader_alloc(sizeof *file, path, error);
+    if (!file)
         return NULL;
-    }
     Trap trap;
     trap_begin(&trap);
     *file = (VirtualFile){{read_virtual, close_virtual, FILE_CHEAP_GAP, NULL},

@@ -102,7 +102,7 @@ bool mat5_open(FileSource *opened, Error *error)
     cube->reader_bytes = mat->array->variable_bytes + MIB;
     opened->source.open_reader = open_reader;
     opened->release = release;
-    if (!assign_axes(opened, &mat->array->shape, &opened->hints, error))
+    if (!assign_axes(opened, &mat->array->shape, error))
         return false;
     cube->chunk_samples = min64(cube->samples, SHORTEST_RUN);
     return announce_memory(opened, mat->array->variable_bytes, error);

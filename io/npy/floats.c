@@ -71,11 +71,9 @@ static void close_floats(Bytes *bytes)
 
 Bytes *floats_open(const char *path, const NpyHeader *header, Error *error)
 {
-    Floats *self = malloc(sizeof *self);
-    if (!self) {
-        reading_lacks_memory(path, error);
+    Floats *self = reader_alloc(sizeof *self, path, error);
+    if (!self)
         return NULL;
-    }
     self->bytes = (Bytes){.read = read_floats, .close = close_floats, .cheap_gap = FILE_CHEAP_GAP};
     self->header = header;
     self->file = file_open(path, error);

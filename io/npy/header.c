@@ -97,8 +97,8 @@ bool npy_read_header(const char *path, int64_t file_size, NpyHeader *header, Err
                     path);
     Arena scratch = {0};
     char *text = arena_alloc(&scratch, length + 1, 1, error);
-    const bool read = text && file_read_once(path, start, length, text, error);
-    const bool ok = read && parse(path, text, header, error);
+    const bool loaded = text && file_read_once(path, start, length, text, error);
+    const bool ok = loaded && parse(path, text, header, error);
     arena_free(&scratch);
     return ok;
 }

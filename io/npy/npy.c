@@ -34,7 +34,7 @@ static bool check_size(FileSource *opened, const NpyHeader *header, int64_t file
     return add_warning(cube, text, &opened->arena, error);
 }
 
-bool npy_open(FileSource *opened, const SourceHints *hints, Error *error)
+bool npy_open(FileSource *opened, Error *error)
 {
     Cube *cube = &opened->source.cube;
     NpyHeader *header = opened->format = arena_alloc(&opened->arena, 1, sizeof *header, error);
@@ -47,7 +47,7 @@ bool npy_open(FileSource *opened, const SourceHints *hints, Error *error)
     cube->files = &cube->path;
     cube->file_count = 1;
     cube->type = header->type;
-    if (!assign_axes(opened, &header->shape, hints, error))
+    if (!assign_axes(opened, &header->shape, error))
         return false;
     cube->reader_bytes = raw_reader_bytes(cube) + FLOATS_BUFFER_BYTES;
     opened->source.open_reader = open_reader;

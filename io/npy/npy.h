@@ -6,4 +6,4 @@
 #define NPY_MAGIC "\x93NUMPY"
 #define NPY_FORMAT "NumPy"
 
-bool npy_open(FileSource *opened, const SourceHints *hints, Error *error);
+bool npy_open(FileSource *opened, Error *error);
