@@ -7,14 +7,6 @@ typedef struct {
     int64_t count, to_step, from_step;
 } CopyLoop;
 
-Window window_overlap(Window a, Window b)
-{
-    const int64_t line = max64(a.line, b.line), sample = max64(a.sample, b.sample);
-    const int64_t bottom = min64(a.line + a.lines, b.line + b.lines);
-    const int64_t right = min64(a.sample + a.samples, b.sample + b.samples);
-    return (Window){line, max64(bottom - line, 0), sample, max64(right - sample, 0)};
-}
-
 static char *corner(Brick brick, Strides strides, Window part, int64_t band, int64_t size)
 {
     const int64_t line = part.line - brick.window.line, sample = part.sample - brick.window.sample;

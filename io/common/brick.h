@@ -9,8 +9,5 @@ typedef struct {
     int64_t bands;
 } Brick;
 
-// It has no lines, or no samples, where the two do not meet.
-Window window_overlap(Window a, Window b);
-
 // Where the pixels of the two overlap, copies `count` successive bands. Bands count from each brick's first.
 void brick_copy(const Cube *cube, Brick to, int64_t to_band, Brick from, int64_t from_band, int64_t count);

@@ -31,8 +31,8 @@ bool alpha_find_by_name(Cube *cube, const char *names, Arena *arena, Error *erro
     return true;
 }
 
-// Whether all the probed pixels hold what gdalwarp writes for "opaque".
-static bool is_opaque(const Source *source, int64_t band)
+// How many probed pixels hold what gdalwarp writes for "opaque". -1 if one holds neither that nor 0.
+static int64_t count_opaque(const Source *source, int64_t band)
 {
     const Cube *cube = &source->cube;
     const int64_t count = min64(PROBED_SAMPLES, cube->samples);
@@ -41,12 +41,16 @@ static bool is_opaque(const Source *source, int64_t band)
     Error ignored = {0}; // the run reports it
     Reader *reader = source->open_reader(source, &band, 1, &ignored);
     if (!reader)
-        return false;
-    bool opaque = reader->read(reader, middle, values, &ignored);
+        return -1;
+    const bool ok = reader->read(reader, middle, values, &ignored);
     reader->close(reader);
-    for (int64_t i = 0; opaque && i < count; i++) {
+    int64_t opaque = 0;
+    for (int64_t i = 0; ok && i < count; i++) {
         const double value = sample_minus(values, cube->type, i, 0);
-        opaque = value == UINT8_MAX || value == INT16_MAX || value == UINT16_MAX;
+        if (value == UINT8_MAX || value == INT16_MAX || value == UINT16_MAX)
+            opaque++;
+        else if (value != 0)
+            return -1;
     }
     return opaque;
 }
@@ -55,7 +59,11 @@ bool alpha_find_by_values(Source *source, Arena *arena, Error *error)
 {
     Cube *cube = &source->cube;
     const bool slow_to_probe = cube->sequential || file_is_virtual(cube->path);
-    if (cube->alpha.warning || slow_to_probe || !is_opaque(source, cube->bands - 1) || is_opaque(source, 0))
+    if (cube->alpha.warning || slow_to_probe)
+        return true;
+    // In a picture that is black and white, the first band has as many.
+    const int64_t opaque = count_opaque(source, cube->bands - 1);
+    if (opaque <= 0 || opaque <= count_opaque(source, 0))
         return true;
     return set_alpha(cube, cube->bands - 1, "looks like an alpha band", arena, error);
 }

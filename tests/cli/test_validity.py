@@ -257,7 +257,7 @@ def test_an_alpha_band_in_envi_is_data_with_a_warning(rng):
     found = result("named.hdr")
     check(found, statistics(cube))
     assert "band 3 is named Alpha" in found["said"]
-    write("warped", np.insert(cube, 5, 65535, axis=2))
+    write("warped", np.insert(cube, 5, (np.arange(SHAPE[1]) > 1) * 65535, axis=2))
     assert "band 6 looks like an alpha band" in result("warped.hdr")["said"]
     assert "band 6 looks like an alpha band" in result("named.hdr --mask warped.hdr")["said"]
     assert is_quiet(result("warped.hdr --bands 1-5 --mask warped.hdr#6"))
