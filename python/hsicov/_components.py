@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from . import _library, _options, _raster, _xarray
-from ._cube import BAND_FACTS, Cube, open_cube
+from ._cube import BAND_FACTS, Cube, given_keywords, open_cube
 from ._estimator import Estimator, NotFittedError
 from ._model import MODEL_OPTIONS, Model, Training, refuse_beside_stats, sum_for_model
 from ._stats import Stats
@@ -67,7 +67,7 @@ class Transformer(Estimator):
 
     def _options_beside_stats(self, where: Any) -> dict[str, str]:
         of_arrays = dict.fromkeys(("dim", "progress", *BAND_FACTS))
-        options = _options.spell({**self._keywords(), **of_arrays})
+        options = _options.spell({**given_keywords(self._keywords()), **of_arrays})
         refuse_beside_stats(options, "bands", "wavelengths")
         if where is not None:
             raise ValueError("where= cannot change a Stats; give it to hsicov.stats")

@@ -204,17 +204,23 @@ def _open_files(x: Any, layers: dict[str, Any], keywords: dict[str, Any]) -> Cub
     return Cube(_options.spell(keywords), paths, not _options.is_path(x), **layers)
 
 
+def given_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Drops those that are None. Like the flag, wavelengths= may also be a range, as text or in pairs."""
+    given = {name: value for name, value in keywords.items() if value is not None}
+    wavelengths = given.get("wavelengths", ())
+    if isinstance(wavelengths, str) or np.ndim(wavelengths) == 2:
+        given["wavelength_range"] = given.pop("wavelengths")
+    return given
+
+
 def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     """Sorts out `x` and the keywords that every function takes. It reads no pixels."""
-    keywords = {name: value for name, value in keywords.items() if value is not None}
+    keywords = given_keywords(keywords)
     progress = bool(keywords.pop("progress", True))
     dim = keywords.pop("dim", None)
     # Layers that are files stay among the keywords.
     arrays = [name for name in ("where", "by") if name in keywords and not _options.is_path(keywords[name])]
     layers: dict[str, Any] = {name: keywords.pop(name) for name in arrays}
-    wavelengths = keywords.get("wavelengths")
-    if wavelengths is not None and (isinstance(wavelengths, str) or np.ndim(wavelengths) == 2):
-        keywords["wavelength_range"] = keywords.pop("wavelengths")
     if _xarray.is_labelled(x):
         axis = _xarray.find_axis(x, axis, dim)
         values, layers, keywords = _xarray.unwrap(x, axis, layers, keywords)

@@ -32,7 +32,12 @@ PHRASES = {
 }
 WORDS = "none|all|any|good|lower|double|single|classic|sparse|auto|cpu|gdal|mean|fp64"
 FLAG = re.compile(rf"(?<![\w/.-])(?:--([a-z][a-z-]*)|-(k)\b)(?: (?:({WORDS})\b|(-?\d(?:[\w.,+-]*\w)?)))?")
-POSITIONS = re.compile(r"(?<!-)\b((?:bands?|lines?|columns?|as number) )(\d+(?:(?:-|, ?)\d+)*)\b(?! to \d)")
+# The lines of a text file, and the bands that FILE#N picks, count from 1 in Python too.
+FROM_ONE = r"(?!(?<=on )line |(?<=of )line |(?<=: names )band )"
+POSITIONS = re.compile(
+    rf"(?<!-)\b{FROM_ONE}((?:bands?|lines?|sample|columns?|as number|in place of) )"
+    r"(\d+(?:(?:-|, ?)\d+)*)\b(?! to \d)"
+)
 DEAD_BANDS = re.compile(r"( \()(\d[\d,-]*)(?=\)(?:;| differ))")
 
 Message = tuple[int, str]  # its level and its text

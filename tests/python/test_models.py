@@ -144,6 +144,8 @@ def test_plume_is_the_commands(envi, command, tmp_path):
         (lambda x: hsicov.PCA().fit(x).transform(x[..., :4]), "expecting 6"),
         (lambda x: hsicov.PCA(bands=[0, 1]).fit(hsicov.stats(x)), "bands= cannot change a Stats"),
         (lambda x: hsicov.PCA().fit(hsicov.stats(x, columns=5)), "groups"),
+        (lambda x: hsicov.PCA(wavelengths="1-9").fit(hsicov.stats(x)), "cannot change a Stats"),
+        (lambda x: hsicov.stats(x, bands=[1]) + hsicov.stats(x, bands=[4]), "band 4 is chosen in place of 1"),
         (lambda x: hsicov.PCA(noise="right").fit(x), "noise="),
         (lambda x: hsicov.MNF().fit(hsicov.stats(x)), "noise="),
         (lambda x: hsicov.rx(x[..., [0, 1, 1]]), "singular.*shrinkage="),

@@ -238,6 +238,11 @@ def test_files_that_fail(scene, envi, tmp_path):
         hsicov.load(header)
 
 
+def test_the_lines_of_a_header_count_from_1(scene, envi):
+    with pytest.raises(OSError, match="on line 8"):
+        hsicov.cov(envi(scene(), extra="samples = 7"))
+
+
 def test_undeclared_fill_names_the_keyword(scene):
     x = scene()
     x[:4] = -9999
