@@ -15,7 +15,8 @@ typedef struct {
     pthread_t opener;
     Error error; // of the opening
     bool opening;
-    bool skipped;  // before the opening: whether it may be
+    bool may_skip; // if its outputs exist
+    bool skipped;
     bool resuming; // a batch's checkpoint was in this cube
 } BatchEntry;
 
@@ -37,7 +38,7 @@ static void *open_entry(void *argument)
     Item *item = &entry->item;
     if (!outputs_of(&item->invocation->options, item->path, &item->outputs, &entry->arena, &entry->error))
         return NULL;
-    entry->skipped = entry->skipped && outputs_exist(item->outputs);
+    entry->skipped = entry->may_skip && outputs_exist(item->outputs);
     if (!entry->skipped && item->invocation->options.inputs.count)
         input_open(&item->input, &item->invocation->context, item->path, &entry->error);
     return NULL;
@@ -103,7 +104,7 @@ bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error)
                                  .checkpointed = options->checkpoint,
                                  .span = WHOLE_PROGRESS,
                                  .summary = LEVEL_NOTICE},
-                        .skipped = options->skip_existing && others_are_done(options, others)};
+                        .may_skip = options->skip_existing && others_are_done(options, others)};
     open_entry(&entry);
     const bool ok = run_entry(&entry, run, error);
     if (ok && !entry.skipped)
@@ -125,7 +126,7 @@ static void start_entry(const Batch *batch, int64_t number, BatchEntry *entry)
                                    .summary = LEVEL_DETAIL,
                                    .transform = batch->pooled,
                                    .scores_only = batch->pooled},
-                          .skipped = options->skip_existing || index < batch->resumed,
+                          .may_skip = options->skip_existing || index < batch->resumed,
                           .resuming = index == batch->resumed};
     entry->opening = pthread_create(&entry->opener, NULL, open_entry, entry) == 0;
     if (!entry->opening)

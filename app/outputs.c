@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-// `names` are found when the first pattern needs them.
+// The input is looked for only once, and only if a pattern has {name}.
 static const char *expand(const char *pattern, const char *input, SourceNames *names, Arena *arena,
                           Error *error)
 {
@@ -122,10 +122,13 @@ static bool check_layers(const Invocation *invocation, const char *name, Arena *
     const Settings *settings = &invocation->options.settings;
     int64_t count;
     const NamedLayer *layers = input_layer_names(settings, name, &count, arena, error);
-    for (int64_t i = 0; !error->status && i < count; i++)
-        overwrite_check_cube(&invocation->overwrite, layers[i].name.file, error);
-    if (error->status || !settings->glt)
-        return !error->status;
+    if (error->status)
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        if (!overwrite_check_cube(&invocation->overwrite, layers[i].name.file, error))
+            return false;
+    if (!settings->glt)
+        return true;
     const char *table = path_expand(settings->glt, name, arena, error);
     LayerName parsed;
     if (!table || !layer_name_parse(table, &parsed, arena, error))

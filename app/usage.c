@@ -81,7 +81,8 @@ static bool check_saved_sums(const Options *options, Command command, Error *err
                 settings->stats, pixel_flag(settings));
 }
 
-// `names` ends in NULL.
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 static void warn_if_given(const Invocation *invocation, const char *const *names, const char *why)
 {
     for (; *names && !invocation->context.ranks.rank; names++)
@@ -89,33 +90,51 @@ static void warn_if_given(const Invocation *invocation, const char *const *names
             log_say(&invocation->context.log, LEVEL_WARNING, "--%s has no effect %s", *names, why);
 }
 
-static bool writes_only_sums(const Options *options)
+static bool are_all_sums(Paths paths)
 {
-    for (int64_t i = 0; i < options->outputs.count; i++)
-        if (format_of(options->outputs.items[i]) != FORMAT_SUMS)
+    for (int64_t i = 0; i < paths.count; i++)
+        if (format_of(paths.items[i]) != FORMAT_SUMS)
             return false;
-    return !options->preview;
+    return true;
+}
+
+// Sums come before any matrix or model, and a detector's statistics before its scores.
+static void warn_of_unwritten_results(const Invocation *invocation)
+{
+    const Options *options = &invocation->options;
+    const bool draws = outputs_have_scores(options) || outputs_have_format(options, FORMAT_HTML);
+    if (invocation->command == COMMAND_DETECT && !draws)
+        warn_if_given(invocation, NAMES("components", "method"), "without scores; add -o FILE.img");
+    if (!are_all_sums(options->outputs) || options->preview)
+        return;
+    const char *why = "on the sums in an .hcs file; give it when they are used";
+    if (invocation->command != COMMAND_DETECT)
+        warn_if_given(invocation, NAMES("matrix", "components", "variance", "snr"), why);
+    if (invocation->command == COMMAND_MNF)
+        warn_if_given(invocation, NAMES("noise", "noise-stats"), why);
+    if (options->settings.trim == 0) // which ranks pixels by their covariance
+        warn_if_given(invocation, NAMES("ddof", "shrinkage"), why);
 }
 
 static void warn_of_idle_options(const Invocation *invocation)
 {
-    static const char *const of_results[] = {"matrix", "components", "variance", "snr", "method", NULL};
-    static const char *const of_distances[] = {"ddof", "shrinkage", NULL}; // which --trim ranks by
-    static const char *const of_cubes[] = {"variable", "band-axis", "reader", NULL};
-    static const char *const of_checkpoints[] = {"checkpoint-seconds", NULL};
-    const char *on_sums = "on the sums in an .hcs file; give it when they are used";
     const Options *options = &invocation->options;
-    if (writes_only_sums(options))
-        warn_if_given(invocation, of_results, on_sums);
-    if (writes_only_sums(options) && options->settings.trim == 0)
-        warn_if_given(invocation, of_distances, on_sums);
-    if (!options->inputs.count)
-        warn_if_given(invocation, of_cubes, "without a cube");
+    const bool reads_no_cube = invocation->command == COMMAND_MERGE || !options->inputs.count;
+    if (reads_no_cube)
+        warn_if_given(invocation, NAMES("variable", "band-axis", "reader"), "without a cube");
+    if (reads_no_cube && device_must_be_gpu(&options->settings.device))
+        warn_if_given(invocation, NAMES("device"), "without a cube, as saved sums are worked on by the CPU");
     if (!options->checkpoint)
-        warn_if_given(invocation, of_checkpoints, "without --checkpoint FILE");
-    if (invocation->command == COMMAND_MERGE && device_must_be_gpu(&options->settings.device))
-        log_say(&invocation->context.log, LEVEL_WARNING,
-                "--device has no effect on merge, which uses the CPU");
+        warn_if_given(invocation, NAMES("checkpoint-seconds"), "without --checkpoint FILE");
+}
+
+static void warn_of_choices_in_sums(const Invocation *invocation)
+{
+    if (invocation->options.inputs.count && are_all_sums(invocation->options.inputs))
+        warn_if_given(invocation,
+                      NAMES("bands", "wavelengths", "lines", "samples", "mask", "exclude", "nodata",
+                            "classes", "columns", "noise", "trim", "scaled"),
+                      "here, as saved sums are described as they are");
 }
 
 bool usage_check(const Invocation *invocation, Error *error)
@@ -124,12 +143,15 @@ bool usage_check(const Invocation *invocation, Error *error)
     const Command command = invocation->command;
     if (command == COMMAND_DEVICES)
         return true;
-    if (command == COMMAND_INFO)
+    if (command == COMMAND_INFO) {
+        warn_of_choices_in_sums(invocation);
         return check_inputs(options, command, error);
+    }
     if (!check_inputs(options, command, error) || !check_outputs(invocation, error))
         return false;
     if (!check_scores_are_written(options, error) || !check_saved_sums(options, command, error))
         return false;
+    warn_of_unwritten_results(invocation);
     warn_of_idle_options(invocation);
     return true;
 }

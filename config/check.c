@@ -105,13 +105,14 @@ static bool check_window(const Options *options, Error *error)
 
 static bool check_detector(const Options *options, Error *error)
 {
-    if (options->settings.window.outer && !check_window(options, error))
+    const Settings *settings = &options->settings;
+    if (settings->window.outer && !check_window(options, error))
         return false;
-    if (!options->settings.window.outer && options_given(options, "local"))
+    if (!settings->window.outer && options_given(options, "local"))
         return refuse(options, "local", "needs a window; add --window INNER,OUTER", error);
-    if (options->settings.method != METHOD_RX && !options->settings.target)
+    if (settings->method != METHOD_RX && !settings->target)
         return refuse(options, "method", "mf or ace needs a spectrum to look for; add --target FILE", error);
-    if (options->settings.method == METHOD_RX && options->settings.target)
+    if (settings->method == METHOD_RX && settings->target)
         return refuse(options, "target", "is of no use to rx; add --method mf or ace, or leave it out",
                       error);
     return true;

@@ -10,8 +10,8 @@ enum {
     MNF = 1 << COMMAND_MNF,
     DETECT = 1 << COMMAND_DETECT,
     PLUME = 1 << COMMAND_PLUME,
-    APPLY = PCA | MNF | DETECT,
-    CUBES = MAIN | APPLY | PLUME, // those that read pixels
+    MODELS = PCA | MNF | DETECT,
+    CUBES = MAIN | MODELS | PLUME, // those that read pixels
     JOBS = CUBES | MERGE,
     ALL = JOBS | DEVICES,
 };
@@ -49,7 +49,7 @@ const Option option_table[] = {
          "Where the result goes; may be repeated. The extension picks the format, and - is JSON on standard "
          "output. {name} stands for the input's name, and {parent} for its folder's."),
      .letter = 'o'},
-    {ROW("preview", preview, PATH, APPLY | PLUME, "FILE.png",
+    {ROW("preview", preview, PATH, MODELS | PLUME, "FILE.png",
          "A stretched picture of the scores, at most 2048 pixels a side; may hold {name}.")},
     {ROW("list", list, PATH, JOBS, "FILE", "Read inputs from FILE, one a line; - is standard input.")},
     {ROW("config", config, CONFIG, ALL, "FILE", "Read settings from a .cfg file. Flags replace them."),
@@ -79,7 +79,7 @@ const Option option_table[] = {
     {ROW("exclude", settings.exclude, PATHS, CUBES, "FILE",
          "Skip the pixels that are non-zero in any band of FILE; may be repeated."),
      .replaces = true},
-    {ROW("stats-exclude", settings.stats_exclude, PATHS, APPLY | PLUME, "FILE",
+    {ROW("stats-exclude", settings.stats_exclude, PATHS, MODELS | PLUME, "FILE",
          "Keep those pixels out of the statistics, but score them; may be repeated."),
      .replaces = true},
     {ROW("no-align", settings.no_align, SWITCH, CUBES, NULL,
@@ -100,7 +100,7 @@ const Option option_table[] = {
     {ROW("matrix", settings.matrix, WORD, MAIN | MERGE | PCA, NULL,
          "The matrix to write. For pca, correlation standardises the bands."),
      .initial = "covariance", .words = matrix_names},
-    {ROW("trim", settings.trim, REAL, MAIN | APPLY, "F",
+    {ROW("trim", settings.trim, REAL, MAIN | MODELS, "F",
          "Leave out of the statistics this share of the pixels: those that lie farthest out."),
      .initial = "0", .low = 0, .high = 0.99},
     {ROW("shrinkage", settings.shrinkage, REAL, JOBS, "A",
@@ -116,7 +116,7 @@ const Option option_table[] = {
          "lowerright."),
      .words = noise_names},
 
-    {ROW("components", settings.components, INTEGER, APPLY, "N",
+    {ROW("components", settings.components, INTEGER, MODELS, "N",
          "Keep the first N components, instead of all. detect works in that many principal components."),
      .letter = 'k', .low = 1, .high = MAX_BANDS, .heading = "Components and detectors"},
     {ROW("variance", settings.variance, REAL, PCA, "F",
@@ -134,11 +134,11 @@ const Option option_table[] = {
      .initial = "covariance", .words = local_statistics},
     {ROW("target", settings.target, PATH, DETECT, "FILE",
          "The spectrum that mf and ace look for: one value a band, or wavelength and value.")},
-    {ROW("stats", settings.stats, PATH, APPLY, "FILE.hcs", "Use these sums in place of the cube's own.")},
+    {ROW("stats", settings.stats, PATH, MODELS, "FILE.hcs", "Use these sums in place of the cube's own.")},
     {ROW("noise-stats", settings.noise_stats, PATH, MNF, "FILE.hcs", "Use these sums for the noise.")},
-    {ROW("glt", settings.glt, PATH, APPLY | PLUME, "FILE",
+    {ROW("glt", settings.glt, PATH, MODELS | PLUME, "FILE",
          "Write rasters on the map of this geometry look-up table.")},
-    {ROW("ortho", settings.ortho, SWITCH, APPLY | PLUME, NULL, "The same, with the product's own table.")},
+    {ROW("ortho", settings.ortho, SWITCH, MODELS | PLUME, NULL, "The same, with the product's own table.")},
 
     {ROW("absorption", settings.absorption, PATH, PLUME, "FILE",
          "The gas's unit absorption in two or three columns, or a radiance table like mag1c's, in place of "
@@ -154,7 +154,7 @@ const Option option_table[] = {
     {ROW("noise-model", settings.noise_model, PATH, PLUME, "FILE",
          "Columns of nm, a, b and c. Adds uncertainty and sensitivity to the classic filter.")},
 
-    {ROW("pool", pool, SWITCH, MAIN | APPLY, NULL, "One result, or one model, over all inputs."),
+    {ROW("pool", pool, SWITCH, MAIN | MODELS, NULL, "One result, or one model, over all inputs."),
      .heading = "Pipelines"},
     {ROW("skip-existing", skip_existing, SWITCH, CUBES, NULL, "Skip the inputs whose outputs exist.")},
     {ROW("sync", sync, SWITCH, JOBS, NULL,

@@ -18,9 +18,11 @@ int hsicov_shape(hsicov *handle, int64_t *bands, int64_t *groups)
     return handle_status(handle);
 }
 
-static const Sums *sums_with_group(hsicov *handle, int64_t group, const void *result)
+// Starts a call that needs pixels.
+static const Sums *sums_with_group(hsicov *handle, int64_t group, bool arguments_given)
 {
-    return handle_enter(handle, result) ? handle_sums_with_group(handle, group, &handle->error) : NULL;
+    return handle_enter(handle, arguments_given) ? handle_sums_with_group(handle, group, &handle->error)
+                                                 : NULL;
 }
 
 static bool check_room(size_t size, size_t count, Error *error)
@@ -31,7 +33,7 @@ static bool check_room(size_t size, size_t count, Error *error)
 
 int hsicov_bands(hsicov *handle, int64_t *numbers, double *wavelengths, size_t size)
 {
-    const Sums *sums = sums_with_group(handle, 0, wavelengths ? numbers : NULL);
+    const Sums *sums = sums_with_group(handle, 0, numbers && wavelengths);
     if (!sums || !check_room(size, (size_t)sums->header.bands, &handle->error))
         return handle_status(handle);
     for (int64_t band = 0; band < sums->header.bands; band++) {
@@ -51,7 +53,7 @@ int hsicov_grouped_by(hsicov *handle, enum hsicov_grouping *grouping)
 
 int hsicov_review(hsicov *handle)
 {
-    const Sums *sums = sums_with_group(handle, 0, handle);
+    const Sums *sums = sums_with_group(handle, 0, true);
     if (sums)
         warn_about_sums(&handle->context, sums, &handle->error);
     return handle_status(handle);
@@ -111,7 +113,7 @@ static int copy_estimate(hsicov *handle, int64_t group, bool matrix, double *val
         singular_warn(&handle->context.log, &estimator, sums->header.ids[group], "covariance", rank,
                       &(bool){false});
     arena_free(&arena);
-    return (int)error->status;
+    return handle_status(handle);
 }
 
 int hsicov_mean(hsicov *handle, int64_t group, double *mean, size_t size)

@@ -127,5 +127,7 @@ def test_options_without_effect_are_named():
     assert "--ddof has no effect on the sums" in said and "--checkpoint-seconds has no effect" in said
     assert "--device has no effect" in run("merge b.hcs --device gpu -o b.npy").stderr
     assert "--variable has no effect" in run("pca --stats b.hcs --variable v -o b.json").stderr
+    assert "--bands has no effect" in run("info b.hcs --bands 1-2").stderr
+    assert "--components has no effect" in run("detect b.hdr -k 2 -o b.json").stderr
     assert "no effect" not in run("b.hdr --ddof 0 -o b.hcs -o b.npy").stderr
     assert "integer kernel plain" in run("devices --cpu-kernel plain").stdout
