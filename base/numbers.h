@@ -49,3 +49,10 @@ static inline int64_t lower_bound(const int64_t *values, int64_t count, int64_t 
     }
     return low;
 }
+
+// The index of `value` among the rising `values`, or -1.
+static inline int64_t find_rising(const int64_t *values, int64_t count, int64_t value)
+{
+    const int64_t index = lower_bound(values, count, value);
+    return index < count && values[index] == value ? index : -1;
+}

@@ -29,6 +29,12 @@ Window window_intersection(Window a, Window b)
                     max64(0, min64(a.sample + a.samples, b.sample + b.samples) - left)};
 }
 
+BandScaling cube_scaling(const Cube *cube, int64_t band)
+{
+    return (BandScaling){cube->gains ? cube->gains[band] : 1, cube->offsets ? cube->offsets[band] : 0,
+                         cube->scale_factor};
+}
+
 bool cube_has_scaling(const Cube *cube)
 {
     bool scaled = cube->scale_factor != 1;
@@ -43,6 +49,12 @@ const char *cube_alpha_warning(const Cube *cube, const int64_t *bands, int64_t b
         if (bands[i] == cube->alpha.band)
             return cube->alpha.warning;
     return NULL;
+}
+
+void cube_warn(const Cube *cube, const Log *log)
+{
+    for (int64_t i = 0; i < cube->warning_count; i++)
+        log_say(log, LEVEL_WARNING, "%s", cube->warnings[i]);
 }
 
 void window_halve(Window whole, bool by_lines, Window halves[2])

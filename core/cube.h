@@ -27,7 +27,9 @@ typedef enum {
 
 PORTABLE int64_t type_bytes(SampleType type)
 {
-    return type <= TYPE_INT8 ? 1 : type <= TYPE_INT16 ? 2 : type <= TYPE_FLOAT32 ? 4 : 8;
+    if (type <= TYPE_INT16)
+        return type <= TYPE_INT8 ? 1 : 2;
+    return type <= TYPE_FLOAT32 ? 4 : 8;
 }
 
 PORTABLE bool type_is_float(SampleType type)
@@ -121,7 +123,16 @@ typedef struct {
     int64_t window_copies; // ...this many times the window's size, in all of the cube's bands
 } Cube;
 
+// A scaled value is (stored x gain + offset) / factor.
+typedef struct {
+    double gain, offset, factor;
+} BandScaling;
+
+#define NO_SCALING ((BandScaling){1, 0, 1})
+
+BandScaling cube_scaling(const Cube *cube, int64_t band);
 bool cube_has_scaling(const Cube *cube);
+void cube_warn(const Cube *cube, const Log *log); // passes on its warnings
 // The cube's warning, if its alpha band is chosen with others. Otherwise NULL.
 const char *cube_alpha_warning(const Cube *cube, const int64_t *bands, int64_t band_count);
 

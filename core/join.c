@@ -18,13 +18,6 @@ static bool copy_header(SumsHeader *copy, const SumsHeader *header, Arena *arena
     return !error->status;
 }
 
-// The index of the group with this id, or -1.
-static int64_t find_group(const int64_t *ids, int64_t groups, int64_t id)
-{
-    const int64_t group = lower_bound(ids, groups, id);
-    return group < groups && ids[group] == id ? group : -1;
-}
-
 // Says whether the header can be joined, and how many groups it would add.
 static bool check_header(const SumsHeader *own, const SumsHeader *header, int64_t *added, Error *error)
 {
@@ -36,7 +29,7 @@ static bool check_header(const SumsHeader *own, const SumsHeader *header, int64_
     if (headers_share_ids(own, header))
         return true;
     for (int64_t group = 0; group < header->groups; group++)
-        *added += find_group(own->ids, own->groups, header->ids[group]) < 0;
+        *added += find_rising(own->ids, own->groups, header->ids[group]) < 0;
     if (own->groups + *added > MAX_GROUPS)
         return FAIL(error, STATUS_FILE, "%s: brings the groups past the limit of %d", header->origin,
                     MAX_GROUPS);
@@ -196,7 +189,7 @@ bool join_moments(Sums *into, Addend from, Error *error)
     const int64_t *held_ids = into->header.ids + into->first_group, last_id = held_ids[into->held_groups - 1];
     const int64_t first = lower_bound(from.ids, from.groups, held_ids[0]);
     for (int64_t group = first; group < from.groups && from.ids[group] <= last_id; group++) {
-        const int64_t held = find_group(held_ids, into->held_groups, from.ids[group]);
+        const int64_t held = find_rising(held_ids, into->held_groups, from.ids[group]);
         if (held >= 0 && !join_group(into, &into->moments[held], from, group, error))
             return false;
     }

@@ -10,7 +10,8 @@ bool join_header(Sums *into, const SumsHeader *header, Error *error);
 // from another header of the same cube. The first only points to them, and returns whether it took any.
 bool header_complete(SumsHeader *header, const SumsHeader *other);
 bool join_metadata(Sums *into, const SumsHeader *other, Error *error);
-// Both ways, if the two are shards of one cube. `header` is then the one to join for `from`.
+// If the two are shards of one cube, each takes what it lacks from the other. Sets `header` to the one to
+// join for `from`.
 bool join_reconcile(Sums *into, const Sums *from, SumsHeader *header, Error *error);
 // Whether every part of the sums is of the cube with this identity.
 bool sums_are_of(const Sums *sums, uint64_t identity);

@@ -20,5 +20,5 @@ typedef struct {
 // `energy` is y . y, and `along` is y . direction.
 PORTABLE float score_of(Score score, double energy, double along)
 {
-    return (float)(score == SCORE_ENERGY ? energy : energy == 0 ? 0 : along * along / energy);
+    return (float)(score == SCORE_ENERGY || energy == 0 ? energy : along * along / energy);
 }

@@ -31,6 +31,7 @@ typedef struct {
     MatrixKind matrix;
     double shrinkage;
     bool scaled;
+    bool stats_exclude; // some pixels were left out of these statistics only
     Noise noise;
     const NoiseSource *noise_source; // of mnf; otherwise NULL
     Grouping grouping;

@@ -33,8 +33,7 @@ bool header_has_scaling(const SumsHeader *header)
 
 int64_t header_find_band(const SumsHeader *header, int64_t source_band)
 {
-    const int64_t place = lower_bound(header->source_bands, header->bands, source_band);
-    return place < header->bands && header->source_bands[place] == source_band ? place : -1;
+    return find_rising(header->source_bands, header->bands, source_band);
 }
 
 bool headers_share_bands(const SumsHeader *a, const SumsHeader *b)

@@ -109,8 +109,8 @@ static bool enlist_inputs(Accumulator *accumulator, Error *error)
     return coverage_check_overlap(accumulator->sums, error);
 }
 
-// Each turn over classes reads the whole cube. Where their tables take most of the minimum, a quarter more
-// saves thousands of turns.
+// Each turn over classes reads the whole cube, so with very many classes a turn of one would take for ever.
+// Their moments therefore get at least a quarter of what the tables of their ids take anyway.
 static int64_t least_groups(const Accumulation *work, const SumsHeader *header, Reserve reserve)
 {
     if (work->all_groups)

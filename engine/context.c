@@ -33,6 +33,19 @@ bool context_attempt(Context *context, bool (*attempt)(void *user, Error *error)
     return attempt(user, error);
 }
 
+bool context_admit(const Context *context, const Source *source, FileWatch *watch, Arena *arena, Error *error)
+{
+    const Client *client = &context->client;
+    for (int64_t i = 0; i < source->cube.file_count; i++) {
+        const char *path = source->cube.files[i];
+        if (client->check_file && !client->check_file(client->user, path, error))
+            return false;
+        if (!watch_add(watch, path, arena, error))
+            return false;
+    }
+    return true;
+}
+
 void context_count(Context *context, const SumsHeader *header, int64_t count, int64_t rejected)
 {
     Facts *facts = &context->facts;

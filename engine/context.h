@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/devices.h"
+#include "io/common/watch.h"
 
 // How the engine reaches its client. Each may be NULL.
 typedef struct {
@@ -32,6 +33,10 @@ void context_close(Context *context);
 // Makes one result, with context->facts counted afresh. If a GPU fails that the user did not name, `attempt`
 // is called again and gets the CPU.
 bool context_attempt(Context *context, bool (*attempt)(void *user, Error *error), void *user, Error *error);
+
+// Each source comes here before its pixels are read: the client may refuse its files, and they are watched.
+bool context_admit(const Context *context, const Source *source, FileWatch *watch, Arena *arena,
+                   Error *error);
 
 // Completes the facts of a result, from the pixels that were used and those that were not.
 void context_count(Context *context, const SumsHeader *header, int64_t count, int64_t rejected);

@@ -40,8 +40,8 @@ typedef struct {
     int64_t block_pixels, thread_bytes;
 } DenoisePlan;
 
-// It leaves room for any number of components, and of bands that pass through. A small budget gets the least,
-// so that the minimum that a refusal names is enough.
+// It leaves room for any number of components, and of bands that pass through. Every small budget gets the
+// same, least plan. Otherwise a user who gave the minimum that a refusal named could be refused again.
 static DenoisePlan plan_for(const Context *context, const Input *input)
 {
     const Cube *cube = &input->source->cube;
@@ -129,21 +129,19 @@ static void copy_band(const Denoising *denoising, const DenoiseThread *thread, W
 {
     const Cube *cube = &denoising->input->source->cube;
     const int64_t band = denoising->passing[index];
-    const bool scaled = denoising->model->header.scaled, masked = denoising->input->selection.mask;
-    const double gain = scaled && cube->gains ? cube->gains[band] : 1;
-    const double offset = scaled && cube->offsets ? cube->offsets[band] : 0;
-    const double factor = scaled ? cube->scale_factor : 1;
+    const bool masked = denoising->input->selection.mask;
+    const BandScaling scaling = denoising->model->header.scaled ? cube_scaling(cube, band) : NO_SCALING;
     const Strides strides = dense_strides(cube->interleave, window, denoising->passing_count);
     float *values = thread->spectra + band * window.lines * window.samples;
     for (int64_t line = 0, pixel = 0; line < window.lines; line++)
         for (int64_t sample = 0; sample < window.samples; sample++, pixel++) {
             const int64_t at = line * strides.line + sample * strides.sample + index * strides.band;
             const bool hidden = isnan(thread->scores[pixel]) || (masked && !thread->shown[pixel]);
+            const double stored = sample_minus(thread->stored, cube->type, at, 0);
             if (hidden || validity_rejects(&denoising->validity, thread->stored, at, index))
                 values[pixel] = NAN;
             else
-                values[pixel] =
-                    (float)((sample_minus(thread->stored, cube->type, at, 0) * gain + offset) / factor);
+                values[pixel] = (float)((stored * scaling.gain + scaling.offset) / scaling.factor);
         }
 }
 
@@ -155,7 +153,7 @@ static bool hides_a_scored_pixel(const DenoiseThread *thread, Window window)
     return false;
 }
 
-// It takes the place of the thread's reader of all the masks, as the budget has room for one.
+// The budget has room for one reader of masks, so the thread's reader of all the bands' masks is closed.
 static bool read_band_mask(const Denoising *denoising, DenoiseThread *thread, Window window, int64_t index,
                            Error *error)
 {
@@ -217,14 +215,13 @@ static bool find_passing_bands(Denoising *denoising, Arena *arena, Error *error)
     if (!denoising->passing)
         return false;
     for (int64_t band = 0; band < bands; band++) {
-        const int64_t place = lower_bound(model->summed_source_bands, model->summed_bands, band);
-        const bool summed = place < model->summed_bands && model->summed_source_bands[place] == band;
-        if (!summed || !model->varying[place])
+        const int64_t place = find_rising(model->summed_source_bands, model->summed_bands, band);
+        if (place < 0 || !model->varying[place])
             denoising->passing[denoising->passing_count++] = band;
     }
     denoising->validity = denoising->input->selection.validity;
     denoising->validity.bands = denoising->passing;
-    // Such fill is data in a pixel that has scores.
+    // Fill that needs all the bands is data here, as a pixel with scores has other values too.
     if (denoising->validity.fill_needs_all_bands) {
         denoising->validity.fill_count = 0;
         denoising->validity.band_fill = NULL;

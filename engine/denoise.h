@@ -5,7 +5,7 @@
 #include "engine/model.h"
 #include "io/raster/score_file.h"
 
-// What denoise takes.
+// The memory that denoise takes.
 int64_t denoise_bytes(const Context *context, const Input *input);
 
 // Describes the rebuilt cube. Its values are scaled if the model's are, and otherwise are as stored.

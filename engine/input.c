@@ -11,6 +11,13 @@ static bool usable(const char *complaint, Error *error)
     return !complaint || FAIL(error, STATUS_FILE, "%s", complaint);
 }
 
+static bool lacks(const Cube *cube, const char *complaint, const char *what, Error *error)
+{
+    if (!usable(complaint, error))
+        return false;
+    return FAIL(error, STATUS_FILE, "%s: has no %s", cube->path, what);
+}
+
 static bool check_band_choice(const Settings *settings, const Cube *cube, Error *error)
 {
     for (int64_t i = 0; i < settings->bands.count; i++)
@@ -19,15 +26,12 @@ static bool check_band_choice(const Settings *settings, const Cube *cube, Error 
                         "%s: --bands names band %" PRId64 ", but the cube has %" PRId64, cube->path,
                         settings->bands.ranges[i].last, cube->bands);
     if (settings->bands.good && !cube->good)
-        return usable(cube->unusable.good, error) &&
-               FAIL(error, STATUS_FILE, "%s: has no bad band list (bbl) for --bands good; list the bands",
-                    cube->path);
+        return lacks(cube, cube->unusable.good, "bad band list (bbl) for --bands good; list the bands",
+                     error);
     if (settings->wavelengths.of_methane && !cube->wavelengths)
-        return usable(cube->unusable.wavelengths, error) &&
-               FAIL(error, STATUS_FILE, "%s: has no wavelengths, which a gas's absorption needs", cube->path);
+        return lacks(cube, cube->unusable.wavelengths, "wavelengths, which a gas's absorption needs", error);
     if (settings->wavelengths.count && !cube->wavelengths)
-        return usable(cube->unusable.wavelengths, error) &&
-               FAIL(error, STATUS_FILE, "%s: has no wavelengths for --wavelengths; use --bands", cube->path);
+        return lacks(cube, cube->unusable.wavelengths, "wavelengths for --wavelengths; use --bands", error);
     return true;
 }
 
@@ -114,63 +118,32 @@ static bool choose_range(const Cube *cube, const char *what, Range range, int64_
                 cube->path, what, range.last, size, what);
 }
 
-// Every source that an input opens comes here, before its pixels are read.
-static bool admit_files(Input *input, const Client *client, const Source *source, Error *error)
+// The stream knows the layers and the groups only from the selection.
+static void select_layers(Input *input)
 {
-    for (int64_t i = 0; i < source->cube.file_count; i++) {
-        const char *path = source->cube.files[i];
-        if (client->check_file && !client->check_file(client->user, path, error))
-            return false;
-        if (!watch_add(&input->watch, path, &input->arena, error))
-            return false;
-    }
-    return true;
-}
-
-typedef struct {
-    Input *input;
-    const Client *client;
-} Admission;
-
-static bool admit_layer(void *user, const Source *source, Error *error)
-{
-    const Admission *admission = user;
-    return admit_files(admission->input, admission->client, source, error);
-}
-
-static bool open_layers(Input *input, const Context *context, Error *error)
-{
-    const LayerRequest request = {context->settings, input->source, input->selection.bounds, admit_layer,
-                                  &(Admission){input, &context->client}};
-    if (!input_layers_open(&input->layers, &request, error))
-        return false;
-    Layers *layers = &input->selection.layers;
-    layers->items = input->layers.items;
-    layers->count = input->layers.count;
-    layers->aligning_bytes = input->layers.aligning_bytes;
-    return true;
-}
-
-static bool add_layer(Input *input, LayerRole role, Source *source, Error *error)
-{
-    if (!input_layers_add(&input->layers, role, source, error))
-        return false;
-    input->selection.layers.items = input->layers.items;
-    input->selection.layers.count = input->layers.count;
-    return true;
+    input->selection.layers = (Layers){.items = input->layers.items,
+                                       .count = input->layers.count,
+                                       .aligning_bytes = input->layers.aligning_bytes,
+                                       .column_width = input->header.column_width,
+                                       .ids = input->header.ids,
+                                       .groups = input->header.groups};
 }
 
 bool input_add_mask(Input *input, Source *mask, Error *error)
 {
-    return add_layer(input, LAYER_MASK, mask, error);
+    const bool added = input_layers_add(&input->layers, LAYER_MASK, mask, error);
+    select_layers(input);
+    return added;
 }
 
 bool input_add_classes(Input *input, Source *labels, const int64_t *ids, int64_t count, Error *error)
 {
+    const bool added = input_layers_add(&input->layers, LAYER_CLASSES, labels, error);
     input->header.grouping = GROUPING_CLASSES;
-    input->header.ids = input->selection.layers.ids = ids;
-    input->header.groups = input->selection.layers.groups = count;
-    return add_layer(input, LAYER_CLASSES, labels, error);
+    input->header.ids = ids;
+    input->header.groups = count;
+    select_layers(input);
+    return added;
 }
 
 static bool find_classes(Input *input, Error *error)
@@ -213,14 +186,12 @@ static bool choose_pixels(Input *input, const Context *context, Error *error)
     if (!choose_range(cube, "samples", settings->samples, cube->samples, &bounds->sample, &bounds->samples,
                       error))
         return false;
-    if (!open_layers(input, context, error))
+    if (!input_layers_open(&input->layers, &(LayerRequest){context, input->source, *bounds, &input->watch},
+                           error))
         return false;
     if (!(settings->classes ? find_classes(input, error) : find_columns(input, settings->columns, error)))
         return false;
-    Layers *layers = &input->selection.layers;
-    layers->column_width = input->header.column_width;
-    layers->ids = input->header.ids;
-    layers->groups = input->header.groups;
+    select_layers(input);
     return true;
 }
 
@@ -233,7 +204,7 @@ static bool choose_validity(Input *input, const Settings *settings, Error *error
     Selection *selection = &input->selection;
     selection->validity = validity_of(cube->type, &input->nodata);
     selection->mask = input->nodata.mask;
-    // A declared fill can only be narrowly missed, and only in floats.
+    // Where fill is declared, the probe looks only for floats that lie just beside it.
     const bool has_fill = input->nodata.fill.count || input->nodata.band_fill;
     selection->probes_for_fill = has_fill ? fabs(selection->validity.declared) > 0 : from_header;
     return !from_header || usable(cube->unusable.nodata, error);
@@ -256,7 +227,7 @@ static ValueStorage storage_of(SampleType type)
 static bool adopt(Input *input, const Context *context, Source *source, Error *error)
 {
     input->selection.source = input->source = source;
-    if (!source || !admit_files(input, &context->client, source, error))
+    if (!source || !context_admit(context, source, &input->watch, &input->arena, error))
         return false;
     const Settings *settings = context->settings;
     const Cube *cube = &source->cube;
@@ -280,16 +251,21 @@ bool input_adopt(Input *input, const Context *context, Source *source, Error *er
     return adopt(input, context, source, error);
 }
 
+bool input_watch(Input *input, Paths files, Error *error)
+{
+    for (int64_t i = 0; i < files.count; i++)
+        if (files.items[i] && !watch_add(&input->watch, files.items[i], &input->arena, error))
+            return false;
+    return true;
+}
+
 // A header must not change between its parsing and the start of the watch.
 static bool watch_before_opening(Input *input, const char *path, Error *error)
 {
     SourceNames names;
     if (!source_names(path, &names, &input->arena, error))
         return false;
-    for (int64_t i = 0; i < names.file_count; i++)
-        if (names.files[i] && !watch_add(&input->watch, names.files[i], &input->arena, error))
-            return false;
-    return true;
+    return input_watch(input, (Paths){(const char **)names.files, names.file_count}, error);
 }
 
 bool input_open(Input *input, const Context *context, const char *path, Error *error)
@@ -313,18 +289,12 @@ void input_close(Input *input)
     *input = (Input){0};
 }
 
-static void pass_on_warnings(const Source *source, const Context *context)
-{
-    for (int64_t i = 0; source && i < source->cube.warning_count; i++)
-        log_say(&context->log, LEVEL_WARNING, "%s", source->cube.warnings[i]);
-}
-
 void input_announce(const Input *input, Context *context)
 {
     const Cube *cube = &input->source->cube;
     if (context->ranks.rank)
         return;
-    pass_on_warnings(input->source, context);
+    cube_warn(cube, &context->log);
     const char *alpha = cube_alpha_warning(cube, input->selection.bands, input->header.bands);
     if (alpha)
         log_say(&context->log, LEVEL_WARNING, "%s", alpha);
@@ -346,8 +316,7 @@ void input_announce(const Input *input, Context *context)
         bad += !cube->good[input->header.source_bands[i]];
     if (bad && !context->settings->bands.count && !context->noted_bad_bands) {
         log_say(&context->log, LEVEL_NOTICE,
-                "%s: the header marks bad bands (%" PRId64 " of those used); --bands good "
-                "leaves them out",
+                "%s: the header marks bad bands (%" PRId64 " of those used); --bands good leaves them out",
                 cube->path, bad);
         context->noted_bad_bands = true;
     }

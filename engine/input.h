@@ -3,7 +3,6 @@
 
 #include "engine/context.h"
 #include "engine/input_layers.h"
-#include "io/common/watch.h"
 
 typedef struct {
     Arena arena;
@@ -24,6 +23,9 @@ void input_close(Input *input);
 // input with no groups yet: `ids` rise and outlive it, and pixels with other labels are not used.
 bool input_add_mask(Input *input, Source *mask, Error *error);
 bool input_add_classes(Input *input, Source *labels, const int64_t *ids, int64_t count, Error *error);
+
+// Has the run fail if one of these files changes too. NULL is passed over.
+bool input_watch(Input *input, Paths files, Error *error);
 
 // Replaces the choice of bands. `bands` must rise, and lie within the cube.
 bool input_use_bands(Input *input, const int64_t *bands, int64_t count, Error *error);

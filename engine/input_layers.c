@@ -52,7 +52,7 @@ typedef struct {
     paths_add(&(opening)->layers->warnings, arena_format(&(opening)->layers->arena, error, __VA_ARGS__),     \
               &(opening)->layers->arena, error)
 
-// Takes NULL, and is then false.
+// Makes `source` the layer's, to be closed with the rest. False if it is NULL.
 static bool own(const Opening *opening, Source *source)
 {
     if (!source)
@@ -64,7 +64,8 @@ static bool own(const Opening *opening, Source *source)
 
 static bool admit(const Opening *opening, Error *error)
 {
-    return opening->request->admit(opening->request->user, opening->layer->source, error);
+    return context_admit(opening->request->context, opening->layer->source, opening->request->watch,
+                         &opening->layers->arena, error);
 }
 
 static void take_only_band(Layer *layer)
@@ -89,7 +90,7 @@ static bool open_vector(const Opening *opening, Error *error)
 {
     const LayerName *name = opening->name;
     const char *cube = opening->request->cube->cube.path;
-    if (opening->request->settings->no_align)
+    if (opening->request->context->settings->no_align)
         return FAIL(error, STATUS_OPTIONS, "%s: is a vector file, which has no pixels for --no-align",
                     name->file);
     MapGrid grid;
@@ -130,7 +131,7 @@ static bool take_pixel_for_pixel(const Opening *opening, Error *error)
 {
     const Cube *layer = &opening->layer->source->cube, *cube = &opening->request->cube->cube;
     const char *why =
-        opening->request->settings->no_align ? "with --no-align" : "unless both have georeferencing";
+        opening->request->context->settings->no_align ? "with --no-align" : "unless both have georeferencing";
     return has_cube_size(opening) ||
            FAIL(error, STATUS_FILE,
                 "%s: the %s raster has %" PRId64 " lines x %" PRId64 " samples, but %s has %" PRId64
@@ -180,11 +181,12 @@ static bool has_coordinate_system(const Georeference *georeference)
     return georeference->wkt || georeference->rpc;
 }
 
-// What can be told without reading their coordinates, which would load GDAL.
+// As far as can be told without reading the coordinates, which would load GDAL.
 static bool needs_no_aligning(const Opening *opening)
 {
     const Source *layer = opening->layer->source, *cube = opening->request->cube;
-    if (opening->request->settings->no_align || !source_may_be_placed(cube) || !source_may_be_placed(layer))
+    if (opening->request->context->settings->no_align || !source_may_be_placed(cube) ||
+        !source_may_be_placed(layer))
         return true;
     // A product's arrays share a grid, even where it is stated for the cube alone.
     const bool one_product = cube->cube.product && strcmp(cube->cube.files[0], layer->cube.files[0]) == 0;
@@ -256,8 +258,8 @@ bool input_layers_open(InputLayers *layers, const LayerRequest *request, Error *
 {
     *layers = (InputLayers){0};
     int64_t count;
-    const NamedLayer *names =
-        input_layer_names(request->settings, request->cube->cube.name, &count, &layers->arena, error);
+    const NamedLayer *names = input_layer_names(request->context->settings, request->cube->cube.name, &count,
+                                                &layers->arena, error);
     layers->items = arena_alloc(&layers->arena, count, sizeof *layers->items, error);
     layers->owned = arena_alloc(&layers->arena, 2 * count, sizeof(Source *), error); // a file, and its copy
     for (int64_t i = 0; !error->status && i < count; i++) {
@@ -293,11 +295,8 @@ bool input_layers_add(InputLayers *layers, LayerRole role, Source *source, Error
 
 void input_layers_announce(const InputLayers *layers, const Log *log)
 {
-    for (int64_t i = 0; i < layers->count; i++) {
-        const Cube *cube = &layers->items[i].source->cube;
-        for (int64_t j = 0; j < cube->warning_count; j++)
-            log_say(log, LEVEL_WARNING, "%s", cube->warnings[j]);
-    }
+    for (int64_t i = 0; i < layers->count; i++)
+        cube_warn(&layers->items[i].source->cube, log);
     for (int64_t i = 0; i < layers->warnings.count; i++)
         log_say(log, LEVEL_WARNING, "%s", layers->warnings.items[i]);
 }

@@ -1,8 +1,7 @@
 // Opens the masks and labels that the settings name for a cube, each on the cube's grid.
 #pragma once
 
-#include "base/paths.h"
-#include "core/settings.h"
+#include "engine/context.h"
 #include "io/layer_name.h"
 #include "stream/layer.h"
 
@@ -17,12 +16,10 @@ typedef struct {
 } InputLayers;
 
 typedef struct {
-    const Settings *settings;
+    const Context *context;
     const Source *cube;
     Window bounds;
-    // Is given each file's source before its pixels are read, and may refuse it.
-    bool (*admit)(void *user, const Source *source, Error *error);
-    void *user;
+    FileWatch *watch; // takes their files
 } LayerRequest;
 
 // Logs nothing. Close after a failure too.

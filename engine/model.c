@@ -176,20 +176,9 @@ static void drop_dead_bands(const Model *model, const PixelCounts *counts, const
     keep_live(projection->direction, counts, projection->direction);
 }
 
-// A scaled value is (stored x gain + offset) / factor.
-typedef struct {
-    double gain, offset, factor;
-} BandScaling;
-
 static BandScaling scaling_of_model(const Model *model, int64_t band)
 {
     return (BandScaling){model->header.gains[band], model->header.offsets[band], model->header.scale_factor};
-}
-
-static BandScaling scaling_of_cube(const Cube *cube, int64_t band)
-{
-    return (BandScaling){cube->gains ? cube->gains[band] : 1, cube->offsets ? cube->offsets[band] : 0,
-                         cube->scale_factor};
 }
 
 // Makes one band of a projection take values that are stored another way. A band with no gain is constant.
@@ -244,7 +233,7 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
         fitting->ranks[held] = (RoundedRank){0};
     drop_dead_bands(model, &estimator->counts, projection);
     for (int64_t band = 0; model->header.scaled && band < model->header.bands; band++)
-        rescale_band(model, projection, band, (BandScaling){1, 0, 1}, scaling_of_model(model, band));
+        rescale_band(model, projection, band, NO_SCALING, scaling_of_model(model, band));
     return true;
 }
 
@@ -308,7 +297,7 @@ const Projection *model_projections_for(const Model *model, const Cube *cube, Ar
     bool alike = true;
     for (int64_t band = 0; header->scaled && band < header->bands; band++) {
         const BandScaling own = scaling_of_model(model, band),
-                          other = scaling_of_cube(cube, header->source_bands[band]);
+                          other = cube_scaling(cube, header->source_bands[band]);
         alike &= own.gain == other.gain && own.offset == other.offset && own.factor == other.factor;
     }
     if (alike)
@@ -321,7 +310,7 @@ const Projection *model_projections_for(const Model *model, const Cube *cube, Ar
         memcpy(copies[group].direction, model->projections[group].direction, row_bytes);
         for (int64_t band = 0; band < header->bands; band++)
             rescale_band(model, &copies[group], band, scaling_of_model(model, band),
-                         scaling_of_cube(cube, header->source_bands[band]));
+                         cube_scaling(cube, header->source_bands[band]));
     }
     return copies;
 }

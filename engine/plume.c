@@ -309,12 +309,9 @@ static bool map_strip(PlumeRun *run, int64_t first, int64_t groups, Error *error
 
 static bool watch_gas_files(const PlumeRun *run, Error *error)
 {
-    Input *input = run->input;
     Paths files = {0};
-    gas_inputs_files(run->context->settings, &files, &input->arena, error);
-    for (int64_t i = 0; !error->status && i < files.count; i++)
-        watch_add(&input->watch, files.items[i], &input->arena, error);
-    return !error->status;
+    return gas_inputs_files(run->context->settings, &files, &run->input->arena, error) &&
+           input_watch(run->input, files, error);
 }
 
 static bool map_cube(PlumeRun *run, Error *error)

@@ -93,7 +93,7 @@ void plume_warn_if_on_a_map(const Log *log, const Input *input)
     arena_free(&arena);
 }
 
-// Or -1.
+// The band at that wavelength, or -1.
 static int64_t band_near(const Cube *cube, double wavelength)
 {
     int64_t nearest = 0;
@@ -124,7 +124,8 @@ static bool probe_band(const Input *input, int64_t band, double *mean, Error *er
             sum += sample_minus(values, cube->type, i, 0);
             count++;
         }
-    *mean = sum / count * (cube->gains ? cube->gains[band] : 1) + (cube->offsets ? cube->offsets[band] : 0);
+    const BandScaling scaling = cube_scaling(cube, band);
+    *mean = sum / count * scaling.gain + scaling.offset;
     return read;
 }
 

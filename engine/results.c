@@ -29,6 +29,7 @@ static bool begin(Results *results, const Sums *sums, Error *error)
                                  .matrix = settings->matrix,
                                  .shrinkage = settings->shrinkage,
                                  .scaled = results->estimator.scaled && header_has_scaling(header),
+                                 .stats_exclude = settings->stats_exclude.count > 0,
                                  .noise = header->noise,
                                  .noise_source = results->noise_source,
                                  .grouping = header->grouping,

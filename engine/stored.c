@@ -170,8 +170,7 @@ static bool check_classes(const SumsHeader *stored, const Log *log, const SumsHe
 {
     int64_t missing = 0, first = 0;
     for (int64_t i = cube->groups - 1; cube->grouping == GROUPING_CLASSES && i >= 0; i--) {
-        const int64_t group = lower_bound(stored->ids, stored->groups, cube->ids[i]);
-        if (group < stored->groups && stored->ids[group] == cube->ids[i])
+        if (find_rising(stored->ids, stored->groups, cube->ids[i]) >= 0)
             continue;
         missing++;
         first = cube->ids[i];
@@ -254,7 +253,7 @@ static bool suit_signal(StoredSums *noise, const Context *context, const SumsHea
 bool stored_open_for(StoredSums *stored, const Context *context, const char *path, StoredUse use,
                      Input *input, Error *error)
 {
-    if (input && !watch_add(&input->watch, path, &input->arena, error))
+    if (input && !input_watch(input, (Paths){&path, 1}, error))
         return false;
     if (!open_files(stored, context, (Paths){&path, 1}, error))
         return false;

@@ -22,11 +22,8 @@ static const double *read_bands(const char *name, const Cube *cube, const SumsHe
 bool target_prepare(const char *name, Input *input, Error *error)
 {
     Paths files = {0};
-    if (!spectrum_files(name, &files, &input->arena, error))
+    if (!spectrum_files(name, &files, &input->arena, error) || !input_watch(input, files, error))
         return false;
-    for (int64_t i = 0; i < files.count; i++)
-        if (!watch_add(&input->watch, files.items[i], &input->arena, error))
-            return false;
     struct stat file;
     if (stat(name, &file) == 0 && !S_ISREG(file.st_mode))
         return true;

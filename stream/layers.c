@@ -51,8 +51,8 @@ void layers_close(LayerReaders *readers)
 
 static int32_t group_with_id(const Layers *layers, int64_t id)
 {
-    const int64_t group = lower_bound(layers->ids, layers->groups, id);
-    return group < layers->groups && layers->ids[group] == id ? (int32_t)group : NOT_CHOSEN;
+    _Static_assert(NOT_CHOSEN == -1, "as find_rising gives");
+    return (int32_t)find_rising(layers->ids, layers->groups, id);
 }
 
 static void group_by_column(const Layers *layers, Window window, int32_t *groups)

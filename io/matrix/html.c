@@ -77,6 +77,8 @@ static bool html_begin(MatrixFile *out, Error *error)
     json_put_heading(file, heading);
     put_style(file);
     put_model(file, heading);
+    if (heading->stats_exclude)
+        fputs(",\"stats_exclude\":true", file);
     fputs(",\"groups\":[", file);
     out->state = arena_alloc(out->arena, heading->bands, sizeof(float), error);
     return out->state;

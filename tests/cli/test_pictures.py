@@ -304,7 +304,7 @@ def test_each_kind_loads_in_a_browser(rng, cube, radiance):
         "pca": "pca wide.hdr",
         "mnf": "mnf a.hdr -k 4",
         "local": "detect a.hdr --window 3,9 --local mean --trim 0.1",
-        "mf": "detect a.hdr --method mf --target target.txt",
+        "mf": "detect a.hdr --method mf --target target.txt --stats-exclude labels.hdr",
         "classes": "a.hdr --classes labels.hdr",
         "pool": f"pca a.hdr '{markup}.hdr' --pool",
         "plume": f"{PLUME} --shrinkage auto",
@@ -333,6 +333,7 @@ def test_each_kind_loads_in_a_browser(rng, cube, radiance):
     assert f"eigenvalue {model['eigenvalues'][4]:.5g}\ncomponent 5" in pages["mnf"]["tips"]["eigenvalues"]
     assert "line 21, sample 16" in pages["mnf"]["tips"]["map"]
     assert f"target: {cube[9, 9, 4]}\n" in pages["mf"]["tips"]["spectrum"]
+    assert "Pixels not in the statistics 900 75% of all" in pages["mf"]["text"]
     assert "local windows of 3 and 9 pixels" in pages["local"]["text"]
     assert "Pixels trimmed 119 " in pages["local"]["text"] and "Pixels skipped 6 " in pages["local"]["text"]
     assert "Pixels masked 300 25% of all" in pages["classes"]["text"]

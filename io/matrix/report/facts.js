@@ -33,7 +33,7 @@ function addLostPixels(report, masked, scope) {
   if (grouping !== "none" && isOfPairs(report)) also.push("pairs across groups");
   const including = also.length ? `, with ${also.join(" and ")}` : "";
   const share = `${percent(masked, masked + chosen)} of all${including}`;
-  addFact("Pixels masked", whole(masked), masked ? share : "");
+  addFact(report.stats_exclude ? "Pixels not in the statistics" : "Pixels masked", whole(masked), masked ? share : "");
   const skipped = `${percent(rejected, chosen)} of those chosen${scope}`;
   addFact("Pixels skipped", whole(rejected), rejected ? skipped : "");
   if (trimmed) addFact("Pixels trimmed", whole(trimmed), `${percent(trimmed, count + trimmed)} of the valid${scope}`);
