@@ -51,8 +51,14 @@ void layers_close(LayerReaders *readers)
 
 static int32_t group_with_id(const Layers *layers, int64_t id)
 {
-    _Static_assert(NOT_CHOSEN == -1, "as find_rising gives");
-    return (int32_t)find_rising(layers->ids, layers->groups, id);
+    const int64_t first = layers->ids[0], last = layers->ids[layers->groups - 1];
+    if (id < first || id > last)
+        return NOT_CHOSEN;
+    // Labels mostly have no gaps. Among a million, each step of a search would miss the cache.
+    if (first == last - (layers->groups - 1))
+        return (int32_t)(id - first);
+    const int64_t group = find_rising(layers->ids, layers->groups, id);
+    return group < 0 ? NOT_CHOSEN : (int32_t)group;
 }
 
 static void group_by_column(const Layers *layers, Window window, int32_t *groups)
