@@ -174,9 +174,11 @@ const Option option_table[] = {
          "back."),
      .initial = "auto", .heading = "Devices and budgets"},
     {ROW("memory", settings.memory, SIZE, JOBS, "SIZE",
-         "The most host memory to take, such as 64M or 1.5G. Without it, 128M or what the job needs.")},
+         "The most host memory to take, such as 64M or 2G. Without it, 128M, or 1.5G with groups, or what "
+         "the job needs.")},
     {ROW("gpu-memory", settings.gpu_memory, SIZE, CUBES & ~PLUME, "SIZE",
-         "The most memory to take on each GPU. Without it, 512M or what the job needs.")},
+         "The most memory to take on each GPU. Without it, 512M, or 1.5G with groups, or what the job "
+         "needs.")},
     {ROW("threads", settings.threads, INTEGER, ALL, "N",
          "Threads to use, instead of one for each usable core."),
      .low = 1, .high = MAX_THREADS},

@@ -1,11 +1,12 @@
-"""The commands of the manual work as they stand."""
+"""The commands of the manual work as they stand, and its links lead somewhere."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 from cubes import read_raster
-from program import run_page
+from program import ROOT, run_page
 
 ANOMALIES = "[[12, 29], [26, 13], [39, 22]]"
 
@@ -21,17 +22,16 @@ def test_models():
     rebuilt, clean = np.load("rebuilt.npy"), read_raster("clean.img")
     good = np.array(json.loads(Path("pca.json").read_text())["bands"]) - 1
     np.testing.assert_allclose(clean[..., good], rebuilt, 1e-6)
-    assert Path("south-mnf.tif").exists() and np.loadtxt("vnir.csv", delimiter=",").shape[0] == 5
 
 
-def test_backgrounds():
-    run_page("backgrounds.md")
+def test_detection():
+    run_page("detection.md")
     for name in ("local.img", "robust.img"):
         assert np.nanmax(read_raster(name)) > 3 * np.nanmedian(read_raster(name))
 
 
-def test_masks():
-    run_page("masks.md")
+def test_pixels():
+    run_page("pixels.md")
     assert Path("classes.json").exists()
 
 
@@ -43,3 +43,17 @@ def test_pipelines():
     for optional in Path().glob("by-*.bin"):
         assert optional.read_bytes() == whole
     assert np.fromfile("out/north.bin").shape == (36 * 36,)
+    assert Path("south-mnf.tif").exists() and np.loadtxt("vnir.csv", delimiter=",").shape[0] == 5
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
