@@ -55,9 +55,7 @@ static bool sum_input(hsicov *handle, const Input *input, bool from_file, Sums *
     const bool summed =
         context_attempt(&handle->context, attempt, &(Addition){&handle->context, work, sums}, error);
     handle->file_at_fault = from_file && !summed;
-    if (!summed)
-        return false;
-    if (!context_go_on(&handle->context, 1, error))
+    if (!summed || !context_go_on(&handle->context, 1, error))
         return false;
     for (int64_t i = 0; i < input->layers.count; i++)
         if (!remember_source(handle, input->layers.items[i].source))
@@ -211,34 +209,30 @@ static bool check_distinct(const hsicov *handle, const hsicov *other, Error *err
     return handle != other || FAIL(error, STATUS_OPTIONS, "a handle cannot be merged with itself");
 }
 
-static bool copy_sums(hsicov *handle, const hsicov *other, Sums *sums)
+// With `as_more_pixels`, the other's pixels from memory become part of this handle's cube.
+static int add_handle(hsicov *handle, const hsicov *other, bool as_more_pixels)
 {
-    Error *error = &handle->error;
-    if (!check_distinct(handle, other, error))
-        return false;
-    if (!join_sums(sums, &other->files, error) || !join_sums(sums, &other->memory, error))
-        return false;
-    return remember_files(handle, other->read.items, other->read.count);
-}
-
-int hsicov_merge(hsicov *handle, const hsicov *other)
-{
-    if (!handle_enter(handle, other))
+    if (!handle_enter(handle, other) || !check_distinct(handle, other, &handle->error))
         return handle_status(handle);
     Sums sums = {0};
-    if (copy_sums(handle, other, &sums))
+    bool ok = join_sums(&sums, &other->files, &handle->error);
+    ok = ok && join_sums(&sums, &other->memory, &handle->error);
+    ok = ok && remember_files(handle, other->read.items, other->read.count);
+    if (ok && as_more_pixels)
+        add_by_origin(handle, &sums);
+    else if (ok)
         add_files(handle, &sums);
     return finish_adding(handle, &sums);
 }
 
+int hsicov_merge(hsicov *handle, const hsicov *other)
+{
+    return add_handle(handle, other, false);
+}
+
 int hsicov_extend(hsicov *handle, const hsicov *other)
 {
-    if (!handle_enter(handle, other))
-        return handle_status(handle);
-    Sums sums = {0};
-    if (copy_sums(handle, other, &sums))
-        add_by_origin(handle, &sums);
-    return finish_adding(handle, &sums);
+    return add_handle(handle, other, true);
 }
 
 // Which lines the group's pixels came from is not known, so they are of no cube.
