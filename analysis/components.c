@@ -92,7 +92,7 @@ static bool whiten_and_decompose(const BandSubset *subset, const double *covaria
     const int size = subset->size;
     if (!check_noise(subset, noise, error))
         return false;
-    const double *whitener = dense_whitener(subset, noise, "noise covariance", error);
+    const double *whitener = dense_whitener(subset, noise, "noise covariance", "", error);
     double *matrix = whitener ? subset_gather(subset, covariance, error) : NULL;
     if (!matrix)
         return false;

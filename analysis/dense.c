@@ -201,7 +201,8 @@ static double invert_factor(double *matrix, int size)
     return norm * trace;
 }
 
-double *dense_whitener(const BandSubset *subset, const double *covariance, const char *name, Error *error)
+double *dense_whitener(const BandSubset *subset, const double *covariance, const char *name, const char *cure,
+                       Error *error)
 {
     const int size = subset->size;
     double *scales, *matrix = dense_correlation(subset, covariance, &scales, error);
@@ -215,9 +216,9 @@ double *dense_whitener(const BandSubset *subset, const double *covariance, const
         rank--;
     if (rank < size) {
         error_set(error, STATUS_FILE,
-                  "the %s is singular: rank %" PRId64 " of %d bands; use --shrinkage (such as 1e-6), fewer "
+                  "the %s is singular: rank %" PRId64 " of %d bands; use %s--shrinkage (such as 1e-6), fewer "
                   "--bands, or more pixels",
-                  name, rank, size);
+                  name, rank, size, cure);
         return NULL;
     }
     for (int64_t i = 0; i < size; i++)
@@ -229,7 +230,7 @@ double *dense_whitener(const BandSubset *subset, const double *covariance, const
 double *dense_inverse(const BandSubset *subset, const double *covariance, Error *error)
 {
     const int size = subset->size;
-    double *matrix = dense_whitener(subset, covariance, "covariance", error);
+    double *matrix = dense_whitener(subset, covariance, "covariance", "", error);
     if (!matrix)
         return NULL;
     LAPACKE_dlauum_work(LAPACK_COL_MAJOR, 'U', size, matrix, size); // W' W

@@ -38,8 +38,9 @@ int dense_count_rank(const double *rising, int size);
 bool dense_rank(const BandSubset *subset, const double *covariance, int64_t *rank, Error *error);
 
 // The lower triangular W, size x size, for which W C W' = I. A singular matrix is an error, in which it is
-// called `name`.
-double *dense_whitener(const BandSubset *subset, const double *covariance, const char *name, Error *error);
+// called `name`. `cure` is "", or the first item of its advice.
+double *dense_whitener(const BandSubset *subset, const double *covariance, const char *name, const char *cure,
+                       Error *error);
 
 // C^-1, size x size and exactly symmetric.
 double *dense_inverse(const BandSubset *subset, const double *covariance, Error *error);

@@ -82,22 +82,6 @@ static double *whiten_target(const BandSubset *subset, const double *whitener, c
     return direction;
 }
 
-static const double *full_whitener(const BandSubset *subset, const double *covariance, Error *error)
-{
-    Error failure = {0};
-    const double *whitener = dense_whitener(subset, covariance, "covariance", &failure);
-    int64_t rank;
-    if (whitener)
-        return whitener;
-    if (failure.status == STATUS_FILE && dense_rank(subset, covariance, &rank, error))
-        error_set(error, STATUS_FILE,
-                  "the covariance is singular: rank %" PRId64 " of %d bands; use -k with that rank or less, "
-                  "--shrinkage (such as 1e-6), fewer --bands, or more pixels",
-                  min64(rank, subset->size - 1), subset->size);
-    error_set(error, failure.status, "%s", failure.text);
-    return NULL;
-}
-
 // Only the last `count` rows of `matrix` are kept. They are rotated among themselves until the matrix is
 // lower triangular, which changes no length or angle. To LAPACK they are columns.
 static bool make_triangular(const BandSubset *subset, double *matrix, int count, Error *error)
@@ -142,8 +126,9 @@ static bool build(Method method, int64_t components, const BandSubset *subset, c
 {
     const int size = subset->size;
     const int64_t bands = subset->bands;
-    const double *whitener = components ? reduced_whitener(subset, covariance, components, error)
-                                        : full_whitener(subset, covariance, error);
+    const double *whitener =
+        components ? reduced_whitener(subset, covariance, components, error)
+                   : dense_whitener(subset, covariance, "covariance", "-k with that rank or less, ", error);
     if (!whitener)
         return false;
     if (method != METHOD_RX) {

@@ -71,7 +71,7 @@ static bool invert(GasGroup *group, const double *u, const double *b, double v, 
     matrix_shrink(matrix, bands, group->shrinkage);
     if (!subset_require(&inverse->subset, group->covariance, bands, &inverse->arena, error))
         return false;
-    inverse->whitener = dense_whitener(&inverse->subset, matrix, "covariance", error);
+    inverse->whitener = dense_whitener(&inverse->subset, matrix, "covariance", "", error);
     return inverse->whitener;
 }
 
