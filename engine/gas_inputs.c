@@ -141,7 +141,8 @@ bool gas_inputs_read(GasInputs *gas, const Context *context, const Input *input,
         return false;
     memset(needed, true, (size_t)bands);
     const int64_t *chosen = input->header.source_bands;
-    const WantedBands absorbing = {gas->path, cube, chosen, needed, bands, .of_gas = true};
+    const WantedBands absorbing = {gas->path,          cube, chosen, needed, bands, .of_gas = true,
+                                   .log = context->log};
     const bool read = radiance_table_is_named(gas->path) ? absorption_from_table(gas, context, input, error)
                                                          : spectrum_read(absorbing, gas->absorption, error);
     if (!read || !check_absorption(gas, bands, error))
@@ -150,7 +151,7 @@ bool gas_inputs_read(GasInputs *gas, const Context *context, const Input *input,
         warn_of_other_units(gas, input, &context->log);
     if (!settings->noise_model)
         return true;
-    const WantedBands noisy = {settings->noise_model, cube, chosen, needed, bands, .of_gas = false};
+    const WantedBands noisy = {settings->noise_model, cube, chosen, needed, bands, .log = context->log};
     gas->noise = arena_alloc(arena, bands, sizeof *gas->noise, error);
     return gas->noise && noise_model_read(noisy, gas->noise, arena, error);
 }

@@ -9,11 +9,11 @@
 enum { FAR_OFF = 20 };
 
 // A band that is not `needed` may be missing from the file.
-static const double *read_bands(const char *name, const Cube *cube, const SumsHeader *header,
+static const double *read_bands(Log log, const char *name, const Cube *cube, const SumsHeader *header,
                                 const bool *needed, Arena *arena, Error *error)
 {
     double *target = arena_alloc(arena, header->bands, sizeof *target, error);
-    const WantedBands wanted = {name, cube, header->source_bands, needed, header->bands, .of_gas = false};
+    const WantedBands wanted = {name, cube, header->source_bands, needed, header->bands, .log = log};
     if (!target || !spectrum_read(wanted, target, error))
         return NULL;
     return target;
@@ -29,7 +29,8 @@ bool target_prepare(const char *name, Input *input, Error *error)
         return true;
     Arena arena = {0};
     const bool *needed = arena_alloc(&arena, input->header.bands, sizeof *needed, error);
-    const bool ok = needed && read_bands(name, &input->source->cube, &input->header, needed, &arena, error);
+    const bool ok =
+        needed && read_bands((Log){0}, name, &input->source->cube, &input->header, needed, &arena, error);
     arena_free(&arena);
     return ok;
 }
@@ -49,7 +50,8 @@ static bool describe_cube(const SumsHeader *header, Cube *cube, Arena *arena, Er
     return wavelengths;
 }
 
-const double *target_read(const char *name, const Input *input, const Sums *sums, Arena *arena, Error *error)
+const double *target_read(const Log *log, const char *name, const Input *input, const Sums *sums,
+                          Arena *arena, Error *error)
 {
     PixelCounts counts;
     Cube described;
@@ -57,8 +59,8 @@ const double *target_read(const char *name, const Input *input, const Sums *sums
         return NULL;
     if (!input && !describe_cube(&sums->header, &described, arena, error))
         return NULL;
-    return read_bands(name, input ? &input->source->cube : &described, &sums->header, counts.live, arena,
-                      error);
+    return read_bands(*log, name, input ? &input->source->cube : &described, &sums->header, counts.live,
+                      arena, error);
 }
 
 void warn_about_target(const Log *log, const Estimator *estimator, const Sums *sums, const double *target)

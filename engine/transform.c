@@ -126,7 +126,8 @@ static bool fit_and_score(void *user, const Sums *sums, ProgressSpan span, Error
         return false;
     const char *target = context->settings->target;
     if (target && !run->recipe.target) {
-        run->recipe.target = target_read(target, transform->request.input, sums, &run->arena, error);
+        run->recipe.target =
+            target_read(&context->log, target, transform->request.input, sums, &run->arena, error);
         if (!run->recipe.target)
             return false;
     }

@@ -91,8 +91,8 @@ static bool read_target(Fit *fit, Error *error)
     const hsicov_cube *cube = fit->training->cube;
     Input input = {0};
     if (!cube || cube_open(fit->handle, cube, &input))
-        fit->recipe.target =
-            target_read(fit->settings.target, cube ? &input : NULL, fit->sums, &fit->arena, error);
+        fit->recipe.target = target_read(&fit->handle->context.log, fit->settings.target,
+                                         cube ? &input : NULL, fit->sums, &fit->arena, error);
     input_close(&input);
     return handle_blame_file(fit->handle, fit->recipe.target);
 }

@@ -207,21 +207,18 @@ static bool check_palette(const RasterBands *bands, Error *error)
     }
     // Other palettes are padded with black, which no pixel need have.
     const bool all_used = EQUAL(cube->format, "PNG") && count < 256;
-    if (other_is_blank && (all_used || (zero_shows && grey)))
-        return FAIL(error, STATUS_FILE,
-                    "%s: its palette is black or transparent for an index other than 0, so its colours and "
-                    "indices mark different pixels; name %s#1 to go by the indices, or convert it with "
-                    "gdal_translate -expand rgba",
-                    cube->path, cube->path);
-    return !zero_shows ||
-           add_warning(
-               cube,
-               arena_format(
-                   bands->arena, error,
-                   "%s: is read by its palette's indices, and index 0 is not black; name %s#1 if that is "
-                   "meant, or convert it with gdal_translate -expand rgba",
-                   cube->path, cube->path),
-               bands->arena, error);
+    const bool contradicts = other_is_blank && (all_used || (zero_shows && grey));
+    if (!contradicts && !zero_shows)
+        return true;
+    const char *doubt = contradicts
+                            ? "its colours mark other pixels, as an index besides 0 is black or transparent"
+                            : "index 0 is not black";
+    const char *text =
+        arena_format(bands->arena, error,
+                     "%s: is read by its palette's indices, and %s; name %s#1 if that is meant, "
+                     "or convert it with gdal_translate -expand rgba",
+                     cube->path, doubt, cube->path);
+    return add_warning(cube, text, bands->arena, error);
 }
 
 bool raster_metadata(FileSource *opened, GDALDatasetH dataset, Drivers drivers, Error *error)

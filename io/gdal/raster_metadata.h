@@ -4,5 +4,5 @@
 #include "io/gdal/calls.h"
 
 // Fills in the product, the invalid values and the lists, and takes out alpha bands, so it comes last in
-// opening a raster. Fails when out of memory, and for a mask whose palette contradicts it.
+// opening a raster. Fails only when out of memory.
 bool raster_metadata(FileSource *opened, GDALDatasetH dataset, Drivers drivers, Error *error);

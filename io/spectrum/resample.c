@@ -218,22 +218,18 @@ static double rounding_of(const Spectrum *spectrum)
 }
 
 // For sorted points. Read as angstroms, they must cover the same bands for there to be a doubt.
-static bool check_not_angstroms(const WantedBands *wanted, const Spectrum *spectrum, Error *error)
+static void warn_of_angstroms(const WantedBands *wanted, const Spectrum *spectrum)
 {
     const SpectrumPoint first = spectrum->points[0], last = spectrum->points[spectrum->count - 1];
-    if (!spectrum->may_be_angstroms)
-        return true;
-    bool any = false;
-    for (int64_t i = 0; i < wanted->band_count; i++) {
-        if (wanted->needed[i] &&
-            wanted->cube->wavelengths[wanted->bands[i]] > last.wavelength / 10 + SAME_WAVELENGTH)
-            return true;
-        any |= wanted->needed[i];
-    }
-    return !any || REFUSE_LINE(error, wanted->path, first.line,
-                               "its wavelengths, %g to %g, may be nm or angstroms; title their column nm or "
-                               "angstrom, or give them in micrometres",
-                               first.wavelength, last.wavelength);
+    double longest = 0;
+    for (int64_t i = 0; i < wanted->band_count; i++)
+        if (wanted->needed[i])
+            longest = fmax(longest, wanted->cube->wavelengths[wanted->bands[i]]);
+    if (spectrum->may_be_angstroms && longest > 0 && longest <= last.wavelength / 10 + SAME_WAVELENGTH)
+        log_say(&wanted->log, LEVEL_WARNING,
+                "%s: its wavelengths, %g to %g, are taken as nm, but may be angstroms; title their column nm "
+                "or angstrom",
+                wanted->path, first.wavelength, last.wavelength);
 }
 
 bool spectrum_resample(const WantedBands *wanted, const Spectrum *spectrum, double *values, Error *error)
@@ -249,7 +245,9 @@ bool spectrum_resample(const WantedBands *wanted, const Spectrum *spectrum, doub
     const bool rounded = wanted->of_gas || spectrum->from_labels;
     if (follows_bands(wanted, spectrum, rounded ? rounding_of(spectrum) : SAME_WAVELENGTH))
         return spectrum_assign(wanted, spectrum, values, error);
-    bool ok = sort(wanted->path, spectrum, error) && check_not_angstroms(wanted, spectrum, error);
+    bool ok = sort(wanted->path, spectrum, error);
+    if (ok)
+        warn_of_angstroms(wanted, spectrum);
     for (int64_t i = 0; ok && i < wanted->band_count; i++)
         ok = resample_band(wanted, spectrum, i, &values[i], error);
     return ok;

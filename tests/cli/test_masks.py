@@ -140,7 +140,9 @@ def test_a_palette_that_contradicts_its_indices(rng):
     cube, mask = write("a", scene(rng, SHAPE)), flags(rng)
     black, white, red = (0, 0, 0), (255, 255, 255), (255, 0, 0)
     for name in "m.png", "m.tif":
-        refused(f"a.hdr --exclude {write_paletted(name, mask, white, black)} -o x.bin", 1, f"name {name}#1")
+        found = result(f"a.hdr --mask {write_paletted(name, mask, white, black)}")
+        check(found, statistics(cube, chosen=mask > 0))
+        assert "its colours mark other pixels" in found["said"]
     check_groups(result("a.hdr --classes m.tif"), cube, mask)
     plain, coloured = write_paletted("p.png", mask, black, white), write_paletted("c.tif", mask, white, red)
     for name in "m.png#1", plain, coloured:

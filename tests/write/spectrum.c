@@ -15,7 +15,7 @@ static void expect(const char *text, const Cube *of, const int64_t *bands, const
     write_text("target.txt", text);
     double got[4];
     Error error = {0};
-    if (!spectrum_read((WantedBands){"target.txt", of, bands, needed, count, false}, got, &error))
+    if (!spectrum_read((WantedBands){"target.txt", of, bands, needed, count, .of_gas = false}, got, &error))
         fail_msg("%s\n%s", error.text, text);
     for (int64_t i = 0; i < count; i++)
         if (isnan(want[i]) ? !isnan(got[i]) : !(fabs(got[i] - want[i]) <= 1e-13))
@@ -140,16 +140,17 @@ static void expect_picked(const char *name, const double *want)
 {
     double got[4];
     Error error = {0};
-    assert_ok(spectrum_read((WantedBands){name, &cube, all_bands, all_needed, 4, false}, got, &error),
-              &error);
+    assert_ok(
+        spectrum_read((WantedBands){name, &cube, all_bands, all_needed, 4, .of_gas = false}, got, &error),
+        &error);
     assert_memory_equal(got, want, sizeof got);
 }
 
 static void expect_refused(const char *name, const char *message)
 {
     Error error = {0};
-    assert_false(
-        spectrum_read((WantedBands){name, &cube, all_bands, all_needed, 4, false}, (double[4]){0}, &error));
+    assert_false(spectrum_read((WantedBands){name, &cube, all_bands, all_needed, 4, .of_gas = false},
+                               (double[4]){0}, &error));
     assert_contains(error.text, message);
 }
 
@@ -168,7 +169,13 @@ static void titles_such_as_x450_are_wavelengths(void **state)
     expect_picked("ids.csv#2", (double[]){1, 2, 7, 4});
 }
 
-static void wavelengths_that_may_be_angstroms_need_a_unit(void **state)
+static void keep_message(void *user, Level level, const char *text)
+{
+    (void)level;
+    error_set(user, STATUS_FILE, "%s", text);
+}
+
+static void wavelengths_that_may_be_angstroms_get_a_warning(void **state)
 {
     (void)state;
     const Cube infrared = {.bands = 2, .wavelengths = (const double[]){2100, 2400}};
@@ -177,10 +184,12 @@ static void wavelengths_that_may_be_angstroms_need_a_unit(void **state)
     expect("2.0 0\n25.0 23\n", &infrared, all_bands, all_needed, 2, (double[]){0.1, 0.4});
     expect("2000 0\n2500 5\n", &infrared, all_bands, all_needed, 2, (double[]){1, 4});
     write_text("bare.txt", "2000 0\n25000 23\n");
-    Error error = {0};
-    assert_false(spectrum_read((WantedBands){"bare.txt", &infrared, all_bands, all_needed, 2, false},
-                               (double[2]){0}, &error));
-    assert_contains(error.text, "may be nm or angstroms");
+    Error error = {0}, said = {0};
+    double got[2];
+    const WantedBands bare = {"bare.txt", &infrared, all_bands, all_needed, 2, .log = {keep_message, &said}};
+    assert_ok(spectrum_read(bare, got, &error), &error);
+    assert_true(fabs(got[1] - 0.4) < 1e-12);
+    assert_contains(said.text, "may be angstroms");
 }
 
 static void one_of_several_spectra_is_picked(void **state)
@@ -239,7 +248,8 @@ static void a_fine_spectrum_is_averaged_over_each_band(void **state)
     assert_int_equal(fclose(file), 0);
     double got[3];
     Error error = {0};
-    assert_ok(spectrum_read((WantedBands){"fine.txt", &wide, all_bands, all_needed, 3, false}, got, &error),
+    assert_ok(spectrum_read((WantedBands){"fine.txt", &wide, all_bands, all_needed, 3, .of_gas = false}, got,
+                            &error),
               &error);
     assert_true(fabs(got[0] - (400 + 100 / (8 * M_LN2))) < 1e-3);
     assert_true(fabs(got[1] - 400 / (8 * M_LN2)) < 1e-3);
@@ -292,8 +302,8 @@ static void doubtful_files_are_refused_with_their_line(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         write_text("target.txt", cases[i][0]);
         Error error = {0};
-        if (spectrum_read((WantedBands){"target.txt", &cube, all_bands, all_needed, 4, false}, (double[4]){0},
-                          &error))
+        if (spectrum_read((WantedBands){"target.txt", &cube, all_bands, all_needed, 4, .of_gas = false},
+                          (double[4]){0}, &error))
             fail_msg("accepted:\n%s", cases[i][0]);
         char want[128];
         snprintf(want, sizeof want, "target.txt%s", cases[i][1]);
@@ -314,9 +324,9 @@ static void unusable_files_are_named(void **state)
         {".", ".: cannot be read"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Error error = {0};
-        assert_false(
-            spectrum_read((WantedBands){cases[i][0], &(Cube){.bands = 4}, all_bands, all_needed, 4, false},
-                          (double[4]){0}, &error));
+        assert_false(spectrum_read(
+            (WantedBands){cases[i][0], &(Cube){.bands = 4}, all_bands, all_needed, 4, .of_gas = false},
+            (double[4]){0}, &error));
         assert_contains(error.text, cases[i][1]);
     }
 }
@@ -330,7 +340,7 @@ int main(void)
         IN_SCRATCH(a_selection_takes_either_count),
         IN_SCRATCH(a_band_that_is_not_needed_may_be_missing),
         IN_SCRATCH(titles_such_as_x450_are_wavelengths),
-        IN_SCRATCH(wavelengths_that_may_be_angstroms_need_a_unit),
+        IN_SCRATCH(wavelengths_that_may_be_angstroms_get_a_warning),
         IN_SCRATCH(one_of_several_spectra_is_picked),
         IN_SCRATCH(a_library_gives_the_spectrum_that_is_named),
         IN_SCRATCH(a_fine_spectrum_is_averaged_over_each_band),
