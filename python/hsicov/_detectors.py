@@ -134,6 +134,12 @@ def plume(
     are those of the command, such as ``filter="classic"``, ``columns=0`` and ``absorption=path``, and
     ``wavelength_range=(2122, 2485)``. With `all_bands` the result is a dict that also has the albedo, the
     uncertainty and the sensitivity, where the options ask for them.
+
+    >>> w = np.arange(2125.0, 2485.0, 10.0)
+    >>> np.savetxt("gas.txt", np.c_[w, -np.sin(w) ** 2])
+    >>> radiance = np.random.default_rng(0).normal(np.geomspace(1.0, 0.1, len(w)), 0.001, (400, 3, len(w)))
+    >>> hsicov.plume(radiance, wavelengths=w, absorption="gas.txt").shape
+    (400, 3)
     """
     cube = open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm})
     has_classes = cube.by is not None or "classes" in cube.options

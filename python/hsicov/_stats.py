@@ -224,6 +224,10 @@ def load(*paths: str | os.PathLike[str], partial: bool = False) -> Stats:
     """Reads and joins .hcs files, which `Stats.save` and the command write.
 
     With `partial`, results can be read although some of the command's shards are missing.
+
+    >>> hsicov.stats(np.array([[1], [3], [8]], np.int16)).save("sums.hcs")
+    >>> hsicov.load("sums.hcs").mean.tolist()
+    [4.0]
     """
     if not paths:
         raise ValueError("load needs the path of an .hcs file")

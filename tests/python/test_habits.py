@@ -72,7 +72,8 @@ def test_numpy_is_the_only_import():
     assert python(code, stdout=subprocess.PIPE).communicate(timeout=60)[0] == "set()\n"
 
 
-def test_the_examples_in_the_docstrings():
+def test_the_examples_in_the_docstrings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     modules = [
         importlib.import_module(f"hsicov.{name}") for _, name, _ in pkgutil.iter_modules(hsicov.__path__)
     ]
