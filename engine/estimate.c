@@ -10,8 +10,8 @@
 enum { MOST_WARNINGS = 20 };
 #define SINGLE_ERROR 1e-5 // of a correlation
 
-bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *sums, Arena *arena,
-                    Error *error)
+bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sums *sums, double *covariance,
+                       Arena *arena, Error *error)
 {
     const int64_t bands = sums->header.bands;
     *estimator = (Estimator){.settings = settings,
@@ -19,10 +19,18 @@ bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *
                              .scaled = settings->scaled || sums->header.scaled,
                              .mean = arena_alloc(arena, bands, sizeof(double), error),
                              .sizes = arena_alloc(arena, bands, sizeof(double), error),
-                             .covariance = arena_alloc(arena, bands * bands, sizeof(double), error)};
+                             .covariance = covariance};
+    if (!covariance)
+        estimator->covariance = arena_alloc(arena, bands * bands, sizeof(double), error);
     if (settings->matrix != MATRIX_COVARIANCE)
         estimator->derived = arena_alloc(arena, bands * bands, sizeof(double), error);
     return !error->status && sums_total_counts(sums, &estimator->counts, arena, error);
+}
+
+bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *sums, Arena *arena,
+                    Error *error)
+{
+    return estimator_init_in(estimator, settings, sums, NULL, arena, error);
 }
 
 static void fill_nan(double *values, int64_t count)

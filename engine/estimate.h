@@ -20,6 +20,9 @@ typedef struct {
 
 bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *sums, Arena *arena,
                     Error *error);
+// The same, with the caller's room for the covariance, or NULL.
+bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sums *sums, double *covariance,
+                       Arena *arena, Error *error);
 
 // How many principal components are inverted, or 0 for the whole covariance.
 static inline int64_t estimator_components(const Estimator *estimator)

@@ -104,8 +104,11 @@ static int copy_estimate(hsicov *handle, int64_t group, bool matrix, double *val
     Arena arena = {0};
     Estimator estimator;
     Estimate estimate;
-    if (estimator_init(&estimator, &settings, sums, &arena, error) &&
-        estimator_run(&estimator, sums, group, &estimate, error) == OUTCOME_DONE)
+    // With few pixels, a second matrix would take a good part of the whole call's time.
+    const bool in_place = matrix && settings.matrix == MATRIX_COVARIANCE &&
+                          moments_count(&sums->moments[group]) > settings.ddof;
+    if (estimator_init_in(&estimator, &settings, sums, in_place ? values : NULL, &arena, error) &&
+        estimator_run(&estimator, sums, group, &estimate, error) == OUTCOME_DONE && !in_place)
         memcpy(values, matrix ? estimate.matrix : estimate.mean, count * sizeof *values);
     RoundedRank rank;
     const bool inverted = !error->status && settings.matrix == MATRIX_INVERSE;
