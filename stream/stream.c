@@ -55,12 +55,18 @@ int64_t stream_bytes(const Selection *selection, const Task *task, const Plan *p
                  selection->layers.aligning_bytes);
 }
 
+// Called with the lock held. It wakes those that wait for their turn to read, as that may now never come.
+static void stop_workers(Stream *stream)
+{
+    stream->limit = 0;
+    pthread_cond_broadcast(&stream->changed);
+}
+
 static void fail(Stream *stream, const Error *error)
 {
     pthread_mutex_lock(&stream->lock);
     error_set(&stream->error, error->status, "%s", error->text);
-    stream->limit = 0;
-    pthread_cond_broadcast(&stream->changed);
+    stop_workers(stream);
     pthread_mutex_unlock(&stream->lock);
 }
 
@@ -109,7 +115,7 @@ static bool count_block(Worker *worker, const Block *block, int64_t bytes)
         counts_merge(counts, &worker->screen.counts);
     const int64_t live_bands = counts_live_bands(counts);
     if (stream->setup.finds_live_bands && live_bands == counts->bands)
-        stream->limit = 0;
+        stop_workers(stream);
     stream->bytes += bytes;
     stream->pixels_added += block->live_bands == live_bands ? block->pixel_count : 0;
     stream->pixels_done += block->window.lines * block->window.samples;
@@ -297,7 +303,7 @@ static Verdict look(Stream *stream)
         stream->limit = min64(stream->limit, next_stop(stream, stream->claimed));
     if (verdict == VERDICT_CANCEL) {
         error_set(&stream->error, STATUS_CANCELLED, "stopped before the end");
-        stream->limit = 0;
+        stop_workers(stream);
     }
     return verdict;
 }

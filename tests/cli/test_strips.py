@@ -45,6 +45,14 @@ def test_sums(rng, interleave, dtype, width):
     assert found["dead_bands"] == [10]
 
 
+def test_a_stream_that_ends_early_leaves_no_thread_waiting(rng):
+    """The search for live bands ends at the first block, while other threads may be waiting to read."""
+    cube = write("a", rng.integers(0, 9, (LINES, SAMPLES, BANDS)).astype("f4"), "bip", file_compression=1)
+    for _ in range(6):
+        run("a.hdr --columns 2 --threads 8 -o c.npy")
+    np.testing.assert_allclose(np.load("c.npy")[0], np.cov(cube[:, :2].reshape(-1, BANDS).T), atol=1e-11)
+
+
 @pytest.mark.parametrize(("interleave", "method"), [("bil", "mf"), ("bip", "rx"), ("bsq", "mf")])
 def test_scores(rng, interleave, method):
     cube = write("a", awkward(rng, "f4"), interleave, fill=FILL)
