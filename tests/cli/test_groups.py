@@ -27,6 +27,14 @@ def test_classes(rng, dtype):
     np.testing.assert_array_equal(np.loadtxt("c.csv", delimiter=",").reshape(5, 5, 5), matrices)
 
 
+@pytest.mark.parametrize("ids", [[3, 4, 5], [1, 2, 4], [-1, 1]])
+def test_classes_with_no_gap_or_one(rng, ids):
+    cube = write("a", scene(rng, (12, 10, 3), "i2"))
+    labels = rng.choice(np.array([0, *ids], "i2"), (12, 10))
+    write("labels", labels)
+    check_groups(result("a.hdr --classes labels.hdr"), cube, labels)
+
+
 @pytest.mark.parametrize(("interleave", "width"), [("bil", 1), ("bsq", 7), ("bip", 99)])
 def test_columns_of_a_window(rng, interleave, width):
     cube = write("a", with_fill(rng, scene(rng, (40, 50, 5))), interleave, fill=FILL)[:, 2:47]

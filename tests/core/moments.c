@@ -87,6 +87,33 @@ static void the_largest_count_does_not_overflow(void **state)
     arena_free(&arena);
 }
 
+// `lit` pixels have `value` in the second band, and all other values are 0.
+static void assert_rounds_once(int64_t count, int64_t lit, int64_t value)
+{
+    Arena arena = {0};
+    Moments *moments = moments_create(1, 2, true, &arena, &(Error){0});
+    moments_row(moments, 1)[1].exact = (Wide)lit * value * value;
+    moments_row(moments, 2)[1].exact = (Wide)lit * value;
+    moments_row(moments, 2)[2].exact = count;
+    double mean[2], covariance[4];
+    moments_finish(moments, 1, mean, covariance);
+    const Wide centred = (Wide)lit * (count - lit) * value * value;
+    assert_true(covariance[3] == slow_quotient(centred, (Wide)count * (count - 1)));
+    arena_free(&arena);
+}
+
+static void variances_are_rounded_once_around_53_bits(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    for (int i = 0; i < 2000; i++) {
+        // First the numerator outgrows a double, and then only the denominator.
+        const int64_t count = random_between(&seed, 1000, 8000);
+        assert_rounds_once(count, random_between(&seed, 1, count - 1), 65535);
+        assert_rounds_once(random_between(&seed, 1 << 26, 1 << 29), random_between(&seed, 1, 1000), 1);
+    }
+}
+
 static void a_band_that_comes_alive_drops_earlier_pixels(void **state)
 {
     (void)state;
@@ -112,6 +139,7 @@ int main(void)
         cmocka_unit_test(quotients_are_rounded_once),
         cmocka_unit_test(quotients_at_and_beside_ties),
         cmocka_unit_test(the_largest_count_does_not_overflow),
+        cmocka_unit_test(variances_are_rounded_once_around_53_bits),
         cmocka_unit_test(a_band_that_comes_alive_drops_earlier_pixels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
