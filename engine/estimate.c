@@ -18,10 +18,9 @@ bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sum
                              .header = &sums->header,
                              .scaled = settings->scaled || sums->header.scaled,
                              .mean = arena_alloc(arena, bands, sizeof(double), error),
-                             .sizes = arena_alloc(arena, bands, sizeof(double), error),
-                             .covariance = covariance};
-    if (!covariance)
-        estimator->covariance = arena_alloc(arena, bands * bands, sizeof(double), error);
+                             .sizes = arena_alloc(arena, bands, sizeof(double), error)};
+    estimator->covariance =
+        covariance ? covariance : arena_alloc(arena, bands * bands, sizeof(double), error);
     if (settings->matrix != MATRIX_COVARIANCE)
         estimator->derived = arena_alloc(arena, bands * bands, sizeof(double), error);
     return !error->status && sums_total_counts(sums, &estimator->counts, arena, error);

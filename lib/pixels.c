@@ -174,7 +174,8 @@ static bool check_like_earlier(const SumsHeader *earlier, const SumsHeader *head
 int hsicov_add(hsicov *handle, const void *values, enum hsicov_type type, enum hsicov_interleave interleave,
                int64_t lines, int64_t samples, int64_t bands)
 {
-    hsicov_cube cube = {.lines = lines, .samples = samples, .bands = bands, .pixels = {values, type}};
+    hsicov_cube cube = {
+        .lines = lines, .samples = samples, .bands = bands, .pixels = {.values = values, .type = type}};
     if (!handle_enter(handle, values) || !set_dense_strides(&cube, interleave, &handle->error))
         return handle_status(handle);
     Sums sums = {0};
