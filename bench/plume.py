@@ -11,8 +11,13 @@ from measure import Kind, Row, print_heading, print_rows, time_rows
 
 WAVELENGTHS = 381 + 7.437 * np.arange(285)  # like EMIT's
 WIDE_WINDOW = "500-1340,1500-1790,1950-2450"
-# mag1c 1.2.0 uses a name that numpy has dropped.
-MAG1C = "import numpy; numpy.int = int; from mag1c import mag1c; mag1c.main()"
+# mag1c 1.2.0 uses names that numpy and torch have dropped.
+MAG1C = """import numpy, torch
+numpy.int = int
+torch.cholesky = torch.linalg.cholesky
+from mag1c import mag1c
+mag1c.main()
+"""
 
 
 def make_scene(folder: Path, lines: int, samples: int, interleave: str) -> Cube:
