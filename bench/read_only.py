@@ -1,5 +1,6 @@
 """Reads the files named on every core, and does nothing with them: the ceiling of any tool."""
 
+import mmap
 import os
 import sys
 from threading import Thread
@@ -8,7 +9,7 @@ PIECE = 2**20
 
 
 def read_share(paths: list[str], index: int, threads: int) -> None:
-    buffer = bytearray(PIECE)
+    buffer = mmap.mmap(-1, PIECE)  # page-aligned, as Zen 3 copies several times slower to other addresses
     for path in paths:
         with open(path, "rb", buffering=0) as file:
             for offset in range(index * PIECE, os.path.getsize(path), threads * PIECE):
