@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Times --glt and a reprojected --mask on a scene of EMIT's size: ortho.py HSICOV
+"""Times --glt and a reprojected --mask on a scene of EMIT's size.
 
 Each is shown beside the same run without it, and beside the separate step that it replaces.
 """
 
+import argparse
 import shlex
 import sys
 import tempfile
@@ -97,6 +98,6 @@ def main(hsicov: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hsicov", default=str(Path(__file__).parents[1] / "build/hsicov"))
+    main(parser.parse_args().hsicov)
