@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from envi import open_cube
-from measure import Kind, Row, print_heading, print_rows, time_rows
+from measure import Kind, Row, add_program_option, print_heading, print_rows, time_rows
 
 LOAD = """import sys, numpy as np
 shape = [int(word) for word in sys.argv[3:]]
@@ -59,7 +59,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scene", type=Path, help="the header of an ENVI cube with no invalid pixels")
-    parser.add_argument("--hsicov", type=Path, default=Path(__file__).parents[1] / "build/hsicov")
+    add_program_option(parser)
     parser.add_argument("--peers", default=sys.executable, help="a Python with spectral and scikit-learn")
     parser.add_argument("--components", type=int, default=30, help="of MNF, which all the rows are given")
     parser.add_argument("--repeats", type=int, default=3)

@@ -11,7 +11,17 @@ from pathlib import Path
 
 from containers import Container, inflating_seconds, write_container
 from format_peers import PEERS
-from measure import Command, Kind, Row, Run, print_heading, print_rows, run_once, time_rows
+from measure import (
+    Command,
+    Kind,
+    Row,
+    Run,
+    add_program_option,
+    print_heading,
+    print_rows,
+    run_once,
+    time_rows,
+)
 from oracle import Oracle
 from scenes import Recipe, Scene, make_scene
 from server import serving
@@ -55,7 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("suites", nargs="+", metavar="SUITE", choices=names, help=f"any of {', '.join(names)}")
-    add("--hsicov", type=Path, default=Path(__file__).parent.parent / "build/hsicov", help="the program")
+    add_program_option(parser)
     add("--folder", type=Path, help="where scenes are made and then removed; needs up to 9 GB")
     add("--device", default="cpu", help="(default: cpu)")
     add("--repeats", type=int, default=3, help="runs of each command (default: 3)")

@@ -1,5 +1,6 @@
 """Times whole processes, and prints them as a Markdown table."""
 
+import argparse
 import re
 import subprocess
 import sys
@@ -45,6 +46,11 @@ class Row:
     @property
     def seconds(self) -> float:
         return median(run.seconds for run in self.runs)
+
+
+def add_program_option(parser: argparse.ArgumentParser) -> None:
+    built = Path(__file__).parents[1] / "build/hsicov"
+    parser.add_argument("--hsicov", type=Path, default=built, help="the program")
 
 
 def run_once(row: Row) -> None:

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from measure import Kind, Row, run_once
+from measure import Kind, Row, add_program_option, run_once
 from numpy.typing import NDArray
 
 LINES, SAMPLES, BANDS, SIDE = 1280, 1242, 24, 2200
@@ -99,5 +99,5 @@ def main(hsicov: str) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hsicov", default=str(Path(__file__).parents[1] / "build/hsicov"))
-    main(parser.parse_args().hsicov)
+    add_program_option(parser)
+    main(str(parser.parse_args().hsicov))

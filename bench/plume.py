@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from envi import Cube, open_cube
-from measure import Kind, Row, print_heading, print_rows, time_rows
+from measure import Kind, Row, add_program_option, print_heading, print_rows, time_rows
 
 WAVELENGTHS = 381 + 7.437 * np.arange(285)  # like EMIT's
 WIDE_WINDOW = "500-1340,1500-1790,1950-2450"
@@ -65,7 +65,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hsicov", type=Path, default=Path(__file__).parents[1] / "build/hsicov")
+    add_program_option(parser)
     parser.add_argument("--mag1c", metavar="PYTHON", help="a Python that has mag1c 1.2.0")
     parser.add_argument("--scene", type=Path, help="an ENVI radiance cube, in place of the generated one")
     parser.add_argument("--lines", type=int, default=1000)

@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from envi import open_cube
-from measure import SLOW_SECONDS, print_heading
+from measure import SLOW_SECONDS, add_program_option, print_heading
 from peers import PEERS
 from scenes import Recipe, Scene, make_scene
 from suites import Case, suites
@@ -30,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(names)} (default: cpu)")
-    add("--hsicov", type=Path, default=Path(__file__).parent.parent / "build/hsicov", help="the program")
+    add_program_option(parser)
     add("--scene", type=Path, metavar="FILE.hdr", help="time this ENVI cube in place of a suite")
     add("--folder", type=Path, help="where scenes are made and then removed; needs up to 11 GB")
     add("--device", default="cpu", help="for --scene, and the suites that name none (default: cpu)")

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from containers import Container, write_container
 from envi import Array, Cube, header_of, save
-from measure import Command, Kind, Row, run_once
+from measure import Command, Kind, Row, add_program_option, run_once
 
 FACTOR = 10
 ALL = sys.maxsize  # as a chunk's side
@@ -167,7 +167,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("words", nargs="*", metavar="WORD", help="run only the jobs whose titles have one of these")
-    add("--hsicov", type=Path, default=Path(__file__).parent.parent / "build/hsicov", help="the program")
+    add_program_option(parser)
     add("--folder", type=Path, help="where inputs are made and then removed")
     add("--repeats", type=int, default=3, help="runs of each command (default: 3)")
     arguments = parser.parse_args()
