@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hsicov VERSION 1.1.0 LANGUAGES C
+project(hsicov VERSION 2.0.0 LANGUAGES C
         DESCRIPTION "Band covariance of hyperspectral cubes of any size")
 
 option(HSICOV_CUDA "Build the GPU module, if the CUDA toolkit is found" ON)

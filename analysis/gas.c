@@ -7,6 +7,7 @@
 #include "analysis/shrinkage.h"
 
 #include <cblas.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -35,7 +36,7 @@ typedef struct {
 
 typedef struct {
     const GasFilter *filter;
-    const GasPixels *pixels;
+    GasPixels *pixels;
     const GasMaps *maps;
     int bands;
     double shrinkage;
@@ -144,7 +145,7 @@ static void settle_pixel(GasGroup *group, uint32_t number, bool background, cons
     cblas_daxpy(group->bands, signal, z, 1, survivors->weighted, 1);
 }
 
-static void run_classic(GasGroup *group, GasSummary *summary)
+static bool run_classic(GasGroup *group, Error *error)
 {
     const GasPixels *pixels = group->pixels;
     const double brightness = dot(group, group->mean, group->mean);
@@ -173,7 +174,10 @@ static void run_classic(GasGroup *group, GasSummary *summary)
                 group->maps->enhancement[number] = (float)(PPM_M * enhancement);
         }
     }
-    summary->outshone = 2 * black > pixels->count;
+    return 2 * black <= pixels->count ||
+           FAIL(error, STATUS_FILE,
+                "most of its pixels are black beside their mean; leave out wild values with --valid-min and "
+                "--valid-max, or fill with --nodata");
 }
 
 // Turns w = C0^-1 t into C^-1 t for C = C0 - b u' - u b' + v u u', by Woodbury's identity.
@@ -250,7 +254,7 @@ static bool allocate(GasGroup *group, Arena *arena, Error *error)
     return !error->status;
 }
 
-static bool check_rounding(const GasGroup *group, GasSummary *summary, Error *error)
+static bool check_rounding(const GasGroup *group, Error *error)
 {
     if (group->shrinkage > 0)
         return true;
@@ -264,25 +268,62 @@ static bool check_rounding(const GasGroup *group, GasSummary *summary, Error *er
     if (!rounding_rank(group->covariance, group->bands, (Rounding){group->filter->rounding, sizes, false},
                        &rank, error))
         return false;
-    summary->near_singular = rank.rank < rank.size;
-    return true;
+    return rank.rank == rank.size ||
+           FAIL(error, STATUS_FILE,
+                "the covariance is singular to within the rounding of float32: rank %" PRId64 " of %" PRId64
+                " bands; use --shrinkage 1e-6",
+                rank.rank, rank.size);
+}
+
+// One wild value makes its band's deviation larger than any band's mean.
+static bool may_hold_wild_values(const GasGroup *group)
+{
+    double largest_mean = 0, largest_sum = 0;
+    for (int64_t band = 0; band < group->bands; band++) {
+        largest_mean = fmax(largest_mean, fabs(group->mean[band]));
+        largest_sum = fmax(largest_sum, group->covariance[band * (group->bands + 1)]);
+    }
+    // In logarithms, it would have to be e times as large as the rest.
+    return sqrt(largest_sum / (double)group->pixels->background) >
+           (group->pixels->logarithm ? 1 : largest_mean);
+}
+
+static bool check_count(const GasGroup *group, GasSummary *summary, Error *error)
+{
+    const GasPixels *pixels = group->pixels;
+    const char *kind = pixels->logarithm ? " that are above 0 in every band" : "";
+    if (pixels->background < 2)
+        return FAIL(error, STATUS_FILE, "has too few valid pixels%s", kind);
+    summary->thin = pixels->background < GAS_LEAST_PIXELS_PER_BAND * pixels->bands;
+    if (!summary->thin || group->filter->allows_thin)
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "has only %" PRId64
+                " valid pixels%s for %d bands, so its gas would be taken for background; make the groups "
+                "larger, as with --columns 0, or choose fewer --wavelengths",
+                pixels->background, kind, group->bands);
 }
 
 // Finds m0 and C0, and the classic filter's target and weights.
 static bool fit(GasGroup *group, GasSummary *summary, Error *error)
 {
     const GasFilter *filter = group->filter;
-    const GasPixels *pixels = group->pixels;
-    if (pixels->background < 2)
-        return FAIL(error, STATUS_FILE, "has too few valid pixels%s",
-                    pixels->logarithm ? " that are above 0 in every band" : "");
+    GasPixels *pixels = group->pixels;
+    if (!check_count(group, summary, error))
+        return false;
     gas_pixels_moments(pixels, group->mean, group->covariance, group->rows);
+    const int64_t count = pixels->count;
+    if (may_hold_wild_values(group))
+        gas_pixels_drop_wild(pixels);
+    summary->wild = count - pixels->count;
+    if (summary->wild)
+        gas_pixels_moments(pixels, group->mean, group->covariance, group->rows);
     if (filter->chooses_shrinkage &&
         !shrinkage_choose(pixels, group->mean, group->covariance, &group->shrinkage, error))
         return false;
     // The sparse filter is not indifferent to this scale, which is mag1c's.
     cblas_dscal(group->bands * group->bands, 1 / (double)pixels->count, group->covariance, 1);
-    if (!invert(group, NULL, NULL, 0, error) || !check_rounding(group, summary, error))
+    if (!invert(group, NULL, NULL, 0, error) || !check_rounding(group, error))
         return false;
     for (int band = 0; band < group->bands; band++)
         group->target[band] = filter->absorption[band] * (pixels->logarithm ? 1 : group->mean[band]);
@@ -297,9 +338,8 @@ static bool fit(GasGroup *group, GasSummary *summary, Error *error)
 
 static bool run(GasGroup *group, GasSummary *summary, Error *error)
 {
-    if (!fit(group, summary, error))
+    if (!fit(group, summary, error) || !run_classic(group, error))
         return false;
-    run_classic(group, summary);
     // It has not converged by the last iteration, so it ends early only when no pixel is left.
     for (int64_t i = 0; i < group->filter->iterations && group->survivors.count; i++) {
         double shift = 0;
@@ -316,17 +356,19 @@ static void blank(float *map, const GasPixels *pixels)
         map[pixels->numbers[i]] = NAN;
 }
 
-bool gas_filter_run(const GasFilter *filter, const GasPixels *pixels, const GasMaps *maps,
-                    GasSummary *summary, Error *error)
+bool gas_filter_run(const GasFilter *filter, GasPixels *pixels, const GasMaps *maps, GasSummary *summary,
+                    Error *error)
 {
     Arena arena = {0};
     GasGroup group = {filter, pixels, maps, (int)pixels->bands, .shrinkage = filter->shrinkage};
-    *summary = (GasSummary){.thin = pixels->background < GAS_LEAST_PIXELS_PER_BAND * pixels->bands};
+    *summary = (GasSummary){0};
     const bool ok = allocate(&group, &arena, error) && run(&group, summary, error);
     if (!ok) {
         *summary = (GasSummary){.noise = NAN, .shrinkage = NAN, .failed = true};
         blank(maps->enhancement, pixels);
         blank(maps->albedo, pixels);
+        blank(maps->uncertainty, pixels);
+        blank(maps->sensitivity, pixels);
     }
     summary->count = pixels->count;
     arena_free(&group.inverse.arena);

@@ -4,8 +4,9 @@
 #include "analysis/gas_pixels.h"
 #include "core/gas.h"
 
-// With fewer, a pixel has so much weight in the covariance that over half of its gas is taken for background.
-enum { GAS_LEAST_PIXELS_PER_BAND = 2 };
+// With fewer, a pixel has so much weight in the covariance that over a tenth of its gas is taken for
+// background.
+enum { GAS_LEAST_PIXELS_PER_BAND = 3 };
 
 typedef struct {
     GasFilterKind kind;
@@ -13,6 +14,7 @@ typedef struct {
     bool albedo;
     double shrinkage;
     bool chooses_shrinkage;
+    bool allows_thin;         // a group may have fewer than GAS_LEAST_PIXELS_PER_BAND
     const double *absorption; // the unit absorption k of each band
     const BandNoise *noise;   // for GAS_CLASSIC, or NULL
     double rounding;          // the relative error of a stored value
@@ -24,9 +26,10 @@ typedef struct {
     float *albedo, *uncertainty, *sensitivity;
 } GasMaps;
 
-// Too few pixels or a singular covariance is STATUS_FILE. The maps must start as NaN.
-bool gas_filter_run(const GasFilter *filter, const GasPixels *pixels, const GasMaps *maps,
-                    GasSummary *summary, Error *error);
+// Too few pixels or a singular covariance is STATUS_FILE. The maps must start as NaN. Wild pixels are taken
+// out of `pixels`.
+bool gas_filter_run(const GasFilter *filter, GasPixels *pixels, const GasMaps *maps, GasSummary *summary,
+                    Error *error);
 
 // The most that it allocates.
 int64_t gas_filter_bytes(int64_t bands, int64_t pixels);

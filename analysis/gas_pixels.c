@@ -3,6 +3,8 @@
 #include "core/samples.h"
 
 #include <cblas.h>
+#include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 static inline ALWAYS_INLINE void widen_as(SampleType type, const GasPixels *pixels, const uint32_t *numbers,
@@ -52,6 +54,41 @@ void gas_pixels_keep_positive(GasPixels *pixels)
         for (int64_t band = 0; band < plain.bands; band++)
             positive &= row[band] > 0;
         if (!positive)
+            continue;
+        pixels->numbers[pixels->count++] = plain.numbers[i];
+        pixels->background += i < plain.background;
+    }
+}
+
+static float largest_value(const GasPixels *pixels, int64_t index)
+{
+    double row[MAX_BANDS], largest = 0;
+    gas_pixels_load(pixels, &pixels->numbers[index], 1, NULL, row);
+    for (int64_t band = 0; band < pixels->bands; band++)
+        largest = fmax(largest, fabs(row[band]));
+    return (float)fmin(largest, FLT_MAX);
+}
+
+static int compare_floats(const void *first, const void *second)
+{
+    const float a = *(const float *)first, b = *(const float *)second;
+    return (a > b) - (a < b);
+}
+
+void gas_pixels_drop_wild(GasPixels *pixels)
+{
+    enum { WILD = 300, MOST_SAMPLES = 1001 };
+    GasPixels plain = *pixels;
+    plain.logarithm = false;
+    const int64_t samples = min64(plain.background, MOST_SAMPLES);
+    float largest[MOST_SAMPLES];
+    for (int64_t i = 0; i < samples; i++)
+        largest[i] = largest_value(&plain, i * plain.background / samples);
+    qsort(largest, (size_t)samples, sizeof *largest, compare_floats);
+    const double limit = largest[samples / 2] > 0 ? WILD * (double)largest[samples / 2] : INFINITY;
+    pixels->count = pixels->background = 0;
+    for (int64_t i = 0; i < plain.count; i++) {
+        if (largest_value(&plain, i) > limit)
             continue;
         pixels->numbers[pixels->count++] = plain.numbers[i];
         pixels->background += i < plain.background;

@@ -1,7 +1,6 @@
 // The stored pixels of one group, as the gas filters read them.
 #pragma once
 
-#include "base/arena.h"
 #include "core/cube.h"
 
 enum { GAS_CHUNK = 128 }; // pixels that are widened at a time; they stay in a core's own cache
@@ -25,5 +24,8 @@ void gas_pixels_load(const GasPixels *pixels, const uint32_t *numbers, int64_t c
 // Takes out the pixels with a value of 0 or less, which have no logarithm.
 void gas_pixels_keep_positive(GasPixels *pixels);
 
+// Takes out the pixels with a value that is hundreds of times the largest of the median pixel. No ground is
+// that bright.
+void gas_pixels_drop_wild(GasPixels *pixels);
 // The background's mean, and its sums of centred products. `rows` has room for GAS_CHUNK pixels.
 void gas_pixels_moments(const GasPixels *pixels, double *mean, double *products, double *rows);

@@ -119,6 +119,12 @@ bool rounding_rank(const double *covariance, int64_t bands, Rounding rounding, R
     Arena arena = {0};
     BandSubset subset;
     bool ok = subset_find(&subset, covariance, bands, &arena, error);
+    // The noise of mnf may have bands that are dead in its signal, which has no size for them.
+    int kept = 0;
+    for (int i = 0; ok && i < subset.size; i++)
+        if (!isnan(rounding.sizes[subset.index[i]]))
+            subset.index[kept++] = subset.index[i];
+    subset.size = kept;
     *result = (RoundedRank){subset.size, subset.size, LEAST_SHRINKAGE, 0};
     if (ok)
         ok = count_directions(&subset, covariance, rounding, result, error);

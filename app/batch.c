@@ -2,10 +2,12 @@
 
 #include "app/checkpoint.h"
 #include "base/clock.h"
+#include "base/redact.h"
 #include "base/system.h"
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 // An item and the opening of its cube, which a batch runs ahead on another thread.
@@ -145,8 +147,11 @@ static bool note_failure(Batch *batch, const BatchEntry *entry, Error *failure, 
     if (entry->resuming && (entry->item.checkpoint_refused || failure->status != STATUS_FILE))
         return FAIL(error, failure->status, "%s (the batch stops here, to keep %s)", failure->text,
                     batch->invocation->options.checkpoint);
-    if (!strstr(failure->text, entry->item.path))
-        error_prefix(failure, "%s", entry->item.path);
+    const char *path = entry->item.path;
+    char *redacted = redact_copy(&path);
+    if (!strstr(failure->text, path))
+        error_prefix(failure, "%s", path);
+    free(redacted);
     log_say(&context->log, LEVEL_ERROR, "%s", failure->text);
     batch->out_of_reach |= entry->resuming && entry->error.status;
     batch->failed++;

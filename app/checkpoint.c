@@ -2,6 +2,8 @@
 
 #include "app/outputs.h"
 #include "base/clock.h"
+#include "base/redact.h"
+#include "io/common/file.h"
 #include "io/hcs/sums_file.h"
 
 #include <inttypes.h>
@@ -31,11 +33,11 @@ static const char *change(const Sums *saved, const Sums *sums)
         if (a->stamp != b->stamp || a->covered.line != b->covered.line)
             return "input files or the shard";
     }
-    const SumsHeader *is = &sums->header;
-    SumsHeader was = saved->header;
-    header_complete(&was, is);
-    const char *what = headers_difference(&was, is);
-    if (!what && (was.groups != is->groups || was.arithmetic != is->arithmetic))
+    const SumsHeader *is = &sums->header, *was = &saved->header;
+    if (headers_share_bands(was, is) && (was->rescaled != is->rescaled || !headers_share_scaling(was, is)))
+        return "scaling";
+    const char *what = headers_difference(was, is);
+    if (!what && (was->groups != is->groups || was->arithmetic != is->arithmetic))
         return "groups or data type";
     return what;
 }
@@ -109,6 +111,18 @@ CheckpointFile checkpoint_file(const Invocation *invocation)
     return (CheckpointFile){{resume, is_due, save}, &invocation->options, .log = &invocation->context.log};
 }
 
+// Sums record a URL as the name of GDAL's virtual file, without its secrets.
+static bool is_recorded_as(const char *input, const char *recorded)
+{
+    Arena arena = {0};
+    char *path = file_resolve_url(input, &arena, &(Error){0});
+    if (path)
+        redact(path);
+    const bool same = path && strcmp(path, recorded) == 0;
+    arena_free(&arena);
+    return same;
+}
+
 bool checkpoint_find_input(const Options *options, int64_t first, int64_t step, int64_t *index, Error *error)
 {
     const char *path = options->checkpoint;
@@ -120,7 +134,7 @@ bool checkpoint_find_input(const Options *options, int64_t first, int64_t step, 
     SumsFile file;
     Sums saved = {0};
     const bool opened = sums_open(path, &file, NULL, &saved, error);
-    while (opened && *index < inputs->count && strcmp(inputs->items[*index], saved.parts[0].path) != 0)
+    while (opened && *index < inputs->count && !is_recorded_as(inputs->items[*index], saved.parts[0].path))
         *index += step;
     sums_free(&saved);
     return opened && (*index < inputs->count || refuse(path, "inputs", error));

@@ -18,8 +18,10 @@ static bool attempt(void *user, Error *error)
                                .checkpoint = item->checkpointed ? &checkpoint.checkpoint : NULL,
                                .span = item->span};
     ResultFiles files = result_files(item->outputs.paths);
+    files.writing = invocation->options.writing;
     // The checkpoint goes once the outputs are there, so they must be on the disk by then.
-    files.sync = invocation->options.sync || invocation->options.checkpoint;
+    if (invocation->options.checkpoint)
+        files.writing.sync = TOGGLE_ON;
     bool ok = !writes || result_files_open(&files, &invocation->printer, error);
     ok = ok && covariance_of_cubes(&invocation->context, work, &files.sink, error);
     if (ok && writes)

@@ -1,5 +1,6 @@
 // `hsicov info`: what would be read of a cube and the plan, or what an .hcs file's sums are of.
 #include "app/commands.h"
+#include "base/redact.h"
 #include "core/coverage.h"
 #include "engine/covariance.h"
 #include "io/common/format.h"
@@ -7,6 +8,7 @@
 #include "io/result_files.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void print_nodata(const Cube *cube, const Nodata *nodata)
@@ -18,7 +20,7 @@ static void print_nodata(const Cube *cube, const Nodata *nodata)
     if (nodata->band_fill)
         printf("one for each band");
     else if (nodata->default_fill != 0)
-        printf("%s%g (the format's default)", nodata->fill.count ? ", " : "", nodata->default_fill);
+        printf("%s%Lg (the format's default)", nodata->fill.count ? ", " : "", nodata->default_fill);
     else if (!nodata->fill.count)
         printf("none");
     printf("%s\n", nodata->fill_needs_all_bands ? ", where every band has it" : "");
@@ -40,7 +42,7 @@ static void print_extremes(const double *values, int64_t count, const char *unit
     printf("%g to %g %s", fmin(min, max), max, units);
 }
 
-static void print_bands(const Cube *cube)
+static void print_bands(const Cube *cube, bool scaled)
 {
     if (cube->wavelengths) {
         printf("wavelengths:  ");
@@ -49,9 +51,17 @@ static void print_bands(const Cube *cube)
     if (cube->wavelengths && cube->fwhm)
         print_extremes(cube->fwhm, cube->bands, "nm wide\n");
     if (cube_has_scaling(cube))
-        printf("scale:        stored x %g + %g in band 1, with --scaled\n",
+        printf("scale:        stored x %g + %g in band 1, %s\n",
                (cube->gains ? cube->gains[0] : 1) / cube->scale_factor,
-               (cube->offsets ? cube->offsets[0] : 0) / cube->scale_factor);
+               (cube->offsets ? cube->offsets[0] : 0) / cube->scale_factor,
+               scaled ? "which is applied" : "with --scaled");
+}
+
+static void print_path(const char *title, const char *path)
+{
+    char *redacted = redact_copy(&path);
+    printf("%-14s%s", title, path);
+    free(redacted);
 }
 
 static void print_cube(const Input *input)
@@ -59,7 +69,10 @@ static void print_cube(const Input *input)
     const Cube *cube = &input->source->cube;
     const double bytes =
         (double)(cube->lines * cube->samples) * (double)(cube->bands * type_bytes(cube->type));
-    printf("cube:         %s\ndata:         %s (%s)\n", cube->path, cube->files[0], cube->format);
+    print_path("cube:", cube->path);
+    putchar('\n');
+    print_path("data:", cube->files[0]);
+    printf(" (%s)\n", cube->format);
     if (cube->product)
         printf("product:      %s\n", cube->product);
     if (cube->variable)
@@ -70,7 +83,7 @@ static void print_cube(const Input *input)
     if (cube->chunk_lines * cube->chunk_samples > 1)
         printf("chunks:       %" PRId64 " lines x %" PRId64 " samples\n", cube->chunk_lines,
                cube->chunk_samples);
-    print_bands(cube);
+    print_bands(cube, header_applies_scale(&input->header, TOGGLE_AUTO));
     print_nodata(cube, &input->nodata);
 }
 
@@ -82,6 +95,15 @@ static void print_band_list(const SumsHeader *header)
     memset(all, true, sizeof all);
     format_bands(header, all, true, bands, sizeof bands);
     printf(" (%s)\n", bands);
+}
+
+// Of the chosen bands, by their places in the header.
+static void print_bad_bands(const SumsHeader *header, const bool *bad)
+{
+    char list[400];
+    format_bands(header, bad, true, list, sizeof list);
+    if (*list)
+        printf("bad bands:    %s\n", list);
 }
 
 static void print_window(Window window)
@@ -97,6 +119,10 @@ static void print_choice(const Input *input)
     print_window(input->selection.bounds);
     printf(", %" PRId64 " bands", header->bands);
     print_band_list(header);
+    bool bad[MAX_BANDS];
+    for (int64_t band = 0; band < header->bands; band++)
+        bad[band] = input->selection.good && !input->selection.good[header->source_bands[band]];
+    print_bad_bands(header, bad);
     if (header->grouping != GROUPING_NONE)
         printf("groups:       %" PRId64 "\n", header->groups);
     printf("arithmetic:   %s\n", arithmetic_name(header->arithmetic));
@@ -150,14 +176,22 @@ static void print_header(const SumsHeader *header)
         printf("groups:       %" PRId64 " classes\n", header->groups);
     if (header->grouping == GROUPING_COLUMNS)
         printf("groups:       %" PRId64 ", of --columns %" PRId64 "\n", header->groups, header->column_width);
+    if (header->trim > 0)
+        printf("trim:         %g\n", header->trim);
     if (header->noise != NOISE_NONE)
         printf("noise:        %s\n", noise_names[header->noise]);
-    printf("units:        %s\narithmetic:   %s\n", header->scaled ? "scaled" : "stored",
+    printf("units:        %s\narithmetic:   %s\n",
+           header_applies_scale(header, TOGGLE_AUTO) ? "scaled" : "stored",
            arithmetic_name(header->arithmetic));
 }
 
 static void print_parts(const Sums *sums)
 {
+    bool bad[MAX_BANDS] = {0};
+    for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++)
+        for (int64_t band = 0; band < sums->header.bands; band++)
+            bad[band] |= part->counts.marks[band] != 0;
+    print_bad_bands(&sums->header, bad);
     for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++) {
         printf("from:         %s", part->path);
         if (part->identity && part->covered.lines) {

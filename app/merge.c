@@ -12,10 +12,9 @@ static bool attempt(void *user, Error *error)
     Outputs outputs;
     bool ok = outputs_of(options, outputs_namesake(options), &outputs, &arena, error);
     ResultFiles files = result_files(outputs.paths);
-    files.sync = options->sync;
+    files.writing = options->writing;
     ok = ok && result_files_open(&files, &invocation->printer, error);
-    ok = ok &&
-         covariance_of_stored(&invocation->context, options->inputs, options->partial, &files.sink, error);
+    ok = ok && covariance_of_stored(&invocation->context, options->inputs, &files.sink, error);
     ok = ok && result_files_publish(&files, error);
     if (ok)
         summarise_result(&invocation->context, LEVEL_NOTICE);

@@ -54,7 +54,7 @@ static bool attempt(void *user, Error *error)
     ResultFiles statistics = result_files(scoring->statistics);
     RasterFiles rasters =
         raster_files(scoring->rasters, item->input.source, context->settings, &context->log);
-    statistics.sync = rasters.sync = invocation->options.sync;
+    statistics.writing = rasters.writing = invocation->options.writing;
     rasters.pictures.request = pictures_of(item, scoring->report);
     statistics.scores = &rasters.pictures.for_report;
     bool ok = raster_files_open(&rasters, error);

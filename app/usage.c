@@ -124,6 +124,8 @@ static void warn_of_idle_options(const Invocation *invocation)
         warn_if_given(invocation, NAMES("variable", "band-axis", "reader"), "without a cube");
     if (reads_no_cube && device_must_be_gpu(&options->settings.device))
         warn_if_given(invocation, NAMES("device"), "without a cube, as saved sums are worked on by the CPU");
+    if (invocation->command != COMMAND_MERGE && !options->settings.stats && !options->settings.noise_stats)
+        warn_if_given(invocation, NAMES("partial"), "without saved sums");
     if (!options->checkpoint)
         warn_if_given(invocation, NAMES("checkpoint-seconds"), "without --checkpoint FILE");
 }

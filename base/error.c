@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/redact.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,7 +13,7 @@ void error_set(Error *error, Status status, const char *format, ...)
     error->status = status;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text, format, arguments);
+    redact_format(error->text, sizeof error->text, format, arguments);
     va_end(arguments);
 }
 
@@ -20,7 +22,7 @@ void error_prefix(Error *error, const char *format, ...)
     const Error cause = *error;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text / 2, format, arguments);
+    redact_format(error->text, sizeof error->text / 2, format, arguments);
     va_end(arguments);
     const size_t used = strlen(error->text), room = sizeof error->text - used;
     snprintf(error->text + used, room, ": %.*s", (int)room - 3, cause.text);
@@ -33,7 +35,7 @@ void log_say(const Log *log, Level level, const char *format, ...)
     char text[2 * MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    redact_format(text, sizeof text, format, arguments);
     va_end(arguments);
     log->say(log->user, level, text);
 }

@@ -1,4 +1,5 @@
 // How library code reports: a function that can fail returns false or NULL and fills in an Error.
+// Every text here is redacted: see base/redact.h.
 #pragma once
 
 #include <stdbool.h>

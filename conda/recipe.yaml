@@ -1,6 +1,6 @@
 # hsicov with every feature. Build it with: rattler-build build --recipe conda --channel conda-forge
 context:
-  version: "1.1.0"
+  version: "2.0.0"
 
 package:
   name: hsicov

@@ -14,6 +14,8 @@ static bool refuse(const Options *options, const char *name, const char *why, Er
 
 static bool in_force(const Options *options, const Option *option)
 {
+    if (option->kind == KIND_TOGGLE)
+        return *(const Toggle *)option_value(options, option) == TOGGLE_ON;
     return option->kind == KIND_SWITCH ? *(const bool *)option_value(options, option)
                                        : options->given[option_row(option)];
 }
@@ -46,7 +48,7 @@ static bool check_library_use(Options options, Command command, Error *error)
     if (options.checkpoint)
         return FAIL(error, STATUS_OPTIONS,
                     "the library takes no checkpoint; scan by shards, and save between them");
-    options.partial = false; // the library merges too
+    options.settings.partial = false; // the library merges too
     if (command == COMMAND_COVARIANCE)
         return check_use(&options, command, error);
     for (size_t i = 0; i < COUNT_OF(of_files); i++)

@@ -55,7 +55,7 @@ static bool refuse_unknown(CommandLine *line, const char *word, const char *name
 {
     const Option *near = nearest_option(name, false);
     const Option *off = strncmp(name, "no-", 3) == 0 ? nearest_option(name + 3, false) : NULL;
-    const bool negated = off && off->kind == KIND_SWITCH && near != option_named("nodata");
+    const bool negated = off && option_is_switch(off) && near != option_named("nodata");
     if (!near && !negated)
         return FAIL(line->error, STATUS_OPTIONS, "unknown flag %.200s; --help lists the flags", word);
     return FAIL(line->error, STATUS_OPTIONS, "unknown flag %.200s; did you mean --%s%s?", word,
@@ -67,7 +67,7 @@ static bool split_long(CommandLine *line, const char *word, const char *name)
     const char *equals = strchr(word, '=');
     const Option *option = option_named(name),
                  *off = strncmp(name, "no-", 3) == 0 ? option_named(name + 3) : NULL;
-    const bool negated = off && off->kind == KIND_SWITCH;
+    const bool negated = off && option_is_switch(off);
     if (negated && equals)
         return FAIL(line->error, STATUS_OPTIONS, "--%s takes no value; leave it out", name);
     if (negated)
@@ -76,7 +76,7 @@ static bool split_long(CommandLine *line, const char *word, const char *name)
         return refuse_unknown(line, word, name);
     if (equals)
         return add_flag(line, option, equals + 1);
-    return add_flag(line, option, option->kind == KIND_SWITCH ? "true" : NULL);
+    return add_flag(line, option, option_is_switch(option) ? "true" : NULL);
 }
 
 static bool split_short(CommandLine *line, const char *word, const char *name)
@@ -88,7 +88,7 @@ static bool split_short(CommandLine *line, const char *word, const char *name)
         const Option *option = option_lettered(*at);
         if (!option)
             return refuse_unknown(line, word, name);
-        if (option->kind != KIND_SWITCH)
+        if (!option_is_switch(option))
             return add_flag(line, option, at[1] ? at + 1 + (at[1] == '=') : NULL);
         if (!add_flag(line, option, "true"))
             return false;

@@ -107,7 +107,7 @@ static void write_completion(FILE *stream)
     }
     fputs("    esac\n    case $previous in\n", stream);
     for (const Option *option = option_table; option->name; option++)
-        if (option->kind != KIND_SWITCH)
+        if (!option_is_switch(option))
             write_value_case(option, stream);
     fputs("    *)\n"
           "        if [[ $current == -* ]]; then\n"

@@ -116,7 +116,7 @@ Spelling spell_words(const char *const *words, const char *separator)
 Spelling spell_usage(const Option *option)
 {
     Spelling usage = spell("--%s", option->name);
-    if (option->kind != KIND_SWITCH)
+    if (!option_is_switch(option))
         usage =
             spell("%s %s", usage.text, option->words ? spell_words(option->words, "|").text : option->value);
     return option->letter ? spell("-%c, %s", option->letter, usage.text) : usage;

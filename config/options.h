@@ -40,7 +40,8 @@ typedef struct {
     const char *config; // the .cfg file that was read
     const char *list;
 
-    bool pool, skip_existing, partial, sync;
+    Writing writing;
+    bool pool, skip_existing;
     const char *checkpoint;
     double checkpoint_seconds; // default 30; 0 saves as often as it can
 

@@ -1,5 +1,6 @@
 // Writes settings as a .cfg file. libconfig's own writer would round reals to ten digits.
 #include "base/c_locale.h"
+#include "base/redact.h"
 #include "config/names.h"
 #include "config/text.h"
 
@@ -26,7 +27,9 @@ static void print_path(const char *path, const char *folder, FILE *stream)
         print_escaped(folder, stream);
         fputs(strcmp(folder, "/") == 0 ? "" : "/", stream);
     }
+    char *redacted = redact_copy(&path);
     print_escaped(path, stream);
+    free(redacted);
 }
 
 static void print_paths(const Paths *paths, const char *folder, FILE *stream)
@@ -72,8 +75,10 @@ static void print_range(const Range *range, FILE *stream)
 
 static void print_bands(const BandChoice *bands, FILE *stream)
 {
-    if (!bands->count)
+    if (bands->good || bands->all)
         fputs(bands->good ? "good" : "all", stream);
+    else if (!bands->count)
+        fputs("auto", stream);
     for (int64_t i = 0; i < bands->count; i++) {
         fputs(i ? "," : "", stream);
         print_range(&bands->ranges[i], stream);
@@ -105,9 +110,11 @@ static void print_nodata(const NodataChoice *nodata, FILE *stream)
     else if (!nodata->fill.count)
         fputs("nan", stream);
     for (int i = 0; i < nodata->fill.count; i++) {
-        fputs(i ? "," : "", stream);
+        fputs(i || nodata->kind == NODATA_FROM_HEADER ? "," : "", stream);
         print_real(nodata->fill.values[i], false, stream);
     }
+    if (nodata->complete && nodata->kind != NODATA_NONE)
+        fputs(",none", stream);
 }
 
 static void print_value(const Option *option, const void *value, const char *folder, FILE *stream)
@@ -115,6 +122,10 @@ static void print_value(const Option *option, const void *value, const char *fol
     switch (option->kind) {
     case KIND_SWITCH:
         fputs(*(const bool *)value ? "true" : "false", stream);
+        break;
+    case KIND_TOGGLE:
+        fprintf(stream, *(const Toggle *)value == TOGGLE_AUTO ? "\"%s\"" : "%s",
+                toggle_names[*(const Toggle *)value]);
         break;
     case KIND_WORD:
         fputs(option->words[*(const int *)value], stream);
@@ -173,10 +184,10 @@ static void print_value(const Option *option, const void *value, const char *fol
 static void print_setting(const Options *options, const Option *option, const char *folder, FILE *stream)
 {
     const bool given = options->given[option_row(option)];
-    if (option->flag_only || (!given && !option->initial && option->kind != KIND_SWITCH))
+    if (option->flag_only || (!given && !option->initial && !option_is_switch(option)))
         return;
-    const bool bare = option->kind == KIND_SWITCH || option->kind == KIND_INTEGER ||
-                      option->kind == KIND_REAL || option->kind == KIND_PATHS;
+    const bool bare = option_is_switch(option) || option->kind == KIND_INTEGER || option->kind == KIND_REAL ||
+                      option->kind == KIND_PATHS;
     fprintf(stream, "%s%s = %s", given ? "" : "# ", spell_key(option).text, bare ? "" : "\"");
     print_value(option, option_value(options, option), folder, stream);
     fputs(bare ? ";\n" : "\";\n", stream);

@@ -68,7 +68,8 @@ void options_fill_defaults(Options *options, Command command)
     Settings *settings = &options->settings;
     if (command != COMMAND_PLUME)
         return;
-    if (!options_given(options, "columns"))
+    settings->columns_by_default = !options_given(options, "columns");
+    if (settings->columns_by_default)
         settings->columns = settings->classes ? 0 : 1;
     if (!options_given(options, "wavelengths"))
         settings->wavelengths = (WavelengthChoice){&methane, 1, .of_methane = true};

@@ -31,6 +31,7 @@ const Usage usages[COMMAND_COUNT] = {
 
 // Each in the order of its enum.
 const char *const device_names[] = {"auto", "cpu", "gpu", "gpu:all", NULL};
+const char *const toggle_names[] = {"auto", "false", "true", NULL};
 static const char *const readers[] = {"auto", "gdal", NULL};
 static const char *const precisions[] = {"double", "single", NULL};
 static const char *const nodata_bands[] = {"header", "any", "all", NULL};
@@ -56,8 +57,9 @@ const Option option_table[] = {
      .letter = 'c', .flag_only = true},
 
     {ROW("bands", settings.bands, BANDS, JOBS, "LIST",
-         "Bands to use, such as 1-100,120, or good for those that the header's bbl keeps."),
-     .initial = "all", .heading = "Bands and pixels"},
+         "Bands to use, such as 1-100,120, or good for those that the file does not mark bad. With auto, bad "
+         "bands cost no pixel and are in no model; with all, they are data."),
+     .initial = "auto", .heading = "Bands and pixels"},
     {ROW("wavelengths", settings.wavelengths, WAVELENGTHS, JOBS, "LIST",
          "Wavelengths to use, in nm, such as 400-1340,1450-1780. With --bands, both must hold. For plume the "
          "default is 2122-2485."),
@@ -65,7 +67,8 @@ const Option option_table[] = {
     {ROW("lines", settings.lines, RANGE, CUBES, "A-B", "Lines to use."), .initial = "all"},
     {ROW("samples", settings.samples, RANGE, CUBES, "A-B", "Samples to use."), .initial = "all"},
     {ROW("nodata", settings.nodata, NODATA, CUBES, "LIST|none|header",
-         "The values that mark a pixel as invalid, in place of the file's own fill, valid range and mask."),
+         "The values that mark a pixel as invalid, in place of the file's own fill, valid range and mask. "
+         "header in the list keeps those, and none says that nothing else is fill."),
      .initial = "header"},
     {ROW("nodata-bands", settings.nodata_bands, WORD, CUBES, NULL,
          "Whether a pixel is invalid if any chosen band holds the fill, or only if all do. header is any, "
@@ -79,7 +82,7 @@ const Option option_table[] = {
     {ROW("exclude", settings.exclude, PATHS, CUBES, "FILE",
          "Skip the pixels that are non-zero in any band of FILE; may be repeated."),
      .replaces = true},
-    {ROW("stats-exclude", settings.stats_exclude, PATHS, MODELS | PLUME, "FILE",
+    {ROW("stats-exclude", settings.stats_exclude, PATHS, CUBES, "FILE",
          "Keep those pixels out of the statistics, but score them; may be repeated."),
      .replaces = true},
     {ROW("no-align", settings.no_align, SWITCH, CUBES, NULL,
@@ -95,8 +98,9 @@ const Option option_table[] = {
 
     {ROW("ddof", settings.ddof, INTEGER, JOBS & ~PLUME, "0|1", "Divide by the number of pixels less this."),
      .initial = "1", .low = 0, .high = 1, .heading = "Statistics"},
-    {ROW("scaled", settings.scaled, SWITCH, JOBS, NULL,
-         "Values are (stored x gain + offset) / reflectance scale factor.")},
+    {ROW("scaled", settings.scaled, TOGGLE, JOBS, NULL,
+         "Values are (stored x gain + offset) / reflectance scale factor. Without it, that is done where the "
+         "bands or the pooled cubes differ in scale; with --no-scaled, never.")},
     {ROW("matrix", settings.matrix, WORD, MAIN | MERGE | PCA, NULL,
          "The matrix to write. For pca, correlation standardises the bands."),
      .initial = "covariance", .words = matrix_names},
@@ -157,8 +161,11 @@ const Option option_table[] = {
     {ROW("pool", pool, SWITCH, MAIN | MODELS, NULL, "One result, or one model, over all inputs."),
      .heading = "Pipelines"},
     {ROW("skip-existing", skip_existing, SWITCH, CUBES, NULL, "Skip the inputs whose outputs exist.")},
-    {ROW("sync", sync, SWITCH, JOBS, NULL,
-         "Wait until the outputs are on the disk, so that a power cut leaves the old files or the new.")},
+    {ROW("overwrite", writing.overwrite, SWITCH, JOBS, NULL,
+         "Let an output replace a raster that hsicov did not write.")},
+    {ROW("sync", writing.sync, TOGGLE, JOBS, NULL,
+         "Wait until the outputs and their names are on the disk. Without it, only an output that replaces a "
+         "file is waited for; with --no-sync, none.")},
     {ROW("checkpoint", checkpoint, PATH, MAIN, "FILE",
          "Save the sums here during the run, and go on from them if it is run again.")},
     {ROW("checkpoint-seconds", checkpoint_seconds, REAL, MAIN, "N",
@@ -167,7 +174,8 @@ const Option option_table[] = {
     {ROW("shard", settings.shard, SHARD, CUBES, "I/N",
          "Take every Nth cube of a batch from the Ith. Otherwise, for a covariance, take part I of N of the "
          "lines, for merge to join.")},
-    {ROW("partial", partial, SWITCH, MERGE, NULL, "Merge even if shards are missing.")},
+    {ROW("partial", settings.partial, SWITCH, MERGE | MODELS, NULL,
+         "Use saved sums even if shards are missing.")},
 
     {ROW("device", settings.device, DEVICE, ALL, "DEVICE",
          "auto, cpu, gpu, gpu:0,1 or gpu:all. auto takes what finishes first; a named device never falls "

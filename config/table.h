@@ -6,6 +6,7 @@
 // What a field of Options holds, and so how its text is read and written.
 typedef enum {
     KIND_SWITCH,      // bool
+    KIND_TOGGLE,      // Toggle: a switch that may also be auto
     KIND_WORD,        // an enum: the place in `words`
     KIND_INTEGER,     // int64_t, from `low` to `high`
     KIND_REAL,        // double, from `low` to `high`
@@ -51,11 +52,17 @@ enum { COMMAND_COUNT = COMMAND_PLUME + 1, NAME_BYTES = 64 };
 
 extern const Option option_table[]; // ends in a row with no name
 extern const Usage usages[COMMAND_COUNT];
+extern const char *const toggle_names[]; // for each Toggle, then NULL
 extern const char *const device_names[]; // for each kind of DeviceChoice, then NULL
 
 static inline ptrdiff_t option_row(const Option *option)
 {
     return option - option_table;
+}
+
+static inline bool option_is_switch(const Option *option)
+{
+    return option->kind == KIND_SWITCH || option->kind == KIND_TOGGLE;
 }
 
 static inline bool option_applies(const Option *option, Command command)

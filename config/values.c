@@ -22,6 +22,16 @@ static bool take_char(const char **at, char c)
     return true;
 }
 
+static bool take_word(const char **at, const char *word)
+{
+    *at += strspn(*at, " \t");
+    if (strncasecmp(*at, word, strlen(word)) != 0)
+        return false;
+    *at += strlen(word);
+    *at += strspn(*at, " \t");
+    return true;
+}
+
 static bool take_number(const char **at, long double *number)
 {
     char *end = NULL;
@@ -99,6 +109,18 @@ static bool parse_switch(const char *text, bool *on, Error *error)
     return true;
 }
 
+static bool parse_toggle(const char *text, Toggle *toggle, Error *error)
+{
+    const bool automatic = same_name(text, toggle_names[TOGGLE_AUTO]);
+    bool on = false;
+    if (!automatic && !parse_switch(text, &on, error))
+        return false;
+    *toggle = on ? TOGGLE_ON : TOGGLE_OFF;
+    if (automatic)
+        *toggle = TOGGLE_AUTO;
+    return true;
+}
+
 static bool parse_number(const char *text, const Option *option, void *field, Error *error)
 {
     if (option->takes_auto && same_name(text, "auto")) {
@@ -146,8 +168,8 @@ static bool parse_range(const char *text, Range *field, Error *error)
 
 static bool parse_bands(const char *text, BandChoice *field, Arena *arena, Error *error)
 {
-    if (same_name(text, "all") || same_name(text, "good")) {
-        *field = (BandChoice){.good = same_name(text, "good")};
+    if (same_name(text, "auto") || same_name(text, "all") || same_name(text, "good")) {
+        *field = (BandChoice){.good = same_name(text, "good"), .all = same_name(text, "all")};
         return true;
     }
     const int64_t count = count_items(text);
@@ -205,15 +227,15 @@ static bool parse_device(const char *text, DeviceChoice *field, Error *error)
 
 static bool parse_nodata(const char *text, NodataChoice *field, Error *error)
 {
-    if (same_name(text, "header") || same_name(text, "none")) {
-        *field = (NodataChoice){.kind = same_name(text, "none") ? NODATA_NONE : NODATA_FROM_HEADER};
-        return true;
-    }
-    NodataChoice choice = {.kind = NODATA_VALUE};
+    NodataChoice choice = {.kind = same_name(text, "none") ? NODATA_NONE : NODATA_VALUE};
     const char *at = text;
     for (int64_t left = count_items(text); left; left--) {
-        long double number = 0;
-        if (!take_number(&at, &number) || (*at && !take_char(&at, ',')))
+        long double number = NAN;
+        const bool header = take_word(&at, "header"), none = !header && take_word(&at, "none");
+        if (header)
+            choice.kind = NODATA_FROM_HEADER;
+        choice.complete |= none;
+        if ((!header && !none && !take_number(&at, &number)) || (*at && !take_char(&at, ',')))
             return REFUSE(
                 error, text,
                 "is not a number; give one such as -9999, a list such as -9999,32767, none or header");
@@ -267,6 +289,8 @@ static bool parse(const char *text, const Option *option, void *field, Arena *ar
     switch (option->kind) {
     case KIND_SWITCH:
         return parse_switch(text, field, error);
+    case KIND_TOGGLE:
+        return parse_toggle(text, field, error);
     case KIND_WORD:
         return parse_word(text, option->words, field, error);
     case KIND_INTEGER:

@@ -2,38 +2,28 @@
 #pragma once
 
 #include "base/arena.h"
+#include "core/fill_signs.h"
 
-// A spectrum that many pixels share, as undeclared fill does.
-typedef struct {
-    uint64_t hash;  // 0 in a free place
-    int64_t pixels; // estimated
-    bool in_corner;
-    double min, max;
-} RepeatedSpectrum;
-
-enum { REPEATED_SPECTRA = 4 };
+// A band that the file marks bad costs no pixel. It is spoilt if it is invalid in a pixel that counts, and
+// its sums are then worthless. .hcs files hold these numbers.
+typedef enum { BAND_BAD = 2, BAND_SPOILT = 4 } BandMark;
 
 typedef struct {
     int64_t bands;
     int64_t chosen;   // pixels, or pairs of them for noise
     int64_t seen;     // chosen pixels with any valid value
-    int64_t *invalid; // for each band: how many of those seen are invalid in it
-    bool *live;       // for each band: whether it had a valid value
-    // Values looked at for an undeclared fill value, and how many of them at least were `suspect`.
-    int64_t probes, suspects;
-    double suspect;
-    bool near_miss;                             // it lies beside an ignore value
-    RepeatedSpectrum repeats[REPEATED_SPECTRA]; // not saved with sums
+    int64_t *invalid; // for each band: how many of those seen are invalid in it; 0 for a bad band
+    bool *live;       // for each band: whether it had a valid value; a bad band is live if any other is
+    uint8_t *marks;   // for each band: its BandMarks
+    FillSigns signs;
 } PixelCounts;
+
+enum { COUNTS_BYTES_PER_BAND = sizeof(int64_t) + sizeof(bool) + sizeof(uint8_t) };
 
 bool counts_init(PixelCounts *counts, int64_t bands, Arena *arena, Error *error);
 void counts_clear(PixelCounts *counts);
 void counts_merge(PixelCounts *into, const PixelCounts *from);
-// A majority vote: votes for different values cancel, so data that only pass near the ignore value leave no
-// suspect.
-void counts_vote(PixelCounts *counts, double suspect, int64_t votes);
 int64_t counts_live_bands(const PixelCounts *counts);
-
-RepeatedSpectrum *counts_find_repeat(PixelCounts *counts, uint64_t hash); // or NULL
-// Where there is no place left, the rarest that is not in a corner gives way.
-void counts_add_repeat(PixelCounts *counts, const RepeatedSpectrum *spectrum);
+int64_t counts_marked_bands(const PixelCounts *counts, BandMark mark);
+// Makes the bands that have this mark dead.
+void counts_drop_bands(const PixelCounts *counts, BandMark mark);

@@ -66,7 +66,7 @@ static bool refuse_dead_bands(const Sums *sums, const Coverage *a, const Coverag
     for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++)
         if (counts_live_bands(&part->counts))
             for (int64_t band = 0; band < header->bands; band++)
-                everywhere[band] &= part->counts.live[band];
+                everywhere[band] &= part->counts.live[band] && !part->counts.marks[band];
     char dead_a[200], dead_b[200], cure[1000];
     format_bands(header, a->counts.live, false, dead_a, sizeof dead_a);
     format_bands(header, b->counts.live, false, dead_b, sizeof dead_b);

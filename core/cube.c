@@ -43,12 +43,12 @@ bool cube_has_scaling(const Cube *cube)
     return scaled;
 }
 
-const char *cube_alpha_warning(const Cube *cube, const int64_t *bands, int64_t band_count)
+bool cube_check_alpha(const Cube *cube, const int64_t *bands, int64_t band_count, Error *error)
 {
-    for (int64_t i = 0; band_count > 1 && i < band_count; i++)
-        if (bands[i] == cube->alpha.band)
-            return cube->alpha.warning;
-    return NULL;
+    const bool with_others = band_count > 1 && find_rising(bands, band_count, cube->alpha.band) >= 0;
+    if (cube->alpha.doubt && (cube->alpha.band < 0 || with_others))
+        return FAIL(error, STATUS_FILE, "%s", cube->alpha.doubt);
+    return true;
 }
 
 void cube_warn(const Cube *cube, const Log *log)

@@ -88,11 +88,13 @@ typedef struct {
     Interleave interleave; // in which reads deliver their values
 
     Nodata nodata;
-    // A whole message for runs that go by what the file declares, or NULL.
+    const char *nodata_notice; // a whole message for runs that go by what the file declares, or NULL
+    // A value that the file does not declare, but that is fill if it turns up. `reason` is NULL if there is
+    // none.
     struct {
-        Level level;
-        const char *text;
-    } nodata_remark;
+        double value;
+        const char *reason; // it follows "which"
+    } likely_fill;
 
     const double *wavelengths; // in nm, or NULL
     const double *fwhm;        // the bands' widths in nm, or NULL
@@ -105,11 +107,13 @@ typedef struct {
     // fails only a run that needs that piece.
     struct {
         const char *nodata, *wavelengths, *good, *scaling;
+        const char *band_scales; // set with `scaling` if the bands may differ in scale
     } unusable;
-    // A band that is read as data, though it seems to be an alpha band. The warning is NULL if there is none.
+    // Why it is uncertain whether a band is data or alpha, as a whole message, or NULL. Naming bands settles
+    // it.
     struct {
-        int64_t band;
-        const char *warning;
+        int64_t band; // among the cube's, or -1 if it is not one of them
+        const char *doubt;
     } alpha;
     const char *const *warnings; // whole messages, such as one about trailing bytes
     int64_t warning_count;
@@ -133,8 +137,8 @@ typedef struct {
 BandScaling cube_scaling(const Cube *cube, int64_t band);
 bool cube_has_scaling(const Cube *cube);
 void cube_warn(const Cube *cube, const Log *log); // passes on its warnings
-// The cube's warning, if its alpha band is chosen with others. Otherwise NULL.
-const char *cube_alpha_warning(const Cube *cube, const int64_t *bands, int64_t band_count);
+// Fails with the cube's doubt about its alpha band, unless these bands do not depend on the answer.
+bool cube_check_alpha(const Cube *cube, const int64_t *bands, int64_t band_count, Error *error);
 
 typedef struct Source Source;
 

@@ -42,6 +42,7 @@ bool cut_sums(Sums *sums, const int64_t *places, int64_t count, BandCut *cut, Er
         const int64_t costly = costly_bands(counts);
         pack(counts->invalid, sizeof *counts->invalid, places, count);
         pack(counts->live, sizeof *counts->live, places, count);
+        pack(counts->marks, sizeof *counts->marks, places, count);
         counts->bands = count;
         cut->lost_pixels |= costly_bands(counts) < costly;
     }
@@ -61,6 +62,8 @@ static bool read_cut(const void *user, int64_t group, Moments *moments, Error *e
     const BandCut *cut = reading->cut;
     if (!reading->from.read(reading->from.user, group, cut->whole, error))
         return false;
+    if (reading->from.scaling)
+        moments_rescale(cut->whole, reading->from.scaling);
     moments->exact = cut->whole->exact;
     moments->live_bands = cut->whole->live_bands ? cut->live_bands : 0;
     const int64_t bands = moments->bands;
@@ -78,10 +81,15 @@ static bool read_cut(const void *user, int64_t group, Moments *moments, Error *e
 
 bool cut_join_moments(const BandCut *cut, Sums *into, Addend from, Error *error)
 {
+    if (!into->header.rescaled)
+        from.scaling = NULL;
     const CutReading reading = {cut, from};
     if (cut->places) {
         from.read = read_cut;
         from.user = &reading;
+        // The gains are those of all the bands, so they are applied before the cut.
+        from.exact &= !from.scaling;
+        from.scaling = NULL;
     }
     return join_moments(into, from, error);
 }

@@ -18,13 +18,12 @@ typedef struct {
 
 // Of one group of pixels.
 typedef struct {
-    double noise;       // the standard deviation of the classic filter over the background, in ppm m
-    double shrinkage;   // that was used
-    bool failed;        // it has no result
-    bool thin;          // it has few pixels for so many bands
-    bool near_singular; // to within the rounding of the stored values
-    bool outshone;      // beside the mean, most of its pixels are black
-    int64_t count;      // of its valid pixels
+    double noise;     // the standard deviation of the classic filter over the background, in ppm m
+    double shrinkage; // that was used
+    bool failed;      // it has no result
+    bool thin;        // it has few pixels for so many bands
+    int64_t wild;     // pixels that were left out, as they would have outweighed all the others
+    int64_t count;    // of its valid pixels
 } GasSummary;
 
 // How a map was made, and how good it is.

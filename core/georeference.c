@@ -86,11 +86,43 @@ static bool is_uneven(const Georeference *georeference)
            georeference->sample_centres;
 }
 
+// In degrees of latitude. It is NaN if either place is fill.
+static double distance(const double a[2], const double b[2])
+{
+    if (fabs(a[0]) > 90 || fabs(b[0]) > 90)
+        return NAN;
+    return hypot(a[0] - b[0], remainder(a[1] - b[1], 360) * cos(a[0] * M_PI / 180));
+}
+
+// The corners of a swath make a rough parallelogram. Arrays whose corners do not say nothing of its place.
+static bool outline_a_swath(const double (*corners)[2])
+{
+    if (!corners)
+        return false;
+    const double *first = corners[0], opposite[] = {corners[1][0] + corners[2][0] - first[0],
+                                                    corners[1][1] + corners[2][1] - first[1]};
+    return distance(opposite, corners[3]) < distance(first, corners[3]) / 5;
+}
+
+// By more than half a pixel, and than the rounding of float32.
+static bool corners_disagree(const MapGrid *grid, const double (*a)[2], const double (*b)[2])
+{
+    if (!outline_a_swath(a) || !outline_a_swath(b))
+        return false;
+    const double pixel =
+        fmax(distance(a[0], a[1]) / (double)grid->samples, distance(a[0], a[2]) / (double)grid->lines);
+    for (int corner = 0; corner < 4; corner++)
+        if (distance(a[corner], b[corner]) > fmax(pixel / 2, 2e-5))
+            return true;
+    return false;
+}
+
 bool grids_disagree(const MapGrid *a, const MapGrid *b)
 {
     const Georeference *first = &a->georeference, *second = &b->georeference;
     if (first->has_transform || second->has_transform)
         return is_uneven(first) || is_uneven(second);
-    return centres_disagree(first->line_centres, second->line_centres, a->lines) ||
+    return corners_disagree(a, first->corners, second->corners) ||
+           centres_disagree(first->line_centres, second->line_centres, a->lines) ||
            centres_disagree(first->sample_centres, second->sample_centres, a->samples);
 }

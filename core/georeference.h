@@ -20,6 +20,9 @@ typedef struct {
     int64_t point_count;
     const double *rpc;    // or NULL
     bool has_geolocation; // the file has arrays of each pixel's latitude and longitude
+    // From those, the latitude and longitude of the first and the last pixel of the first line, and then of
+    // the last line; or NULL.
+    const double (*corners)[2];
     // The coordinates that an array gives its lines and its samples, or NULL. They are never cropped.
     const double *line_centres, *sample_centres;
     // In place of all the above, where there is no GDAL to read them: the lines of an ENVI header. Or NULL.

@@ -18,9 +18,22 @@ static bool copy_header(SumsHeader *copy, const SumsHeader *header, Arena *arena
     return !error->status;
 }
 
-// Says whether the header can be joined, and how many groups it would add.
-static bool check_header(const SumsHeader *own, const SumsHeader *header, int64_t *added, Error *error)
+bool join_check_trim(const SumsHeader *own, const SumsHeader *header, Error *error)
 {
+    if (own->trim == 0 && header->trim == 0)
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "%s: was summed with --trim, so it cannot be joined with %s; trim all the cubes in one run, "
+                "with --pool",
+                own->trim > 0 ? own->origin : header->origin, own->trim > 0 ? header->origin : own->origin);
+}
+
+// Says whether the header can be joined, and how many groups it would add.
+static bool check_header(const Sums *into, const SumsHeader *header, int64_t *added, Error *error)
+{
+    const SumsHeader *own = &into->header;
+    if (into->part_count && !join_check_trim(own, header, error))
+        return false;
     const char *what = headers_difference(own, header);
     if (what)
         return FAIL(error, STATUS_FILE, "%s: differs from %s in its %s%s; only like pixels can be joined",
@@ -55,10 +68,35 @@ static bool make_room_for_groups(Sums *sums, int64_t added, Error *error)
     return true;
 }
 
+// From now on the sums are of scaled values.
+static void rescale(Sums *sums)
+{
+    SumsHeader *header = &sums->header;
+    const Scaling scaling = header_scaling(header);
+    for (int64_t group = 0; group < sums->held_groups; group++)
+        moments_rescale(&sums->moments[group], &scaling);
+    // copy_header has given the sums their own gains and offsets.
+    for (int64_t band = 0; band < header->bands; band++) {
+        ((double *)header->gains)[band] = 1;
+        ((double *)header->offsets)[band] = 0;
+    }
+    header->scale_factor = 1;
+    header->scaled = header->rescaled = true;
+    if (header->arithmetic == ARITHMETIC_EXACT)
+        header->arithmetic = ARITHMETIC_DOUBLE;
+}
+
+static bool must_rescale(const SumsHeader *own, const SumsHeader *header)
+{
+    return !own->rescaled && (header->rescaled || !headers_share_scaling(own, header));
+}
+
 // Takes in a header that has been checked. Its `added` new groups are put in their places, from the last.
 // `empty` has their moments, if `into` holds any.
 static void take_header(Sums *into, const SumsHeader *header, int64_t added, const Moments *empty)
 {
+    if (must_rescale(&into->header, header))
+        rescale(into);
     if (header->arithmetic == ARITHMETIC_DOUBLE)
         into->header.arithmetic = ARITHMETIC_DOUBLE;
     into->header.storage = (ValueStorage)max64(into->header.storage, header->storage);
@@ -87,60 +125,10 @@ bool join_header(Sums *into, const SumsHeader *header, Error *error)
     if (!into->header.bands)
         return copy_header(&into->header, header, &into->arena, error);
     int64_t added = 0;
-    if (!check_header(&into->header, header, &added, error) || !make_room_for_groups(into, added, error))
+    if (!check_header(into, header, &added, error) || !make_room_for_groups(into, added, error))
         return false;
     take_header(into, header, added, NULL);
     return true;
-}
-
-bool header_complete(SumsHeader *header, const SumsHeader *other)
-{
-    if (!headers_share_bands(header, other))
-        return false;
-    const bool takes_wavelengths = !header->wavelengths && other->wavelengths;
-    const bool takes_scaling = !header_has_scaling(header) && header_has_scaling(other);
-    if (takes_wavelengths)
-        header->wavelengths = other->wavelengths;
-    if (takes_scaling) {
-        header->gains = other->gains;
-        header->offsets = other->offsets;
-        header->scale_factor = other->scale_factor;
-    }
-    return takes_wavelengths || takes_scaling;
-}
-
-bool join_metadata(Sums *into, const SumsHeader *other, Error *error)
-{
-    SumsHeader header = into->header;
-    if (!header_complete(&header, other))
-        return true;
-    into->group_capacity = 0; // the ids move too
-    return copy_header(&into->header, &header, &into->arena, error);
-}
-
-bool sums_are_of(const Sums *sums, uint64_t identity)
-{
-    bool same = identity && sums->part_count;
-    for (int64_t i = 0; same && i < sums->part_count; i++)
-        same = sums->parts[i].identity == identity;
-    return same;
-}
-
-// Under another header, the same file may have another scale.
-static bool are_shards_of_one_cube(const Sums *a, const Sums *b)
-{
-    if (!a->part_count || !sums_are_of(a, a->parts[0].identity) || !sums_are_of(b, a->parts[0].identity))
-        return false;
-    return a->parts[0].selection == b->parts[0].selection;
-}
-
-bool join_reconcile(Sums *into, const Sums *from, SumsHeader *header, Error *error)
-{
-    *header = from->header;
-    if (!headers_difference(&into->header, header) || !are_shards_of_one_cube(into, from))
-        return true;
-    header_complete(header, &into->header);
-    return join_metadata(into, header, error);
 }
 
 bool join_check_pixels(const Sums *into, int64_t more, const char *origin, Error *error)
@@ -164,7 +152,8 @@ static bool make_spare(Sums *sums, Error *error)
 
 static bool join_group(Sums *into, Moments *total, Addend from, int64_t group, Error *error)
 {
-    const bool same_kind = total->exact == from.exact;
+    const bool rescales = into->header.rescaled && from.scaling;
+    const bool same_kind = total->exact == from.exact && !rescales;
     if (same_kind && !from.read) {
         moments_merge(total, &from.moments[group]);
         return true;
@@ -178,7 +167,9 @@ static bool join_group(Sums *into, Moments *total, Addend from, int64_t group, E
         moments_copy(into->spare, &from.moments[group]);
     else if (!from.read(from.user, group, into->spare, error))
         return false;
-    if (!same_kind)
+    if (rescales)
+        moments_rescale(into->spare, from.scaling);
+    else if (!same_kind)
         moments_make_real(into->spare);
     moments_merge(total, into->spare);
     return true;
@@ -205,11 +196,11 @@ static bool start_sums(Sums *into, const SumsHeader *header, Error *error)
 static bool add_sums(Sums *into, const Sums *from, Error *error)
 {
     SumsHeader *own = &into->header;
-    const bool exact = own->arithmetic == ARITHMETIC_EXACT;
-    const bool adds_exact = from->header.arithmetic == ARITHMETIC_EXACT;
+    const SumsHeader *header = &from->header;
+    const bool exact = own->arithmetic == ARITHMETIC_EXACT,
+               adds_exact = header->arithmetic == ARITHMETIC_EXACT;
     int64_t added = 0;
-    SumsHeader header;
-    if (!join_reconcile(into, from, &header, error) || !check_header(own, &header, &added, error))
+    if (!check_header(into, header, &added, error))
         return false;
     if (!join_check_pixels(into, sums_chosen_pixels(from), from->header.origin, error))
         return false;
@@ -218,18 +209,22 @@ static bool add_sums(Sums *into, const Sums *from, Error *error)
     const Moments *empty = added ? moments_create(added, own->bands, exact, &into->arena, error) : NULL;
     if (added && !empty)
         return false;
-    if (!exact && adds_exact && !make_spare(into, error))
+    const bool converts = (!exact && adds_exact) || own->rescaled || must_rescale(own, header);
+    if (converts && !make_spare(into, error))
         return false;
     if (!sums_add_coverage(into, from->parts, from->part_count, error))
         return false;
-
-    take_header(into, &header, added, empty);
+    take_header(into, header, added, empty);
     into->held_groups = own->groups;
-    if (exact && !adds_exact)
+    into->trimmed += from->trimmed;
+    if (exact && own->arithmetic != ARITHMETIC_EXACT)
         for (int64_t group = 0; group < own->groups; group++)
             moments_make_real(&into->moments[group]);
-    return join_moments(into, (Addend){header.ids, header.groups, adds_exact, .moments = from->moments},
-                        error);
+    const Scaling scaling = header_scaling(header);
+    return join_moments(
+        into,
+        (Addend){header->ids, header->groups, adds_exact, .moments = from->moments, .scaling = &scaling},
+        error);
 }
 
 bool join_sums(Sums *into, const Sums *from, Error *error)

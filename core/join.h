@@ -4,17 +4,11 @@
 
 #include "core/sums.h"
 
-// The first header is copied. A later one must agree with it, and adds its groups.
+// The first header is copied. A later one must agree with it, and adds its groups. If it has another scale,
+// `into` becomes the sums of scaled values.
 bool join_header(Sums *into, const SumsHeader *header, Error *error);
-// hsicov 1.0 missed the wavelengths or the scale of some products, so its sums lack them. These take them
-// from another header of the same cube. The first only points to them, and returns whether it took any.
-bool header_complete(SumsHeader *header, const SumsHeader *other);
-bool join_metadata(Sums *into, const SumsHeader *other, Error *error);
-// If the two are shards of one cube, each takes what it lacks from the other. Sets `header` to the one to
-// join for `from`.
-bool join_reconcile(Sums *into, const Sums *from, SumsHeader *header, Error *error);
-// Whether every part of the sums is of the cube with this identity.
-bool sums_are_of(const Sums *sums, uint64_t identity);
+// Sums that were trimmed join no others, as each would have lost the pixels that lie far out in it alone.
+bool join_check_trim(const SumsHeader *own, const SumsHeader *header, Error *error);
 
 // Whether parts with `more` pixels, from the file `origin`, can be added.
 bool join_check_pixels(const Sums *into, int64_t more, const char *origin, Error *error);
@@ -29,6 +23,7 @@ typedef struct {
     const Moments *moments;
     bool (*read)(const void *user, int64_t group, Moments *moments, Error *error);
     const void *user;
+    const Scaling *scaling; // of their stored values; NULL if they are in the units of the others already
 } Addend;
 
 // Adds to each group that `into` holds the moments of the addend's group with the same id, if it has one.

@@ -179,6 +179,33 @@ void moments_make_real(Moments *moments)
     moments->exact = false;
 }
 
+void moments_rescale(Moments *moments, const Scaling *scaling)
+{
+    moments_make_real(moments);
+    Cell *means = moments_row(moments, moments->bands);
+    const double *gains = scaling->gains, factor = scaling->factor;
+    for (int64_t i = 0; moments_count(moments) && i < moments->bands; i++) {
+        Cell *row = moments_row(moments, i);
+        const double gain = gains[i] / factor / factor;
+        for (int64_t j = 0; j <= i; j++)
+            row[j] = (Cell){.real = {(row[j].real.high + row[j].real.low) * gain * gains[j], 0}};
+        // The mean keeps its extra digits, as a large one would otherwise blur its distance to the next.
+        const long double stored = (long double)means[i].real.high + means[i].real.low;
+        const long double mean = (stored * gains[i] + (scaling->offsets ? scaling->offsets[i] : 0)) / factor;
+        means[i] = (Cell){.real = {(double)mean, (double)(mean - (double)mean)}};
+    }
+}
+
+void moments_of_band(const Moments *moments, int64_t band, double *mean, double *variance)
+{
+    const int64_t count = moments_count(moments);
+    const Cell first = moments_row(moments, moments->bands)[band];
+    *mean = moments->exact ? (double)first.exact / (double)count : first.real.high;
+    *variance = moments->exact ? (double)centred(moments, count, band, band) / (double)count
+                               : moments_row(moments, band)[band].real.high;
+    *variance /= (double)count;
+}
+
 VECTORISED static void divide_row(const Cell *cells, int64_t count, double divisor, double *restrict row)
 {
     for (int64_t j = 0; j < count; j++)

@@ -43,6 +43,17 @@ void moments_shift(Moments *moments, int64_t bias);
 // Turns exact moments into the other kind, in place.
 void moments_make_real(Moments *moments);
 
+// A scaled value is (stored x gain + offset) / factor, with a gain and an offset for each band.
+typedef struct {
+    const double *gains, *offsets; // the offsets are NULL for differences, in which they cancel
+    double factor;
+} Scaling;
+
+// Turns the moments of stored values into those of the scaled ones, which are not exact.
+void moments_rescale(Moments *moments, const Scaling *scaling);
+// Of one band. The count must be above 0, and the variance is divided by it.
+void moments_of_band(const Moments *moments, int64_t band, double *mean, double *variance);
+
 // Fills the mean and the full, symmetric matrix. Exact moments are rounded once. The count must exceed
 // `ddof`.
 void moments_finish(const Moments *moments, int ddof, double *mean, double *covariance);

@@ -29,8 +29,8 @@ Nodata nodata_choose(const Nodata *declared, const NodataChoice *choice, NodataB
     Nodata nodata = {0};
     if (choice->kind == NODATA_FROM_HEADER)
         nodata = *declared;
-    else if (choice->kind == NODATA_VALUE)
-        nodata.fill = choice->fill;
+    for (int i = 0; i < choice->fill.count; i++)
+        fill_values_add(&nodata.fill, choice->fill.values[i]);
     if (bands != NODATA_BANDS_FROM_HEADER)
         nodata.fill_needs_all_bands = bands == NODATA_BANDS_ALL;
     if (min.given && (!nodata.min.given || min.value > nodata.min.value))

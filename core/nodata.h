@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     FillValues fill;
     const long double *band_fill; // one more for each of the cube's bands, or NaN; or NULL
-    double default_fill;          // what the format's library stores for a missing value, or 0
+    long double default_fill;     // what the format's library stores for a missing value, or 0
     bool fill_needs_all_bands;    // a fill value in only some of the chosen bands is data
     Bound min, max;
     // Or NULL. Its readers give one byte for each pixel, which is 0 where one of their bands has no data.
@@ -38,7 +38,8 @@ bool nodata_is_declared(const Nodata *nodata);
 // What the options say.
 typedef struct {
     enum { NODATA_FROM_HEADER, NODATA_NONE, NODATA_VALUE } kind;
-    FillValues fill;
+    FillValues fill; // with NODATA_FROM_HEADER, beside what the file declares
+    bool complete;   // what only looks like fill is data
 } NodataChoice;
 
 typedef enum { NODATA_BANDS_FROM_HEADER, NODATA_BANDS_ANY, NODATA_BANDS_ALL } NodataBands;

@@ -7,16 +7,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// A switch that hsicov sets by itself, unless the user does.
+typedef enum { TOGGLE_AUTO, TOGGLE_OFF, TOGGLE_ON } Toggle;
+
 // As typed: from 1, with both ends included. {0, 0} is everything.
 typedef struct {
     int64_t first, last;
 } Range;
 
 typedef struct {
-    bool good; // the header's bad band list
+    bool good; // only those that the file does not mark bad
+    bool all;
     const Range *ranges;
-    int64_t count; // 0 for all
+    int64_t count; // 0 for no list
 } BandChoice;
+
+// A band that the user has asked for is data, whatever its file says of it.
+static inline bool bands_are_named(const BandChoice *bands)
+{
+    return bands->all || bands->count;
+}
 
 typedef struct {
     double low, high;
@@ -70,6 +80,12 @@ extern const char *const noise_names[];
 extern const char *const matrix_names[];
 extern const char *const filter_names[];
 
+// How outputs treat the files that they replace.
+typedef struct {
+    Toggle sync; // see staged_finish
+    bool overwrite;
+} Writing;
+
 #define SHRINKAGE_AUTO (-1.0) // for plume only
 
 // Unless it says otherwise, a field that is 0 or NULL was not given.
@@ -96,12 +112,14 @@ typedef struct {
     Paths exclude, stats_exclude;
     bool no_align;
     int64_t columns;
+    bool columns_by_default; // the user chose none, and plume's may be widened
     Shard shard;
+    bool partial; // saved sums may lack some shards
 
     // Sums, and the estimates made from them.
     Precision precision;
     Noise noise;
-    bool scaled;
+    Toggle scaled;
     int64_t ddof; // default 1
     MatrixKind matrix;
     double trim; // the share of the pixels that is left out

@@ -4,6 +4,9 @@
 #include "core/result.h"
 #include "core/sums.h"
 
+// Every description starts with this, which is how a later run knows that it may replace the raster.
+#define OWN_DESCRIPTION "hsicov "
+
 typedef struct RasterLayout {
     Window window; // the part of the input that the raster covers
     int64_t bands;
@@ -28,7 +31,7 @@ typedef struct Sink {
 // Takes the statistics of each group, in order. What it does not want is not worked out.
 typedef struct ResultSink {
     bool wants_sums, wants_estimates, wants_diagnosis;
-    bool (*begin)(struct ResultSink *sink, const SumsHeader *header, const Heading *heading, Error *error);
+    bool (*begin)(struct ResultSink *sink, const Sums *sums, const Heading *heading, Error *error);
     bool (*add)(struct ResultSink *sink, const Moments *moments, const Estimate *estimate,
                 const Diagnosis *diagnosis, Error *error);
     bool (*finish)(struct ResultSink *sink, const Sums *sums, const Facts *facts, Error *error);

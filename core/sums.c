@@ -1,5 +1,7 @@
 #include "core/sums.h"
 
+#include "base/redact.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +10,7 @@
 #define WAVELENGTH_TOLERANCE 1e-6
 
 enum {
-    PART_BYTES = 1536, // a Coverage in a table that doubles, and the paths of its files
+    PART_BYTES = 2048, // a Coverage in a table that doubles, and the paths of its files
     GROUP_BYTES =
         48, // an id in the table that finds it, or else in an input, its sums and an output's header
 };
@@ -29,6 +31,40 @@ bool header_has_scaling(const SumsHeader *header)
     for (int64_t band = 0; band < header->bands; band++)
         scaled |= header->gains[band] != 1 || header->offsets[band] != 0;
     return scaled;
+}
+
+Scaling header_scaling(const SumsHeader *header)
+{
+    return (Scaling){header->gains, header->noise == NOISE_NONE ? header->offsets : NULL,
+                     header->scale_factor};
+}
+
+bool header_bands_differ_in_scale(const SumsHeader *header)
+{
+    bool differ = false;
+    for (int64_t band = 1; band < header->bands; band++)
+        differ |= header->gains[band] != header->gains[0] || header->offsets[band] != header->offsets[0];
+    return differ;
+}
+
+bool header_applies_scale(const SumsHeader *header, Toggle asked)
+{
+    if (header->scaled || asked == TOGGLE_ON)
+        return true;
+    return asked == TOGGLE_AUTO && !header->unscaled && header_bands_differ_in_scale(header);
+}
+
+// A cube that declares no scale may be in physical units, or may have lost its scale when it was copied. Only
+// the user can tell.
+static bool has_physical_values(const SumsHeader *header)
+{
+    return header->scaled ? header->scale_factor != UNKNOWN_SCALING
+                          : !header->unscaled && header_has_scaling(header);
+}
+
+bool headers_can_rescale(const SumsHeader *a, const SumsHeader *b)
+{
+    return has_physical_values(a) && has_physical_values(b);
 }
 
 int64_t header_find_band(const SumsHeader *header, int64_t source_band)
@@ -90,9 +126,12 @@ const char *headers_difference(const SumsHeader *a, const SumsHeader *b)
         return "bands";
     if (!headers_share_wavelengths(a, b))
         return a->wavelengths && b->wavelengths ? "wavelengths" : "wavelengths, which only one of them has";
-    if (!headers_share_scaling(a, b))
-        return "scaling (gains, offsets or scale factor)";
-    if (a->scaled != b->scaled)
+    const bool rescales = a->rescaled || b->rescaled || !headers_share_scaling(a, b);
+    if (rescales && !headers_can_rescale(a, b))
+        return a->unscaled || b->unscaled ? "scaling, which --no-scaled does not apply"
+                                          : "scaling, which only one of them declares (sum both with "
+                                            "--scaled if the other is in physical units)";
+    if (!rescales && header_applies_scale(a, TOGGLE_AUTO) != header_applies_scale(b, TOGGLE_AUTO))
         return "setting of --scaled";
     if ((a->arithmetic == ARITHMETIC_SINGLE) != (b->arithmetic == ARITHMETIC_SINGLE))
         return "setting of --precision";
@@ -152,9 +191,11 @@ static bool make_room_for_parts(Sums *sums, int64_t count, Error *error)
 static bool copy_part(Sums *sums, Coverage *copy, const Coverage *part, Error *error)
 {
     *copy = *part;
-    copy->path = arena_format(&sums->arena, error, "%s", part->path);
-    if (!copy->path || !counts_init(&copy->counts, sums->header.bands, &sums->arena, error))
+    char *path = arena_format(&sums->arena, error, "%s", part->path);
+    if (!path || !counts_init(&copy->counts, sums->header.bands, &sums->arena, error))
         return false;
+    redact(path);
+    copy->path = path;
     if (part->counts.bands)
         counts_merge(&copy->counts, &part->counts);
     return true;
@@ -182,7 +223,7 @@ void sums_free(Sums *sums)
 
 int64_t sums_table_bytes(const SumsHeader *header, int64_t parts)
 {
-    const int64_t counts = header->bands * (int64_t)(sizeof(int64_t) + sizeof(bool));
+    const int64_t counts = header->bands * COUNTS_BYTES_PER_BAND;
     return parts * (PART_BYTES + counts) + header->groups * GROUP_BYTES;
 }
 

@@ -6,9 +6,12 @@
 #include "core/result.h"
 #include "core/task.h"
 
-// How the values were stored, from the finest rounding to the coarsest. Integers are taken as exact, and an
-// .hcs file does not say which type its floats had.
+// How the values were stored, from the finest rounding to the coarsest. Integers are taken as exact, and
+// version 1 of .hcs does not say which type its floats had.
 typedef enum { STORAGE_INTEGER, STORAGE_FLOAT64, STORAGE_UNKNOWN, STORAGE_FLOAT32 } ValueStorage;
+
+// The scale factor of sums whose cube had faulty scaling. They are good only as stored values.
+enum { UNKNOWN_SCALING = 0 };
 
 // What sums are of, and the settings that shaped them. Only sums whose headers agree can be joined.
 typedef struct {
@@ -18,7 +21,9 @@ typedef struct {
     const double *wavelengths; // or NULL
     const double *gains, *offsets;
     double scale_factor;
-    bool scaled; // the sums are of stored values either way
+    bool scaled, unscaled; // --scaled or --no-scaled was given; the sums are of stored values either way
+    bool rescaled; // its cubes differed in scale, so the sums are of scaled values, and `scaled` is set
+    double trim;   // the share of the pixels that --trim left out
     Arithmetic arithmetic;
     ValueStorage storage;
     Noise noise;
@@ -31,8 +36,15 @@ typedef struct {
 // The place of one of the cube's bands among those of the header, or -1.
 int64_t header_find_band(const SumsHeader *header, int64_t source_band);
 
-// Wavelengths and scaling can be compared only where the bands are shared.
+Scaling header_scaling(const SumsHeader *header);
 bool header_has_scaling(const SumsHeader *header); // that is known, and changes some value
+bool header_bands_differ_in_scale(const SumsHeader *header);
+// Whether results are of scaled values, where `asked` is the option under which they are read.
+bool header_applies_scale(const SumsHeader *header, Toggle asked);
+// Whether the physical values of both are known, so that they can be joined in those.
+bool headers_can_rescale(const SumsHeader *a, const SumsHeader *b);
+
+// Wavelengths and scaling can be compared only where the bands are shared.
 bool headers_share_bands(const SumsHeader *a, const SumsHeader *b);
 bool headers_share_wavelengths(const SumsHeader *a, const SumsHeader *b);
 bool headers_share_scaling(const SumsHeader *a, const SumsHeader *b);
@@ -71,7 +83,7 @@ typedef struct {
     int64_t part_count, part_capacity;
     int64_t *last_parts;  // a hash table by identity: each cube's last part
     int64_t added_pixels; // that the parts had chosen when they were added
-    int64_t trimmed;      // valid pixels that --trim left out; not saved
+    int64_t trimmed;      // valid pixels that --trim left out
     // The groups in memory, which may be only some of the header's.
     Moments *moments;
     int64_t first_group, held_groups;

@@ -2,6 +2,7 @@
 
 #include "core/coverage.h"
 #include "core/join.h"
+#include "engine/fill.h"
 #include "engine/identity.h"
 #include "engine/memory.h"
 #include "engine/pass.h"
@@ -27,7 +28,7 @@ typedef struct {
     int64_t pixels_before; // in those that this turn is done with
     int64_t extra_reading; // bytes that some cube of a pool takes to read, beyond the first
     Coverage *current;     // the part that was read last
-    FileWatch reading;     // its files, while it is open
+    const Input *reading;  // its cube, while that is open
     bool filled;           // this turn's moments are complete
     Trim *trim;            // while it reads the cubes again
 } Accumulator;
@@ -106,6 +107,9 @@ static bool enlist_inputs(Accumulator *accumulator, Error *error)
             return false;
     if (accumulator->work->noise.direction && !sums_hold(accumulator->work->noise.sums, 1, error))
         return false;
+    const Settings *settings = accumulator->context->settings;
+    if (trim_applies(settings, &accumulator->sums->header))
+        accumulator->sums->header.trim = settings->trim;
     return coverage_check_overlap(accumulator->sums, error);
 }
 
@@ -130,11 +134,14 @@ static void add_noise(PlanRequest *request, const Accumulation *work, const Sums
 PlanRequest accumulate_request(const Context *context, const Accumulation *work, const Input *input,
                                const SumsHeader *header)
 {
+    // Where the cubes differ in scale, each is summed in its own type first.
+    const Arithmetic arithmetic = header->rescaled ? input->header.arithmetic : header->arithmetic;
     PlanRequest request = {
         .selection = input->selection,
-        .task = task_sum(header->bands, input->source->cube.type, header->arithmetic, header->noise),
+        .task = task_sum(header->bands, input->source->cube.type, arithmetic, header->noise),
         .reserve = memory_for_sums(context, work->consumer.reserve, header, 1 + work->others.count)};
     request.least_groups = least_groups(work, header, request.reserve);
+    request.selection.settles_bad_bands = work->writes_matrices;
     request.selection.layers.ids = header->ids;
     request.selection.layers.groups = header->groups;
     if (work->noise.direction)
@@ -173,7 +180,8 @@ static Pass pass_over(const Accumulator *accumulator, const Input *input, int64_
     const double pixels = (double)accumulator->pixels * (double)(1 + accumulator->context->cubes_ahead);
     return (Pass){.request = accumulate_request(accumulator->context, accumulator->work, input,
                                                 &accumulator->sums->header),
-                  .left = {(int64_t)fmin(pixels, MAX_PIXELS) - pixels_done, can_move(accumulator, input)}};
+                  .left = {(int64_t)fmin(pixels, MAX_PIXELS) - pixels_done, can_move(accumulator, input)},
+                  .stored = accumulator->sums->header.rescaled ? &input->header : NULL};
 }
 
 // The same, over the groups of this turn.
@@ -202,7 +210,10 @@ static bool offer_to_checkpoint(void *user, int64_t lines, bool stopping, Error 
     accumulator->current->covered.lines += lines;
     if (!stopping && !checkpoint->is_due(checkpoint))
         return true;
-    return watch_check(accumulator->reading, error) &&
+    // A checkpoint does not keep the signs of fill.
+    if (!fill_check(accumulator->reading, &accumulator->current->counts, error))
+        return false;
+    return watch_check(accumulator->reading->watch, error) &&
            checkpoint->save(checkpoint, accumulator->sums, stopping, error);
 }
 
@@ -223,7 +234,7 @@ static bool sum_lines(Accumulator *accumulator, const Input *input, int64_t inde
         return false;
 
     accumulator->current = part;
-    accumulator->reading = input->watch;
+    accumulator->reading = input;
     pass.window = (Window){share.line + done, share.lines - done, share.sample, share.samples};
     pass.span = span_part(span, (double)done, (double)pass.window.lines, (double)share.lines);
     pass.counts = &part->counts;
@@ -249,6 +260,7 @@ static bool check_unchanged(const Accumulator *accumulator, const Input *input, 
     bool changed = watch_digest(input->watch) != accumulator->cubes[index].digest;
     changed |= input->header.arithmetic == ARITHMETIC_DOUBLE && header->arithmetic == ARITHMETIC_EXACT;
     changed |= headers_difference(header, &input->header) != NULL;
+    changed |= !header->rescaled && !headers_share_scaling(header, &input->header);
     changed |= memcmp(&input->selection.bounds, &part->wanted, sizeof(Window)) != 0;
     if (!changed)
         return true;
@@ -266,6 +278,9 @@ static bool sum_input(Accumulator *accumulator, const Input *input, int64_t inde
     while (part->covered.lines < accumulator->cubes[index].share.lines)
         if (!sum_lines(accumulator, input, index, span, error))
             return false;
+    if (sums->first_group + sums->held_groups == sums->header.groups &&
+        !fill_check(input, &part->counts, error))
+        return false;
     // Another rank or a checkpoint gets these sums before the check at the end.
     const bool among_ranks = accumulator->context->ranks.size > 1;
     if ((among_ranks || accumulator->work->checkpoint) && !watch_check(input->watch, error))
@@ -309,7 +324,7 @@ static bool trim_input(Accumulator *accumulator, const Input *input, int64_t ind
                        Error *error)
 {
     return check_unchanged(accumulator, input, index, error) &&
-           trim_read(accumulator->trim, pass_over_held(accumulator, input, 0).request, span, error);
+           trim_read(accumulator->trim, pass_over_held(accumulator, input, 0), span, error);
 }
 
 static bool trim_inputs(void *user, Trim *trim, ProgressSpan span, Error *error)
@@ -346,7 +361,7 @@ static bool sum_strips(const Accumulator *accumulator, Columns *columns, Error *
                     groups_in_turns(accumulator->sums, columns->strips.plan.turn_groups, producer,
                                     work->consumer, work->span, error);
     columns_close(columns);
-    return ok;
+    return ok && fill_check(work->first, &part->counts, error);
 }
 
 static bool sum_in_turns(Accumulator *accumulator, Error *error)
@@ -370,7 +385,7 @@ static bool sum_in_turns(Accumulator *accumulator, Error *error)
     Consumer consumer = work->consumer;
     if (context->ranks.rank)
         consumer.take = NULL;
-    const bool trims = trim_applies(context->settings, &work->first->header);
+    const bool trims = accumulator->sums->header.trim > 0;
     const Producer producer = {trims ? sum_and_trim_inputs : sum_inputs, accumulator};
     return groups_in_turns(accumulator->sums, pass.plan.groups, producer, consumer, work->span, error);
 }

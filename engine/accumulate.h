@@ -20,6 +20,7 @@ typedef struct {
     Checkpoint *checkpoint; // or NULL
     bool identify;          // the coverage must say which cubes it is of
     bool all_groups;        // must be in memory at once
+    bool writes_matrices;   // which are final for the first groups before the rest are summed
     ProgressSpan span;
     Consumer consumer; // among ranks, only that of rank 0 is called
     // Set by a consumer that projects. While it is called this is open, if the groups are taken in strips.

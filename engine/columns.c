@@ -16,6 +16,7 @@ typedef struct {
     const Sums *sums;
     const Projection *projections;
     int64_t outputs;
+    const bool *kept_bands; // that the projections take; NULL for all
 } ColumnTurn;
 
 bool columns_plan(Columns *columns, Context *context, const PlanRequest *request, Window window,
@@ -161,22 +162,27 @@ static bool project_group(void *user, int thread, int64_t held, Error *error)
     Run run;
     Block block = block_of_group(turn, thread, held, &run);
     block.scores = columns->threads[thread].scores;
-    strip_keep_bands(&columns->strips.strip, &block, columns->counts->live);
+    if (turn->kept_bands)
+        strip_keep_bands(&columns->strips.strip, &block, turn->kept_bands);
     if (!cpu->begin(cpu, NULL, &turn->projections[held], 1, error) || !cpu->add(cpu, 0, &block, error))
         return false;
     strip_place_scores(&columns->strips.strip, &block, turn->outputs, columns->raster);
     return true;
 }
 
-bool columns_project(Columns *columns, const Sums *sums, const Task *task, const Projection *projections,
-                     Sink *sink, int64_t *scored, Error *error)
+bool columns_project(Columns *columns, const Sums *sums, const Task *task, const Model *model, Sink *sink,
+                     int64_t *scored, Error *error)
 {
     for (int i = 0; !error->status && i < columns->strips.plan.threads; i++)
         if (!columns->threads[i].projecting)
             columns->threads[i].projecting = open_backend(columns, task, error);
     if (error->status || !blas_make_room(columns->strips.plan.threads, error))
         return false;
-    ColumnTurn turn = {columns, sums, projections, task_outputs(task)};
+    bool kept[MAX_BANDS];
+    for (int64_t band = 0; band < sums->header.bands; band++)
+        kept[band] = header_find_band(&model->header, sums->header.source_bands[band]) >= 0;
+    ColumnTurn turn = {columns, sums, model->projections, task_outputs(task),
+                       task->bands < sums->header.bands ? kept : NULL};
     if (!parallel_for(columns->strips.plan.threads, sums->held_groups, project_group, &turn, error))
         return false;
     for (int64_t held = 0; held < sums->held_groups; held++)

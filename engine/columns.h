@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/sink.h"
+#include "engine/model.h"
 #include "engine/strips.h"
 
 typedef struct {
@@ -36,5 +37,5 @@ void columns_close(Columns *columns);
 bool columns_sum(void *user, Sums *sums, ProgressSpan span, Error *error);
 // Scores the groups of the last columns_sum, and adds the number of pixels to `scored`. The sink gets a strip
 // once all its groups are scored.
-bool columns_project(Columns *columns, const Sums *sums, const Task *task, const Projection *projections,
-                     Sink *sink, int64_t *scored, Error *error);
+bool columns_project(Columns *columns, const Sums *sums, const Task *task, const Model *model, Sink *sink,
+                     int64_t *scored, Error *error);

@@ -21,7 +21,7 @@ typedef struct {
     Devices devices;
 
     int64_t cubes_ahead; // in a batch, after this one
-    bool noted_bad_bands, noted_stored_units;
+    bool noted_stored_units;
     Facts facts; // of the result being made
     double started;
 } Context;

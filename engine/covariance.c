@@ -8,6 +8,7 @@ static void complete_work(Accumulation *work, const Context *context, const Resu
 {
     const SumsHeader *header = &work->first->header;
     work->all_groups |= work->checkpoint || context->ranks.size > 1;
+    work->writes_matrices = sink->wants_estimates;
     work->identify = work->all_groups || work->others.count || sink->wants_sums;
     work->consumer = (Consumer){.take = results_take,
                                 .reserve = memory_for_results(context, sink, header->bands),
@@ -53,12 +54,12 @@ static bool merge(Context *context, StoredSums *stored, Results *results, Error 
     return results_finish(results, &stored->sums, error);
 }
 
-bool covariance_of_stored(Context *context, Paths files, bool partial, ResultSink *sink, Error *error)
+bool covariance_of_stored(Context *context, Paths files, ResultSink *sink, Error *error)
 {
     Results results = results_for(context, sink, NULL);
     StoredSums stored;
-    const bool ok = stored_open_shards(&stored, context, files, partial, error) &&
-                    merge(context, &stored, &results, error);
+    const bool ok =
+        stored_open_shards(&stored, context, files, error) && merge(context, &stored, &results, error);
     results_free(&results);
     stored_close(&stored);
     return ok;

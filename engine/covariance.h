@@ -9,8 +9,8 @@ bool covariance_of_cubes(Context *context, Accumulation work, ResultSink *sink, 
 bool covariance_plan(Context *context, Accumulation work, const ResultSink *sink, PlanText *text,
                      Error *error);
 
-// Joins .hcs files, with one group in memory at a time. With `partial`, shards may be missing.
-bool covariance_of_stored(Context *context, Paths files, bool partial, ResultSink *sink, Error *error);
+// Joins .hcs files, with one group in memory at a time.
+bool covariance_of_stored(Context *context, Paths files, ResultSink *sink, Error *error);
 
 // For sums that hold all their groups.
 bool covariance_of_sums(Context *context, const Sums *sums, ResultSink *sink, Error *error);

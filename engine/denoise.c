@@ -91,13 +91,13 @@ bool denoise_layout(const Input *input, const Model *model, RasterLayout *layout
     }
     for (int64_t band = 0; band < cube->bands; band++)
         names[band] = arena_format(arena, error, "Band %" PRId64, band + 1);
-    *layout =
-        (RasterLayout){.window = input->selection.bounds,
-                       .bands = cube->bands,
-                       .band_names = names,
-                       .description = arena_format(arena, error, "hsicov %s rebuilt from %s 1 to %" PRId64,
-                                                   cube->path, model->name, model->rows),
-                       .spectral = cube};
+    *layout = (RasterLayout){.window = input->selection.bounds,
+                             .bands = cube->bands,
+                             .band_names = names,
+                             .description = arena_format(arena, error,
+                                                         OWN_DESCRIPTION "%s rebuilt from %s 1 to %" PRId64,
+                                                         cube->path, model->name, model->rows),
+                             .spectral = cube};
     return !error->status;
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/matrices.h"
 #include "core/samples.h"
+#include "engine/singular.h"
 #include "engine/warnings.h"
 
 #include <float.h>
@@ -16,14 +17,28 @@ bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sum
     const int64_t bands = sums->header.bands;
     *estimator = (Estimator){.settings = settings,
                              .header = &sums->header,
-                             .scaled = settings->scaled || sums->header.scaled,
+                             .scaled = header_applies_scale(&sums->header, settings->scaled),
                              .mean = arena_alloc(arena, bands, sizeof(double), error),
                              .sizes = arena_alloc(arena, bands, sizeof(double), error)};
     estimator->covariance =
         covariance ? covariance : arena_alloc(arena, bands * bands, sizeof(double), error);
     if (settings->matrix != MATRIX_COVARIANCE)
         estimator->derived = arena_alloc(arena, bands * bands, sizeof(double), error);
-    return !error->status && sums_total_counts(sums, &estimator->counts, arena, error);
+    if (error->status || !sums_total_counts(sums, &estimator->counts, arena, error))
+        return false;
+    counts_drop_bands(&estimator->counts, BAND_SPOILT);
+    return true;
+}
+
+void counts_keep_model_bands(const PixelCounts *counts, const SumsHeader *header, const Settings *settings,
+                             const bool *good)
+{
+    counts_drop_bands(counts, BAND_SPOILT);
+    if (bands_are_named(&settings->bands))
+        return;
+    counts_drop_bands(counts, BAND_BAD);
+    for (int64_t band = 0; good && band < header->bands; band++)
+        counts->live[band] &= good[header->source_bands[band]];
 }
 
 bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *sums, Arena *arena,
@@ -159,7 +174,8 @@ static Outcome estimate_moments(const Estimator *estimator, const Moments *momen
     if (settings->matrix != MATRIX_INVERSE)
         return OUTCOME_DONE;
     if (!estimator_check_rank(estimator, error) ||
-        !matrix_inverse(estimator->covariance, bands, estimator->derived, error))
+        !matrix_inverse(estimator->covariance, bands, estimator->derived, error) ||
+        !singular_check(estimator, estimator->covariance, "covariance", error))
         return outcome_of(error);
     return OUTCOME_DONE;
 }
@@ -194,6 +210,7 @@ const double *estimate_noise(const Settings *settings, const Sums *sums, Arena *
     Estimate estimate;
     if (!estimator_init(&estimator, settings, sums, arena, error))
         return NULL;
+    counts_keep_model_bands(&estimator.counts, &sums->header, settings, NULL);
     if (estimator_run(&estimator, sums, 0, &estimate, error) != OUTCOME_DONE)
         return NULL;
     if (estimator_check_rank(&estimator, error))

@@ -3,16 +3,13 @@
 
 #include "core/sums.h"
 
-// The scale factor of sums whose cube had faulty scaling. They are good only as stored values.
-enum { UNKNOWN_SCALING = 0 };
-
 // Room for one group at a time.
 typedef struct {
     const Settings *settings;
     const SumsHeader *header;
     bool scaled;
     bool for_detector;  // which -k can confine to the first principal components
-    PixelCounts counts; // of all parts, when the estimator was made
+    PixelCounts counts; // of all parts, when the estimator was made; a band that is to be NaN is dead here
     double *mean, *covariance;
     double *sizes;   // room for singular_rounding
     double *derived; // NULL where the matrix is the covariance
@@ -23,6 +20,11 @@ bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *
 // The same, with the caller's room for the covariance, or NULL.
 bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sums *sums, double *covariance,
                        Arena *arena, Error *error);
+
+// Makes the bands dead that are to have no part in a model: the spoilt ones, and unless the settings name the
+// bands, those that the sums or `good` mark bad. `good` is for each of a cube's bands, and may be NULL.
+void counts_keep_model_bands(const PixelCounts *counts, const SumsHeader *header, const Settings *settings,
+                             const bool *good);
 
 // How many principal components are inverted, or 0 for the whole covariance.
 static inline int64_t estimator_components(const Estimator *estimator)

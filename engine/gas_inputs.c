@@ -102,28 +102,35 @@ static bool check_absorption(const GasInputs *gas, int64_t bands, Error *error)
     return true;
 }
 
-// A file for another amount than 1e5 ppm m scales the whole map. Only the size of its values can show that.
-static void warn_of_other_units(const GasInputs *gas, const Input *input, const Log *log)
+// A file for another amount than 1e5 ppm m would scale the whole map. Only the size of its values can show
+// that.
+static bool check_units(const GasInputs *gas, const SumsHeader *header, Error *error)
 {
-    // The first row that holds the strongest band counts. Methane reaches about 1.5 in its window and 0.2 in
-    // its weaker one.
+    // The first row counts that holds the strongest band, and whose peak lies among the bands. Methane
+    // reaches about 1.5 in its window and 0.2 in its weaker one.
     static const struct {
-        double from, to, least, most;
-    } usual[] = {
-        {2200, 2400, 0.2, 12}, {1625, 1760, 0.03, 12}, {1400, 2600, 1e-3, 12}, {0, INFINITY, 0, 1e4}};
+        double from, peak, to, least, most;
+    } usual[] = {{2200, 2350, 2400, 0.2, 12},
+                 {1625, 1666, 1760, 0.03, 12},
+                 {1400, NAN, 2600, 1e-3, 12},
+                 {0, NAN, INFINITY, 0, 1e4}};
     int64_t strongest = 0;
-    for (int64_t band = 0; band < input->header.bands; band++)
-        if (gas->absorption[band] < gas->absorption[strongest])
-            strongest = band;
-    const double k = gas->absorption[strongest];
-    const double wavelength = input->source->cube.wavelengths[input->header.source_bands[strongest]];
+    double first = INFINITY, last = 0;
+    for (int64_t band = 0; band < header->bands; band++) {
+        strongest = gas->absorption[band] < gas->absorption[strongest] ? band : strongest;
+        first = fmin(first, header->wavelengths[band]);
+        last = fmax(last, header->wavelengths[band]);
+    }
+    const double k = gas->absorption[strongest], wavelength = header->wavelengths[strongest];
     size_t row = 0;
-    while (wavelength < usual[row].from || wavelength > usual[row].to)
+    while (wavelength < usual[row].from || wavelength > usual[row].to || usual[row].peak < first ||
+           usual[row].peak > last)
         row++;
-    if (-k < usual[row].least || -k > usual[row].most)
-        log_say(log, LEVEL_WARNING,
-                "%s: its strongest absorption is %.3g, at %.0f nm, which is unusually %s; unless it is the "
-                "change in log radiance for 1e5 ppm m, the map is not in ppm m",
+    if (-k >= usual[row].least && -k <= usual[row].most)
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "%s: its strongest absorption is %.3g, at %.0f nm, which is too %s for these units; give the "
+                "change in log radiance for 1e5 ppm m",
                 gas->path, k, wavelength, -k < usual[row].least ? "weak" : "strong");
 }
 
@@ -141,17 +148,16 @@ bool gas_inputs_read(GasInputs *gas, const Context *context, const Input *input,
         return false;
     memset(needed, true, (size_t)bands);
     const int64_t *chosen = input->header.source_bands;
-    const WantedBands absorbing = {gas->path,          cube, chosen, needed, bands, .of_gas = true,
-                                   .log = context->log};
+    const WantedBands absorbing = {gas->path, cube, chosen, needed, bands, .of_gas = true};
     const bool read = radiance_table_is_named(gas->path) ? absorption_from_table(gas, context, input, error)
                                                          : spectrum_read(absorbing, gas->absorption, error);
     if (!read || !check_absorption(gas, bands, error))
         return false;
-    if (!radiance_table_is_named(gas->path))
-        warn_of_other_units(gas, input, &context->log);
+    if (!radiance_table_is_named(gas->path) && !check_units(gas, &input->header, error))
+        return false;
     if (!settings->noise_model)
         return true;
-    const WantedBands noisy = {settings->noise_model, cube, chosen, needed, bands, .log = context->log};
+    const WantedBands noisy = {settings->noise_model, cube, chosen, needed, .band_count = bands};
     gas->noise = arena_alloc(arena, bands, sizeof *gas->noise, error);
     return gas->noise && noise_model_read(noisy, gas->noise, arena, error);
 }

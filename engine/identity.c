@@ -1,6 +1,7 @@
 #include "engine/identity.h"
 
 #include "base/hash.h"
+#include "base/redact.h"
 #include "io/common/watch.h"
 #include "io/source.h"
 
@@ -44,8 +45,12 @@ bool identify_input(const Input *input, Shard shard, Coverage *part, Error *erro
     // The name tells apart scenes that differ only where the fingerprint does not look. The folder is left
     // out, as it differs among a cluster's machines.
     char real[PATH_MAX];
-    const char *file = realpath(cube->files[0], real) ? real : cube->files[0], *slash = strrchr(file, '/');
+    const char *file = realpath(cube->files[0], real) ? real : cube->files[0];
+    // A URL that has been signed again still names the same cube.
+    char *redacted = redact_copy(&file);
+    const char *slash = strrchr(file, '/');
     part->identity = hash_text(hash_text(fingerprint, slash ? slash + 1 : file), cube->variable) | 1;
+    free(redacted);
 
     part->selection = hash_header(validity_hash(cube, &input->nodata), cube);
     part->stamp = stamp_files(hash_number(hash_number(HASH_START, shard.index), shard.count), input->source);

@@ -1,6 +1,7 @@
 #include "engine/input.h"
 
 #include "engine/estimate.h"
+#include "engine/fill.h"
 #include "io/source.h"
 
 #include <inttypes.h>
@@ -53,6 +54,11 @@ static bool choose_bands(Input *input, const Settings *settings, Error *error)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: --bands and --wavelengths leave no band; `hsicov info` shows what it has",
                     cube->path);
+    input->heeds_bad_bands = !bands_are_named(&settings->bands);
+    input->selection.good = input->heeds_bad_bands ? cube->good : NULL;
+    if (input->heeds_bad_bands && settings->nodata.kind != NODATA_NONE &&
+        !cube_check_alpha(cube, bands, count, error))
+        return false;
     return input_use_bands(input, bands, count, error);
 }
 
@@ -176,6 +182,13 @@ static bool find_columns(Input *input, int64_t width, Error *error)
     return ids;
 }
 
+bool input_use_columns(Input *input, int64_t width, Error *error)
+{
+    const bool found = find_columns(input, width, error);
+    select_layers(input);
+    return found;
+}
+
 static bool choose_pixels(Input *input, const Context *context, Error *error)
 {
     const Settings *settings = context->settings;
@@ -198,16 +211,16 @@ static bool choose_pixels(Input *input, const Context *context, Error *error)
 static bool choose_validity(Input *input, const Settings *settings, Error *error)
 {
     const Cube *cube = &input->source->cube;
-    const bool from_header = settings->nodata.kind == NODATA_FROM_HEADER;
+
     input->nodata = nodata_choose(&cube->nodata, &settings->nodata, settings->nodata_bands,
                                   settings->valid_min, settings->valid_max);
     Selection *selection = &input->selection;
     selection->validity = validity_of(cube->type, &input->nodata);
     selection->mask = input->nodata.mask;
-    // Where fill is declared, the probe looks only for floats that lie just beside it.
-    const bool has_fill = input->nodata.fill.count || input->nodata.band_fill;
-    selection->probes_for_fill = has_fill ? fabs(selection->validity.declared) > 0 : from_header;
-    return !from_header || usable(cube->unusable.nodata, error);
+    selection->fill_search = fill_search_for(input, &settings->nodata);
+    const bool left_to_file = settings->nodata.kind == NODATA_FROM_HEADER && !settings->nodata.complete &&
+                              !settings->nodata.fill.count;
+    return !left_to_file || usable(cube->unusable.nodata, error);
 }
 
 static Arithmetic arithmetic_for(SampleType type, Precision precision)
@@ -237,11 +250,15 @@ static bool adopt(Input *input, const Context *context, Source *source, Error *e
                      .scale_factor = cube->unusable.scaling ? UNKNOWN_SCALING : cube->scale_factor,
                      .arithmetic = arithmetic_for(cube->type, settings->precision),
                      .storage = storage_of(cube->type),
+                     .unscaled = settings->scaled == TOGGLE_OFF,
                      .noise = settings->noise};
     if (!choose_validity(input, settings, error))
         return false;
-    if (settings->scaled && !input_use_scaling(input, error))
+    if (settings->scaled == TOGGLE_ON && !input_use_scaling(input, error))
         return false;
+    if (settings->scaled == TOGGLE_AUTO && cube->unusable.band_scales)
+        return FAIL(error, STATUS_FILE, "%s; or give --no-scaled for a result in stored units",
+                    cube->unusable.band_scales);
     return choose_bands(input, settings, error) && choose_pixels(input, context, error);
 }
 
@@ -268,6 +285,14 @@ static bool watch_before_opening(Input *input, const char *path, Error *error)
     return input_watch(input, (Paths){(const char **)names.files, names.file_count}, error);
 }
 
+static int64_t last_named_band(const BandChoice *bands)
+{
+    int64_t last = 0;
+    for (int64_t i = 0; i < bands->count; i++)
+        last = max64(last, bands->ranges[i].last);
+    return last;
+}
+
 bool input_open(Input *input, const Context *context, const char *path, Error *error)
 {
     *input = (Input){0};
@@ -275,6 +300,7 @@ bool input_open(Input *input, const Context *context, const char *path, Error *e
         return false;
     const SourceHints hints = {.variable = context->settings->variable,
                                .band_axis = (int)context->settings->band_axis,
+                               .last_named_band = last_named_band(&context->settings->bands),
                                .overlaps = context->settings->window.outer > 0,
                                .through_gdal = context->settings->reader == READER_GDAL};
     return adopt(input, context, source_open(path, &hints, error), error);
@@ -289,21 +315,26 @@ void input_close(Input *input)
     *input = (Input){0};
 }
 
-void input_announce(const Input *input, Context *context)
+bool input_check_bad_band_list(const Input *input, Error *error)
+{
+    const char *complaint = input->source->cube.unusable.good;
+    return !input->heeds_bad_bands || !complaint ||
+           FAIL(error, STATUS_FILE, "%s; or give --bands all to take every band as good", complaint);
+}
+
+void input_announce(const Input *input, const Context *context)
 {
     const Cube *cube = &input->source->cube;
     if (context->ranks.rank)
         return;
     cube_warn(cube, &context->log);
-    const char *alpha = cube_alpha_warning(cube, input->selection.bands, input->header.bands);
-    if (alpha)
-        log_say(&context->log, LEVEL_WARNING, "%s", alpha);
+
     input_layers_announce(&input->layers, &context->log);
-    if (context->settings->scaled && !cube_has_scaling(cube))
+    if (context->settings->scaled == TOGGLE_ON && !cube_has_scaling(cube))
         log_say(&context->log, LEVEL_NOTICE,
                 "%s: has no gains, offsets or scale factor, so --scaled changes nothing", cube->path);
-    if (cube->nodata_remark.text && context->settings->nodata.kind == NODATA_FROM_HEADER)
-        log_say(&context->log, cube->nodata_remark.level, "%s", cube->nodata_remark.text);
+    if (cube->nodata_notice && context->settings->nodata.kind == NODATA_FROM_HEADER)
+        log_say(&context->log, LEVEL_NOTICE, "%s", cube->nodata_notice);
     for (int i = 0; i < input->nodata.fill.count; i++)
         if (!fill_bits(cube->type, input->nodata.fill.values[i]).held)
             log_say(
@@ -311,13 +342,4 @@ void input_announce(const Input *input, Context *context)
                 "%s: the ignore value %.15Lg is not one that %s can hold, so it matches nothing; if there is "
                 "fill, give its value as --nodata",
                 cube->path, input->nodata.fill.values[i], type_name(cube->type));
-    int64_t bad = 0;
-    for (int64_t i = 0; cube->good && i < input->header.bands; i++)
-        bad += !cube->good[input->header.source_bands[i]];
-    if (bad && !context->settings->bands.count && !context->noted_bad_bands) {
-        log_say(&context->log, LEVEL_NOTICE,
-                "%s: the header marks bad bands (%" PRId64 " of those used); --bands good leaves them out",
-                cube->path, bad);
-        context->noted_bad_bands = true;
-    }
 }

@@ -10,8 +10,9 @@ typedef struct {
     InputLayers layers;
     Nodata nodata;
     Selection selection;
-    FileWatch watch;   // of every file that its pixels depend on
-    SumsHeader header; // that its sums will have
+    bool heeds_bad_bands; // the user has not named the bands
+    FileWatch watch;      // of every file that its pixels depend on
+    SumsHeader header;    // that its sums will have
 } Input;
 
 // These log nothing and leave the context as it is, so any thread may call them. Close after a failure too.
@@ -30,6 +31,8 @@ bool input_watch(Input *input, Paths files, Error *error);
 // Replaces the choice of bands. `bands` must rise, and lie within the cube.
 bool input_use_bands(Input *input, const int64_t *bands, int64_t count, Error *error);
 
+// Replaces the groups with those of so many columns.
+bool input_use_columns(Input *input, int64_t width, Error *error);
 // Drops the bands that `other` lacks. Changes nothing if it is of another sensor, or none would be left.
 bool input_keep_bands_of(Input *input, const SumsHeader *other, Error *error);
 // For a cube of a pool: takes over what a model, and its saved sums, have settled for the first.
@@ -38,5 +41,8 @@ bool input_follow(Input *input, const SumsHeader *first, const Settings *setting
 // As --scaled does. Fails if the file's gains, offsets or scale factor cannot be read.
 bool input_use_scaling(Input *input, Error *error);
 
+// For a model, which would take bad bands for good if their list could not be read.
+bool input_check_bad_band_list(const Input *input, Error *error);
+
 // Logs the warnings and notices about the input's files.
-void input_announce(const Input *input, Context *context);
+void input_announce(const Input *input, const Context *context);

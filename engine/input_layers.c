@@ -4,6 +4,7 @@
 #include "io/map/grid.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static const char *const flags[] = {[LAYER_MASK] = "--mask",
@@ -156,7 +157,7 @@ static bool check_cover(const Opening *opening, int64_t covered, Error *error)
                 pixels - covered, pixels, cube, scored ? "in the statistics" : "used");
 }
 
-static bool align_by(const Opening *opening, GridMapping *mapping, bool comparable, Error *error)
+static bool align_by(const Opening *opening, GridMapping *mapping, bool may_be_unplaced, Error *error)
 {
     const bool same_size = has_cube_size(opening);
     if (same_size && mapping_is_identity(mapping, &opening->request->cube->cube))
@@ -165,20 +166,20 @@ static bool align_by(const Opening *opening, GridMapping *mapping, bool comparab
     Aligned aligned;
     if (!lay_on_cube(opening, mapping, &aligned, error))
         return false;
-    if (aligned.covered || comparable || !same_size)
+    if (aligned.covered || !may_be_unplaced || !same_size)
         return check_cover(opening, aligned.covered, error);
-    // Such coordinates are often just the numbers of the lines and samples.
     *opening->layer = unaligned;
-    return WARN(
-        opening, error,
-        "%s: is taken pixel for pixel, as it lies apart from %s and only one of them has a coordinate "
-        "system",
-        opening->name->whole, opening->request->cube->cube.path);
+    return true;
 }
 
-static bool has_coordinate_system(const Georeference *georeference)
+// Many writers give an image that has no place the numbers of its samples and lines as coordinates.
+static bool only_numbers_pixels(const MapGrid *grid)
 {
-    return georeference->wkt || georeference->rpc;
+    const double *t = grid->georeference.transform;
+    if (grid->georeference.wkt || !grid->georeference.has_transform)
+        return false;
+    const bool unit_steps = t[1] == 1 && t[2] == 0 && t[4] == 0 && fabs(t[5]) == 1;
+    return unit_steps && fabs(t[0]) <= 1 && (fabs(t[3]) <= 1 || fabs(t[3] - (double)grid->lines) <= 1);
 }
 
 // As far as can be told without reading the coordinates, which would load GDAL.
@@ -206,7 +207,8 @@ static bool align_raster(const Opening *opening, Error *error)
     if (source_map_grid(request->cube, &cube, arena, &problem))
         source_map_grid(source, &layer, arena, &problem);
     if (problem.status && same_size)
-        return WARN(opening, error, "%s; so %s is taken pixel for pixel", problem.text, opening->name->whole);
+        return FAIL(error, problem.status, "%s; or give --no-align to take %s pixel for pixel", problem.text,
+                    opening->name->whole);
     if (problem.status)
         return FAIL(error, problem.status, "%s", problem.text);
     const Georeference *ours = &cube.georeference, *other = &layer.georeference;
@@ -223,7 +225,7 @@ static bool align_raster(const Opening *opening, Error *error)
     if (!mapping)
         return false;
     const bool ok =
-        align_by(opening, mapping, has_coordinate_system(ours) == has_coordinate_system(other), error);
+        align_by(opening, mapping, only_numbers_pixels(&cube) != only_numbers_pixels(&layer), error);
     mapping->close(mapping);
     return ok;
 }
@@ -243,14 +245,14 @@ static bool open_raster(const Opening *opening, Error *error)
         return FAIL(error, STATUS_FILE,
                     "%s: has %" PRId64 " bands; --classes takes one band of labels, as in FILE#1",
                     opening->name->whole, layer->band_count);
-    const char *alpha = cube_alpha_warning(&layer->source->cube, layer->bands, layer->band_count);
-    if (alpha && !WARN(opening, error, "%s", alpha))
-        return false;
-    const char *complaint = layer->source->cube.unusable.nodata;
-    if (complaint && layer->role == LAYER_CLASSES)
-        return FAIL(error, STATUS_FILE, "%s", complaint);
-    if (complaint && layer->role == LAYER_MASK && !WARN(opening, error, "%s", complaint))
-        return false;
+    const Cube *own = &layer->source->cube;
+    if (!opening->name->bands && !cube_check_alpha(own, layer->bands, layer->band_count, &(Error){0}))
+        return FAIL(error, STATUS_FILE,
+                    "%s: band %" PRId64 " seems to be alpha, and would mark every opaque pixel; name the "
+                    "bands that are meant, as in %s#1",
+                    opening->name->whole, own->alpha.band + 1, opening->name->whole);
+    if (own->unusable.nodata && !layer_excludes(layer))
+        return FAIL(error, STATUS_FILE, "%s", own->unusable.nodata);
     return align_raster(opening, error);
 }
 

@@ -85,8 +85,7 @@ static Reserve model_reserve(const Context *context, const TransformLoad *load)
     reserve.fixed += memory_fitting_threads(context, load->header) * fitting_bytes(settings, bands);
     if (model_has_own_spectra(settings, load->kind))
         reserve.fixed += matrix_bytes(rows, bands);
-    reserve.per_group = (load->rescales ? 2 : 1) * matrix_bytes(rows + 2, bands) +
-                        (int64_t)(sizeof(Error) + sizeof(RoundedRank));
+    reserve.per_group = (load->rescales ? 2 : 1) * matrix_bytes(rows + 2, bands) + (int64_t)sizeof(Error);
     return reserve;
 }
 
@@ -109,6 +108,8 @@ Reserve memory_for_sums(const Context *context, Reserve consumer, const SumsHead
 {
     Reserve reserve = {consumer.fixed + sums_table_bytes(header, cubes),
                        group_bytes(consumer, header->bands)};
+    if (header->rescaled)
+        reserve.per_group += moments_bytes(header->bands); // of the cube that is being read
     // Noise is never trimmed, but its reading reserves this too, so that a refusal names the whole run's
     // minimum.
     if (context->settings->trim > 0) {
@@ -126,7 +127,7 @@ Reserve memory_for_sums(const Context *context, Reserve consumer, const SumsHead
 
 int64_t memory_for_noise(const SumsHeader *header, int64_t cubes)
 {
-    return moments_bytes(header->bands) + sums_table_bytes(header, cubes);
+    return (header->rescaled ? 2 : 1) * moments_bytes(header->bands) + sums_table_bytes(header, cubes);
 }
 
 Reserve memory_beside_projection(Reserve reserve, int64_t bands)

@@ -17,7 +17,7 @@ typedef struct {
     Model *model;
     Estimator *estimators; // for each thread
     Error *failures;       // for each group: why its scores are NaN, if they are
-    RoundedRank *ranks;    // for each group: of the matrix that is inverted, if any
+
 } Fitting;
 
 int64_t model_most_rows(const Settings *settings, ModelKind kind, int64_t bands)
@@ -103,9 +103,16 @@ static bool create_model(const Fitting *fitting, Error *error)
     const Settings *settings = fitting->context->settings;
     Model *model = fitting->model;
     model->kind = fitting->recipe->kind;
+    const Estimator *estimator = fitting->estimators;
+    if (!counts_live_bands(&estimator->counts) && sums_live_bands(fitting->sums))
+        return FAIL(error, STATUS_FILE,
+                    "%s: all the chosen bands are marked bad; give --bands all to use them",
+                    fitting->sums->header.origin);
     if (fitting->recipe->target)
-        warn_about_target(&fitting->context->log, fitting->estimators, fitting->sums,
-                          fitting->recipe->target);
+        model->target =
+            target_in_units_of(estimator, fitting->sums, fitting->recipe->target, &model->arena, error);
+    if (error->status)
+        return false;
     if (settings->window.outer && fitting->sums->header.grouping != GROUPING_NONE)
         return FAIL(error, STATUS_OPTIONS, "%s: these sums are in groups, which --window does not take",
                     fitting->sums->header.origin);
@@ -132,9 +139,9 @@ static bool solve_if_regular(const Fitting *fitting, const Estimator *estimator,
     const Settings *settings = fitting->context->settings;
     const bool matched =
         fitting->recipe->kind == MODEL_DETECTOR && settings->method == METHOD_MF && !settings->components;
-    if (!matched || !fitting->recipe->target || estimator->header->arithmetic == ARITHMETIC_SINGLE)
+    if (!matched || !fitting->model->target || estimator->header->arithmetic == ARITHMETIC_SINGLE)
         return false;
-    return detector_try_matched_filter(estimator->mean, estimator->covariance, fitting->recipe->target,
+    return detector_try_matched_filter(estimator->mean, estimator->covariance, fitting->model->target,
                                        estimator->header->bands, singular_rounding(estimator), projection);
 }
 
@@ -151,7 +158,7 @@ static bool solve(const Fitting *fitting, const Estimator *estimator, const Esti
             return detector_build_local(settings->local, settings->components, estimate->mean,
                                         estimate->covariance, bands, projection, &model->rows, error);
         return detector_build(settings->method, settings->components, estimate->mean, estimate->covariance,
-                              fitting->recipe->target, bands, projection, error);
+                              model->target, bands, projection, error);
     }
     if (!components_find(estimate->covariance, fitting->recipe->noise, bands, &model->components, error))
         return false;
@@ -162,6 +169,14 @@ static bool solve(const Fitting *fitting, const Estimator *estimator, const Esti
     }
     memcpy(projection->weights, model->components.weights, (size_t)(model->rows * bands) * sizeof(double));
     return true;
+}
+
+static bool check_rounding(const Fitting *fitting, const Estimator *estimator, Error *error)
+{
+    if (fitting->model->kind == MODEL_MNF)
+        return singular_check(estimator, fitting->recipe->noise, "noise covariance", error);
+    return fitting->model->kind == MODEL_PCA ||
+           singular_check(estimator, estimator->covariance, "covariance", error);
 }
 
 static void drop_dead_bands(const Model *model, const PixelCounts *counts, const Projection *projection)
@@ -215,7 +230,9 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
     Estimate estimate;
     Outcome outcome = estimator_run(estimator, fitting->sums, held, &estimate, failure);
     const bool regular = outcome == OUTCOME_DONE && solve_if_regular(fitting, estimator, projection);
-    if (outcome == OUTCOME_DONE && !regular && !solve(fitting, estimator, &estimate, projection, failure)) {
+    if (outcome == OUTCOME_DONE && !regular &&
+        !(solve(fitting, estimator, &estimate, projection, failure) &&
+          check_rounding(fitting, estimator, failure))) {
         outcome = outcome_of(failure);
         estimate_locate(estimator->header, estimate.id, failure);
     }
@@ -223,14 +240,7 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
         blank(model, projection);
         return outcome == OUTCOME_GROUP_FAILED || FAIL(error, failure->status, "%s", failure->text);
     }
-    const double *inverted = model->kind == MODEL_MNF ? fitting->recipe->noise : estimate.covariance;
-    if (model->kind != MODEL_PCA && !regular &&
-        !singular_rank(estimator, inverted, &fitting->ranks[held], error))
-        return false;
-    // Rounding does no harm beyond the components that a detector works in.
-    const int64_t needed = estimator_components(estimator);
-    if (needed && fitting->ranks[held].rank >= needed)
-        fitting->ranks[held] = (RoundedRank){0};
+
     drop_dead_bands(model, &estimator->counts, projection);
     for (int64_t band = 0; model->header.scaled && band < model->header.bands; band++)
         rescale_band(model, projection, band, NO_SCALING, scaling_of_model(model, band));
@@ -243,9 +253,12 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
     Model *model = fitting->model;
     fitting->estimators = arena_alloc(scratch, threads, sizeof(Estimator), error);
     fitting->failures = arena_alloc(scratch, sums->held_groups, sizeof(Error), error);
-    fitting->ranks = arena_alloc(scratch, sums->held_groups, sizeof(RoundedRank), error);
+
     for (int i = 0; !error->status && i < threads; i++) {
-        estimator_init(&fitting->estimators[i], fitting->context->settings, sums, scratch, error);
+        if (!estimator_init(&fitting->estimators[i], fitting->context->settings, sums, scratch, error))
+            return false;
+        counts_keep_model_bands(&fitting->estimators[i].counts, &sums->header, fitting->context->settings,
+                                fitting->recipe->good);
         fitting->estimators[i].for_detector = fitting->recipe->kind == MODEL_DETECTOR;
     }
     if (error->status || (!model->projections && !create_model(fitting, error)))
@@ -262,10 +275,7 @@ static bool report_groups(const Fitting *fitting, Error *error)
     const Sums *sums = fitting->sums;
     const Log *log = &fitting->context->log;
     Model *model = fitting->model;
-    const char *inverted = model->kind == MODEL_MNF ? "noise covariance" : "covariance";
-    for (int64_t held = 0; held < sums->held_groups; held++)
-        singular_warn(log, fitting->estimators, model->header.ids[held], inverted, fitting->ranks[held],
-                      &model->warned_singular);
+
     for (Error *failure = fitting->failures; failure < fitting->failures + sums->held_groups; failure++)
         if (failure->status && !failed_groups_add(&model->failed, &sums->header, log, failure))
             return FAIL(error, failure->status, "%s", failure->text);

@@ -11,6 +11,8 @@ typedef struct {
     const double *noise;  // its covariance, for MODEL_MNF; otherwise NULL
     const double *target; // for METHOD_MF and METHOD_ACE
     int threads;
+    const bool
+        *good; // for each of the cube's bands, if it is to leave more out than the sums mark bad; or NULL
 } ModelRecipe;
 
 // Start from `Model model = {0}`, and end with model_free.
@@ -32,7 +34,7 @@ typedef struct {
     double *mean;  // NaN in a dead band
     bool *varying; // false for a dead or constant band, which has no part in the components
     FailedGroups failed;
-    bool warned_singular;
+    const double *target; // in the units of the model; or NULL
 } Model;
 
 // Fits each group that `sums` holds. Call it again for the groups of each later turn.
@@ -44,10 +46,14 @@ void model_free(Model *model);
 // otherwise.
 const Projection *model_projections_for(const Model *model, const Cube *cube, Arena *arena, Error *error);
 
-// Those of the RX detector by which --trim ranks pixels: in all the bands, with no window.
+// The settings of the RX detector that ranks pixels for --trim. Its distances do not depend on the scale.
 static inline Settings model_settings_for_trim(const Settings *settings)
 {
-    return (Settings){.memory = settings->memory, .ddof = settings->ddof, .shrinkage = settings->shrinkage};
+    return (Settings){.memory = settings->memory,
+                      .bands = settings->bands,
+                      .scaled = TOGGLE_OFF,
+                      .ddof = settings->ddof,
+                      .shrinkage = settings->shrinkage};
 }
 
 int64_t model_most_rows(const Settings *settings, ModelKind kind, int64_t bands);

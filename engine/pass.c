@@ -13,6 +13,9 @@ typedef struct {
     Pass *pass;
     bool movable;
     bool moving, cancelled; // why the stream was paused
+    // What the back ends add to: the totals, or else moments of the cube's stored values that are folded into
+    // those.
+    Moments *moments, *noise_moments;
 } PassState;
 
 bool pass_prepare(Context *context, Pass *pass, Error *error)
@@ -47,6 +50,45 @@ static bool calculates(const Pass *pass)
     return !pass->finds_live_bands && pass->request.task.kind != TASK_COLLECT;
 }
 
+static bool begin(const PassState *state, Error *error)
+{
+    const Pass *pass = state->pass;
+    Backend *second = state->context->devices.for_noise;
+    if (calculates(pass) && !pass->backend->begin(pass->backend, state->moments, pass->projections,
+                                                  pass->request.selection.layers.groups, error))
+        return false;
+    return !pass->request.noise || second->begin(second, state->noise_moments, NULL, 1, error);
+}
+
+// Adds the moments of stored values to the totals of scaled ones, and leaves them empty.
+static void fold(Moments *totals, Moments *stored, int64_t groups, Scaling scaling)
+{
+    for (int64_t group = 0; group < groups; group++) {
+        const bool exact = stored[group].exact;
+        moments_rescale(&stored[group], &scaling);
+        moments_merge(&totals[group], &stored[group]);
+        moments_clear(&stored[group]);
+        stored[group].exact = exact;
+    }
+}
+
+static bool flush(const PassState *state, Error *error)
+{
+    const Pass *pass = state->pass;
+    Backend *second = state->context->devices.for_noise;
+    if (calculates(pass) && !pass->backend->flush(pass->backend, error))
+        return false;
+    if (pass->request.noise && !second->flush(second, error))
+        return false;
+    if (state->moments == pass->totals)
+        return true;
+    const Scaling scaling = header_scaling(pass->stored);
+    fold(pass->totals, state->moments, pass->request.selection.layers.groups, scaling);
+    if (pass->request.noise)
+        fold(pass->noise_totals, state->noise_moments, 1, (Scaling){scaling.gains, NULL, scaling.factor});
+    return pass->lines == pass->window.lines || begin(state, error);
+}
+
 // Streams up to the next report, a pause or the end.
 static bool stream_some(Stream *stream, const PassState *state, Error *error)
 {
@@ -62,19 +104,17 @@ static bool stream_some(Stream *stream, const PassState *state, Error *error)
     pass->pixels += streamed.pixels;
     pass->unscored += streamed.unscored;
     pass->lines += pass->finds_live_bands ? rest.lines : streamed.lines;
-    if (calculates(pass) && !pass->backend->flush(pass->backend, error))
-        return false;
-    Backend *second = state->context->devices.for_noise;
-    if (pass->request.noise && !second->flush(second, error))
+    if (!flush(state, error))
         return false;
     if (pass->reached && !pass->reached(pass->user, streamed.lines, state->cancelled, error))
         return false;
     return !state->cancelled || FAIL(error, STATUS_CANCELLED, "stopped before the end");
 }
 
-static bool stream_window(Context *context, Pass *pass, PixelCounts *counts, Error *error)
+static bool stream_window(PassState state, PixelCounts *counts, Error *error)
 {
-    PassState state = {context, pass, .movable = pass->left.movable && !pass->backend->offloads};
+    Context *context = state.context;
+    const Pass *pass = state.pass;
     StreamSetup setup = {.selection = pass->request.selection,
                          .task = pass->request.task,
                          .plan = pass->plan,
@@ -96,14 +136,17 @@ static bool stream_window(Context *context, Pass *pass, PixelCounts *counts, Err
 }
 
 // The pixels that it looks at are counted later, when they are summed.
-static bool find_live_bands(Context *context, Pass *pass, Error *error)
+static bool find_live_bands(PassState state, Error *error)
 {
+    const Pass *pass = state.pass;
     Arena arena = {0};
     PixelCounts found;
-    const bool ok = counts_init(&found, pass->counts->bands, &arena, error) &&
-                    stream_window(context, pass, &found, error);
-    if (ok)
+    const bool ok =
+        counts_init(&found, pass->counts->bands, &arena, error) && stream_window(state, &found, error);
+    if (ok) {
         memcpy(pass->counts->live, found.live, (size_t)found.bands);
+        memcpy(pass->counts->marks, found.marks, (size_t)found.bands);
+    }
     arena_free(&arena);
     return ok;
 }
@@ -127,15 +170,13 @@ static void report(const Log *log, const Pass *pass, double seconds)
                 pass->backend->longest_launch_ms, (double)pass->backend->device_taken / MIB);
 }
 
-bool pass_run(Context *context, Pass *pass, Error *error)
+static bool run(PassState state, Error *error)
 {
+    Context *context = state.context;
+    Pass *pass = state.pass;
     const Selection *selection = &pass->request.selection;
-    Backend *backend = pass->backend;
-    if (calculates(pass) &&
-        !backend->begin(backend, pass->totals, pass->projections, selection->layers.groups, error))
-        return false;
-    Backend *second = context->devices.for_noise;
-    if (pass->request.noise && !second->begin(second, pass->noise_totals, NULL, 1, error))
+    const Backend *backend = pass->backend;
+    if (!begin(&state, error))
         return false;
     pass->window = layers_columns(&selection->layers, pass->window);
     if (pass->window.lines <= 0 || pass->window.samples <= 0) {
@@ -146,8 +187,8 @@ bool pass_run(Context *context, Pass *pass, Error *error)
     const double start = clock_seconds();
     if (facts->stream_seconds == 0)
         facts->setup_seconds = start - context->started;
-    const bool ok = pass->finds_live_bands ? find_live_bands(context, pass, error)
-                                           : stream_window(context, pass, pass->counts, error);
+    const bool ok =
+        pass->finds_live_bands ? find_live_bands(state, error) : stream_window(state, pass->counts, error);
     const double seconds = clock_seconds() - start;
     facts->stream_seconds += seconds;
     facts->gpu_bytes = max64(facts->gpu_bytes, backend->device_taken);
@@ -155,5 +196,23 @@ bool pass_run(Context *context, Pass *pass, Error *error)
         error_prefix(error, "%s", selection->source->cube.path);
     if (ok)
         report(&context->log, pass, seconds);
+    return ok;
+}
+
+bool pass_run(Context *context, Pass *pass, Error *error)
+{
+    PassState state = {context, pass, .movable = pass->left.movable && !pass->backend->offloads,
+                       .moments = pass->totals, .noise_moments = pass->noise_totals};
+    Arena arena = {0};
+    if (pass->stored && pass->totals) {
+        const Task *task = &pass->request.task;
+        const bool exact = task->arithmetic == ARITHMETIC_EXACT;
+        state.moments =
+            moments_create(pass->request.selection.layers.groups, task->bands, exact, &arena, error);
+        if (pass->request.noise)
+            state.noise_moments = moments_create(1, task->bands, exact, &arena, error);
+    }
+    const bool ok = !error->status && run(state, error);
+    arena_free(&arena);
     return ok;
 }

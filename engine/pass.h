@@ -17,9 +17,11 @@ typedef struct {
     Moments *totals;           // for sums
     PixelCounts *noise_counts; // if the request has noise, with the totals of its one group
     Moments *noise_totals;
+    // Where the totals are of scaled values: what turns the cube's stored values into those. Otherwise NULL.
+    const SumsHeader *stored;
     const Projection *projections; // for TASK_PROJECT, with the sink
     Sink *sink;
-    bool finds_live_bands; // and sets only those, in `counts`
+    bool finds_live_bands; // and sets only those and their marks, in `counts`
     // If set, it is told from time to time, and on cancellation, how many more lines are in the totals.
     bool (*reached)(void *user, int64_t lines, bool stopping, Error *error);
     void *user;

@@ -3,6 +3,7 @@
 #include "base/blas_room.h"
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "engine/fill.h"
 #include "engine/gas_inputs.h"
 #include "engine/memory.h"
 #include "engine/plume_warnings.h"
@@ -14,6 +15,8 @@
 #include <string.h>
 
 enum { MOST_MAPS = 4 };
+// A plume can take up much of a short group, so one that is widened gets far more pixels than the least.
+enum { WIDENED_PIXELS_PER_BAND = 24 };
 
 typedef struct {
     Context *context;
@@ -56,7 +59,8 @@ static const char *describe(const Settings *settings, const Input *input, const 
     if (error->status)
         return NULL;
     return arena_format(arena, error,
-                        "hsicov plume enhancement in ppm m of %s; %s, albedo %s, %s, shrinkage %s, %" PRId64
+                        OWN_DESCRIPTION
+                        "plume enhancement in ppm m of %s; %s, albedo %s, %s, shrinkage %s, %" PRId64
                         " bands from %.1f to %.1f nm; absorption from %s%s%s",
                         header->origin, filter, settings->albedo ? "on" : "off", groups, shrinkage,
                         header->bands, header->wavelengths[0], header->wavelengths[header->bands - 1],
@@ -92,6 +96,7 @@ static void choose_filter(PlumeRun *run, const GasInputs *gas)
                               .albedo = settings->albedo,
                               .shrinkage = settings->shrinkage,
                               .chooses_shrinkage = settings->shrinkage == SHRINKAGE_AUTO,
+                              .allows_thin = !settings->columns_by_default,
                               .absorption = gas->absorption,
                               .noise = gas->noise,
                               .rounding = run->input->source->cube.type == TYPE_FLOAT32 ? 0x1p-24 : 0};
@@ -145,7 +150,57 @@ static bool prepare(PlumeRun *run, Error *error)
     return counts_init(&run->counts, run->input->header.bands, &run->arena, error) && plan_strips(run, error);
 }
 
-static bool drop_dead_bands(PlumeRun *run, Error *error)
+// `kept` is for each of the input's bands, and is true for at least one.
+static bool keep_bands(PlumeRun *run, const bool *kept, Error *error)
+{
+    const SumsHeader *header = &run->input->header;
+    int64_t *bands = arena_alloc(&run->arena, header->bands, sizeof *bands, error), count = 0;
+    for (int64_t band = 0; bands && band < header->bands; band++)
+        if (kept[band])
+            bands[count++] = header->source_bands[band];
+    return bands && input_use_bands(run->input, bands, count, error);
+}
+
+static bool drop_bad_bands(PlumeRun *run, Error *error)
+{
+    const SumsHeader *header = &run->input->header;
+    const bool *good = run->input->selection.good;
+    if (!good)
+        return input_check_bad_band_list(run->input, error);
+    bool kept[MAX_BANDS], any = false;
+    for (int64_t band = 0; band < header->bands; band++) {
+        kept[band] = good[header->source_bands[band]];
+        any |= kept[band];
+    }
+    if (!any)
+        return FAIL(error, STATUS_FILE,
+                    "%s: all the chosen bands are marked bad; give --bands all to use them", header->origin);
+    return keep_bands(run, kept, error);
+}
+
+// Joins columns that are too short for a filter each, so that no group is left with under half of what it
+// should have.
+static bool widen_short_columns(PlumeRun *run, Error *error)
+{
+    const Window bounds = run->input->selection.bounds;
+    const SumsHeader *header = &run->input->header;
+    if (!run->context->settings->columns_by_default || !header->column_width ||
+        bounds.lines >= GAS_LEAST_PIXELS_PER_BAND * header->bands)
+        return true;
+    const int64_t wanted =
+        min64(divide_up(WIDENED_PIXELS_PER_BAND * header->bands, bounds.lines), bounds.samples);
+    int64_t width = wanted;
+    while (bounds.samples % width && 2 * (bounds.samples % width) < wanted)
+        width++;
+    log_say(&run->context->log, LEVEL_NOTICE,
+            "%s: %" PRId64 " lines are too few for %" PRId64 " bands, so each filter is of %" PRId64
+            " columns",
+            header->origin, bounds.lines, header->bands, width);
+    return input_use_columns(run->input, width, error);
+}
+
+// Drops the dead bands and widens short columns, and then plans the work again.
+static bool settle_groups(PlumeRun *run, Error *error)
 {
     const SumsHeader *header = &run->input->header;
     if (!strips_find_live_bands(&run->strips, &run->counts, error))
@@ -154,14 +209,11 @@ static bool drop_dead_bands(PlumeRun *run, Error *error)
     if (!live)
         return FAIL(error, STATUS_FILE, "%s: has no valid pixel in the window and the masks; check %s",
                     header->origin, validity_advice(run->context->settings));
-    if (live == header->bands)
-        return true;
+    const int64_t bands = header->bands, width = header->column_width;
     warn_of_dead_bands(&run->context->log, header, &run->counts, "left out");
-    int64_t *bands = arena_alloc(&run->arena, live, sizeof *bands, error), kept = 0;
-    for (int64_t band = 0; bands && band < header->bands; band++)
-        if (run->counts.live[band])
-            bands[kept++] = header->source_bands[band];
-    if (!bands || !input_use_bands(run->input, bands, live, error) || !prepare(run, error))
+    if (!keep_bands(run, run->counts.live, error) || !widen_short_columns(run, error))
+        return false;
+    if ((live < bands || header->column_width != width) && !prepare(run, error))
         return false;
     memset(run->counts.live, true, (size_t)live);
     return true;
@@ -322,11 +374,13 @@ static bool map_cube(PlumeRun *run, Error *error)
     const Cube *cube = &run->input->source->cube;
     if ((cube_has_scaling(cube) || cube->unusable.scaling) && !input_use_scaling(run->input, error))
         return false;
+    if (!plume_check_geometry(context->settings, run->input, error) || !drop_bad_bands(run, error))
+        return false;
     if (!watch_gas_files(run, error) || !prepare(run, error))
         return false;
-    if (!drop_dead_bands(run, error) || !allocate(run, error))
+    if (!settle_groups(run, error) || !allocate(run, error))
         return false;
-    plume_warn_if_on_a_map(&context->log, run->input);
+
     if (!plume_warn_of_reflectance(&context->log, run->input, error))
         return false;
     const RasterLayout layout = {.window = run->strips.request.window,
@@ -338,7 +392,8 @@ static bool map_cube(PlumeRun *run, Error *error)
     for (int64_t first = 0; first < header->groups; first += run->strips.plan.groups)
         if (!map_strip(run, first, min64(run->strips.plan.groups, header->groups - first), error))
             return false;
-    if (!plume_report(context, header, run->plume->groups, &run->counts, &run->first_failure, error))
+    if (!fill_check(run->input, &run->counts, error) ||
+        !plume_report(context, header, run->plume->groups, &run->counts, &run->first_failure, error))
         return false;
     return !run->sink->finish || run->sink->finish(run->sink, error);
 }

@@ -2,7 +2,7 @@
 
 #include "core/samples.h"
 #include "engine/warnings.h"
-#include "io/source.h"
+#include "io/map/grid.h"
 #include "stream/invalid.h"
 
 #include <inttypes.h>
@@ -13,15 +13,6 @@
 
 enum { PROBED_PIXELS = 256 };
 #define BAND_REACH 25.0 // nm
-
-// `sign` is what makes the cube look so.
-static void warn_of_orthorectified(const Log *log, const char *path, const char *sign)
-{
-    log_say(log, LEVEL_WARNING,
-            "%s: looks orthorectified, as %s, so a column may not be one element of the detector; use the "
-            "cube in the sensor's geometry with --glt or --ortho, or --columns 0",
-            path, sign);
-}
 
 // Radiance at `longer` nm is under `most` times that at `shorter`, over any ground. In reflectance the fading
 // of the sun and the absorption of water vapour have been taken out.
@@ -34,19 +25,18 @@ static const RadianceRule RULES[] = {{650, 2200, 0.3}, {2160, 2470, 0.45}};
 bool plume_report(Context *context, const SumsHeader *header, const GasSummary *groups,
                   const PixelCounts *counts, const Error *first_failure, Error *error)
 {
-    int64_t valid = 0, scored = 0, thin = 0, near_singular = 0, outshone = 0, failed = 0;
+    int64_t valid = 0, scored = 0, thin = 0, wild = 0, failed = 0;
     for (const GasSummary *group = groups; group < groups + header->groups; group++) {
         valid += group->count;
         scored += group->failed ? 0 : group->count;
         thin += group->thin;
-        near_singular += group->near_singular;
-        outshone += group->outshone;
+        wild += group->wild;
         failed += group->failed;
     }
     context_count(context, header, scored, counts->chosen - scored);
     const Log *log = &context->log;
-    warn_of_fill(log, header->origin, counts);
-    warn_of_costly_bands(context, header, counts, valid);
+
+    warn_of_costly_bands(context, header, counts, valid + wild);
     if (thin)
         log_say(log, LEVEL_WARNING,
                 "%s: in %" PRId64 " of the groups there are under %d pixels for each of the %" PRId64
@@ -55,19 +45,15 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
                 header->origin, thin, GAS_LEAST_PIXELS_PER_BAND, header->bands);
     if (header->column_width &&
         (double)(counts->chosen - counts->seen) > MOST_FILL_SHARE * (double)counts->chosen)
-        warn_of_orthorectified(log, header->origin, "over a tenth of it is fill");
-    if (near_singular)
         log_say(log, LEVEL_WARNING,
-                "%s: in %" PRId64 " of the groups the covariance is singular to within the rounding of "
-                "float32, so the filter takes rounding for signal; use --shrinkage 1e-6",
-                header->origin, near_singular);
-    if (outshone)
-        log_say(
-            log, LEVEL_WARNING,
-            "%s: in %" PRId64 " of the groups most pixels are black beside the mean, so their enhancement "
-            "is NaN or far too large; leave out wild values with --valid-min and --valid-max, or fill with "
-            "--nodata",
-            header->origin, outshone);
+                "%s: over a tenth of it is fill; if it is orthorectified, its columns mix elements of the "
+                "detector, and the map is noisier than in the sensor's geometry",
+                header->origin);
+    if (wild)
+        log_say(log, LEVEL_WARNING,
+                "%s: %" PRId64
+                " of its pixels are NaN, for values that are hundreds of times those around them",
+                header->origin, wild);
     if (failed == header->groups)
         return FAIL(error, STATUS_FILE, "%s%s", failed > 1 ? "no group has a result: " : "",
                     first_failure->text);
@@ -79,18 +65,26 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
     return true;
 }
 
-// A cube in the sensor's own geometry has no place on a map.
-void plume_warn_if_on_a_map(const Log *log, const Input *input)
+// A cube in the sensor's own geometry has no place on a map, though a product of level 1B may give a rough
+// one.
+bool plume_check_geometry(const Settings *settings, const Input *input, Error *error)
 {
-    if (!input->header.column_width || !input->source->cube.file_count)
-        return;
+    const Cube *cube = &input->source->cube;
+    if (!settings->columns_by_default || !input->header.column_width ||
+        (cube->product && strstr(cube->product, "L1B")))
+        return true;
     Arena arena = {0};
-    Georeference place;
-    const bool found = source_georeference(input->source, &place, &arena, &(Error){0});
-    const bool has_map_info = place.unread_keys && strstr(place.unread_keys, "map info");
-    if (found && (place.has_transform || has_map_info))
-        warn_of_orthorectified(log, input->header.origin, "it has map coordinates");
+    MapGrid grid;
+    const Georeference *place = &grid.georeference;
+    const bool found = source_map_grid(input->source, &grid, &arena, &(Error){0});
+    const bool on_a_map = found && ((place->has_transform && place->wkt) ||
+                                    (place->unread_keys && strstr(place->unread_keys, "map info")));
     arena_free(&arena);
+    return !on_a_map || FAIL(error, STATUS_FILE,
+                             "%s: has map coordinates, so it is orthorectified, and its columns are not the "
+                             "detector's; use the cube in the sensor's geometry, or give --columns 0 for one "
+                             "filter, or --columns 1 if they are the detector's",
+                             cube->path);
 }
 
 // The band at that wavelength, or -1.

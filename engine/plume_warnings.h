@@ -1,4 +1,4 @@
-// What the groups of a plume map show about the cube, and the warnings that follow.
+// What the groups of a plume map show about the cube, and what is said or refused for that.
 #pragma once
 
 #include "analysis/gas.h"
@@ -11,4 +11,5 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
 
 // Reads a few pixels of two bands.
 bool plume_warn_of_reflectance(const Log *log, const Input *input, Error *error);
-void plume_warn_if_on_a_map(const Log *log, const Input *input);
+// Refuses a filter for each column, where that is only the default and the columns are those of a map.
+bool plume_check_geometry(const Settings *settings, const Input *input, Error *error);

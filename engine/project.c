@@ -2,9 +2,9 @@
 
 #include "core/coverage.h"
 #include "engine/denoise.h"
+#include "engine/fill.h"
 #include "engine/local_rx.h"
 #include "engine/pass.h"
-#include "engine/warnings.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,8 +20,8 @@ static bool scores_layout(const Input *input, const Model *model, int64_t output
     *layout = (RasterLayout){.window = input->selection.bounds,
                              .bands = outputs,
                              .band_names = names,
-                             .description = arena_format(arena, error, "hsicov %s scores of %s", model->name,
-                                                         input->header.origin)};
+                             .description = arena_format(arena, error, OWN_DESCRIPTION "%s scores of %s",
+                                                         model->name, input->header.origin)};
     return !error->status;
 }
 
@@ -38,12 +38,31 @@ static bool record_background(const Settings *settings, RasterLayout *layout, Ar
     return layout->description;
 }
 
+// A model that was fitted to other pixels may use bands that are bad in this cube.
+static bool check_bad_bands(const Input *input, const Model *model, Error *error)
+{
+    bool bad[MAX_BANDS], any = false;
+    for (int64_t band = 0; band < model->header.bands; band++) {
+        bad[band] = input->selection.good && !input->selection.good[model->header.source_bands[band]];
+        any |= bad[band];
+    }
+    if (!any)
+        return input_check_bad_band_list(input, error);
+    char list[400];
+    format_bands(&model->header, bad, true, list, sizeof list);
+    return FAIL(error, STATUS_FILE,
+                "%s: marks bands %s bad, but the model uses them; fit it without them, or give --bands all",
+                input->header.origin, list);
+}
+
 static bool begin_scores(Scores *scores, const Settings *settings, const Input *input, const Model *model,
                          int64_t outputs, Error *error)
 {
     if (input->header.cube_bands != model->header.cube_bands)
         return FAIL(error, STATUS_FILE, "%s: has %" PRId64 " bands, and the model is for cubes of %" PRId64,
                     input->header.origin, input->header.cube_bands, model->header.cube_bands);
+    if (!check_bad_bands(input, model, error))
+        return false;
     Arena *arena = &scores->arena;
     RasterLayout layout;
     const bool laid_out = scores->denoises ? denoise_layout(input, model, &layout, arena, error)
@@ -116,7 +135,7 @@ bool project_strip(const Context *context, Columns *columns, const Input *input,
         !begin_scores(scores, context->settings, input, model, task_outputs(&task), error))
         return false;
     scores->counts.chosen = columns->counts->chosen;
-    return columns_project(columns, sums, &task, model->projections, scores->sink, &scores->scored, error);
+    return columns_project(columns, sums, &task, model, scores->sink, &scores->scored, error);
 }
 
 static bool refuse_empty(const PixelCounts *counts, const char *path, const Model *model, Error *error)
@@ -143,7 +162,8 @@ bool scores_finish(const Scores *scores, Context *context, const Input *input, c
 {
     if (!scores->scored)
         return refuse_empty(&scores->counts, input->header.origin, model, error);
-    warn_of_fill(&context->log, input->header.origin, &scores->counts);
+    if (!fill_check(input, &scores->counts, error))
+        return false;
     if (scores->waiting.file && !release_waiting(scores, context, input, model, error))
         return false;
     return !scores->sink->finish || scores->sink->finish(scores->sink, error);

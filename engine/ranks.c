@@ -29,6 +29,7 @@ static void send_sums(const Ranks *ranks, const Sums *sums, int64_t bytes, int t
         ranks->send(part, sizeof *part, to);
         ranks->send(part->counts.invalid, shape.bands * (int64_t)sizeof(int64_t), to);
         ranks->send(part->counts.live, shape.bands, to);
+        ranks->send(part->counts.marks, shape.bands, to);
     }
     for (const Moments *moments = sums->moments; moments < sums->moments + sums->held_groups; moments++) {
         ranks->send(&moments->live_bands, sizeof moments->live_bands, to);
@@ -69,8 +70,10 @@ static bool receive_sums(const Ranks *ranks, Sums *sums, int64_t *bytes, int fro
                         from);
         more.counts.invalid = room.invalid;
         more.counts.live = room.live;
+        more.counts.marks = room.marks;
         ranks->receive(more.counts.invalid, own.bands * (int64_t)sizeof(int64_t), from);
         ranks->receive(more.counts.live, own.bands, from);
+        ranks->receive(more.counts.marks, own.bands, from);
         join_lines(part, &more);
     }
     const Sender sender = {ranks, from, own.exact};

@@ -20,20 +20,21 @@ static bool begin(Results *results, const Sums *sums, Error *error)
     Arena *arena = &results->arena;
     if (!estimator_init(&results->estimator, settings, sums, arena, error))
         return false;
-    results->heading = (Heading){.bands = header->bands,
-                                 .source_bands = header->source_bands,
-                                 .model = results->model,
-                                 .live = results->estimator.counts.live,
-                                 .wavelengths = header->wavelengths,
-                                 .ddof = (int)settings->ddof,
-                                 .matrix = settings->matrix,
-                                 .shrinkage = settings->shrinkage,
-                                 .scaled = results->estimator.scaled && header_has_scaling(header),
-                                 .stats_exclude = settings->stats_exclude.count > 0,
-                                 .noise = header->noise,
-                                 .noise_source = results->noise_source,
-                                 .grouping = header->grouping,
-                                 .groups = header->groups};
+    results->heading =
+        (Heading){.bands = header->bands,
+                  .source_bands = header->source_bands,
+                  .model = results->model,
+                  .live = results->estimator.counts.live,
+                  .wavelengths = header->wavelengths,
+                  .ddof = (int)settings->ddof,
+                  .matrix = settings->matrix,
+                  .shrinkage = settings->shrinkage,
+                  .scaled = header->rescaled || (results->estimator.scaled && header_has_scaling(header)),
+                  .stats_exclude = settings->stats_exclude.count > 0,
+                  .noise = header->noise,
+                  .noise_source = results->noise_source,
+                  .grouping = header->grouping,
+                  .groups = header->groups};
     if (results->sink->wants_estimates && !results->estimator.scaled &&
         settings->matrix != MATRIX_CORRELATION)
         note_stored_units(results->context, header);
@@ -43,21 +44,7 @@ static bool begin(Results *results, const Sums *sums, Error *error)
         results->eigenvalues = arena_alloc(arena, header->bands, sizeof(double), error);
         results->unexplained = arena_alloc(arena, header->bands, sizeof(double), error);
     }
-    return !error->status && results->sink->begin(results->sink, header, &results->heading, error);
-}
-
-// Lowers `rank` to the number of directions in which the values vary by more than their rounding.
-static bool check_rounding(Results *results, const Estimate *estimate, int64_t *rank, Error *error)
-{
-    RoundedRank rounded;
-    if (!singular_rank(&results->estimator, estimate->covariance, &rounded, error))
-        return false;
-    if (rounded.rank >= *rank)
-        return true;
-    *rank = rounded.rank;
-    singular_warn(&results->context->log, &results->estimator, estimate->id, "covariance", rounded,
-                  &results->warned_singular);
-    return true;
+    return !error->status && results->sink->begin(results->sink, sums, &results->heading, error);
 }
 
 // Stands in for the noise of a model that was given none. NULL if the covariance is singular.
@@ -81,8 +68,10 @@ static bool diagnose(Results *results, const Estimate *estimate, Diagnosis *diag
     matrix_correlation(estimate->covariance, bands, results->correlation);
     if (!matrix_eigenvalues(estimate->covariance, bands, results->eigenvalues, &conditioning, error))
         return false;
-    if (!check_rounding(results, estimate, &conditioning.rank, error))
+    RoundedRank rounded;
+    if (!singular_rank(&results->estimator, estimate->covariance, &rounded, error))
         return false;
+    conditioning.rank = min64(conditioning.rank, rounded.rank);
     if (conditioning.rank < conditioning.size)
         conditioning.condition = INFINITY;
     *diagnosis = (Diagnosis){results->correlation, results->eigenvalues,   conditioning.size,
@@ -109,8 +98,7 @@ static bool estimate_group(Results *results, const Sums *sums, int64_t held, Est
     const Log silent = {0};
     const Log *log = results->model.scores ? &silent : &results->context->log;
     const Outcome outcome = estimator_run(&results->estimator, sums, held, estimate, error);
-    if (outcome == OUTCOME_DONE && results->heading.matrix == MATRIX_INVERSE)
-        check_rounding(results, estimate, &(int64_t){INT64_MAX}, error);
+
     if (outcome == OUTCOME_GROUP_FAILED)
         failed_groups_add(&results->failed, &sums->header, log, error);
     if (error->status) {
@@ -161,11 +149,7 @@ bool results_finish(Results *results, const Sums *sums, Error *error)
     if (!sums_total_counts(sums, &counts, &results->arena, error))
         return false;
     warn_about(context, sums, &counts, results->count, &results->thin_groups);
-    if (sums->trimmed && results->sink->wants_sums)
-        log_say(&context->log, LEVEL_NOTICE,
-                "%s: saved sums keep no sign of --trim, so nothing will warn if they are merged with "
-                "untrimmed ones",
-                sums->header.origin);
+
     context_count(context, &sums->header, results->count, counts.chosen - results->count - sums->trimmed);
     context->facts.trimmed = sums->trimmed;
     return results->sink->finish(results->sink, sums, &context->facts, error);

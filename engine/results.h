@@ -19,7 +19,7 @@ typedef struct {
     Heading heading;
     double *correlation, *eigenvalues, *unexplained;
     FailedGroups failed;
-    bool warned_singular;
+
     int64_t count; // of the pixels so far
     ThinGroups thin_groups;
 } Results;

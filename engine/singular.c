@@ -40,12 +40,14 @@ bool singular_rank(const Estimator *estimator, const double *covariance, Rounded
     return rounding_rank(covariance, estimator->header->bands, singular_rounding(estimator), rank, error);
 }
 
-void singular_warn(const Log *log, const Estimator *estimator, int64_t id, const char *name, RoundedRank rank,
-                   bool *warned)
+bool singular_check(const Estimator *estimator, const double *covariance, const char *name, Error *error)
 {
-    if (rank.rank == rank.size || *warned)
-        return;
-    *warned = true;
+    RoundedRank rank;
+    if (!singular_rank(estimator, covariance, &rank, error))
+        return false;
+    const int64_t components = estimator_components(estimator);
+    if (rank.rank == rank.size || (components && rank.rank >= components))
+        return true;
     const SumsHeader *header = estimator->header;
     char cure[100];
     if (rank.shrinkage > 0)
@@ -55,13 +57,8 @@ void singular_warn(const Log *log, const Estimator *estimator, int64_t id, const
     else
         snprintf(cure, sizeof cure, "leave out with --bands those that hardly vary, such as band %" PRId64,
                  header->source_bands[rank.coarsest_band] + 1);
-    Error warning = {0};
-    error_set(&warning, STATUS_FILE,
-              "the %s %s singular to within the rounding of %s: rank %" PRId64 " of %" PRId64
-              " bands, so its inverse takes rounding for signal; %s%s",
-              name, is_assumed(header) ? "may be" : "is",
-              header->storage == STORAGE_FLOAT64 ? "float64" : "float32", rank.rank, rank.size, cure,
-              header->groups > 1 ? " (further such groups are not named)" : "");
-    estimate_locate(header, id, &warning);
-    log_say(log, LEVEL_WARNING, "%s", warning.text);
+    return FAIL(error, STATUS_FILE,
+                "the %s %s singular to within the rounding of %s: rank %" PRId64 " of %" PRId64 " bands; %s",
+                name, is_assumed(header) ? "may be" : "is",
+                header->storage == STORAGE_FLOAT64 ? "float64" : "float32", rank.rank, rank.size, cure);
 }

@@ -1,4 +1,4 @@
-// Finds and reports a covariance that is singular to within the rounding of the values that it was made from.
+// Finds and refuses a covariance that is singular to within the rounding of the values that it was made from.
 #pragma once
 
 #include "analysis/rounding.h"
@@ -10,7 +10,5 @@ Rounding singular_rounding(const Estimator *estimator);
 // `covariance` is the estimator's last one, or that of the noise in the same values.
 bool singular_rank(const Estimator *estimator, const double *covariance, RoundedRank *rank, Error *error);
 
-// Warns if the rank is not full, unless `*warned` says that an earlier group's was not. `name` is the
-// matrix's.
-void singular_warn(const Log *log, const Estimator *estimator, int64_t id, const char *name, RoundedRank rank,
-                   bool *warned);
+// Fails unless that rank is full, or reaches the components that a detector works in. `name` is the matrix's.
+bool singular_check(const Estimator *estimator, const double *covariance, const char *name, Error *error);

@@ -1,7 +1,6 @@
 #include "engine/stored.h"
 
 #include "core/coverage.h"
-#include "engine/identity.h"
 
 #include <inttypes.h>
 
@@ -18,6 +17,14 @@ static bool open_files(StoredSums *stored, const Context *context, Paths paths, 
         if (!sums_open(paths.items[i], file, i ? file - 1 : NULL, &stored->sums, error))
             return false;
     }
+    SumsHeader *header = &stored->sums.header;
+    if (header->rescaled && context->settings->scaled == TOGGLE_OFF)
+        return FAIL(error, STATUS_FILE,
+                    "%s: the cubes of these sums differ in scale, so they have no stored units; leave out "
+                    "--no-scaled",
+                    header->origin);
+    header->scaled |= context->settings->scaled == TOGGLE_ON;
+    header->unscaled |= context->settings->scaled == TOGGLE_OFF;
     return true;
 }
 
@@ -68,9 +75,12 @@ static bool cut_to_settings(StoredSums *stored, const Context *context, Error *e
 {
     const Settings *settings = context->settings;
     const SumsHeader *header = &stored->sums.header;
-    if (settings->bands.good)
-        return FAIL(error, STATUS_FILE, "%s: sums keep no bad band list for --bands good; list the bands",
-                    header->origin);
+    PixelCounts counts;
+    if (!sums_total_counts(&stored->sums, &counts, &stored->sums.arena, error))
+        return false;
+    if (settings->bands.good && !counts_marked_bands(&counts, BAND_BAD))
+        return FAIL(error, STATUS_FILE,
+                    "%s: these sums have no bad band list for --bands good; list the bands", header->origin);
     if (settings->wavelengths.count && !header->wavelengths)
         return FAIL(error, STATUS_FILE, "%s: has no wavelengths for --wavelengths; use --bands",
                     header->origin);
@@ -79,7 +89,8 @@ static bool cut_to_settings(StoredSums *stored, const Context *context, Error *e
         return false;
     for (int64_t i = 0; i < header->bands; i++)
         if (settings_choose_band(settings, header->source_bands[i],
-                                 header->wavelengths ? header->wavelengths[i] : NAN))
+                                 header->wavelengths ? header->wavelengths[i] : NAN) &&
+            !(settings->bands.good && counts.marks[i]))
             places[count++] = i;
     if (!count)
         return FAIL(error, STATUS_OPTIONS,
@@ -88,21 +99,25 @@ static bool cut_to_settings(StoredSums *stored, const Context *context, Error *e
     return cut(stored, context, places, count, error);
 }
 
-bool stored_open_shards(StoredSums *stored, const Context *context, Paths paths, bool partial, Error *error)
+static bool check_complete(const Sums *sums, const Context *context, Error *error)
+{
+    Error gap = {0};
+    if (coverage_check_complete(sums, &gap))
+        return true;
+    if (!context->settings->partial)
+        return FAIL(error, gap.status, "%s; add it, or give --partial", gap.text);
+    log_say(&context->log, LEVEL_NOTICE, "%s, so the result is partial", gap.text);
+    return true;
+}
+
+bool stored_open_shards(StoredSums *stored, const Context *context, Paths paths, Error *error)
 {
     Sums *sums = &stored->sums;
     if (!open_files(stored, context, paths, error) || !cut_to_settings(stored, context, error))
         return false;
-    sums->header.scaled |= context->settings->scaled;
     if (!coverage_check_overlap(sums, error) || !coverage_check_dead_bands(sums, error))
         return false;
-    Error gap = {0};
-    if (coverage_check_complete(sums, &gap))
-        return true;
-    if (!partial)
-        return FAIL(error, gap.status, "%s; add it, or give --partial", gap.text);
-    log_say(&context->log, LEVEL_NOTICE, "%s, so the result is partial", gap.text);
-    return true;
+    return check_complete(sums, context, error);
 }
 
 static bool check_kind(const Settings *settings, const SumsHeader *stored, StoredUse use, Error *error)
@@ -137,8 +152,11 @@ static const char *sensor_difference(const SumsHeader *stored, const SumsHeader 
     // A dark frame often has no wavelengths.
     if (stored->wavelengths && cube->wavelengths && !headers_share_wavelengths(stored, cube))
         return "wavelengths";
-    // With --scaled, each side's own gains apply.
-    if (!stored->scaled && !cube->scaled && !headers_share_scaling(stored, cube))
+    // Where the sums are scaled, each side's own gains apply.
+    const bool each_its_own =
+        stored->scaled || cube->scaled ||
+        (header_applies_scale(stored, TOGGLE_AUTO) && headers_can_rescale(stored, cube));
+    if (!each_its_own && !headers_share_scaling(stored, cube))
         return "scaling; give --scaled";
     return NULL;
 }
@@ -185,28 +203,14 @@ static bool check_classes(const SumsHeader *stored, const Log *log, const SumsHe
     return true;
 }
 
-static void note_oddities(const Context *context, const Sums *sums)
+static void note_precision(const Context *context, const Sums *sums)
 {
     const char *path = sums->header.origin;
-    Error gap = {0};
-    if (!coverage_check_complete(sums, &gap))
-        log_say(&context->log, LEVEL_NOTICE, "%s: these sums are partial: %s", path, gap.text);
+
     const bool single = sums->header.arithmetic == ARITHMETIC_SINGLE;
     if (single != (context->settings->precision == PRECISION_SINGLE))
         log_say(&context->log, LEVEL_NOTICE, "%s: was summed with --precision %s, and is used as it is", path,
                 single ? "single" : "double");
-}
-
-// Sums of this very cube are in its stored units, even if they do not know its scale.
-static bool take_own_scale(Sums *sums, const Input *input, Error *error)
-{
-    if (header_has_scaling(&sums->header) || !header_has_scaling(&input->header) ||
-        !input->source->cube.file_count)
-        return true;
-    Coverage part = {0};
-    if (!identify_input(input, (Shard){0}, &part, error))
-        return false;
-    return !sums_are_of(sums, part.identity) || join_metadata(sums, &input->header, error);
 }
 
 bool stored_check_input(const StoredSums *stored, const Log *log, const Input *input, Error *error)
@@ -239,8 +243,7 @@ static bool suit_input(StoredSums *stored, const Context *context, StoredUse use
 {
     if (!use.signal && !narrow_input(&stored->sums.header, context, input, error))
         return false;
-    if (!cut_to_header(stored, context, &input->header, error) ||
-        !take_own_scale(&stored->sums, input, error))
+    if (!cut_to_header(stored, context, &input->header, error))
         return false;
     return stored_check_input(stored, &context->log, input, error);
 }
@@ -257,10 +260,12 @@ bool stored_open_for(StoredSums *stored, const Context *context, const char *pat
         return false;
     if (!open_files(stored, context, (Paths){&path, 1}, error))
         return false;
-    stored->sums.header.scaled |= context->settings->scaled;
+
     if (!check_kind(context->settings, &stored->sums.header, use, error))
         return false;
-    note_oddities(context, &stored->sums);
+    if (!check_complete(&stored->sums, context, error))
+        return false;
+    note_precision(context, &stored->sums);
     bool suits;
     if (input)
         suits = suit_input(stored, context, use, input, error);
@@ -295,10 +300,12 @@ bool stored_replay(StoredSums *stored, int64_t held, Consumer consumer, Progress
 int64_t stored_table_bytes(const StoredSums *stored)
 {
     int64_t bytes = sums_table_bytes(&stored->sums.header, stored->sums.part_count) + cut_bytes(&stored->cut);
-    // The first file's ids are counted with the sums.
-    for (int64_t i = 1; i < stored->file_count; i++)
-        if (stored->files[i].ids != stored->files[i - 1].ids)
-            bytes += stored->files[i].groups * (int64_t)sizeof(int64_t);
+    // The first file's ids and scaling are counted with the sums.
+    for (int64_t i = 1; i < stored->file_count; i++) {
+        const SumsFile *file = &stored->files[i];
+        bytes += file->ids != file[-1].ids ? file->groups * (int64_t)sizeof(int64_t) : 0;
+        bytes += file->scaling != file[-1].scaling ? 2 * file->bands * (int64_t)sizeof(double) : 0;
+    }
     return bytes;
 }
 

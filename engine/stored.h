@@ -13,9 +13,8 @@ typedef struct {
     BandCut cut; // if only some of their bands are used
 } StoredSums;
 
-// Cuts them to the bands that the settings choose. Close after a failure too. With `partial`, shards may be
-// missing.
-bool stored_open_shards(StoredSums *stored, const Context *context, Paths paths, bool partial, Error *error);
+// Cuts them to the bands that the settings choose. Close after a failure too.
+bool stored_open_shards(StoredSums *stored, const Context *context, Paths paths, Error *error);
 
 // How a file is to serve a model.
 typedef struct {

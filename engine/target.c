@@ -9,11 +9,11 @@
 enum { FAR_OFF = 20 };
 
 // A band that is not `needed` may be missing from the file.
-static const double *read_bands(Log log, const char *name, const Cube *cube, const SumsHeader *header,
+static const double *read_bands(const char *name, const Cube *cube, const SumsHeader *header,
                                 const bool *needed, Arena *arena, Error *error)
 {
     double *target = arena_alloc(arena, header->bands, sizeof *target, error);
-    const WantedBands wanted = {name, cube, header->source_bands, needed, header->bands, .log = log};
+    const WantedBands wanted = {name, cube, header->source_bands, needed, .band_count = header->bands};
     if (!target || !spectrum_read(wanted, target, error))
         return NULL;
     return target;
@@ -29,8 +29,7 @@ bool target_prepare(const char *name, Input *input, Error *error)
         return true;
     Arena arena = {0};
     const bool *needed = arena_alloc(&arena, input->header.bands, sizeof *needed, error);
-    const bool ok =
-        needed && read_bands((Log){0}, name, &input->source->cube, &input->header, needed, &arena, error);
+    const bool ok = needed && read_bands(name, &input->source->cube, &input->header, needed, &arena, error);
     arena_free(&arena);
     return ok;
 }
@@ -50,48 +49,102 @@ static bool describe_cube(const SumsHeader *header, Cube *cube, Arena *arena, Er
     return wavelengths;
 }
 
-const double *target_read(const Log *log, const char *name, const Input *input, const Sums *sums,
-                          Arena *arena, Error *error)
+const double *target_read(const Settings *settings, const Input *input, const Sums *sums, Arena *arena,
+                          Error *error)
 {
     PixelCounts counts;
     Cube described;
     if (!sums_total_counts(sums, &counts, arena, error))
         return NULL;
+    counts_keep_model_bands(&counts, &sums->header, settings, input ? input->selection.good : NULL);
     if (!input && !describe_cube(&sums->header, &described, arena, error))
         return NULL;
-    return read_bands(*log, name, input ? &input->source->cube : &described, &sums->header, counts.live,
+    return read_bands(settings->target, input ? &input->source->cube : &described, &sums->header, counts.live,
                       arena, error);
 }
 
-void warn_about_target(const Log *log, const Estimator *estimator, const Sums *sums, const double *target)
+// How the target compares with the pixels, where both are taken to be in the same units.
+typedef struct {
+    double ratio;  // of their root mean squares
+    bool opposite; // the pixels lie well to one side of 0, and the target to the other
+} Likeness;
+
+static BandScaling scaling_of_band(const SumsHeader *header, int64_t band)
 {
-    Estimate estimate = {0};
-    int64_t held = 0;
-    while (held < sums->held_groups &&
-           estimator_run(estimator, sums, held, &estimate, &(Error){0}) != OUTCOME_DONE)
-        held++;
-    if (held >= sums->held_groups)
-        return;
-    const int64_t bands = sums->header.bands;
-    double highest = -INFINITY, target_squares = 0, cube_squares = 0;
-    for (int64_t band = 0; band < bands; band++) {
-        if (!estimator->counts.live[band])
-            continue;
-        highest = fmax(highest, target[band]);
-        target_squares += target[band] * target[band];
-        cube_squares += estimate.mean[band] * estimate.mean[band] + estimate.covariance[band * bands + band];
+    return (BandScaling){header->gains[band], header->offsets[band], header->scale_factor};
+}
+
+// It takes the pixels of all the groups in memory, as one class may be much darker than the rest.
+static Likeness compare(const Estimator *estimator, const Sums *sums, const double *target, bool scaled)
+{
+    double target_squares = 0, pixel_squares = 0, mean_squares = 0, products = 0;
+    for (const Moments *group = sums->moments; group < sums->moments + sums->held_groups; group++) {
+        const double count = (double)moments_count(group);
+        for (int64_t band = 0; count > 0 && band < group->bands; band++) {
+            if (!estimator->counts.live[band])
+                continue;
+            const BandScaling scaling = scaled ? scaling_of_band(&sums->header, band) : NO_SCALING;
+            double mean, variance;
+            moments_of_band(group, band, &mean, &variance);
+            mean = (mean * scaling.gain + scaling.offset) / scaling.factor;
+            target_squares += count * target[band] * target[band];
+            products += count * target[band] * mean;
+            mean_squares += count * mean * mean;
+            pixel_squares += count * (mean * mean + variance * pow(scaling.gain / scaling.factor, 2));
+        }
     }
+    return (Likeness){sqrt(target_squares / pixel_squares), products < 0 && 2 * mean_squares > pixel_squares};
+}
+
+// Without pixels the ratio is NaN, and the run fails for that.
+static bool fits(Likeness likeness)
+{
+    return !likeness.opposite && !(likeness.ratio > FAR_OFF) && !(likeness.ratio < 1.0 / FAR_OFF);
+}
+
+static void refuse(const Estimator *estimator, Likeness likeness, bool both_were_tried, Error *error)
+{
     const char *name = estimator->settings->target ? estimator->settings->target : "the target";
-    const double ratio = sqrt(target_squares / cube_squares);
-    if (highest <= 0)
-        log_say(log, LEVEL_WARNING,
-                "%s: has no value above 0, but is taken as the spectrum of a surface; for a gas's "
-                "absorption, use hsicov plume",
-                name);
-    else if (ratio > FAR_OFF || ratio < 1.0 / FAR_OFF)
-        log_say(log, LEVEL_WARNING,
-                "%s: its values are about %.0f times %s than those of %s; %s --scaled, or give the target in "
-                "the cube's units",
-                name, fmax(ratio, 1 / ratio), ratio > 1 ? "larger" : "smaller", sums->header.origin,
-                estimator->scaled ? "leave out" : "add");
+    const SumsHeader *header = estimator->header;
+    if (likeness.opposite || likeness.ratio == 0) {
+        error_set(error, STATUS_FILE,
+                  "%s: is not the spectrum of a surface in %s, as it is 0 or has the other sign; for a gas's "
+                  "absorption, use hsicov plume",
+                  name, header->origin);
+        return;
+    }
+    const char *why =
+        both_were_tried ? ", and fit its other units no better" : ", which has no scale to convert them by";
+    if (!both_were_tried && header_has_scaling(header))
+        why = ", whose scale --no-scaled has turned off";
+    error_set(
+        error, STATUS_FILE,
+        "%s: its values are about %.3g times %s than those of %s%s; convert the target to the cube's units",
+        name, fmax(likeness.ratio, 1 / likeness.ratio), likeness.ratio > 1 ? "larger" : "smaller",
+        header->origin, why);
+}
+
+const double *target_in_units_of(const Estimator *estimator, const Sums *sums, const double *target,
+                                 Arena *arena, Error *error)
+{
+    const SumsHeader *header = &sums->header;
+    const bool kept_stored =
+        !estimator->scaled && (estimator->settings->scaled == TOGGLE_OFF || header->unscaled);
+    const bool may_be_scaled = header_has_scaling(header) && !kept_stored;
+    const bool is_scaled = may_be_scaled && fits(compare(estimator, sums, target, true));
+    if (!is_scaled && !fits(compare(estimator, sums, target, false))) {
+        refuse(estimator, compare(estimator, sums, target, may_be_scaled && estimator->scaled), may_be_scaled,
+               error);
+        return NULL;
+    }
+    double *converted = arena_copy(arena, target, header->bands, sizeof *target, error);
+    for (int64_t band = 0;
+         converted && may_be_scaled && is_scaled != estimator->scaled && band < header->bands; band++) {
+        const BandScaling scaling = scaling_of_band(header, band);
+        if (estimator->scaled)
+            converted[band] = (target[band] * scaling.gain + scaling.offset) / scaling.factor;
+        else
+            converted[band] = (target[band] * scaling.factor - scaling.offset) / scaling.gain;
+    }
+    return converted;
 }

@@ -1,4 +1,4 @@
-// Reads the target of a detector, and notices one that is unlikely to be what the user meant.
+// Reads the target of a detector, and finds the units that it is in.
 #pragma once
 
 #include "engine/estimate.h"
@@ -8,9 +8,11 @@
 // unless it is a pipe, which can be read only once.
 bool target_prepare(const char *name, Input *input, Error *error);
 
-// The target in the bands of `sums`, whose live bands it must cover. `input` may be NULL.
-const double *target_read(const Log *log, const char *name, const Input *input, const Sums *sums,
-                          Arena *arena, Error *error);
+// The target in the bands of `sums`, whose bands it must cover where a model uses them. `input` may be NULL.
+const double *target_read(const Settings *settings, const Input *input, const Sums *sums, Arena *arena,
+                          Error *error);
 
-// Compares the target, which is in the bands of the sums, with the first group that has a covariance.
-void warn_about_target(const Log *log, const Estimator *estimator, const Sums *sums, const double *target);
+// A copy of the target, which is in the bands of the sums, in the units of the estimator's results. Its size
+// shows whether it is of scaled or of stored values. One that fits neither is refused.
+const double *target_in_units_of(const Estimator *estimator, const Sums *sums, const double *target,
+                                 Arena *arena, Error *error);

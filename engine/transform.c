@@ -17,6 +17,7 @@ typedef struct {
     Reserve reserve;
     ModelRecipe recipe;
     NoiseSource noise_source;
+    bool noise_is_scaled;
     Results results;
     Scores scores;
     Columns columns;
@@ -46,7 +47,12 @@ static bool open_stored(Transform *transform, Error *error)
         !stored_open_for(&transform->noise_stats, context, settings->noise_stats, use, input, error))
         return false;
     SumsHeader *signal = &transform->stats.sums.header, *noise = &transform->noise_stats.sums.header;
-    signal->scaled = noise->scaled = settings->scaled || signal->scaled || noise->scaled;
+    if (!settings->stats && !settings->noise_stats)
+        return true;
+    // The signal and the noise must be in the same units.
+    signal->scaled = noise->scaled =
+        header_applies_scale(settings->stats ? signal : &input->header, settings->scaled) ||
+        header_applies_scale(noise, settings->scaled);
     return !input || !signal->scaled || input_use_scaling(input, error);
 }
 
@@ -56,12 +62,13 @@ bool transform_open(Transform *transform, Context *context, TransformRequest req
     Input *input = request.input;
     if (input)
         input->header.noise = NOISE_NONE; // the setting is for the noise of mnf alone
-    if (!open_stored(transform, error))
+    if ((input && !input_check_bad_band_list(input, error)) || !open_stored(transform, error))
         return false;
     if (input)
         input_announce(input, context);
     const bool has_units = request.kind == MODEL_PCA && context->settings->matrix == MATRIX_COVARIANCE;
-    if (has_units && !leading_header(transform)->scaled)
+    if (has_units && !request.others.count &&
+        !header_applies_scale(leading_header(transform), context->settings->scaled))
         note_stored_units(context, leading_header(transform));
     const char *target = context->settings->target;
     return !input || !target || target_prepare(target, input, error);
@@ -75,6 +82,7 @@ static bool take_noise(void *user, const Sums *sums, ProgressSpan span, Error *e
     run->recipe.noise = estimate_noise(settings, sums, &run->arena, error);
     run->noise_source = (NoiseSource){sums->header.noise, settings->noise_stats};
     run->results.noise_source = &run->noise_source;
+    run->noise_is_scaled = header_applies_scale(&sums->header, settings->scaled);
     return run->recipe.noise;
 }
 
@@ -113,7 +121,8 @@ static bool score_groups(TransformRun *run, const Sums *sums, ProgressSpan span,
     if (run->columns.threads)
         return project_strip(context, &run->columns, &input, sums, &transform->model, &run->scores, error);
     // Summing the cube has already looked for undeclared fill.
-    input.selection.probes_for_fill &= context->settings->stats != NULL;
+    if (!context->settings->stats)
+        input.selection.fill_search = (FillSearch){0};
     return project(context, &input, &transform->model, &run->scores, transform->held_bytes, span, error);
 }
 
@@ -124,18 +133,21 @@ static bool fit_and_score(void *user, const Sums *sums, ProgressSpan span, Error
     Context *context = transform->context;
     if (run->differences.held_groups && !take_noise(run, &run->differences, span, error))
         return false;
-    const char *target = context->settings->target;
-    if (target && !run->recipe.target) {
+    if (run->recipe.noise && sums->header.rescaled && !run->noise_is_scaled)
+        return FAIL(error, STATUS_FILE,
+                    "%s: is in stored units, but the cubes differ in scale; give --scaled",
+                    context->settings->noise_stats);
+    if (context->settings->target && !run->recipe.target) {
         run->recipe.target =
-            target_read(&context->log, target, transform->request.input, sums, &run->arena, error);
+            target_read(context->settings, transform->request.input, sums, &run->arena, error);
         if (!run->recipe.target)
             return false;
     }
     run->recipe.threads = memory_fitting_threads(context, &sums->header);
     if (!model_fit(context, &run->recipe, sums, span, &transform->model, error))
         return false;
-    run->results.warned_singular |= transform->model.warned_singular;
-    run->results.model = (ModelHeading){transform->model.name, run->recipe.noise, run->recipe.target,
+
+    run->results.model = (ModelHeading){transform->model.name, run->recipe.noise, transform->model.target,
                                         context->settings->window};
     if (!results_take(&run->results, sums, (ProgressSpan){span.start, 0}, error))
         return false;
@@ -190,6 +202,7 @@ static bool run_passes(TransformRun *run, Error *error)
                          .others = request->others,
                          .identify = run->results.sink->wants_sums || request->others.count,
                          .all_groups = run->keeps_model,
+                         .writes_matrices = run->results.sink->wants_estimates,
                          .span = request->span,
                          .consumer = {fit_and_score, run, run->reserve, run->scores.sink ? 0.6 : 0},
                          .columns = scores_strips ? &run->columns : NULL};
@@ -215,6 +228,8 @@ static Reserve reserve_for(const TransformRun *run, const ResultSink *result_sin
     const SumsHeader *stats = &transform->stats.sums.header;
     if (transform->context->settings->stats)
         load.rescales = run->keeps_model ? stats->scaled : !headers_share_scaling(load.header, stats);
+    else
+        load.rescales = run->keeps_model && (load.header->scaled || header_has_scaling(load.header));
     return memory_for_transform(transform->context, &load);
 }
 
@@ -231,6 +246,7 @@ static bool run_transform(TransformRun *run, ResultSink *result_sink, int64_t si
     const Input *input = transform->request.input;
     model_free(&transform->model);
     run->recipe.kind = transform->request.kind;
+    run->recipe.good = input ? input->selection.good : NULL;
     transform->output_bytes = memory_for_output(transform->context, input, sink_bytes);
     run->reserve = reserve_for(run, result_sink);
     if (!input && !memory_check_transform(transform->context, run->reserve, leading_header(transform), error))
@@ -271,7 +287,7 @@ static bool admit_cube(const Transform *transform, Input *input, Error *error)
     if (!input_follow(input, first, context->settings, error))
         return false;
     if (!context->settings->stats) {
-        input->selection.probes_for_fill = false; // summing it has done that
+        input->selection.fill_search = (FillSearch){0}; // summing it has done that
         return !headers_difference(first, &input->header) || file_changed(input->header.origin, error);
     }
     if (strcmp(input->header.origin, first->origin) != 0)

@@ -50,14 +50,15 @@ static void ask_for_distances(const Trim *trim, Pass *pass, Arena *arena, Error 
     pass->projections = model_projections_for(model, &request->selection.source->cube, arena, error);
 }
 
-bool trim_read(Trim *trim, PlanRequest request, ProgressSpan span, Error *error)
+bool trim_read(Trim *trim, Pass plain, ProgressSpan span, Error *error)
 {
+    PlanRequest request = plain.request;
     const Sums *sums = trim->sums;
     const Window window = window_of(sums, request.selection.bounds);
     const NearestPart part = nearest_part(&trim->nearest, trim->next_pixel, window);
     trim->next_pixel += window.lines * window.samples;
     request.noise = NOISE_NONE;
-    request.selection.probes_for_fill = false;
+    request.selection.fill_search = (FillSearch){0};
     request.selection.ranking = &part.ranking;
     request.selection.takes_nearest = trim->summing;
 
@@ -68,7 +69,8 @@ bool trim_read(Trim *trim, PlanRequest request, ProgressSpan span, Error *error)
                  .window = window,
                  .span = span,
                  .counts = &counts,
-                 .totals = trim->summing ? sums->moments : NULL};
+                 .totals = trim->summing ? sums->moments : NULL,
+                 .stored = plain.stored};
     if (!trim->summing)
         ask_for_distances(trim, &pass, &arena, error);
     bool ok = !error->status && counts_init(&counts, pass.request.task.bands, &arena, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/input.h"
+#include "engine/pass.h"
 
 typedef struct Trim Trim;
 
@@ -20,5 +21,5 @@ static inline bool trim_applies(const Settings *settings, const SumsHeader *head
 // Replaces the moments that `sums` holds, which are of all valid pixels, with those of the pixels kept.
 bool trim_sums(Context *context, Sums *sums, TrimmedCubes cubes, ProgressSpan span, Error *error);
 
-// `request` is the one that summed all the valid pixels of the cube, in the groups that are held.
-bool trim_read(Trim *trim, PlanRequest request, ProgressSpan span, Error *error);
+// `plain` is the pass that summed all the valid pixels of the cube, in the groups that are held.
+bool trim_read(Trim *trim, Pass plain, ProgressSpan span, Error *error);

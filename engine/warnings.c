@@ -1,7 +1,6 @@
 #include "engine/warnings.h"
 
 #include "core/coverage.h"
-#include "io/common/decimal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,6 +25,21 @@ void warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCou
     format_bands(header, counts->live, false, list, sizeof list);
     log_say(log, LEVEL_WARNING, "%s: dead band%s %s: no valid value, so %s", header->origin,
             header->bands - live > 1 ? "s" : "", list, outcome);
+}
+
+static void note_spoilt_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts)
+{
+    const int64_t count = counts_marked_bands(counts, BAND_SPOILT);
+    if (!count)
+        return;
+    bool spoilt[MAX_BANDS];
+    for (int64_t band = 0; band < header->bands; band++)
+        spoilt[band] = counts->marks[band] & BAND_SPOILT;
+    char list[400];
+    format_bands(header, spoilt, true, list, sizeof list);
+    log_say(log, LEVEL_NOTICE,
+            "%s: bad band%s %s: invalid where the good bands are valid, so NaN in the result", header->origin,
+            count > 1 ? "s" : "", list);
 }
 
 void warn_of_costly_bands(const Context *context, const SumsHeader *header, const PixelCounts *counts,
@@ -57,49 +71,6 @@ void warn_of_costly_bands(const Context *context, const SumsHeader *header, cons
                 header->origin, 100.0 * (double)lost / (double)seen, validity_advice(context->settings));
 }
 
-static void warn_of_corner(const Log *log, const char *path, const PixelCounts *counts)
-{
-    const RepeatedSpectrum *worst = NULL;
-    for (const RepeatedSpectrum *repeat = counts->repeats; repeat < counts->repeats + REPEATED_SPECTRA;
-         repeat++)
-        if (repeat->in_corner && (!worst || repeat->pixels > worst->pixels))
-            worst = repeat;
-    // In a tiny cube, one pair of like pixels would be over 1%.
-    if (!worst || worst->pixels < 4 || 100 * worst->pixels <= counts->seen)
-        return;
-    const double share = 100.0 * (double)worst->pixels / (double)counts->seen;
-    char value[DECIMAL_BYTES + 1] = "";
-    value[decimal_format(worst->min, value)] = '\0';
-    if (worst->min == worst->max)
-        log_say(
-            log, LEVEL_WARNING,
-            "%s: a corner and about %.1f%% of the pixels are %s in every band; give --nodata %s%s if that is "
-            "fill, or --nodata none if not",
-            path, share, value, value, worst->min == 0 ? " --nodata-bands all" : "");
-    else
-        log_say(
-            log, LEVEL_WARNING,
-            "%s: a corner and about %.1f%% of the pixels hold one spectrum, with values from %g to %g; leave "
-            "it out with --valid-min, --valid-max or --mask if it is fill, or give --nodata none if not",
-            path, share, worst->min, worst->max);
-}
-
-void warn_of_fill(const Log *log, const char *path, const PixelCounts *counts)
-{
-    // One value in 2000 is thirty times what chance gives in full-range int16.
-    if (counts->suspects <= 2 || 2000 * counts->suspects <= counts->probes) {
-        warn_of_corner(log, path, counts);
-        return;
-    }
-    char value[DECIMAL_BYTES + 1] = "";
-    value[decimal_format(counts->suspect, value)] = '\0';
-    log_say(log, LEVEL_WARNING,
-            "%s: %.3g%% of the sampled values are %s, %s; give --nodata %s if that is fill%s", path,
-            100.0 * (double)counts->suspects / (double)counts->probes, value,
-            counts->near_miss ? "which the ignore value narrowly misses" : "but no ignore value is declared",
-            value, counts->near_miss ? "" : ", or --nodata none if not");
-}
-
 void thin_groups_add(ThinGroups *thin, int64_t id)
 {
     if (thin->count < MOST_NAMED_GROUPS)
@@ -128,8 +99,7 @@ void warn_about(const Context *context, const Sums *sums, const PixelCounts *cou
     const Log *log = &context->log;
     warn_of_dead_bands(log, header, counts, "NaN in the result");
     warn_of_costly_bands(context, header, counts, count + sums->trimmed);
-    for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++)
-        warn_of_fill(log, part->path, &part->counts);
+    note_spoilt_bands(log, header, counts);
     if (thin->count && header->grouping == GROUPING_NONE)
         log_say(log, LEVEL_WARNING,
                 "%s: %" PRId64 " pixels are no more than the %" PRId64

@@ -13,19 +13,18 @@ typedef struct {
 
 void thin_groups_add(ThinGroups *thin, int64_t id);
 
-// Says what is odd about a finished result: dead bands, bands that cost most pixels, likely fill, too few
-// pixels. `counts` is of all the parts, and `count` of the pixels used.
+// Says what is odd about a finished result: dead bands, bands that cost most pixels, too few pixels.
+// `counts` is of all the parts, and `count` of the pixels used.
 void warn_about(const Context *context, const Sums *sums, const PixelCounts *counts, int64_t count,
                 const ThinGroups *thin);
 // The same, for sums that hold all their groups.
 bool warn_about_sums(const Context *context, const Sums *sums, Error *error);
 
-// Some of those by themselves. `outcome` is what becomes of a dead band, and fill is for a single cube.
+// Some of those by themselves. `outcome` is what becomes of a dead band.
 void warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts,
                         const char *outcome);
 void warn_of_costly_bands(const Context *context, const SumsHeader *header, const PixelCounts *counts,
                           int64_t count);
-void warn_of_fill(const Log *log, const char *path, const PixelCounts *counts);
 
 // What can have made values invalid under these settings, to follow "check".
 const char *validity_advice(const Settings *settings);

@@ -1,7 +1,7 @@
 /* libhsicov: the band covariance of hyperspectral pixels, from files or from memory.
  *
  * A handle holds options and the sums of all the pixels given to it. One thread at a time may use a handle;
- * separate handles are independent. The library never prints or exits.
+ * separate handles are independent. The library itself never prints or exits, though HDF5 may print.
  *
  * A function that returns int gives HSICOV_OK or an error number, and hsicov_message then says more. A call
  * that fails leaves the sums as they were. The names and numbers here will not change. */
@@ -70,7 +70,7 @@ typedef struct hsicov_cube {
     hsicov_array pixels;
     hsicov_array masked;              /* a byte for each value, non-zero where that is not data */
     const double *wavelengths, *fwhm; /* for each band, in nm */
-    const double *gains, *offsets;    /* for each band; the option `scaled` applies them */
+    const double *gains, *offsets;    /* for each band; applied if they differ, or by the option `scaled` */
 
     /* With or without one. Each array has one band, and may be left out. */
     hsicov_array mask;   /* only the pixels that are non-zero here are used */
@@ -132,7 +132,7 @@ int hsicov_shape(hsicov *handle, int64_t *bands, int64_t *groups);
  * have room for `size`. */
 int hsicov_bands(hsicov *handle, int64_t *numbers, double *wavelengths, size_t size);
 int hsicov_grouped_by(hsicov *handle, enum hsicov_grouping *grouping);
-/* Sends the message callback the warnings that hsicov_save gives: dead bands, likely fill, too few pixels. */
+/* Sends the message callback the warnings that hsicov_save gives: dead and costly bands, too few pixels. */
 int hsicov_review(hsicov *handle);
 
 /* `group` counts from 0. Its id is its label, or its first column. */

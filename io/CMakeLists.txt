@@ -12,7 +12,7 @@ add_library(hsicov_read_objects OBJECT
 target_link_libraries(hsicov_read_objects PUBLIC hsicov_core)
 
 add_library(hsicov_io STATIC
-  layer_name.c overwrite.c raster_files.c result_files.c source.c
+  foreign.c layer_name.c overwrite.c raster_files.c result_files.c source.c
   common/decimal.c common/format.c common/gdal_module.c common/staged.c common/strip_file.c common/text.c
   common/transposed.c common/watch.c
   envi/alpha.c envi/envi.c envi/gzip.c envi/header.c envi/header_keys.c envi/pairing.c envi/sidecars.c

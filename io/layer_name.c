@@ -71,7 +71,7 @@ bool layer_name_open_raster(const LayerName *name, const Cube *like, bool mask, 
         return FAIL(error, STATUS_OPTIONS, "%s: nothing follows the #; name an array or bands", name->whole);
     // A band that is named stands for its stored values.
     const SourceHints hints = {
-        .variable = name->part, .layer = true, .mask = mask && !name->bands, .like = like};
+        .variable = name->part, .layer = true, .as_drawn = !name->bands, .mask = mask, .like = like};
     chosen->source = source_open(name->file, &hints, error);
     if (!chosen->source)
         return false;

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct {
     const char *path, *owner;
@@ -67,6 +68,14 @@ bool overwrite_claim(OverwriteCheck *check, const char *path, const char *owner,
         return true;
     if (!claim_file(check, arena_format(&check->arena, error, "%s", path), owner, error))
         return false;
+    // The sidecars that will be removed must not be inputs either.
+    for (const char *const *suffix = format_sidecars(format_of(path)); *suffix; suffix++) {
+        char sidecar[PATH_MAX + 16];
+        snprintf(sidecar, sizeof sidecar, "%s%s", path, *suffix);
+        if (access(sidecar, F_OK) == 0 &&
+            !claim_file(check, arena_format(&check->arena, error, "%s", sidecar), owner, error))
+            return false;
+    }
     return format_of(path) != FORMAT_ENVI ||
            claim_file(check, arena_format(&check->arena, error, "%s.hdr", path), owner, error);
 }

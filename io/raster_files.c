@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "io/common/format.h"
+#include "io/foreign.h"
 #include "io/map/grid.h"
 #include "io/source.h"
 
@@ -41,11 +42,6 @@ static int gathering_threads(const Settings *settings)
 static void warn_of_lost_place(const RasterFiles *files, const Georeference *georeference, const char *path)
 {
     const Cube *cube = &files->source->cube;
-    const bool in_degrees = !georeference->wkt || strncmp(georeference->wkt, "GEOG", 4) == 0;
-    if (georeference->point_count && !in_degrees && format_of(path) == FORMAT_ENVI)
-        log_say(files->log, LEVEL_WARNING,
-                "%s: an ENVI header cannot hold the coordinate system of the control points; a .tif keeps it",
-                path);
     if (georeference_places(georeference))
         return;
     if (uses_table(files))
@@ -60,6 +56,17 @@ static void warn_of_lost_place(const RasterFiles *files, const Georeference *geo
             files->log, LEVEL_WARNING,
             "%s: has no georeferencing, as %s is not on a map grid; --glt takes a table that puts it on one",
             path, cube->path);
+}
+
+// A reader takes the control points of an ENVI header for latitudes and longitudes.
+static bool check_control_points(const Georeference *georeference, const char *path, Error *error)
+{
+    const bool in_degrees = !georeference->wkt || strncmp(georeference->wkt, "GEOG", 4) == 0;
+    if (!georeference->point_count || in_degrees || format_of(path) != FORMAT_ENVI)
+        return true;
+    return FAIL(error, STATUS_OPTIONS,
+                "%s: an ENVI header cannot hold the coordinate system of the control points; write a .tif",
+                path);
 }
 
 static bool locate(RasterFiles *files, RasterLayout *layout, Error *error)
@@ -94,6 +101,8 @@ static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
     if (uses_table(files) && !open_unmapped(files, layout, error))
         return false;
     for (int64_t i = 0; i < files->paths.count; i++) {
+        if (!check_control_points(&located.georeference, files->paths.items[i], error))
+            return false;
         files->rasters[i] = raster_open(files->paths.items[i], &located, error);
         if (!files->rasters[i])
             return false;
@@ -147,9 +156,9 @@ static bool finish(Sink *sink, Error *error)
     if (!watch_conclude(files->table_watch, error) || !gathered)
         return false;
     for (int64_t i = 0; i < files->paths.count; i++)
-        if (!raster_finish(files->rasters[i], files->sync, error))
+        if (!raster_finish(files->rasters[i], files->writing.sync, error))
             return false;
-    return pictures_finish(&files->pictures, files->sync, error);
+    return pictures_finish(&files->pictures, files->writing.sync, error);
 }
 
 RasterFiles raster_files(Paths paths, const Source *source, const Settings *settings, const Log *log)
@@ -185,18 +194,18 @@ static bool watch_table(RasterFiles *files, Error *error)
 }
 
 // AVIRIS ships its orthorectified cubes with the table that made them.
-static void warn_if_on_the_map(RasterFiles *files)
+static bool check_not_on_the_map(RasterFiles *files, Error *error)
 {
     const MapGrid *map = &files->glt.grid;
     const Cube *cube = &files->source->cube;
     MapGrid own;
-    if (cube->lines != map->lines || cube->samples != map->samples)
-        return;
-    if (source_map_grid(files->source, &own, &files->arena, &(Error){0}) &&
-        georeferences_equal(&own.georeference, &map->georeference))
-        log_say(files->log, LEVEL_WARNING,
-                "%s: is on the grid of %s already; if it is orthorectified, leave the look-up table out",
-                cube->path, map->path);
+    if (cube->lines != map->lines || cube->samples != map->samples ||
+        !source_map_grid(files->source, &own, &files->arena, &(Error){0}))
+        return true;
+    return !georeferences_equal(&own.georeference, &map->georeference) ||
+           FAIL(error, STATUS_FILE,
+                "%s: is on the grid of %s already, so it is orthorectified; leave out --%s", cube->path,
+                map->path, files->settings->ortho ? "ortho" : "glt");
 }
 
 bool raster_files_wanted(const RasterFiles *files)
@@ -207,6 +216,11 @@ bool raster_files_wanted(const RasterFiles *files)
 bool raster_files_open(RasterFiles *files, Error *error)
 {
     const PictureRequest *pictures = &files->pictures.request;
+    for (int64_t i = 0; i < files->paths.count; i++)
+        if (!foreign_check(files->paths.items[i], files->writing, error))
+            return false;
+    if (!foreign_check(pictures->preview, files->writing, error))
+        return false;
     if (!files->paths.count && pictures->shown == SHOWN_COMPONENTS)
         files->sink.most_bands = THUMBNAIL_BANDS;
     if (!uses_table(files)) {
@@ -216,9 +230,8 @@ bool raster_files_open(RasterFiles *files, Error *error)
     if (!raster_files_wanted(files))
         return FAIL(error, STATUS_OPTIONS, "--%s is of no use, as no raster is written; add -o FILE.tif",
                     files->settings->ortho ? "ortho" : "glt");
-    if (!open_table(files, error) || !watch_table(files, error))
+    if (!open_table(files, error) || !watch_table(files, error) || !check_not_on_the_map(files, error))
         return false;
-    warn_if_on_the_map(files);
     // The table is read once the cube's readers are closed, and takes their place.
     const int64_t bytes = ortho_bytes(&files->glt, gathering_threads(files->settings));
     files->sink.bytes = max64(0, bytes - files->source->cube.reader_bytes);

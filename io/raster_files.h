@@ -14,7 +14,7 @@ typedef struct {
     const Source *source;
     const Settings *settings;
     const Log *log;
-    bool sync;         // the files are to outlast a power cut
+    Writing writing;
     Pictures pictures; // set its request before raster_files_open
     Arena arena;
     Glt glt;

@@ -1,5 +1,7 @@
 #include "io/result_files.h"
 
+#include "io/foreign.h"
+
 bool result_files_check_formats(Paths paths, Error *error)
 {
     for (int64_t i = 0; i < paths.count; i++) {
@@ -13,12 +15,12 @@ bool result_files_check_formats(Paths paths, Error *error)
     return true;
 }
 
-static bool begin(ResultSink *sink, const SumsHeader *header, const Heading *heading, Error *error)
+static bool begin(ResultSink *sink, const Sums *sums, const Heading *heading, Error *error)
 {
     const ResultFiles *all = (const ResultFiles *)sink;
     for (ResultFile *file = all->files; file < all->files + all->paths.count; file++)
         if (!file->output)
-            sums_write_header(&file->sums, header);
+            sums_write_header(&file->sums, sums);
         else if (!output_begin(file->output, heading, error))
             return false;
     return true;
@@ -39,12 +41,12 @@ static bool add(ResultSink *sink, const Moments *moments, const Estimate *estima
 static bool finish(ResultSink *sink, const Sums *sums, const Facts *facts, Error *error)
 {
     const ResultFiles *all = (const ResultFiles *)sink;
-    const OutputEnding ending = {facts, sums, all->scores, all->sync};
+    const OutputEnding ending = {facts, sums, all->scores, all->writing.sync};
     for (ResultFile *file = all->files; file < all->files + all->paths.count; file++) {
         if (!file->output)
             sums_write_coverage(&file->sums, sums);
         const bool finished = file->output ? output_finish(file->output, ending, error)
-                                           : staged_finish(file->sums.staged, all->sync, error);
+                                           : staged_finish(file->sums.staged, all->writing.sync, error);
         if (!finished)
             return false;
     }
@@ -68,6 +70,8 @@ bool result_files_open(ResultFiles *files, const Printer *printer, Error *error)
     files->files = arena_alloc(&files->arena, files->paths.count, sizeof *files->files, error);
     for (int64_t i = 0; !error->status && i < files->paths.count; i++) {
         const char *path = files->paths.items[i];
+        if (!foreign_check(path, files->writing, error))
+            return false;
         if (format_of(path) == FORMAT_SUMS)
             files->files[i].sums.staged = staged_open(path, error);
         else
@@ -79,7 +83,7 @@ bool result_files_open(ResultFiles *files, const Printer *printer, Error *error)
 bool result_files_write_plume(const ResultFiles *files, const PlumeSummary *plume, const Facts *facts,
                               Error *error)
 {
-    const OutputEnding ending = {facts, NULL, files->scores, files->sync};
+    const OutputEnding ending = {facts, NULL, files->scores, files->writing.sync};
     for (const ResultFile *file = files->files; file < files->files + files->paths.count; file++)
         if (!output_write_plume(file->output, plume, ending, error))
             return false;

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     ResultSink sink;
     Paths paths;
-    bool sync;               // the files are to outlast a power cut
+    Writing writing;
     const Thumbnail *scores; // for a report to show, if it has bands by the end; or NULL
     Arena arena;
     ResultFile *files; // once they are open

@@ -155,7 +155,7 @@ const Sums *handle_sums_with_group(hsicov *handle, int64_t group, Error *error)
 
 bool handle_check_complete(const hsicov *handle, const Sums *sums, Error *error)
 {
-    if (handle->options.partial || coverage_check_complete(sums, error))
+    if (handle->options.settings.partial || coverage_check_complete(sums, error))
         return true;
     const size_t used = strlen(error->text);
     snprintf(error->text + used, sizeof error->text - used, "; add it, or set partial");

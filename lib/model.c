@@ -16,6 +16,7 @@ typedef struct {
     const Sums *sums, *noise;
     Settings settings;
     ModelRecipe recipe;
+    Input input; // open if the training names a cube
     Arena arena;
 } Fit;
 
@@ -47,15 +48,20 @@ static bool find_sums(Fit *fit, Error *error)
     if (header->grouping != GROUPING_NONE && fit->recipe.kind != MODEL_DETECTOR)
         return FAIL(error, STATUS_FILE, "%s: these sums are in groups, which only a detector takes",
                     header->origin);
-    fit->settings.scaled |= header->scaled;
+
     if (!training->noise)
         return true;
     fit->noise = handle_sums_with_group(training->noise, 0, error);
     if (!fit->noise)
         return false;
     const SumsHeader *noise = &fit->noise->header;
-    fit->settings.scaled |= noise->scaled;
-    const bool same_units = fit->settings.scaled || headers_share_scaling(header, noise);
+    const bool told_to_scale = fit->settings.scaled == TOGGLE_ON || header->scaled || noise->scaled;
+    if (header_applies_scale(header, fit->settings.scaled) ||
+        header_applies_scale(noise, fit->settings.scaled))
+        fit->settings.scaled = TOGGLE_ON;
+    const bool same_units = told_to_scale ||
+                            (fit->settings.scaled == TOGGLE_ON && headers_can_rescale(header, noise)) ||
+                            (headers_share_bands(header, noise) && headers_share_scaling(header, noise));
     if (!headers_share_bands(header, noise) || !same_units || noise->grouping != GROUPING_NONE)
         return FAIL(error, STATUS_FILE,
                     "%s: the noise differs from the pixels in its bands, scaling or groups", noise->origin);
@@ -74,6 +80,7 @@ static bool copy_target(Fit *fit, Error *error)
     double *target = arena_alloc(&fit->arena, header->bands, sizeof *target, error);
     if (!target || !sums_total_counts(fit->sums, &counts, &fit->arena, error))
         return false;
+    counts_keep_model_bands(&counts, header, &fit->settings, fit->recipe.good);
     for (int64_t band = 0; band < header->bands; band++) {
         if (!counts.live[band])
             continue;
@@ -86,20 +93,29 @@ static bool copy_target(Fit *fit, Error *error)
     return true;
 }
 
+static bool open_cube(Fit *fit, Error *error)
+{
+    if (!cube_open(fit->handle, fit->training->cube, &fit->input) ||
+        !input_check_bad_band_list(&fit->input, error))
+        return false;
+    const SumsHeader *header = &fit->sums->header;
+    if (fit->input.header.cube_bands != header->cube_bands)
+        return FAIL(error, STATUS_FILE, "%s: differs from %s in its bands%s", header->origin,
+                    fit->input.header.origin, headers_band_difference(header, &fit->input.header).text);
+    fit->recipe.good = fit->input.selection.good;
+    return true;
+}
+
 static bool read_target(Fit *fit, Error *error)
 {
-    const hsicov_cube *cube = fit->training->cube;
-    Input input = {0};
-    if (!cube || cube_open(fit->handle, cube, &input))
-        fit->recipe.target = target_read(&fit->handle->context.log, fit->settings.target,
-                                         cube ? &input : NULL, fit->sums, &fit->arena, error);
-    input_close(&input);
+    fit->recipe.target =
+        target_read(&fit->settings, fit->training->cube ? &fit->input : NULL, fit->sums, &fit->arena, error);
     return handle_blame_file(fit->handle, fit->recipe.target);
 }
 
 static bool fit_model(Fit *fit, hsicov_model *model, Error *error)
 {
-    if (!choose_kind(fit, error) || !find_sums(fit, error))
+    if (!choose_kind(fit, error) || !find_sums(fit, error) || (fit->training->cube && !open_cube(fit, error)))
         return false;
     if (fit->noise)
         fit->recipe.noise = estimate_noise(&fit->settings, fit->noise, &fit->arena, error);
@@ -117,7 +133,8 @@ static bool fit_model(Fit *fit, hsicov_model *model, Error *error)
     if (!join_header(&model->origin.sums, &fit->sums->header, error))
         return false;
     model->origin.sums.header.origin = "the model";
-    model->origin.sums.header.scaled = fit->settings.scaled;
+    model->origin.sums.header.scaled |= fit->settings.scaled == TOGGLE_ON;
+    model->origin.sums.header.unscaled |= fit->settings.scaled == TOGGLE_OFF;
     return true;
 }
 
@@ -133,6 +150,7 @@ int hsicov_fit(hsicov *handle, const hsicov_training *training, hsicov_model **m
         hsicov_model_free(*model);
         *model = NULL;
     }
+    input_close(&fit.input);
     arena_free(&fit.arena);
     return handle_status(handle);
 }
@@ -165,7 +183,7 @@ int hsicov_get_components(hsicov *handle, const hsicov_model *model, hsicov_comp
                                       .mean = fitted->mean,
                                       .eigenvalues = fitted->components.eigenvalues,
                                       .weights = fitted->components.weights,
-                                      .scaled = model->origin.sums.header.scaled};
+                                      .scaled = fitted->header.scaled};
     return HSICOV_OK;
 }
 

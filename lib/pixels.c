@@ -37,7 +37,7 @@ static bool sum_input(hsicov *handle, const Input *input, bool from_file, Sums *
 {
     Error *error = &handle->error;
     Options options = handle->options;
-    options.partial = false; // it is for the results, which may be read between scans
+    options.settings.partial = false; // it is for the results, which may be read between scans
     if (!from_file && options.settings.shard.count > 1)
         return FAIL(error, STATUS_OPTIONS,
                     "shard is for files; set it to 1/1 before adding pixels from memory");
@@ -69,6 +69,8 @@ static bool check_joinable(const Sums *files, const Sums *memory, Error *error)
 {
     if (!files->moments || !memory->moments)
         return true;
+    if (!join_check_trim(&files->header, &memory->header, error))
+        return false;
     const char *what = headers_difference(&files->header, &memory->header);
     const Coverage *part = coverage_last_with_pixels(files, files->part_count);
     for (int64_t band = 0; part && !what && band < part->counts.bands; band++)
@@ -190,7 +192,9 @@ int hsicov_load(hsicov *handle, const char *hcs_path)
     if (!handle_enter(handle, hcs_path))
         return handle_status(handle);
     Sums sums = {0};
-    if (handle_blame_file(handle, sums_load(hcs_path, &sums, &handle->error)))
+    const bool loaded = handle_blame_file(handle, sums_load(hcs_path, &sums, &handle->error));
+    sums.header.unscaled |= handle->options.settings.scaled == TOGGLE_OFF;
+    if (loaded)
         add_files(handle, &sums);
     return finish_adding(handle, &sums);
 }
@@ -250,6 +254,7 @@ static bool copy_group(const Sums *all, int64_t group, Sums *sums, Error *error)
         !counts_init(&part.counts, header.bands, &sums->arena, error))
         return false;
     part.counts.live = total.live;
+    part.counts.marks = total.marks;
     part.counts.chosen = part.counts.seen = moments_count(&all->moments[group]);
     if (!join_header(sums, &header, error) || !sums_add_coverage(sums, &part, 1, error) ||
         !sums_hold(sums, 1, error))

@@ -1,6 +1,5 @@
 // The library's calls that give results.
 #include "engine/covariance.h"
-#include "engine/singular.h"
 #include "engine/warnings.h"
 #include "io/overwrite.h"
 #include "io/result_files.h"
@@ -110,11 +109,7 @@ static int copy_estimate(hsicov *handle, int64_t group, bool matrix, double *val
     if (estimator_init_in(&estimator, &settings, sums, in_place ? values : NULL, &arena, error) &&
         estimator_run(&estimator, sums, group, &estimate, error) == OUTCOME_DONE && !in_place)
         memcpy(values, matrix ? estimate.matrix : estimate.mean, count * sizeof *values);
-    RoundedRank rank;
-    const bool inverted = !error->status && settings.matrix == MATRIX_INVERSE;
-    if (inverted && singular_rank(&estimator, estimator.covariance, &rank, error))
-        singular_warn(&handle->context.log, &estimator, sums->header.ids[group], "covariance", rank,
-                      &(bool){false});
+
     arena_free(&arena);
     return handle_status(handle);
 }
@@ -161,7 +156,7 @@ int hsicov_save(hsicov *handle, const char *path)
     const Sums *sums = sums_with_group(handle, 0, path);
     if (sums) {
         ResultFiles files = result_files((Paths){&path, 1});
-        files.sync = handle->options.sync;
+        files.writing = handle->options.writing;
         save(handle, sums, &files, &handle->error);
         result_files_close(&files);
     }

@@ -1,4 +1,4 @@
 add_library(hsicov_stream STATIC
-  corners.c invalid.c labels.c layer.c layers.c loader.c plan.c screen.c stream.c strip.c strip_plan.c stripes.c
+  fill_probe.c invalid.c labels.c layer.c layers.c loader.c plan.c screen.c stream.c strip.c strip_plan.c stripes.c
   validity.c)
 target_link_libraries(hsicov_stream PUBLIC hsicov_core)

@@ -263,6 +263,47 @@ static void count_marks(const Validity *rule, const Slab *slab, MarkCounts count
             count_row_part(rule, *slab, first + done, min64(ROW_MARKS, row - done), counts);
 }
 
+VECTORISED static void discount_spectra(const Validity *rule, Slab slab, const uint8_t *chosen,
+                                        const uint8_t *weights, uint16_t *counts)
+{
+    uint8_t marks[MAX_BANDS];
+    for (int64_t pixel = 0; pixel < slab.lines * slab.samples; pixel++) {
+        if (!weights[pixel])
+            continue;
+        mark_values(rule, (Stretch){slab.values, pixel * slab.bands, slab.bands, 0, slab.bands}, marks);
+        uint16_t invalid = 0;
+        for (int64_t band = 0; band < slab.bands; band++)
+            invalid = (uint16_t)(invalid + (marks[band] & chosen[band] & MARK_INVALID));
+        counts[pixel] = (uint16_t)(counts[pixel] - invalid);
+    }
+}
+
+VECTORISED static void discount_row_part(const Validity *rule, Stretch part, const uint8_t *restrict weights,
+                                         uint16_t *restrict counts)
+{
+    uint8_t marks[ROW_MARKS];
+    mark_values(rule, part, marks);
+    for (int64_t i = 0; i < part.count; i++)
+        counts[i] = (uint16_t)(counts[i] - (marks[i] & weights[i] & MARK_INVALID));
+}
+
+void validity_discount(const Validity *validity, const Slab *slab, const bool *chosen, const uint8_t *weights,
+                       uint16_t *counts)
+{
+    if (slab->interleave == INTERLEAVE_BIP) {
+        discount_spectra(validity, *slab, (const uint8_t *)chosen, weights, counts);
+        return;
+    }
+    const int64_t row = row_pixels(slab);
+    for (int64_t first = 0; first < slab->lines * slab->samples; first += row)
+        for (int64_t band = 0; band < slab->bands; band++)
+            for (int64_t done = 0; chosen[band] && done < row; done += ROW_MARKS) {
+                const Stretch part = {slab->values, first * slab->bands + band * row + done,
+                                      min64(ROW_MARKS, row - done), band, 1};
+                discount_row_part(validity, part, weights + first + done, counts + first + done);
+            }
+}
+
 bool validity_rejects(const Validity *validity, const void *values, int64_t index, int64_t band)
 {
     uint8_t mark = 0;

@@ -19,3 +19,7 @@ void validity_by_pixel(const Validity *validity, const Slab *slab, uint16_t *cou
 // Adds, for each band, the number of pixels with weight 1 that are invalid in it. None of those pixels is
 // invalid in every band.
 void validity_by_band(const Validity *validity, const Slab *slab, const uint8_t *weights, int64_t *counts);
+
+// For each pixel with weight 1, takes off its count the invalid values that it has in the `chosen` bands.
+void validity_discount(const Validity *validity, const Slab *slab, const bool *chosen, const uint8_t *weights,
+                       uint16_t *counts);

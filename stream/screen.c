@@ -1,22 +1,34 @@
 #include "stream/screen.h"
 
 #include "core/samples.h"
-#include "stream/corners.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROBES_PER_BLOCK = 512, FEW_PROBES = 32, FIRST_PROBES = 2048, USUAL_FILL = -9999 };
 // Where a block has fewer than one in so many of the groups, sorting those is quicker than looking at all.
 enum { SPARSE_GROUPS = 64 };
-
-#define NEAR_MISS 1e-3 // of the ignore value: enough for -3.4e38 to reach the lowest float32
 
 int64_t screen_bytes(int64_t block_pixels, int64_t bands, int64_t groups)
 {
     return block_pixels * (int64_t)(sizeof(int32_t) + sizeof(uint16_t) + sizeof(uint8_t)) +
-           bands * (int64_t)(sizeof(int64_t) + sizeof(bool)) + groups * (int64_t)sizeof(uint32_t) +
+           bands * 2 * COUNTS_BYTES_PER_BAND + groups * (int64_t)sizeof(uint32_t) +
            min64(groups, block_pixels) * (int64_t)(sizeof(Run) + sizeof(int32_t));
+}
+
+// Where all the bands are bad, there is no good one whose pixels they could cost.
+static void find_bad_bands(Screen *screen, const Selection *selection, int64_t bands, Arena *arena,
+                           Error *error)
+{
+    int64_t good = 0;
+    for (int64_t band = 0; selection->good && band < bands; band++)
+        good += selection->good[selection->bands[band]];
+    if (good == 0 || good == bands)
+        return;
+    screen->bad = arena_alloc(arena, bands, sizeof *screen->bad, error);
+    screen->patchy = arena_alloc(arena, bands, sizeof *screen->patchy, error);
+    screen->tally = arena_alloc(arena, bands, sizeof *screen->tally, error);
+    for (int64_t band = 0; screen->bad && band < bands; band++)
+        screen->bad[band] = !selection->good[selection->bands[band]];
 }
 
 bool screen_init(Screen *screen, const Selection *selection, const Task *task, int64_t block_pixels,
@@ -27,8 +39,7 @@ bool screen_init(Screen *screen, const Selection *selection, const Task *task, i
                   most_runs = min64(groups, block_pixels);
     *screen = (Screen){.validity = selection->validity,
                        .lists_halo = local,
-                       .probes_for_fill = selection->probes_for_fill,
-                       .bounds = selection->bounds,
+                       .probe = {.search = selection->fill_search, .bounds = selection->bounds},
                        .group_count = groups,
                        .groups = arena_alloc(arena, block_pixels, sizeof *screen->groups, error),
                        .invalid = arena_alloc(arena, block_pixels, sizeof *screen->invalid, error),
@@ -37,6 +48,8 @@ bool screen_init(Screen *screen, const Selection *selection, const Task *task, i
                        .present = arena_alloc(arena, most_runs, sizeof *screen->present, error),
                        .runs = arena_alloc(arena, most_runs, sizeof *screen->runs, error)};
     screen->validity.bands = selection->bands;
+    if (!task_has_scores(task))
+        find_bad_bands(screen, selection, task->bands, arena, error);
     if (task->kind == TASK_SUM_DIFFERENCES) {
         screen->line_step = task->halo.below;
         screen->sample_step = task->halo.right - task->halo.left;
@@ -66,6 +79,47 @@ VECTORISED static int64_t find_live_bands(Screen *screen, const Slab *slab)
     for (int64_t band = 0; band < bands; band++)
         counts->live[band] = counts->invalid[band] < seen;
     return bands - counts_live_bands(counts);
+}
+
+// Leaves a pixel's count of invalid values without those in patchy bands, and returns whether there are any.
+// A bad band that is invalid in the whole block costs no pixel anyway, as it is dead there.
+static bool discount_patchy_bands(const Screen *screen, const Slab *slab)
+{
+    const PixelCounts *counts = &screen->counts;
+    bool any = false;
+    for (int64_t band = 0; band < slab->bands; band++) {
+        screen->patchy[band] = screen->bad[band] && counts->live[band] && counts->invalid[band];
+        any |= screen->patchy[band];
+    }
+    if (any)
+        validity_discount(&screen->validity, slab, screen->patchy, screen->partial, screen->invalid);
+    return any;
+}
+
+// Counts, for each band, the invalid values in the pixels that are valid in every live good band.
+static void tally_valid_pixels(const Screen *screen, const Slab *slab, int64_t dead_bands)
+{
+    for (int64_t i = 0; i < slab->lines * slab->samples; i++)
+        screen->partial[i] = screen->groups[i] != NOT_CHOSEN && screen->invalid[i] == dead_bands;
+    memset(screen->tally, 0, (size_t)slab->bands * sizeof *screen->tally);
+    validity_by_band(&screen->validity, slab, screen->partial, screen->tally);
+}
+
+// Gives the bad bands their marks, and makes them live just if a good band is.
+static void mark_bad_bands(const Screen *screen)
+{
+    const PixelCounts *counts = &screen->counts;
+    bool any_good = false;
+    for (int64_t band = 0; band < counts->bands; band++)
+        any_good |= counts->live[band] && !screen->bad[band];
+    for (int64_t band = 0; band < counts->bands; band++) {
+        if (!screen->bad[band])
+            continue;
+        const bool spoilt = !counts->live[band] || (screen->patchy[band] && screen->tally[band]);
+        counts->marks[band] = any_good && spoilt ? BAND_BAD | BAND_SPOILT : BAND_BAD;
+        counts->live[band] = any_good;
+        counts->invalid[band] = 0;
+    }
 }
 
 // A halo helps to decide which bands are live, but its pixels are counted by the block that owns them.
@@ -170,29 +224,6 @@ static void list_by_group(const Screen *screen, Window area, int64_t width, uint
         places[screen->present[i]] = 0;
 }
 
-// A sample is enough to tell that a value is common.
-static void probe_for_fill(Screen *screen, const Block *block, int64_t bands)
-{
-    const Validity *validity = &screen->validity;
-    const bool declared = !isnan(validity->declared);
-    const double fill = declared ? validity->declared : USUAL_FILL,
-                 reach = declared ? NEAR_MISS * fabs(fill) : 0;
-    // A declared ignore value is usually right, so after the first blocks a few probes in each are enough.
-    const int64_t most = declared && screen->probed >= FIRST_PROBES ? FEW_PROBES : PROBES_PER_BLOCK;
-    const int64_t values = block->pixel_count * bands, probes = min64(values, most);
-    for (int64_t i = 0; i < probes; i++) {
-        const int64_t at = probes == values ? i : (i + block->window.line) * 2654435761 % values;
-        const int64_t index = block->pixels[at / bands] + at % bands * block->strides.band;
-        const double value = sample_minus(block->values, validity->type, index, 0);
-        // A dead band holds the ignore value itself.
-        if (fabs(value - fill) <= reach && !validity_rejects(validity, block->values, index, at % bands))
-            counts_vote(&screen->counts, value, 1);
-    }
-    screen->counts.near_miss = declared;
-    screen->counts.probes = probes;
-    screen->probed += probes;
-}
-
 void screen_lines(const Screen *screen, const Slab *lines, int64_t first)
 {
     validity_by_pixel(&screen->validity, lines, screen->invalid + first);
@@ -216,15 +247,23 @@ void screen_block(Screen *screen, const Slab *slab, Window read, uint32_t *pixel
     const Strides strides = dense_strides(slab->interleave, read, slab->bands);
     counts_clear(&screen->counts);
 
-    const int64_t dead_bands = find_live_bands(screen, slab);
+    int64_t dead_bands = find_live_bands(screen, slab);
+    const bool patchy = screen->bad && discount_patchy_bands(screen, slab);
     if (read.lines > owned.lines || read.samples > owned.samples)
         uncount_halo(screen, slab, read, owned);
+    if (patchy)
+        tally_valid_pixels(screen, slab, dead_bands);
+    if (screen->bad)
+        mark_bad_bands(screen);
+    const int64_t live_bands = counts_live_bands(&screen->counts);
+    if (!live_bands)
+        dead_bands = slab->bands;
     *block = (Block){.values = slab->values,
                      .pixels = pixels,
                      .runs = screen->runs,
                      .strides = strides,
                      .neighbour = screen->line_step * strides.line + screen->sample_step * strides.sample,
-                     .live_bands = slab->bands - dead_bands,
+                     .live_bands = live_bands,
                      .window = owned,
                      .read = read};
 
@@ -243,10 +282,6 @@ void screen_block(Screen *screen, const Slab *slab, Window read, uint32_t *pixel
         list_one_group(screen, area, read.samples, pixels, block);
     else
         list_by_group(screen, area, read.samples, pixels, block);
-    if (!screen->probes_for_fill)
-        return;
-    probe_for_fill(screen, block, slab->bands);
-    if (!block->neighbour && !screen->lists_halo && read.sample == owned.sample)
-        corners_probe(block, screen->validity.type, screen->groups, read.samples, screen->bounds,
-                      &screen->counts);
+    fill_probe_block(&screen->probe, &(ProbedBlock){block, slab, &screen->validity, screen->groups,
+                                                    screen->partial, &screen->counts});
 }

@@ -4,6 +4,7 @@
 
 #include "core/backend.h"
 #include "core/counts.h"
+#include "stream/fill_probe.h"
 #include "stream/invalid.h"
 #include "stream/selection.h"
 
@@ -12,14 +13,16 @@ typedef struct {
     Validity validity;
     int64_t line_step, sample_step; // to the neighbour, for differences
     bool lists_halo;                // as well as the block's own pixels
-    bool probes_for_fill;
-    Window bounds;
+    FillProbe probe;
     int64_t group_count;
 
     int32_t *groups;    // the caller sets each pixel's group, or NOT_CHOSEN
     PixelCounts counts; // of the last block alone
 
-    int64_t probed; // values, in all blocks
+    // These three are for each band, and NULL unless some bands are bad. A bad band is patchy in a block if
+    // it is invalid in only some of the pixels.
+    bool *bad, *patchy;
+    int64_t *tally;
     uint16_t *invalid;
     uint8_t *partial;
     uint32_t *places; // for each group: where its next pixel is listed; all 0 between blocks

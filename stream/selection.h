@@ -5,13 +5,23 @@
 #include "stream/ranking.h"
 #include "stream/validity.h"
 
+// Where to look for fill that the validity does not cover. All zeros looks for none.
+typedef struct {
+    bool near_miss; // floats just beside the declared fill
+    bool spectra;   // pixels that are all one fill value, and spectra that fill a corner
+    bool has_likely;
+    double likely; // a value that is counted wherever it lies
+} FillSearch;
+
 typedef struct {
     const Source *source;
     const int64_t *bands; // as many as the task has
     Window bounds;
     Validity validity;
-    const Source *mask;   // the cube's own, as in Nodata
-    bool probes_for_fill; // there may be fill that the ignore value, if any, does not match
+    const Source *mask;     // the cube's own, as in Nodata
+    const bool *good;       // for each of the cube's bands, where the bad ones are to cost no pixel; or NULL
+    bool settles_bad_bands; // the search for live bands must also find those that are spoilt
+    FillSearch fill_search;
     Layers layers;
     const Ranking *ranking; // while trimming, or else NULL
     bool takes_nearest;     // the pass sums the pixels that the ranking has kept

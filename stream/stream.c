@@ -105,6 +105,14 @@ static void pass_turn(Stream *stream)
     pthread_mutex_unlock(&stream->lock);
 }
 
+// Whether bands that are all live can learn anything more from further pixels.
+static bool bands_are_settled(const Selection *selection, const PixelCounts *counts)
+{
+    if (!selection->settles_bad_bands || !selection->validity.possible)
+        return true;
+    return counts_marked_bands(counts, BAND_SPOILT) == counts_marked_bands(counts, BAND_BAD);
+}
+
 // Counts the block, and returns whether its pixels are valid in every band that is live so far.
 static bool count_block(Worker *worker, const Block *block, int64_t bytes)
 {
@@ -114,7 +122,8 @@ static bool count_block(Worker *worker, const Block *block, int64_t bytes)
     if (bytes)
         counts_merge(counts, &worker->screen.counts);
     const int64_t live_bands = counts_live_bands(counts);
-    if (stream->setup.finds_live_bands && live_bands == counts->bands)
+    if (stream->setup.finds_live_bands && live_bands == counts->bands &&
+        bands_are_settled(&stream->setup.selection, counts))
         stop_workers(stream);
     stream->bytes += bytes;
     stream->pixels_added += block->live_bands == live_bands ? block->pixel_count : 0;
@@ -257,7 +266,7 @@ static bool allocate(Worker *worker, Error *error)
     if (setup->noise.backend && !screen_init(&worker->noise_screen, selection, &setup->noise.task,
                                              setup->plan.block_pixels, &worker->arena, error))
         return false;
-    worker->noise_screen.probes_for_fill = false;
+    worker->noise_screen.probe.search = (FillSearch){0};
     worker->raster = arena_alloc(&worker->arena, setup->plan.block_pixels * task_outputs(&setup->task),
                                  sizeof(float), error);
     return worker->raster;

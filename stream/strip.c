@@ -180,14 +180,14 @@ Block strip_block(const Strip *strip, Window window, int64_t live_bands, uint32_
                    .window = window};
 }
 
-void strip_keep_bands(const Strip *strip, const Block *block, const bool *live)
+void strip_keep_bands(const Strip *strip, const Block *block, const bool *kept_bands)
 {
     const int64_t size = strip->value_bytes;
     char *values = strip->values + ((const char *)block->values - strip->values);
-    for (int64_t i = 0; block->live_bands < strip->bands && i < block->pixel_count; i++) {
+    for (int64_t i = 0; i < block->pixel_count; i++) {
         char *pixel = values + block->pixels[i] * size;
         for (int64_t band = 0, kept = 0; band < strip->bands; band++)
-            if (live[band])
+            if (kept_bands[band])
                 memmove(pixel + kept++ * size, pixel + band * size, (size_t)size);
     }
 }

@@ -27,6 +27,6 @@ void strip_move(Strip *strip, Window window);
 // The columns of `window` as a block of one run, which may be empty. `pixels` has room for all of them.
 Block strip_block(const Strip *strip, Window window, int64_t live_bands, uint32_t *pixels, Run *run);
 // In place: moves the `live` bands of the block's pixels to the front, for a task that has only those.
-void strip_keep_bands(const Strip *strip, const Block *block, const bool *live);
+void strip_keep_bands(const Strip *strip, const Block *block, const bool *kept_bands);
 // Puts block->scores in their places in `raster`, which is of the strip's window, in BSQ order.
 void strip_place_scores(const Strip *strip, const Block *block, int64_t outputs, float *raster);

@@ -214,3 +214,13 @@ bool is_tiff(const char *start)
     return memcmp(start, "II*\0", 4) == 0 || memcmp(start, "MM\0*", 4) == 0 ||
            memcmp(start, "II+\0", 4) == 0 || memcmp(start, "MM\0+", 4) == 0;
 }
+
+bool is_container(const char *start)
+{
+    static const char *const signatures[] = {"\x89HDF", "\x89PNG",      "CDF\1",   "CDF\2",
+                                             "EHFA",    "\x0E\3\x13\1", "\x93NUM", "MATL"};
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (memcmp(start, signatures[i], 4) == 0)
+            return true;
+    return is_tiff(start);
+}

@@ -33,7 +33,9 @@ bool file_is_web_zarr(const char *path);
 bool file_is_folder(const char *path);
 // Ends FILE#PART after the longest FILE that exists, or else at the first #. Returns PART, or NULL.
 char *file_cut_part(char *name);
-bool is_tiff(const char *start); // from a file's first four bytes
+// These go by a file's first four bytes. A container is of any format that describes its own pixels.
+bool is_tiff(const char *start);
+bool is_container(const char *start);
 
 // `path` outlives the result.
 Bytes *file_open(const char *path, Error *error);

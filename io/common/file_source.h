@@ -5,14 +5,16 @@
 #include "io/common/raw.h"
 
 typedef struct SourceHints {
-    const char *variable; // or NULL
-    int band_axis;        // from 1; 0 to take it from the dimensions' names
-    bool overlaps;        // windows will overlap, and so go back to earlier lines
-    bool layer;           // a mask or label raster: a two-dimensional array will do
-    bool mask;            // a layer of which only "0 or not" counts, so a palette may contradict it
-    bool through_gdal;    // GDAL reads the pixels, even where hsicov has a faster way
-    bool pixels_only;     // every band of a raster as it is stored, alpha too, with no metadata
-    const Cube *like;     // or NULL: a layer's cube, whose size can tell which axis holds the layer's bands
+    const char *variable;    // or NULL
+    int band_axis;           // from 1; 0 to take it from the dimensions' names
+    int64_t last_named_band; // from 1, or 0; one past the others says that an alpha band is data
+    bool overlaps;           // windows will overlap, and so go back to earlier lines
+    bool layer;              // a mask or label raster: a two-dimensional array will do
+    bool as_drawn; // a layer whose bands are not named, so that its stored values may not be what it shows
+    bool mask;     // a layer of which only "0 or not" counts, so a palette may contradict it
+    bool through_gdal; // GDAL reads the pixels, even where hsicov has a faster way
+    bool pixels_only;  // every band of a raster as it is stored, alpha too, with no metadata
+    const Cube *like;  // or NULL: a layer's cube, whose size can tell which axis holds the layer's bands
 } SourceHints;
 
 // A format fills in a blank one, which has only its cube's path and name, its arena, hints and open_member.

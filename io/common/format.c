@@ -23,3 +23,10 @@ Format format_of(const char *path)
             return known[i].format;
     return FORMAT_UNKNOWN;
 }
+
+const char *const *format_sidecars(Format format)
+{
+    static const char *const of_rasters[] = {".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".msk.ovr", NULL};
+    static const char *const none[] = {NULL};
+    return format == FORMAT_ENVI || format == FORMAT_TIFF || format == FORMAT_PNG ? of_rasters : none;
+}

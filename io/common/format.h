@@ -15,3 +15,6 @@ typedef enum {
 } Format;
 
 Format format_of(const char *path); // in any letter case
+
+// The endings of the files in which GDAL keeps more about a raster of this format. The list ends in NULL.
+const char *const *format_sidecars(Format format);

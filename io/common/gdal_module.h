@@ -10,7 +10,7 @@
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
 #define GDAL_CALLS_VERSION                                                                                   \
-    HSICOV_VERSION "-10" // rises when the table, or a structure that it passes, changes
+    HSICOV_VERSION "-11" // rises when the table, or a structure that it passes, changes
 
 enum { START_BYTES = 128 };
 
@@ -47,6 +47,8 @@ typedef struct {
     // Makes `name` a GeoTIFF with room for its pixels, each band in one unbroken run from band_starts[band].
     bool (*lay_out_tiff)(const char *name, const char *path, const struct RasterLayout *layout,
                          int64_t *band_starts, Error *error);
+    // Whether hsicov wrote this GeoTIFF.
+    bool (*tiff_is_own)(const char *path);
 } GdalCalls;
 
 // `path` is the file that needs GDAL, for the message.

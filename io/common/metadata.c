@@ -234,6 +234,7 @@ void take_missing_fill_and_scaling(Cube *cube, const Cube *from)
         cube->offsets = from->offsets;
         cube->scale_factor = from->scale_factor;
         cube->unusable.scaling = from->unusable.scaling;
+        cube->unusable.band_scales = from->unusable.band_scales;
     }
 }
 

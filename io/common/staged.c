@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "base/writer.h"
 #include "io/common/file.h"
+#include "io/common/format.h"
 #include "io/common/temporary.h"
 
 #include <errno.h>
@@ -222,13 +223,14 @@ static bool flush(Staged *staged, Error *error)
     return staged_check(staged, error);
 }
 
-bool staged_finish(Staged *staged, bool sync, Error *error)
+bool staged_finish(Staged *staged, Toggle sync, Error *error)
 {
     if (!flush(staged, error))
         return false;
-    if (sync && !system_sync_data(staged->writer.descriptor))
+    const bool waits = sync == TOGGLE_AUTO ? access(staged->target, F_OK) == 0 : sync == TOGGLE_ON;
+    if (waits && !system_sync_data(staged->writer.descriptor))
         return fail(staged, errno, error);
-    staged->synced |= sync;
+    staged->synced |= sync == TOGGLE_ON;
     return !staged->header || staged_finish(staged->header, sync, error);
 }
 
@@ -247,7 +249,7 @@ static bool sync_folder(const Staged *staged, Error *error)
 // linkat cannot replace a file, so the file is linked under a hidden name, to be renamed.
 static bool prepare(Staged *staged, Error *error)
 {
-    if (!staged_finish(staged, false, error) || !check_target(staged, error))
+    if (!staged_finish(staged, TOGGLE_OFF, error) || !check_target(staged, error))
         return false;
     // A file that was private stays so. Some file systems have no modes, and refuse.
     struct stat earlier;
@@ -270,9 +272,28 @@ static bool replace(Staged *staged, Error *error)
     return !staged->synced || sync_folder(staged, error);
 }
 
+// GDAL would show the earlier file's overviews, statistics and mask with the new pixels.
+static bool remove_sidecars(Staged *staged, const char *path, Error *error)
+{
+    for (const char *const *suffix = format_sidecars(format_of(staged->path)); *suffix; suffix++) {
+        const char *sidecar = arena_format(&staged->arena, error, "%s%s", path, *suffix);
+        if (!sidecar)
+            return false;
+        if (access(sidecar, F_OK) == 0 && unlink(sidecar) && errno != ENOENT)
+            return FAIL(
+                error, STATUS_FILE,
+                "%s: belongs to an earlier file, and cannot be removed (%s); remove it, or write elsewhere",
+                sidecar, strerror(errno));
+    }
+    return true;
+}
+
 bool staged_publish(Staged *staged, Error *error)
 {
     if (!prepare(staged, error))
+        return false;
+    // A link and its target may each have sidecars.
+    if (!remove_sidecars(staged, staged->path, error) || !remove_sidecars(staged, staged->target, error))
         return false;
     // The data come last, as their presence is what says that the output is done.
     if (staged->header && !staged_publish(staged->header, error))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "core/settings.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -13,10 +14,11 @@ typedef struct Staged Staged;
 Staged *staged_open(const char *path, Error *error);
 // Seekable, but with no descriptor of its own. Write errors need no checks: staged_finish finds them.
 FILE *staged_file(Staged *staged);
-// Finds every write error. After it, publishing needs only room for a name in the folder. With `sync` it
-// waits for the disk, and publishing then waits for the name too, so that the file outlasts a power cut.
-bool staged_finish(Staged *staged, bool sync, Error *error);
-// Replaces any earlier file in one step.
+// Finds every write error. After it, publishing needs only room for a name in the folder. With `sync` on it
+// waits for the disk, and publishing then waits for the name too, so that the file outlasts a power cut. On
+// auto it waits only for a file that replaces another, so that a power cut leaves one of the two.
+bool staged_finish(Staged *staged, Toggle sync, Error *error);
+// Replaces any earlier file in one step, and removes the sidecars of a raster.
 bool staged_publish(Staged *staged, Error *error);
 // Discards the file unless it was published. Takes NULL.
 void staged_close(Staged *staged);

@@ -1,5 +1,6 @@
 #include "io/common/text.h"
 
+#include "base/redact.h"
 #include "io/common/decimal.h"
 
 #include <inttypes.h>
@@ -96,6 +97,7 @@ static bool is_control(uint32_t code)
 
 void put_json_string(FILE *file, const char *text)
 {
+    char *redacted = redact_copy(&text);
     putc('"', file);
     while (*text) {
         const CodePoint next = next_character(text);
@@ -108,10 +110,12 @@ void put_json_string(FILE *file, const char *text)
         text += next.bytes;
     }
     putc('"', file);
+    free(redacted);
 }
 
 void put_envi_text(FILE *file, const char *text, const char *also_banned)
 {
+    char *redacted = redact_copy(&text);
     const char *const start = text;
     while (*text && text - start < ENVI_TEXT_BYTES) {
         const CodePoint next = next_character(text);
@@ -123,6 +127,7 @@ void put_envi_text(FILE *file, const char *text, const char *also_banned)
     }
     if (*text)
         fputs("...", file);
+    free(redacted);
 }
 
 void put_envi_separator(FILE *file, int64_t index)

@@ -11,13 +11,19 @@ enum { PROBED_SAMPLES = 64 };
 
 static bool set_alpha(Cube *cube, int64_t band, const char *sign, Arena *arena, Error *error)
 {
+    const int64_t number = band + 1;
+    const char *before = band ? arena_format(arena, error, "1-%" PRId64, band) : "";
+    const char *others = before && number < cube->bands
+                             ? arena_format(arena, error, "%s%s%" PRId64 "-%" PRId64, before, band ? "," : "",
+                                            number + 1, cube->bands)
+                             : before;
     cube->alpha.band = band;
-    cube->alpha.warning = arena_format(
-        arena, error,
-        "%s: band %" PRId64
-        " %s, but is read as data; if it is a mask, choose only the other bands, and give --mask %s#%" PRId64,
-        cube->path, band + 1, sign, cube->path, band + 1);
-    return cube->alpha.warning != NULL;
+    cube->alpha.doubt = others ? arena_format(arena, error,
+                                              "%s: band %" PRId64 " %s; give --bands %s --mask %s#%" PRId64
+                                              " if it is the cube's mask, or --bands all if it is data",
+                                              cube->path, number, sign, others, cube->path, number)
+                               : NULL;
+    return cube->alpha.doubt != NULL;
 }
 
 bool alpha_find_by_name(Cube *cube, const char *names, Arena *arena, Error *error)
@@ -59,7 +65,7 @@ bool alpha_find_by_values(Source *source, Arena *arena, Error *error)
 {
     Cube *cube = &source->cube;
     const bool slow_to_probe = cube->sequential || file_is_virtual(cube->path);
-    if (cube->alpha.warning || slow_to_probe)
+    if (cube->alpha.doubt || slow_to_probe)
         return true;
     // In a picture that is black and white, the first band has as many.
     const int64_t opaque = count_opaque(source, cube->bands - 1);

@@ -114,6 +114,16 @@ static bool read_header(FileSource *opened, const char *path, Error *error)
     return ok;
 }
 
+// Whether the bytes after the last pixel could be pixels that the header lacks. A wider type has room for
+// more lines.
+static bool may_be_more_pixels(const Cube *cube, int64_t extra)
+{
+    const int64_t size = type_bytes(cube->type);
+    const int64_t line = cube->samples * cube->bands * size, column = cube->lines * cube->bands * size,
+                  band = cube->lines * cube->samples * size;
+    return extra >= line || extra % column == 0 || extra % band == 0;
+}
+
 static bool check_size(FileSource *opened, const Pair *pair, int64_t size, Error *error)
 {
     const RawLayout *layout = opened->raw;
@@ -129,6 +139,16 @@ static bool check_size(FileSource *opened, const Pair *pair, int64_t size, Error
     if (size < layout->end)
         return FAIL(error, STATUS_FILE,
                     "%s; copy the file again, or correct the header's sizes and data type", sizes);
+    const bool more_pixels = may_be_more_pixels(&opened->source.cube, size - layout->end);
+    if (more_pixels && layout->compressed)
+        return FAIL(
+            error, STATUS_FILE,
+            "%s: is truncated, or holds more than the %" PRId64
+            " bytes that %s describes; copy the file again, or correct the header's sizes and data type",
+            pair->data, layout->end, pair->header);
+    if (more_pixels)
+        return FAIL(error, STATUS_FILE,
+                    "%s; correct the header's lines, samples, bands, data type or header offset", sizes);
     const char *warning =
         arena_format(&opened->arena, error,
                      "%s; the last %" PRId64 " bytes are left out, so check the header's sizes "
@@ -157,16 +177,6 @@ static bool check_archive(FileSource *opened, const Pair *pair, int64_t size, Er
     cube->sequential = true;
     cube->reader_bytes += gzip_reader_bytes(cube);
     return check_size(opened, pair, envi->archive.stated_size, error);
-}
-
-static bool is_container(const char start[16])
-{
-    static const char *const signatures[] = {"\x89HDF", "\x89PNG",      "CDF\1",   "CDF\2",
-                                             "EHFA",    "\x0E\3\x13\1", "\x93NUM", "MATL"};
-    for (size_t i = 0; i < COUNT_OF(signatures); i++)
-        if (memcmp(start, signatures[i], 4) == 0)
-            return true;
-    return is_tiff(start);
 }
 
 bool envi_open(FileSource *opened, const Pair *pair, bool *foreign, Error *error)

@@ -263,6 +263,8 @@ static void get_scaling(const Header *header, Cube *cube, Arena *arena, Error *p
 {
     const double *gains = header_list(header, KEY_GAINS, cube->bands, arena, problem);
     const double *offsets = header_list(header, KEY_OFFSETS, cube->bands, arena, problem);
+    if (problem->status)
+        cube->unusable.band_scales = arena_format(arena, problem, "%s", problem->text);
     const double *factor = header_list(header, KEY_SCALE_FACTOR, 1, arena, problem);
     if (factor && *factor <= 0)
         header_refuse(header, KEY_SCALE_FACTOR, problem, "is %g; it must be above 0", *factor);

@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 #include "base/paths.h"
+#include "base/redact.h"
+#include "core/sink.h"
 #include "io/common/file.h"
 #include "io/envi/header.h"
 
@@ -103,10 +105,18 @@ static int64_t sniff(const Matches *matches, char text[SNIFF_BYTES])
     return file_read_once(matches->paths[0], 0, size, text, &ignored) ? size : -1;
 }
 
+// Every release has described a raster or a matrix in one of these two ways.
+static bool describes_result(const char *text)
+{
+    return strstr(text, "\ndescription = {" OWN_DESCRIPTION) ||
+           (strstr(text, "\ndescription = {Band ") && strstr(text, " matrix"));
+}
+
+// A header that cannot be read counts too, so that its file is not taken for another header's data.
 static bool is_result_header(const Matches *header)
 {
     char text[SNIFF_BYTES];
-    return sniff(header, text) < 0 || strstr(text, "hsicov") || strstr(text, "\ndescription = {Band ");
+    return sniff(header, text) < 0 || describes_result(text);
 }
 
 // Sorts the candidates into those that are free and those that have a header of their own.
@@ -200,8 +210,7 @@ bool pair_find(const char *path, Pair *pair, Arena *arena, Error *error)
     char *name = pair->data ? arena_format(arena, error, "%s", pair->data) : NULL;
     if (!name)
         return false;
-    if (url_query(name))
-        *url_query(name) = '\0';
+    redact(name);
     name += base_name(name) - name;
     if (has_extension(name, ".gz"))
         cut_extension(name);
@@ -234,4 +243,24 @@ bool pair_find_sidecar(const char *path, Sidecar *sidecar, Arena *arena, Error *
     sidecar->has_raw_file = unclaimed.count || claimed.count;
     sidecar->header = arena_format(arena, error, "%s", found.paths[0]);
     return sidecar->header != NULL;
+}
+
+PairAuthor pair_find_author(const char *path)
+{
+    char stem[NAME_BYTES], text[SNIFF_BYTES];
+    snprintf(stem, sizeof stem, "%s", path);
+    Matches found = {0};
+    find_headers(stem, &found);
+    if (found.count) {
+        const int64_t size = sniff(&found, text);
+        if (size >= 0 && describes_result(text))
+            return AUTHOR_HSICOV;
+        return size < 0 || header_is_envi(text, size) ? AUTHOR_OTHER : AUTHOR_NONE;
+    }
+    if (!file_exists(path, &(FileFacts){0}))
+        return AUTHOR_NONE;
+    // hsicov never gives a header the bare stem.
+    cut_extension(stem);
+    find_headers(stem, &found);
+    return found.count ? AUTHOR_OTHER : AUTHOR_NONE;
 }

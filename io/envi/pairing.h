@@ -21,3 +21,8 @@ typedef struct {
 
 // The ENVI header beside a file of another format. Fails only when out of memory.
 bool pair_find_sidecar(const char *path, Sidecar *sidecar, Arena *arena, Error *error);
+
+// Who wrote the header of the raw file at `path`, if it has one.
+typedef enum { AUTHOR_NONE, AUTHOR_HSICOV, AUTHOR_OTHER } PairAuthor;
+
+PairAuthor pair_find_author(const char *path);

@@ -20,6 +20,19 @@ static bool take_header(const Header *header, Cube *cube, Arena *arena, Error *e
     return add_file(cube, header->path, arena, error);
 }
 
+// A header that does not fit its TIFF cannot be used, but it shows what the TIFF may lack.
+static bool pass_over_header(const Header *header, const char *why, Cube *cube, Arena *arena, Error *error)
+{
+    const char *text =
+        arena_format(arena, error, "%s; it is not used for %s, so mend or remove it", why, cube->path);
+    if (!cube->good && header->entries[KEY_BBL].value)
+        cube->unusable.good = text;
+    const bool lists_scales = header->entries[KEY_GAINS].value || header->entries[KEY_OFFSETS].value;
+    if (lists_scales && !cube->gains && !cube->offsets && !type_is_float(cube->type))
+        cube->unusable.scaling = cube->unusable.band_scales = text;
+    return add_warning(cube, text, arena, error);
+}
+
 bool sidecar_header(Cube *cube, Arena *arena, Error *error)
 {
     Sidecar sidecar;
@@ -38,14 +51,12 @@ bool sidecar_header(Cube *cube, Arena *arena, Error *error)
     if (meant && read && header_check_bands(&header, cube->bands, &problem))
         ok = take_header(&header, cube, arena, error);
     else if (meant)
-        ok = add_warning(cube,
-                         arena_format(arena, error, "%s; it is not used for %s", problem.text, cube->path),
-                         arena, error);
+        ok = pass_over_header(&header, problem.text, cube, arena, error);
     arena_free(&scratch);
     return ok;
 }
 
-// GDAL is not loaded for this, and nothing rests on the answer but a warning.
+// The value may be stale, so it is not applied. GDAL is not loaded for this.
 bool sidecar_aux_xml(Cube *cube, Arena *arena, Error *error)
 {
     if (nodata_is_declared(&cube->nodata))
@@ -60,15 +71,13 @@ bool sidecar_aux_xml(Cube *cube, Arena *arena, Error *error)
         return true;
     const char *element = strstr(text, "<NoDataValue"), *start = element ? strchr(element, '>') : NULL,
                *end = NULL;
-    if (!start || isnan(number_parse(start + 1, &end)) || end == start + 1)
+    const double value = start ? (double)number_parse(start + 1, &end) : NAN;
+    if (isnan(value) || end == start + 1)
         return true;
-    cube->nodata_remark.level = LEVEL_WARNING;
-    cube->nodata_remark.text = arena_format(arena, error,
-                                            "%s: has a nodata value that the header lacks, and that may be "
-                                            "stale; give --nodata %.*s to apply it, "
-                                            "or --nodata none",
-                                            path, (int)min64(end - start - 1, 40), start + 1);
-    return cube->nodata_remark.text != NULL;
+    cube->likely_fill.value = value;
+    cube->likely_fill.reason =
+        arena_format(arena, error, "%s declares as nodata, but the header does not", path);
+    return cube->likely_fill.reason != NULL;
 }
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "io/gas/noise_model.h"
 
+#include "io/spectrum/titles.h"
+
 #include <inttypes.h>
 #include <strings.h>
 
@@ -23,6 +25,21 @@ static const TableColumn *column_named(const TextTable *table, const char *name)
     return NULL;
 }
 
+// The one that is titled so, or else the first from `first` on that is no coefficient.
+static const TableColumn *wavelengths_beside(const TextTable *table, int64_t first,
+                                             const TableColumn *const coefficients[COEFFICIENTS])
+{
+    const TableColumn *found = NULL;
+    for (const TableColumn *column = table->columns + first; column < table->columns + table->column_count;
+         column++) {
+        if (title_names_wavelengths(column->name))
+            return column;
+        if (!found && column != coefficients[0] && column != coefficients[1] && column != coefficients[2])
+            found = column;
+    }
+    return found;
+}
+
 // Returns the wavelengths. The coefficients follow them, unless their titles say otherwise.
 static const TableColumn *find_columns(const TextTable *table, const TableColumn *coefficients[COEFFICIENTS],
                                        Error *error)
@@ -41,7 +58,9 @@ static const TableColumn *find_columns(const TextTable *table, const TableColumn
         coefficients[i] = column_named(table, names[i]);
         named &= coefficients[i] != NULL;
     }
-    for (int i = 0; !named && i < COEFFICIENTS; i++)
+    if (named)
+        return wavelengths_beside(table, first, coefficients);
+    for (int i = 0; i < COEFFICIENTS; i++)
         coefficients[i] = &table->columns[first + 1 + i];
     return &table->columns[first];
 }

@@ -4,6 +4,7 @@
 #include "io/gdal/array_grid.h"
 #include "io/gdal/array_metadata.h"
 #include "io/gdal/array_reader.h"
+#include "io/gdal/zarr_chunks.h"
 
 #include <string.h>
 
@@ -62,7 +63,9 @@ static bool describe(FileSource *opened, ArrayFile *array, Error *error)
         cube->interleave = INTERLEAVE_BSQ;
     if (!array_pixels_open(&array->pixels, catalogue, cube, error) || !check_limits(cube, cube->path, error))
         return false;
-    return array_metadata(catalogue, cube, &opened->arena, error);
+    if (!array_metadata(catalogue, cube, &opened->arena, error))
+        return false;
+    return hints->layer || !EQUAL(cube->format, "Zarr") || zarr_check_chunks(opened, catalogue, error);
 }
 
 bool array_open(FileSource *opened, bool *foreign, Error *error)

@@ -235,7 +235,7 @@ static bool locate_by_first_centre(const ItemFinder *finder, const Product *prod
     return !error->status;
 }
 
-bool array_georeference(const ItemFinder *finder, Georeference *georeference, Error *error)
+static bool locate(const ItemFinder *finder, Georeference *georeference, Error *error)
 {
     const Product *product = finder->catalogue->product;
     if (!product)
@@ -248,4 +248,41 @@ bool array_georeference(const ItemFinder *finder, Georeference *georeference, Er
                         ? locate_by_first_centre(finder, product, georeference, error)
                         : locate_by_coordinates(finder, georeference, error);
     return ok && take_crs(finder, product->grid.crs, georeference, error);
+}
+
+// Reads the corners of the first array that has one of the names and the cube's lines and samples.
+static bool read_corners(const ItemFinder *finder, const char *const *names, double (*corners)[2], int which)
+{
+    const Cube *cube = finder->cube;
+    const Variable *plane = finder->catalogue->variables;
+    while (plane &&
+           (plane->shape.rank != 2 || plane->shape.sizes[0] != cube->lines ||
+            plane->shape.sizes[1] != cube->samples || CSLFindString((CSLConstList)names, plane->name) < 0))
+        plane = plane->next;
+    GDALMDArrayH array =
+        plane ? GDALGroupOpenMDArrayFromFullname(finder->catalogue->root, plane->path, NULL) : NULL;
+    GDALExtendedDataTypeH type = GDALExtendedDataTypeCreate(GDT_Float64);
+    bool ok = array;
+    for (int corner = 0; ok && corner < 4; corner++) {
+        const GUInt64 start[] = {(GUInt64)(corner / 2 * (cube->lines - 1)),
+                                 (GUInt64)(corner % 2 * (cube->samples - 1))};
+        ok = GDALMDArrayRead(array, start, (size_t[]){1, 1}, NULL, NULL, type, &corners[corner][which], NULL,
+                             0);
+    }
+    GDALExtendedDataTypeRelease(type);
+    GDALMDArrayRelease(array);
+    return ok;
+}
+
+bool array_georeference(const ItemFinder *finder, Georeference *georeference, Error *error)
+{
+    static const char *const latitudes[] = {"lat", "latitude", NULL}, *const longitudes[] = {
+                                                                          "lon", "longitude", NULL};
+    double(*corners)[2] = arena_alloc(finder->arena, 4, sizeof *corners, error);
+    if (!corners || !locate(finder, georeference, error))
+        return false;
+    if (!georeference->has_transform && read_corners(finder, latitudes, corners, 0) &&
+        read_corners(finder, longitudes, corners, 1))
+        georeference->corners = (const double(*)[2])corners;
+    return true;
 }

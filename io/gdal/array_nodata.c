@@ -159,6 +159,29 @@ static void get_range(Declared *declared)
                   declared->cube->path, declared->cube->variable, min.value, max.value);
 }
 
+// No float or 64-bit integer has the library's default by chance, but a shorter integer may. Bytes have none.
+static void add_netcdf_default(Declared *declared, Cube *cube)
+{
+    static const double of_integers[] = {[TYPE_UINT16] = UINT16_MAX,
+                                         [TYPE_INT16] = -INT16_MAX,
+                                         [TYPE_UINT32] = UINT32_MAX,
+                                         [TYPE_INT32] = -INT32_MAX};
+    const int64_t size = type_bytes(cube->type);
+    if (type_is_float(cube->type)) {
+        declared->nodata.default_fill = NETCDF_DEFAULT_FILL;
+    } else if (size == 8) {
+        declared->nodata.default_fill =
+            cube->type == TYPE_INT64 ? -(long double)(INT64_MAX - 1) : (long double)(UINT64_MAX - 1);
+    } else if (size > 1) {
+        // The library has stored the default of the signed type, where an attribute makes it unsigned.
+        cube->likely_fill.value =
+            declared->sign_changed
+                ? (double)in_type(declared, of_integers[size == 2 ? TYPE_INT16 : TYPE_INT32])
+                : of_integers[cube->type];
+        cube->likely_fill.reason = "netCDF stores where nothing was written";
+    }
+}
+
 void array_nodata(const ItemFinder *finder, Cube *cube, Error *problem)
 {
     Declared declared = {finder, cube, change_sign(finder, cube, problem), .problem = problem};
@@ -167,14 +190,13 @@ void array_nodata(const ItemFinder *finder, Cube *cube, Error *problem)
     add_fills(&declared, "@missing_value");
     add_fills(&declared, "@Data_Ignore_Value");
     add_fills(&declared, "@data_ignore_value");
-    if (!has_fill && EQUAL(cube->format, "netCDF") && type_is_float(cube->type))
-        declared.nodata.default_fill = NETCDF_DEFAULT_FILL;
+    if (!has_fill && EQUAL(cube->format, "netCDF"))
+        add_netcdf_default(&declared, cube);
     if (EQUAL(cube->format, "Zarr") && add_zarr_fill(&declared) && !has_fill) {
-        cube->nodata_remark.level = LEVEL_NOTICE;
-        cube->nodata_remark.text = arena_format(finder->arena, problem,
-                                                "%s: its fill_value of 0 is also Zarr's default, so zeros "
-                                                "are data; give --nodata 0 if they are fill",
-                                                cube->path);
+        cube->nodata_notice = arena_format(finder->arena, problem,
+                                           "%s: its fill_value of 0 is also Zarr's default, so zeros "
+                                           "are data; give --nodata 0 if they are fill",
+                                           cube->path);
     }
     const Product *product = finder->catalogue->product;
     if (product && product->zero_spectrum_is_fill && !declared.nodata.fill.count) {

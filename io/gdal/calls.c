@@ -1,5 +1,6 @@
 #include "io/gdal/calls.h"
 
+#include "base/redact.h"
 #include "io/common/file.h"
 #include "io/gdal/file_system.h"
 #include "io/gdal/hdf5_library.h"
@@ -35,7 +36,9 @@ static void CPL_STDCALL catch_message(CPLErr level, CPLErrorNum number, const ch
     const bool failure = level >= CE_Failure;
     if (level < CE_Warning || trap->failed || (trap->warned && !failure))
         return;
+    char *redacted = redact_copy(&text);
     snprintf(trap->text, sizeof trap->text, "%s", text);
+    free(redacted);
     strip_prefixes(trap->text);
     trap->failed = failure;
     trap->warned |= !failure;

@@ -15,6 +15,7 @@ const GdalCalls hsicov_gdal_calls = {
     .open_vector = open_vector,
     .write_map_keys = write_map_keys,
     .lay_out_tiff = lay_out_tiff,
+    .tiff_is_own = tiff_is_own,
 };
 
 // io/common/file.c asks for the table, and inside the module there is nothing to load.

@@ -17,3 +17,4 @@ Source *open_vector(const char *path, const char *name, bool labels, const MapGr
 bool write_map_keys(FILE *header, const char *path, const RasterLayout *layout, Error *error);
 bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout, int64_t *band_starts,
                   Error *error);
+bool tiff_is_own(const char *path);

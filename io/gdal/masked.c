@@ -82,6 +82,46 @@ static void release(FileSource *opened)
     whole->close(whole);
 }
 
+// Whether most of the values that are not 0, in a few lines of a band of bytes, are one value, as in a mask.
+static bool is_mostly_opaque(const Source *source, int64_t band)
+{
+    enum { LINES = 3, SAMPLES = 1024 };
+    const Cube *cube = &source->cube;
+    const int64_t samples = min64(cube->samples, SAMPLES);
+    int64_t histogram[UINT8_MAX + 1] = {0}, shown = 0, commonest = 0;
+    Error ignored = {0}; // the run reports it
+    Reader *reader = source->open_reader(source, &band, 1, &ignored);
+    for (int64_t i = 1; reader && i <= LINES; i++) {
+        uint8_t values[SAMPLES] = {0};
+        reader->read(reader,
+                     (Window){cube->lines * i / (LINES + 1), 1, (cube->samples - samples) / 2, samples},
+                     values, &ignored);
+        for (int64_t sample = 0; sample < samples; sample++)
+            if (values[sample]) {
+                shown++;
+                commonest = max64(commonest, ++histogram[values[sample]]);
+            }
+    }
+    if (reader)
+        reader->close(reader);
+    return 2 * commonest >= shown;
+}
+
+// GDAL marks the fourth of four bands of bytes as alpha unless it is told otherwise, though it is often near
+// infrared.
+static bool check_fourth_band(FileSource *opened, const Source *whole, int64_t alpha, Error *error)
+{
+    Cube *cube = &opened->source.cube;
+    if (cube->type != TYPE_UINT8 || whole->cube.bands != 4 || alpha != 3 || is_mostly_opaque(whole, alpha))
+        return true;
+    cube->alpha.band = -1;
+    cube->alpha.doubt = arena_format(&opened->arena, error,
+                                     "%s: band 4 is marked as alpha, but varies as data do; give --bands 1-4 "
+                                     "if it is data, or --bands 1-3 if it is alpha",
+                                     cube->path);
+    return cube->alpha.doubt != NULL;
+}
+
 static bool wrap(FileSource *opened, RasterMask *masked, int64_t first_alpha, Error *error)
 {
     Cube *cube = &opened->source.cube;
@@ -107,12 +147,11 @@ static bool wrap(FileSource *opened, RasterMask *masked, int64_t first_alpha, Er
     cube->nodata.mask = &masked->source;
     if (!masked->alpha_count)
         return true;
-    cube->nodata_remark.level = LEVEL_NOTICE;
-    cube->nodata_remark.text = arena_format(
+    cube->nodata_notice = arena_format(
         &opened->arena, error,
         "%s: band %" PRId64 " is marked as alpha, so it is the mask and not one of the %" PRId64 " bands",
         cube->path, first_alpha + 1, cube->bands);
-    return cube->nodata_remark.text != NULL;
+    return cube->nodata_notice && check_fourth_band(opened, masked->whole, first_alpha, error);
 }
 
 const int *masked_wrap(FileSource *opened, GDALDatasetH dataset, Drivers drivers, Error *error)
@@ -129,9 +168,10 @@ const int *masked_wrap(FileSource *opened, GDALDatasetH dataset, Drivers drivers
     const bool masks_count = !EQUAL(cube->format, "ISIS3");
     for (int number = 1, kept = 0; number <= cube->bands; number++) {
         GDALRasterBandH band = GDALGetRasterBand(dataset, number);
-        // An alpha band that was extracted by itself is what the file is for.
-        const bool last_chance = number == cube->bands && !kept;
-        if (GDALGetRasterColorInterpretation(band) == GCI_AlphaBand && !last_chance) {
+        // An alpha band that was extracted by itself is what the file is for, and one that is asked for is
+        // data.
+        const bool is_data = (number == cube->bands && !kept) || opened->hints.last_named_band == cube->bands;
+        if (GDALGetRasterColorInterpretation(band) == GCI_AlphaBand && !is_data) {
             alphas[masked->alpha_count++] = number - 1;
         } else {
             numbers[kept++] = number;

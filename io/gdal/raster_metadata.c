@@ -181,6 +181,7 @@ static void get_scaling(const RasterBands *bands, Error *problem)
             error_set(problem, STATUS_FILE,
                       "%s: band %d has a scale or offset that is not finite; correct it", cube->path,
                       bands->numbers[band]);
+            cube->unusable.band_scales = arena_format(bands->arena, problem, "%s", problem->text);
             return;
         }
     }
@@ -213,12 +214,24 @@ static bool check_palette(const RasterBands *bands, Error *error)
     const char *doubt = contradicts
                             ? "its colours mark other pixels, as an index besides 0 is black or transparent"
                             : "index 0 is not black";
-    const char *text =
-        arena_format(bands->arena, error,
-                     "%s: is read by its palette's indices, and %s; name %s#1 if that is meant, "
-                     "or convert it with gdal_translate -expand rgba",
-                     cube->path, doubt, cube->path);
-    return add_warning(cube, text, bands->arena, error);
+    return FAIL(error, STATUS_FILE,
+                "%s: has a palette, and %s; name %s#1 to use its indices, or convert it with gdal_translate "
+                "-expand rgba to use its colours",
+                cube->path, doubt, cube->path);
+}
+
+// Lossy compression leaves ripples beside every edge, and each would be a chosen pixel or a label.
+static bool check_lossless(GDALDatasetH dataset, const Cube *cube, Error *error)
+{
+    const char *codec = structure_item(dataset, "COMPRESSION"),
+               *reversibility = structure_item(dataset, "COMPRESSION_REVERSIBILITY");
+    const bool jpeg = EQUAL(cube->format, "JPEG") || EQUAL(codec, "JPEG") || EQUAL(codec, "YCbCr JPEG");
+    if (!jpeg && !STARTS_WITH_CI(reversibility, "LOSSY"))
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "%s: is saved with JPEG or another lossy compression, which changes its values; save the "
+                "original as PNG, or name %s#1 to use the values as they are",
+                cube->path, cube->path);
 }
 
 bool raster_metadata(FileSource *opened, GDALDatasetH dataset, Drivers drivers, Error *error)
@@ -234,7 +247,7 @@ bool raster_metadata(FileSource *opened, GDALDatasetH dataset, Drivers drivers, 
     get_scaling(&bands, &problems.scaling);
     if (!keep_problems(cube, &problems, &opened->arena, error))
         return false;
-    if (opened->hints.mask)
-        return check_palette(&bands, error);
+    if (opened->hints.as_drawn)
+        return check_lossless(dataset, cube, error) && (!opened->hints.mask || check_palette(&bands, error));
     return opened->hints.layer || raster_product(cube, &opened->arena, error);
 }

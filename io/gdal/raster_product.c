@@ -82,8 +82,10 @@ static bool take_xml(const ProductXml *xml, Cube *cube, Arena *arena, Error *err
     set_fwhm(&listed, get_list(xml, product->fwhm, cube, arena, &no_fwhm), NULL, nm);
     listed.gains = get_list(xml, product->gain, cube, arena, &problems.scaling);
     listed.offsets = get_list(xml, product->offset, cube, arena, &problems.scaling);
-    if (problems.scaling.status != STATUS_OK)
+    if (problems.scaling.status != STATUS_OK) {
         listed.gains = listed.offsets = NULL;
+        listed.unusable.band_scales = arena_format(arena, error, "%s", problems.scaling.text);
+    }
     long double fill = NAN;
     const CPLXMLNode *background = CPLSearchXMLNode(xml->root, CPLSPrintf("=%s", product->fill));
     if (background && number_parse_all(CPLGetXMLValue(background, "", NULL), &fill))
@@ -122,6 +124,15 @@ static bool use_xml(const Product *product, int rank, Cube *cube, Arena *arena, 
             arena, error, "%s: its wavelengths are in %s, which is missing or unreadable; put it back",
             cube->path, xml.path);
         ok = cube->unusable.wavelengths != NULL;
+    }
+    // Radiance has a gain for each band, and reflectance one for all.
+    const bool lacks_gains = !fits && cube->product && !type_is_float(cube->type) && !cube_has_scaling(cube);
+    if (ok && lacks_gains && strstr(CPLGetFilename(cube->path), "L1")) {
+        cube->unusable.scaling = cube->unusable.band_scales = arena_format(
+            arena, error,
+            "%s: its gains are in %s, which is missing or of other bands; put the right one beside it",
+            cube->path, xml.path);
+        ok = cube->unusable.scaling != NULL;
     }
     CPLDestroyXMLNode(xml.root);
     return ok;

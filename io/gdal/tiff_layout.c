@@ -1,4 +1,5 @@
-// Makes an empty GeoTIFF, and finds where its pixels go.
+// Makes an empty GeoTIFF, finds where its pixels go, and knows such a file again.
+#include "base/redact.h"
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/georeference.h"
@@ -8,6 +9,7 @@
 #include <math.h>
 
 #define STRIP_BYTES (256 * KIB)
+#define DESCRIPTION_TAG "TIFFTAG_IMAGEDESCRIPTION"
 
 static int64_t line_bytes(const RasterLayout *layout)
 {
@@ -60,8 +62,10 @@ static void describe_spectral_band(GDALRasterBandH handle, const Cube *cube, int
 
 static bool describe(GDALDatasetH tiff, const RasterLayout *layout)
 {
-    bool ok = !layout->description ||
-              GDALSetMetadataItem(tiff, "TIFFTAG_IMAGEDESCRIPTION", layout->description, NULL) == CE_None;
+    const char *description = layout->description ? layout->description : "";
+    char *redacted = redact_copy(&description);
+    bool ok = GDALSetMetadataItem(tiff, DESCRIPTION_TAG, description, NULL) == CE_None;
+    free(redacted);
     for (int band = 0; ok && band < layout->bands; band++) {
         GDALRasterBandH handle = GDALGetRasterBand(tiff, band + 1);
         if (layout->band_names)
@@ -110,4 +114,16 @@ bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout
         return false;
     return ok ||
            FAIL(error, STATUS_FILE, "%s: GDAL did not lay out the GeoTIFF; write an .img instead", path);
+}
+
+bool tiff_is_own(const char *path)
+{
+    Trap trap;
+    trap_begin(&trap);
+    GDALDatasetH tiff = dataset_open(path, DRIVERS_TIFF, (const char *[]){CPLGetFilename(path), NULL});
+    const char *description = tiff ? GDALGetMetadataItem(tiff, DESCRIPTION_TAG, NULL) : NULL;
+    const bool own = description && STARTS_WITH(description, OWN_DESCRIPTION);
+    GDALClose(tiff);
+    trap_end(&trap);
+    return own;
 }

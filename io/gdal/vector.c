@@ -3,6 +3,7 @@
 #include "io/gdal/calls.h"
 #include "io/gdal/candidates.h"
 #include "io/gdal/entries.h"
+#include "io/gdal/geojson.h"
 #include "io/gdal/rasterise.h"
 
 #include <math.h>
@@ -100,12 +101,38 @@ static bool choose_field(Vector *vector, const char *name, bool needed, Error *e
                 path, choices);
 }
 
-// GDAL would take a word for 0, and mark the pixels along a line as if they were an area.
+// GDAL would mark other pixels for a vertex that is NaN, and only the outline of an area that is drawn as a
+// line.
+static bool check_shape(const char *path, OGRGeometryH geometry, bool in_area, Error *error)
+{
+    for (int i = 0; i < OGR_G_GetGeometryCount(geometry); i++)
+        if (!check_shape(path, OGR_G_GetGeometryRef(geometry, i),
+                         in_area || OGR_G_GetDimension(geometry) == 2, error))
+            return false;
+    const int count =
+        OGR_G_GetGeometryCount(geometry) || OGR_G_IsEmpty(geometry) ? 0 : OGR_G_GetPointCount(geometry);
+    for (int i = 0; i < count; i++)
+        if (!isfinite(OGR_G_GetX(geometry, i) + OGR_G_GetY(geometry, i)))
+            return FAIL(error, STATUS_FILE,
+                        "%s: a vertex has a coordinate that is not a number; mend or remove its feature",
+                        path);
+    if (in_area || count < 4 || OGR_G_GetX(geometry, 0) != OGR_G_GetX(geometry, count - 1) ||
+        OGR_G_GetY(geometry, 0) != OGR_G_GetY(geometry, count - 1))
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "%s: has a closed line, which would mark its outline and not the pixels inside; make it an "
+                "area with ogr2ogr -nlt POLYGON",
+                path);
+}
+
+// GDAL would take a word for 0.
 static bool check_feature(Vector *vector, OGRFeatureH feature, bool *has_lines, Error *error)
 {
     const int field = vector->features.field;
     OGRGeometryH geometry = OGR_F_GetGeometryRef(feature);
     if (geometry && !OGR_G_IsEmpty(geometry)) {
+        if (!check_shape(vector->source.cube.path, geometry, false, error))
+            return false;
         OGREnvelope own, *all = &vector->features.extent;
         OGR_G_GetEnvelope(geometry, &own);
         *all = (OGREnvelope){fmin(all->MinX, own.MinX), fmax(all->MaxX, own.MaxX), fmin(all->MinY, own.MinY),
@@ -157,11 +184,28 @@ static bool describe(Vector *vector, Error *error)
     return !error->status;
 }
 
+// GeoJSON with no coordinate system is in degrees by its standard, but is often written in metres.
+static bool check_extent(const Vector *vector, Error *error)
+{
+    OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->features.layer);
+    const OGREnvelope extent = vector->features.extent;
+    if (!system || !OSRIsGeographic(system) || !vector->grid.georeference.wkt ||
+        fmax(extent.MaxY, -extent.MinY) <= 360)
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "%s: its coordinate system is in degrees, but its coordinates are not; name the right one "
+                "with ogr2ogr -a_srs",
+                vector->source.cube.path);
+}
+
 static bool open_features(Vector *vector, const char *name, bool labels, Error *error)
 {
     if (!choose_layer(vector, &name, error) || !choose_field(vector, name, labels, error))
         return false;
-    return check_features(vector, error) && describe(vector, error);
+    if (EQUAL(dataset_driver(vector->dataset), "GeoJSON") &&
+        !geojson_check_vertices(vector->source.cube.path, error))
+        return false;
+    return check_features(vector, error) && check_extent(vector, error) && describe(vector, error);
 }
 
 Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, Error *error)

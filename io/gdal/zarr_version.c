@@ -50,3 +50,8 @@ bool zarr_check_version(const char *folder, Error *error)
     trap_end(&trap);
     return readable;
 }
+
+bool zarr_is_sharded(const char *folder)
+{
+    return read_node(folder) == NODE_SHARDED;
+}

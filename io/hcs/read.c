@@ -84,10 +84,10 @@ static bool check_format(SumsReader *reader)
                     reader->path);
     if (!verify_checksum(reader))
         return false;
-    if (head.version != SUMS_VERSION)
+    if (!within(head.version, 1, NEWEST_SUMS_VERSION))
         return FAIL(reader->error, STATUS_FILE,
-                    "%s: is of format version %" PRId64 ", and this hsicov reads %d; upgrade it",
-                    reader->path, head.version, SUMS_VERSION);
+                    "%s: is of format version %" PRId64 ", and this hsicov reads 1 to %d; upgrade it",
+                    reader->path, head.version, NEWEST_SUMS_VERSION);
     return true;
 }
 
@@ -99,23 +99,33 @@ static bool sane_head(const FileHead *head)
             within(head->groups, 1, head->grouping ? MAX_GROUPS : 1);
     sane &=
         head->grouping == GROUPING_COLUMNS ? within(head->column_width, 1, MAX_SIDE) : !head->column_width;
-    return sane && within(head->flags, 0, FLAG_SCALED | FLAG_WAVELENGTHS);
+    sane &= !(head->flags & FLAG_RESCALED) || head->arithmetic != ARITHMETIC_EXACT;
+    return sane && within(head->flags, 0, 2 * (head->version == 1 ? FLAG_WAVELENGTHS : FLAG_RESCALED) - 1);
 }
 
-static bool read_header(SumsReader *reader, SumsHeader *header)
+static bool read_header(SumsReader *reader, SumsFile *file, SumsHeader *header)
 {
     FileHead head;
     if (!take(reader, &head, sizeof head))
         return false;
-    if (!sane_head(&head))
+    file->version = head.version;
+    HeadExtension extension = {.storage =
+                                   head.arithmetic == ARITHMETIC_EXACT ? STORAGE_INTEGER : STORAGE_UNKNOWN};
+    if (head.version >= 2 && !take(reader, &extension, sizeof extension))
+        return false;
+    if (!sane_head(&head) || !within(extension.storage, 0, STORAGE_FLOAT32) ||
+        !(extension.trim >= 0 && extension.trim < 1))
         return damaged(reader, "a setting is out of range");
     *header = (SumsHeader){.origin = arena_format(reader->arena, reader->error, "%s", reader->path),
                            .cube_bands = head.cube_bands,
                            .bands = head.bands,
                            .scale_factor = head.scale_factor,
                            .scaled = head.flags & FLAG_SCALED,
+                           .unscaled = head.flags & FLAG_UNSCALED,
+                           .rescaled = head.flags & FLAG_RESCALED,
+                           .trim = extension.trim,
                            .arithmetic = (Arithmetic)head.arithmetic,
-                           .storage = head.arithmetic == ARITHMETIC_EXACT ? STORAGE_INTEGER : STORAGE_UNKNOWN,
+                           .storage = (ValueStorage)extension.storage,
                            .noise = (Noise)head.noise,
                            .grouping = (Grouping)head.grouping,
                            .column_width = head.column_width,
@@ -148,19 +158,28 @@ static bool read_coverage(SumsReader *reader, SumsFile *file, Sums *sums)
     if (!take(reader, &head, sizeof head))
         return false;
     int64_t *invalid = take_array(reader, bands, sizeof *invalid);
-    uint8_t *live = take_array(reader, bands, 1);
+    uint8_t *marks = take_array(reader, bands, 1);
+    bool *live = arena_alloc(reader->arena, bands, sizeof *live, reader->error);
     const char *path = take_array(reader, head.path_bytes, 1);
-    if (!invalid || !live || !path)
+    if (!invalid || !marks || !live || !path)
         return false;
     bool sane = sane_window(head.wanted) && sane_window(head.covered) &&
                 within(head.chosen, 0, MAX_PIXELS - file->chosen_pixels) && within(head.seen, 0, MAX_PIXELS);
-    for (int64_t band = 0; band < bands; band++)
-        sane = sane && live[band] <= 1 && within(invalid[band], 0, head.seen);
+    const int known = file->version == 1 ? BAND_LIVE : BAND_LIVE | BAND_BAD | BAND_SPOILT;
+    for (int64_t band = 0; band < bands; band++) {
+        sane = sane && marks[band] <= known && within(invalid[band], 0, head.seen);
+        live[band] = marks[band] & BAND_LIVE;
+        marks[band] &= BAND_BAD | BAND_SPOILT;
+    }
     if (!sane)
         return damaged(reader, "a count of pixels is out of range");
     file->chosen_pixels += head.chosen;
-    const PixelCounts counts = {
-        .bands = bands, .chosen = head.chosen, .seen = head.seen, .invalid = invalid, .live = (bool *)live};
+    const PixelCounts counts = {.bands = bands,
+                                .chosen = head.chosen,
+                                .seen = head.seen,
+                                .invalid = invalid,
+                                .live = live,
+                                .marks = marks};
     const Coverage part = {path,        head.identity, head.selection,  head.stamp,
                            head.wanted, head.covered,  .counts = counts};
     file->live_bands = max64(file->live_bands, counts_live_bands(&counts));
@@ -169,29 +188,27 @@ static bool read_coverage(SumsReader *reader, SumsFile *file, Sums *sums)
     return sums_add_coverage(sums, &part, 1, reader->error);
 }
 
-// Whether two headers that differ can be reconciled depends on what the file covers, so it is first read
-// alone.
-static bool join_unlike_header(const char *path, Sums *sums, Error *error)
+static const Scaling *keep_scaling(const SumsHeader *header, const SumsFile *neighbour, Arena *arena,
+                                   Error *error)
 {
-    Sums alone = {0};
-    SumsHeader header;
-    bool ok = sums_open(path, &(SumsFile){0}, NULL, &alone, error);
-    ok = ok && join_reconcile(sums, &alone, &header, error);
-    ok = ok && join_header(sums, &header, error);
-    sums_free(&alone);
-    return ok;
+    const size_t size = (size_t)header->bands * sizeof(double);
+    const Scaling *shared = neighbour ? neighbour->scaling : NULL;
+    Scaling own = header_scaling(header);
+    if (shared && shared->factor == own.factor && memcmp(shared->gains, own.gains, size) == 0 &&
+        (!own.offsets || memcmp(shared->offsets, own.offsets, size) == 0))
+        return shared;
+    own.gains = arena_copy(arena, own.gains, 1, size, error);
+    if (own.offsets)
+        own.offsets = arena_copy(arena, own.offsets, 1, size, error);
+    return error->status ? NULL : arena_copy(arena, &own, 1, sizeof own, error);
 }
 
 static bool join_file_header(SumsReader *reader, SumsFile *file, const SumsFile *neighbour, Sums *sums)
 {
     SumsHeader header;
-    if (!read_header(reader, &header))
+    if (!read_header(reader, file, &header) || !join_header(sums, &header, reader->error))
         return false;
-    const bool differs = sums->part_count && headers_difference(&sums->header, &header);
-    const bool joined = differs ? join_unlike_header(reader->path, sums, reader->error)
-                                : join_header(sums, &header, reader->error);
-    if (!joined)
-        return false;
+    file->scaling = keep_scaling(&header, neighbour, &sums->arena, reader->error);
     file->groups = header.groups;
     file->bands = header.bands;
     file->exact = header.arithmetic == ARITHMETIC_EXACT;
@@ -200,7 +217,7 @@ static bool join_file_header(SumsReader *reader, SumsFile *file, const SumsFile 
         file->ids = neighbour->ids;
     else
         file->ids = arena_copy(&sums->arena, header.ids, 1, size, reader->error);
-    return file->ids;
+    return file->ids && file->scaling;
 }
 
 static bool read_outline(SumsReader *reader, SumsFile *file, const SumsFile *neighbour, Sums *sums)
@@ -213,13 +230,18 @@ static bool read_outline(SumsReader *reader, SumsFile *file, const SumsFile *nei
     int64_t parts = 0;
     if (reader->left < 0 || fseeko(reader->stream, skipped, SEEK_CUR) != 0)
         return damaged(reader, "it is truncated");
-    if (!take(reader, &parts, sizeof parts))
+    int64_t trimmed = 0;
+    if ((file->version >= 2 && !take(reader, &trimmed, sizeof trimmed)) ||
+        !take(reader, &parts, sizeof parts))
         return false;
     for (int64_t i = 0; i < parts; i++) {
         arena_free(reader->arena);
         if (!read_coverage(reader, file, sums))
             return false;
     }
+    if (!within(trimmed, 0, file->chosen_pixels))
+        return damaged(reader, "a count of pixels is out of range");
+    sums->trimmed += trimmed;
     return (parts > 0 && reader->left == 0) || damaged(reader, "its length is wrong");
 }
 
@@ -294,7 +316,8 @@ static bool read_moments(const void *user, int64_t group, Moments *moments, Erro
 
 Addend sums_addend(const SumsFile *file)
 {
-    return (Addend){file->ids, file->groups, file->exact, .read = read_moments, .user = file};
+    return (Addend){
+        file->ids, file->groups, file->exact, .read = read_moments, .user = file, .scaling = file->scaling};
 }
 
 bool sums_load(const char *path, Sums *sums, Error *error)

@@ -8,11 +8,12 @@
 typedef struct {
     Staged *staged; // or NULL, and then it writes to...
     char *bytes;    // ...these, or only counts if they are NULL too
-    int64_t size;
+    int64_t version, size;
     uint32_t checksum;
 } SumsWriter;
 
-void sums_write_header(SumsWriter *writer, const SumsHeader *header);
+// It chooses the oldest version that holds all that matters of the sums.
+void sums_write_header(SumsWriter *writer, const Sums *sums);
 void sums_write_moments(SumsWriter *writer, const Moments *moments);
 void sums_write_coverage(SumsWriter *writer, const Sums *sums);
 
@@ -23,19 +24,20 @@ bool sums_save(const Sums *sums, const char *path, Error *error);
 int64_t sums_to_bytes(const Sums *sums, void *bytes);
 
 // What it takes to read the moments of a file that has been checked. A merge may have thousands, so it keeps
-// no descriptor and no tables of bands.
+// no descriptor, and shares its ids and its scaling with its neighbour where it can.
 typedef struct {
     const char *path;
     uint64_t stamp;
     const int64_t *ids;
-    int64_t groups, bands, live_bands, chosen_pixels;
+    const Scaling *scaling;
+    int64_t version, groups, bands, live_bands, chosen_pixels;
     bool exact;
     int64_t moments_at;
     const char *bytes; // of a file that lies in memory, or NULL
 } SumsFile;
 
 // Joins the file's header and coverage to `sums`, which hold no moments yet, and whose arena then has the
-// file's ids. They are shared with `neighbour`, if it is not NULL and has the same. `path` outlives `file`.
+// file's ids and scaling. `neighbour` may be NULL, and `path` outlives `file`.
 bool sums_open(const char *path, SumsFile *file, const SumsFile *neighbour, Sums *sums, Error *error);
 // Fails if the file has changed since it was opened.
 bool sums_check_unchanged(const SumsFile *file, Error *error);

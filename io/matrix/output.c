@@ -102,7 +102,7 @@ static bool end_file(Output *output, void (*write)(MatrixFile *out), OutputEndin
     output->matrices.sums = ending.sums;
     output->matrices.scores = ending.scores;
     write_in_c_locale(output, write);
-    output->finished = staged_finish(output->data, ending.sync && !output->printer.write, error);
+    output->finished = staged_finish(output->data, output->printer.write ? TOGGLE_OFF : ending.sync, error);
     return output->finished;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
     const Facts *facts;
     const Sums *sums;        // or NULL; a report shows the pixels of each cube
     const Thumbnail *scores; // or NULL; a report shows them too
-    bool sync;               // see staged_finish
+    Toggle sync;             // see staged_finish
 } OutputEnding;
 
 typedef struct Output Output;

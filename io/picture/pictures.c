@@ -103,7 +103,7 @@ static bool write_preview(Pictures *pictures, Error *error)
     return true;
 }
 
-bool pictures_finish(Pictures *pictures, bool sync, Error *error)
+bool pictures_finish(Pictures *pictures, Toggle sync, Error *error)
 {
     if (pictures->request.report && !thumbnail_stretch(&pictures->for_report, error))
         return false;

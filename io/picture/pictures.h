@@ -27,6 +27,6 @@ bool pictures_begin(Pictures *pictures, const RasterLayout *layout, Error *error
 // The number of the scores' bands, from the first, that hold all those shown.
 int64_t pictures_bands_needed(const Pictures *pictures);
 void pictures_add(Pictures *pictures, int64_t band, Window window, const float *scores); // as thumbnail_add
-bool pictures_finish(Pictures *pictures, bool sync, Error *error);
+bool pictures_finish(Pictures *pictures, Toggle sync, Error *error);
 bool pictures_publish(const Pictures *pictures, Error *error);
 void pictures_close(Pictures *pictures);

@@ -24,3 +24,6 @@ typedef struct Png Png;
 Png *png_start(FILE *file, const PngLayout *layout, Arena *arena, Error *error);
 // The last line ends the file.
 void png_put_line(Png *png, const uint8_t *pixels);
+
+// Whether hsicov wrote the file whose first 64 bytes are `start`.
+bool png_is_own(const char *start);

@@ -197,7 +197,7 @@ bool raster_write(Raster *raster, Window window, const float *values, Error *err
     return true;
 }
 
-bool raster_finish(Raster *raster, bool sync, Error *error)
+bool raster_finish(Raster *raster, Toggle sync, Error *error)
 {
     // What was never written would read as zeros.
     if (atomic_load(&raster->values_written) < raster->bands * raster->window.lines * raster->window.samples)

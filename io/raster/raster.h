@@ -11,6 +11,6 @@ Raster *raster_open(const char *path, const RasterLayout *layout, Error *error);
 // come in any order, from several threads at once, and cover the raster; one may be written again.
 bool raster_write(Raster *raster, Window window, const float *values, Error *error);
 bool raster_write_band(Raster *raster, int64_t band, Window window, const float *values, Error *error);
-bool raster_finish(Raster *raster, bool sync, Error *error); // see staged_finish
+bool raster_finish(Raster *raster, Toggle sync, Error *error); // see staged_finish
 bool raster_publish(Raster *raster, Error *error);
 void raster_close(Raster *raster); // takes NULL

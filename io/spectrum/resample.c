@@ -218,7 +218,7 @@ static double rounding_of(const Spectrum *spectrum)
 }
 
 // For sorted points. Read as angstroms, they must cover the same bands for there to be a doubt.
-static void warn_of_angstroms(const WantedBands *wanted, const Spectrum *spectrum)
+static bool check_unit(const WantedBands *wanted, const Spectrum *spectrum, Error *error)
 {
     const SpectrumPoint first = spectrum->points[0], last = spectrum->points[spectrum->count - 1];
     double longest = 0;
@@ -226,10 +226,11 @@ static void warn_of_angstroms(const WantedBands *wanted, const Spectrum *spectru
         if (wanted->needed[i])
             longest = fmax(longest, wanted->cube->wavelengths[wanted->bands[i]]);
     if (spectrum->may_be_angstroms && longest > 0 && longest <= last.wavelength / 10 + SAME_WAVELENGTH)
-        log_say(&wanted->log, LEVEL_WARNING,
-                "%s: its wavelengths, %g to %g, are taken as nm, but may be angstroms; title their column nm "
-                "or angstrom",
-                wanted->path, first.wavelength, last.wavelength);
+        return FAIL(
+            error, STATUS_FILE,
+            "%s: its wavelengths, %g to %g, may be nm or angstroms; title their column nm or angstrom",
+            wanted->path, first.wavelength, last.wavelength);
+    return true;
 }
 
 bool spectrum_resample(const WantedBands *wanted, const Spectrum *spectrum, double *values, Error *error)
@@ -245,9 +246,7 @@ bool spectrum_resample(const WantedBands *wanted, const Spectrum *spectrum, doub
     const bool rounded = wanted->of_gas || spectrum->from_labels;
     if (follows_bands(wanted, spectrum, rounded ? rounding_of(spectrum) : SAME_WAVELENGTH))
         return spectrum_assign(wanted, spectrum, values, error);
-    bool ok = sort(wanted->path, spectrum, error);
-    if (ok)
-        warn_of_angstroms(wanted, spectrum);
+    bool ok = sort(wanted->path, spectrum, error) && check_unit(wanted, spectrum, error);
     for (int64_t i = 0; ok && i < wanted->band_count; i++)
         ok = resample_band(wanted, spectrum, i, &values[i], error);
     return ok;

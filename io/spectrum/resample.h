@@ -11,7 +11,7 @@ typedef struct {
     const bool *needed; // for each of `bands`; the others may come out as NaN
     int64_t band_count;
     bool of_gas; // an absorption changes from band to band, so that interpolating it is the last resort
-    Log log;
+
 } WantedBands;
 
 // Whether there are as many as the cube has bands, or as are selected.

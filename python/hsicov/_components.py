@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import os
 from collections.abc import Hashable
 from typing import Any, ClassVar, TypeVar
 
@@ -42,6 +43,10 @@ class Transformer(Estimator):
         del keywords["axis"]
         if "where" in keywords:
             raise ValueError("where= belongs to one X, so give it to fit and transform")
+        if _options.is_path(keywords.get("exclude")) and "{name}" not in os.fspath(keywords["exclude"]):
+            raise ValueError(
+                "exclude= belongs to one X, so give it to fit and transform, or use stats_exclude="
+            )
         if wanted is None or isinstance(wanted, numbers.Integral):
             return {"components": wanted, **keywords}
         if self._task == _library.PCA and isinstance(wanted, numbers.Real) and 0 < float(wanted) < 1:
@@ -49,8 +54,8 @@ class Transformer(Estimator):
         share = ", or a share of the variance below 1" if self._task == _library.PCA else "; or use snr="
         raise ValueError(f"n_components={wanted!r}: give a whole number{share}")
 
-    def _open(self, x: Any, where: Any, fitted: bool) -> Cube:
-        cube = open_cube(x, self.axis, {**self._keywords(), "where": where})
+    def _open(self, x: Any, masks: dict[str, Any], fitted: bool) -> Cube:
+        cube = open_cube(x, self.axis, {**self._keywords(), **given_keywords(masks)})
         expected = getattr(self, "n_features_in_", None) if fitted else None
         if not cube.paths and expected not in (None, cube.values.shape[-1]):
             raise ValueError(
@@ -65,19 +70,19 @@ class Transformer(Estimator):
     def _sum_noise(self, cube: Cube | None) -> Stats | None:
         return None
 
-    def _options_beside_stats(self, where: Any) -> dict[str, str]:
+    def _options_beside_stats(self, masks: dict[str, Any]) -> dict[str, str]:
         of_arrays = dict.fromkeys(("dim", "progress", *BAND_FACTS))
         options = _options.spell({**given_keywords(self._keywords()), **of_arrays})
-        refuse_beside_stats(options, "bands", "wavelengths")
-        if where is not None:
-            raise ValueError("where= cannot change a Stats; give it to hsicov.stats")
+        refuse_beside_stats(options, "wavelengths", *(() if options.get("bands") == "all" else ("bands",)))
+        for name in given_keywords(masks):
+            raise ValueError(f"{name}= cannot change a Stats; give it to hsicov.stats")
         return options
 
-    def _fit(self: Self, x: Any, where: Any, noise: Stats | None, adding: bool) -> Self:
+    def _fit(self: Self, x: Any, masks: dict[str, Any], noise: Stats | None, adding: bool) -> Self:
         if noise is not None and (self._task != _library.MNF or not isinstance(noise, Stats)):
             raise ValueError("noise= of fit is for MNF, and takes a Stats; MNF(noise=) names a neighbour")
-        cube = None if isinstance(x, Stats) else self._open(x, where, adding)
-        options = self._options_beside_stats(where) if cube is None else cube.options
+        cube = None if isinstance(x, Stats) else self._open(x, masks, adding)
+        options = self._options_beside_stats(masks) if cube is None else cube.options
         if adding and "trim" in options:
             raise ValueError("trim= ranks all the pixels together, so partial_fit cannot add to them")
         stats = x if cube is None else sum_for_model(cube.without("noise"))
@@ -94,6 +99,8 @@ class Transformer(Estimator):
         needed = {
             name: options[name] for name in (*MODEL_OPTIONS, "noise", "scaled", "threads") if name in options
         }
+        if options.get("bands") == "all":
+            needed["bands"] = "all"
         model = Model(Training(self._task, needed, stats, noise))
         self._describe(model)
         self._describe_features(
@@ -122,27 +129,47 @@ class Transformer(Estimator):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self._model
 
-    def fit(self: Self, X: Any, y: Any = None, *, where: Any = None, noise: Stats | None = None) -> Self:
-        """Fits the pixels of `X` that `where` marks. `X` is anything that `hsicov.stats` takes or returns.
+    def fit(
+        self: Self,
+        X: Any,
+        y: Any = None,
+        *,
+        where: Any = None,
+        exclude: Any = None,
+        noise: Stats | None = None,
+    ) -> Self:
+        """Fits the pixels of `X` that `where` marks, and that the file `exclude` does not.
+
+        `X` is anything that `hsicov.stats` takes or returns.
 
         `noise` is for MNF: the Stats of a dark frame, or of ``hsicov.stats(x, noise="lowerright")``.
         """
-        return self._fit(X, where, noise, adding=False)
+        return self._fit(X, {"where": where, "exclude": exclude}, noise, adding=False)
 
     def partial_fit(
-        self: Self, X: Any, y: Any = None, *, where: Any = None, noise: Stats | None = None
+        self: Self,
+        X: Any,
+        y: Any = None,
+        *,
+        where: Any = None,
+        exclude: Any = None,
+        noise: Stats | None = None,
     ) -> Self:
         """Adds more pixels, as if all were fitted at once. MNF pairs no neighbours across two calls."""
-        return self._fit(X, where, noise, adding=hasattr(self, "_model"))
+        return self._fit(X, {"where": where, "exclude": exclude}, noise, adding=hasattr(self, "_model"))
 
-    def transform(self, X: Any, *, where: Any = None) -> Any:
+    def transform(self, X: Any, *, where: Any = None, exclude: Any = None) -> Any:
         """The scores, as float32, in place of the bands. An invalid pixel is NaN."""
-        model, cube = self._fitted(), self._open(X, where, True)
+        model, cube = self._fitted(), self._open(X, {"where": where, "exclude": exclude}, True)
         coords: dict[Hashable, Any] = {COMPONENT: np.arange(self.n_components_)}
         return _raster.like_input(model.apply(cube, self.n_components_), cube, COMPONENT, coords)
 
-    def fit_transform(self, X: Any, y: Any = None, *, where: Any = None, noise: Stats | None = None) -> Any:
-        return self.fit(X, where=where, noise=noise).transform(X, where=where)
+    def fit_transform(
+        self, X: Any, y: Any = None, *, where: Any = None, exclude: Any = None, noise: Stats | None = None
+    ) -> Any:
+        return self.fit(X, where=where, exclude=exclude, noise=noise).transform(
+            X, where=where, exclude=exclude
+        )
 
     def inverse_transform(self, X: Any) -> Any:
         """The chosen bands, rebuilt from scores."""
@@ -156,9 +183,12 @@ class Transformer(Estimator):
             model.rebuild(scores), scores, labels.dim, labels.coords_for(self.stats_.bands)
         )
 
-    def denoise(self, X: Any, *, where: Any = None) -> Any:
+    def denoise(self, X: Any, *, where: Any = None, exclude: Any = None) -> Any:
         """`X` as float32, rebuilt from the kept components. Bands that have no part in them pass through."""
-        model, cube = self._fitted(), self._open(X, where, True).with_options({"denoise": "true"})
+        model, cube = (
+            self._fitted(),
+            self._open(X, {"where": where, "exclude": exclude}, True).with_options({"denoise": "true"}),
+        )
         values = model.apply(cube, 0 if cube.paths else cube.values.shape[-1])
         if cube.labelled is None:
             return _raster.like_input(values, cube, "band")

@@ -36,6 +36,7 @@ class Cube:
     axis: int = -1  # where the bands were
     labelled: Any = None  # the DataArray, if x was one
     progress: bool = True
+    by_columns: bool = False  # the work goes by columns, though no option says so
 
     @property
     def is_lazy(self) -> bool:
@@ -43,7 +44,7 @@ class Cube:
 
     @property
     def is_positional(self) -> bool:
-        return not POSITIONAL.isdisjoint(self.options)
+        return self.by_columns or not POSITIONAL.isdisjoint(self.options)
 
     @property
     def is_large(self) -> bool:
@@ -166,6 +167,8 @@ def _take_window(keywords: dict[str, Any], pixel_shape: tuple[int, ...]) -> tupl
 
 def _as_float16(nodata: Any) -> Any:
     """float16 is read as float32, but holds the fill in its own precision: -9999 is -10000 there."""
+    if isinstance(nodata, list | tuple):
+        return [_as_float16(item) for item in nodata]
     return nodata if isinstance(nodata, str) else np.asarray(nodata).astype(np.float16)
 
 

@@ -37,7 +37,7 @@ def _background(cube: Cube, stats: Any) -> Stats:
     if "window" in options and options.get("local") != "mean" and "components" not in options:
         raise ValueError('stats= is of no use where window= gives all the statistics; add local="mean"')
     if _options.is_path(stats):
-        return load(stats)
+        return load(stats, partial=options.get("partial") == "true")
     if not isinstance(stats, Stats):
         raise ValueError("stats= takes the result of hsicov.stats, or the path of an .hcs file")
     return stats
@@ -50,10 +50,13 @@ def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keyw
     elif method != "rx":
         spectrum = _as_spectrum(target)
     cube = open_cube(x, axis, keywords).with_options({"method": method})
-    stats = _background(cube, stats)
-    needed = (*MODEL_OPTIONS, "trim", "scaled", "threads", "variable", "band-axis")
+    given, stats = stats is not None, _background(cube, stats)
+    needed = (*MODEL_OPTIONS, "trim", "scaled", "threads", "variable", "band-axis", "nodata")
     options = {name: value for name, value in cube.options.items() if name in needed}
-    sensor = _bands_alone(cube) if "target" in options else None
+    if cube.options.get("bands", "good") != "good":
+        options["bands"] = "all"  # those that are named are data, though a file marks them bad
+    # A file may mark bands bad that the statistics do not.
+    sensor = _bands_alone(cube) if "target" in options or (cube.paths and given) else None
     model = Model(Training(_library.DETECT, options, stats, target=spectrum, cube=sensor))
     if cube.labelled is not None and _xarray.is_labelled(target):
         _xarray.check_target(target, cube.labelled, cube.axis, stats.bands)
@@ -141,10 +144,13 @@ def plume(
     >>> hsicov.plume(radiance, wavelengths=w, absorption="gas.txt").shape
     (400, 3)
     """
-    cube = open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm})
+    cube = replace(open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm}), by_columns=True)
     has_classes = cube.by is not None or "classes" in cube.options
-    cube = cube.with_options({"columns": cube.options.get("columns", "0" if has_classes else "1")})
-    if not cube.paths and cube.values.ndim < 3 and cube.options["columns"] != "0":
+    if (
+        not cube.paths
+        and cube.values.ndim < 3
+        and cube.options.get("columns", "0" if has_classes else "1") != "0"
+    ):
         raise ValueError("x has no lines and samples; give an image, or columns=0")
     if cube.is_lazy:
         if all_bands:

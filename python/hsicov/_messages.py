@@ -28,9 +28,13 @@ PHRASES = {
     "give --scaled": "give scaled=True",
     "add --scaled": "add scaled=True",
     "--no-align": "no_align=True",
+    "--no-scaled": "scaled=False",
+    "with --scaled": "with scaled=True",
+    "--overwrite": "overwrite=True",
+    "give --partial": "give partial=True",
     "the library does not print; name": "a result cannot be printed; name",
 }
-WORDS = "none|all|any|good|lower|double|single|classic|sparse|auto|cpu|gdal|mean|fp64"
+WORDS = r"header(?:,[\w.+-]*\w)+|none|all|any|good|lower|double|single|classic|sparse|auto|cpu|gdal|mean|fp64"
 FLAG = re.compile(rf"(?<![\w/.-])(?:--([a-z][a-z-]*)|-(k)\b)(?: (?:({WORDS})\b|(-?\d(?:[\w.,+-]*\w)?)))?")
 # The lines of a text file, and the bands that FILE#N picks, count from 1 in Python too.
 FROM_ONE = r"(?!(?<=on )line |(?<=of )line |(?<=: names )band )"
@@ -57,6 +61,8 @@ def _as_keyword(match: re.Match[str]) -> str:
     if keyword == "bands" and number:
         ranges = re.sub(r"(?<![\d-])\d+", lambda start: str(int(start[0]) - 1), number).replace("-", ":")
         return f"bands=numpy.r_[{ranges}]"
+    if keyword == "nodata" and "," in (items := word or number or ""):
+        return f"nodata=[{re.sub(r'(header|none)', lambda word: repr(word[0]), items).replace(',', ', ')}]"
     if word:
         return f'{keyword}="{word}"'
     return f"{keyword}={number or ''}"

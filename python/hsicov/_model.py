@@ -101,7 +101,9 @@ class Model:
         """`outputs` values for each pixel, along the last axis. Files give a list."""
         if cube.labelled is not None:
             BandLabels.of(cube.labelled, cube.axis).check_against("x", self.training.stats._band_labels)
-        cube = cube.without(*SUMMING_OPTIONS)
+        # The windows of local RX are summed as the cube is scored.
+        summed_now = ("stats-exclude",) if "window" in cube.options else ()
+        cube = cube.without(*(name for name in SUMMING_OPTIONS if name not in summed_now))
         if cube.is_lazy:
             return _dask.map_chunks(cube, self._apply_eagerly, outputs, "window" in cube.options)
         return self._apply_eagerly(cube)
@@ -131,10 +133,6 @@ def sum_for_model(cube: Cube) -> Stats:
     options = dict(cube.without(*MODEL_OPTIONS).options)
     if "trim" in options and "shrinkage" in cube.options:  # the distances that it ranks need an inverse
         options["shrinkage"] = cube.options["shrinkage"]
-    if "stats-exclude" in options:
-        if "exclude" in options:
-            raise ValueError("exclude= and stats_exclude= cannot both be given; use where= for the first")
-        options["exclude"] = options.pop("stats-exclude")
     return sum_cube(replace(cube, options=options))
 
 

@@ -165,10 +165,14 @@ class Stats:
         """Lets `sum` start from 0."""
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the sums as .hcs, or the covariance as .npy, .csv, .json, .bin, .png or .html."""
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Writes the sums as .hcs, or the covariance as .npy, .csv, .json, .bin, .png or .html.
+
+        A raster that hsicov did not write is replaced only with `overwrite`.
+        """
         with self._lock:
             self._set({})
+            self._handle.set("overwrite", "true" if overwrite else "false", "false")
             self._handle.paths.append(os.fspath(path))
             self._handle.run("save", [(_options.encode(path),)])
             self._handle.take_messages()  # they were given when the sums were made
@@ -179,9 +183,7 @@ class Stats:
             self._handle.call("to_bytes", None, 0, byref(size))
             buffer = create_string_buffer(size.value)
             self._handle.call("to_bytes", buffer, size, byref(size))
-        # The bytes leave out the sample that shows undeclared fill, so its warning is worded now.
-        of_fill = [(level, text) for level, text in self._oddities() if " is fill" in text]
-        return _from_bytes, (buffer.raw, self._band_labels, [*self._unreported, *of_fill])
+        return _from_bytes, (buffer.raw, self._band_labels, self._unreported)
 
     def __sizeof__(self) -> int:
         """dask plans by this."""
@@ -220,10 +222,11 @@ def join(parts: Sequence[Stats]) -> Stats:
     return Stats(handle, band_labels, (message for part in parts for message in part._unreported))
 
 
-def load(*paths: str | os.PathLike[str], partial: bool = False) -> Stats:
+def load(*paths: str | os.PathLike[str], partial: bool = False, scaled: bool | None = None) -> Stats:
     """Reads and joins .hcs files, which `Stats.save` and the command write.
 
     With `partial`, results can be read although some of the command's shards are missing.
+    With ``scaled=False`` they are in stored units although the bands differ in scale.
 
     >>> hsicov.stats(np.array([[1], [3], [8]], np.int16)).save("sums.hcs")
     >>> hsicov.load("sums.hcs").mean.tolist()
@@ -231,6 +234,8 @@ def load(*paths: str | os.PathLike[str], partial: bool = False) -> Stats:
     """
     if not paths:
         raise ValueError("load needs the path of an .hcs file")
-    handle = Handle(_options.spell({"partial": partial}), [os.fspath(path) for path in paths])
+    handle = Handle(
+        _options.spell({"partial": partial, "scaled": scaled}), [os.fspath(path) for path in paths]
+    )
     handle.run("load", [(_options.encode(path),) for path in paths])
     return Stats(handle)

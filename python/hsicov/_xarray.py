@@ -78,10 +78,18 @@ def _fill_values(x: Any) -> list[Any]:
     return [_as_stored(x, value) for values in declared for value in np.ravel(values)]
 
 
+def _unpacked_bound(x: Any, name: str, opposite: str, bound: Any) -> dict[str, Any]:
+    """A bound of floats. If it is an integer, it is of the packed values that xarray has made them from."""
+    scale, offset = x.encoding.get("scale_factor", 1), x.encoding.get("add_offset", 0)
+    if not isinstance(bound, numbers.Integral) or (scale, offset) == (1, 0):
+        return {name: bound}
+    # Half a step further out, no rounding can cost the value at the very end.
+    beyond = int(bound) + (0.5 if name == "valid_max" else -0.5)
+    return {name if scale > 0 else opposite: beyond * float(scale) + float(offset)}
+
+
 def _valid_range(x: Any) -> dict[str, Any]:
-    """Of integers alone: xarray keeps the attributes when it unpacks them, though the units change."""
-    if x.dtype.kind not in "iu":
-        return {}
+    """In the units of the values, which xarray may have unpacked while it kept the attributes."""
     bounds = np.ravel(x.attrs.get("valid_range", []))
     if len(bounds) != 2:
         bounds = np.array([x.attrs.get("valid_min"), x.attrs.get("valid_max")], object)
@@ -90,7 +98,9 @@ def _valid_range(x: Any) -> dict[str, Any]:
     for name, opposite, bound in zip(RANGE_KEYWORDS, reversed(RANGE_KEYWORDS), bounds, strict=True):
         if not isinstance(bound, numbers.Real) or not np.isfinite(float(bound)):
             continue
-        if isinstance(bound, numbers.Integral) or not scale:
+        if x.dtype.kind == "f":
+            stored.update(_unpacked_bound(x, name, opposite, bound))
+        elif isinstance(bound, numbers.Integral) or not scale:
             stored[name] = _as_stored(x, bound)
         else:  # floats are in unpacked units, and their rounding must not cost the value at the very end
             stored[name if scale > 0 else opposite] = round((float(bound) - offset) / scale, 1)
@@ -106,7 +116,7 @@ def _with_validity(x: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
     for name, narrower in (("valid_min", max), ("valid_max", min)):
         if name in declared and name in keywords:
             declared[name] = narrower(declared[name], keywords[name])
-    return {**keywords, **declared, "nodata": _fill_values(x) or "header"}
+    return {**keywords, **declared, "nodata": ["header", *_fill_values(x)]}
 
 
 def layer_values(layer: Any) -> Any:
@@ -114,6 +124,13 @@ def layer_values(layer: Any) -> Any:
     values = _stored_values(layer)
     fill = np.array(_fill_values(layer), float)
     return np.where(np.isin(values, fill), np.nan, values) if fill.size else values
+
+
+def _same_places(a: Any, b: Any) -> bool:
+    if set(a.dims) != set(b.dims) or not a.dtype.kind == b.dtype.kind == "f":
+        return True
+    corners = {name: [0, -1] for name in a.dims}
+    return bool(np.allclose(a.transpose(*b.dims).isel(corners), b.isel(corners), 2e-7, equal_nan=True))
 
 
 def _align(name: str, layer: Any, x: Any, dim: Hashable) -> Any:
@@ -130,6 +147,10 @@ def _align(name: str, layer: Any, x: Any, dim: Hashable) -> Any:
         xarray.align(x, layer, join="exact", copy=False)
     except ValueError as error:
         raise ValueError(f"{name}= does not lie on the grid of x: {error}") from None
+    # A swath's latitudes and longitudes are no index, so xarray does not compare them.
+    for key, own in layer.coords.items():
+        if own.ndim > 1 and key in x.coords and not _same_places(own, x.coords[key]):
+            raise ValueError(f"{name}= does not lie on the grid of x, as they differ in {key!r}")
     return layer_values(layer.variable.set_dims(pixel_dims))
 
 

@@ -132,6 +132,11 @@ def read_header(path):
 
 
 def read_raster(path):
+    if not Path(f"{path}.hdr").exists():  # it is in another format than ENVI
+        execute(
+            ["gdal_translate", "-q", "-of", "ENVI", "-ot", "Float32", "-co", "SUFFIX=ADD", path, "read.img"]
+        )
+        path = "read.img"
     header = read_header(path)
     shape = [int(header[key]) for key in ("bands", "lines", "samples")]
     return np.fromfile(path, "<f4").reshape(shape).transpose(1, 2, 0)

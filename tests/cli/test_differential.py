@@ -284,11 +284,11 @@ def option(chance, commands=COMMANDS):
     return lambda draw: OPTIONS.append((draw, chance, commands))
 
 
-@option(0.85)
+@option(1)
 def nodata(trial):
-    declared, flag, trial.fill = trial.pick(
-        [(FILL, "", FILL), (FILL, "", FILL), (9, f"--nodata {FILL}", FILL), (FILL, "--nodata none", None)]
-    )
+    as_fill = [(FILL, "", FILL), (FILL, "", FILL), (FILL, "", FILL), (9, f"--nodata {FILL}", FILL)]
+    as_data = [(FILL, "--nodata none", None), (None, "--nodata none", None)]
+    declared, flag, trial.fill = trial.pick(as_fill + as_data)
     trial.header["fill"] = declared
     trial.flags.append(flag)
 

@@ -1,4 +1,4 @@
-"""Files that version 1 wrote still open, with the right values. Never make those in tests/formats again."""
+"""Files that a release wrote still open, with the right values. Never make those in tests/formats again."""
 
 import os
 import struct
@@ -29,6 +29,28 @@ def test_float_sums():
     check_groups(result(f"merge '{FORMATS}/float-v1.hcs'"), scaled, column_labels(CUBE, 2), noise="lower")
 
 
+def test_sums_of_version_2():
+    """A trimmed pool of two cubes that differ in scale, with a bad band that has fill of its own."""
+    found = result(f"merge '{FORMATS}/pooled-v2.hcs'")
+    assert (found["count"], found["trimmed"], found["dead_bands"], found["scaled"]) == (44, 4, [1], True)
+    pixels = np.vstack([CUBE[..., 1:] / 100, CUBE[..., 1:] / 50]).reshape(-1, 2)
+    z = pixels - found["mean"][1:]
+    covariance = np.array(found["covariance"], float)[1:, 1:]
+    nearest = np.argsort((z @ np.linalg.inv(covariance) * z).sum(1))[:44]
+    np.testing.assert_allclose(covariance, np.cov(pixels[nearest].T), 1e-12)
+
+
+def test_version_2_is_written_only_where_it_is_needed():
+    def version(flags, **keys):
+        write("cube", CUBE, **HEADER, **keys)
+        run(f"cube.hdr {flags} -o s.hcs")
+        return Path("s.hcs").read_bytes()[8]
+
+    gains, bad = {"data_gain_values": [1, 2, 3]}, {"bbl": [0, 1, 1]}
+    assert version("--no-scaled") == version("", **gains) == version("--bands all", **bad) == 1
+    assert version("--trim 0.1") == version("--no-scaled", **gains) == version("", **bad) == 2
+
+
 def test_old_sums_still_know_their_cube():
     write("cube", CUBE, **HEADER)
     write("labels", LABELS)
@@ -48,9 +70,9 @@ def test_settings_and_matrix():
 
 def test_a_later_version_is_named():
     body = bytearray((FORMATS / "exact-v1.hcs").read_bytes()[:-4])
-    body[8] = 2
+    body[8] = 3
     Path("next.hcs").write_bytes(body + struct.pack("<I", zlib.crc32(body)))
-    refused("merge next.hcs -o c.bin", 1, "version 2")
+    refused("merge next.hcs -o c.bin", 1, "version 3")
 
 
 def test_the_manual_describes_the_bytes():

@@ -140,15 +140,17 @@ def test_a_palette_that_contradicts_its_indices(rng):
     cube, mask = write("a", scene(rng, SHAPE)), flags(rng)
     black, white, red = (0, 0, 0), (255, 255, 255), (255, 0, 0)
     for name in "m.png", "m.tif":
-        found = result(f"a.hdr --mask {write_paletted(name, mask, white, black)}")
-        check(found, statistics(cube, chosen=mask > 0))
-        assert "its colours mark other pixels" in found["said"]
+        refused(
+            f"a.hdr --mask {write_paletted(name, mask, white, black)} -o c.npy",
+            1,
+            "mark other pixels",
+            f"{name}#1",
+        )
     check_groups(result("a.hdr --classes m.tif"), cube, mask)
     plain, coloured = write_paletted("p.png", mask, black, white), write_paletted("c.tif", mask, white, red)
-    for name in "m.png#1", plain, coloured:
-        found = result(f"a.hdr --mask {name}")
-        check(found, statistics(cube, chosen=mask > 0))
-        assert ("index 0 is not black" in found["said"]) == (name == coloured)
+    refused(f"a.hdr --mask {coloured} -o c.npy", 1, "index 0 is not black")
+    for name in "m.png#1", plain, f"{coloured}#1":
+        check(result(f"a.hdr --mask {name}"), statistics(cube, chosen=mask > 0))
 
 
 @needs_gdal
@@ -205,7 +207,9 @@ def test_stats_exclude_needs_statistics_to_change(rng, cube):
     write("s", flags(rng))
     run("a.hdr -o a.hcs")
     refused("detect a.hdr --stats a.hcs --stats-exclude s.hdr -o x.img", 2, "--stats-exclude")
-    refused("a.hdr --stats-exclude s.hdr -o x.bin", 2, "--stats-exclude")
+    assert (
+        result("a.hdr --stats-exclude s.hdr")["covariance"] == result("a.hdr --exclude s.hdr")["covariance"]
+    )
 
 
 @cpu_only
@@ -280,7 +284,9 @@ def test_arbitrary_coordinates_are_no_place(rng, cube):
     mask = write("m", flags(rng), map_info=["Arbitrary", 1, 1, 0, 0, 1, 1, 0, "North"])
     found = result("a.hdr --mask m.hdr")
     check(found, statistics(cube, chosen=mask[..., 0] > 0))
-    assert "pixel for pixel" in found["said"]
+    write("m", mask, map_info=["Arbitrary", 1, 1, 9000, 0, 30, 30, 0, "North"])
+    refused("a.hdr --mask m.hdr -o c.npy", 1, "covers none", "--no-align")
+    check(result("a.hdr --mask m.hdr --no-align"), statistics(cube, chosen=mask[..., 0] > 0))
 
 
 def test_a_cube_of_many_tiles_and_a_turned_layer(rng):
@@ -409,3 +415,44 @@ def test_bad_vector_files(cube, fields):
     found = result("a.hdr --exclude far.geojson")
     check(found, statistics(cube))
     assert "leaves out nothing" in found["said"]
+
+
+@needs_gdal
+@pytest.mark.parametrize("coordinate", ["null", "NaN", '"east"'])
+def test_a_vertex_that_is_no_number(cube, fields, coordinate):
+    collection = json.loads(Path("f.geojson").read_text())
+    collection["features"][1]["geometry"]["coordinates"][0][2][0] = "gap"
+    Path("f.geojson").write_text(json.dumps(collection).replace('"gap"', coordinate))
+    refused("a.hdr --mask f.geojson -o x.bin", 1, "f.geojson", "not a number")
+
+
+@needs_gdal
+def test_an_area_that_is_drawn_as_a_line(cube, fields):
+    execute(["ogr2ogr", "-nlt", "LINESTRING", "lines.gpkg", "f.geojson"])
+    refused("a.hdr --mask lines.gpkg -o x.bin", 1, "closed line", "-nlt POLYGON")
+    execute(["ogr2ogr", "-nlt", "POLYGON", "areas.gpkg", "lines.gpkg"])
+    check(result("a.hdr --mask areas.gpkg"), statistics(cube, chosen=fields > 0))
+
+
+@needs_gdal
+@pytest.mark.parametrize(("name", "settings"), [("m.jpg", []), ("m.tif", ["COMPRESS=JPEG"])])
+def test_a_lossy_mask(rng, cube, name, settings):
+    write("plain", 255 * flags(rng))
+    translate("plain.img", name, *settings)
+    refused(f"a.hdr --mask {name} -o x.bin", 1, name, "lossy", f"{name}#1")
+    check(result(f"a.hdr --mask {name}#1"), statistics(cube, chosen=read_raster(name)[..., 0] > 0))
+
+
+def test_a_mask_of_another_swath(rng):
+    def write_swath(name, values, north):
+        arrays = {"values": values, "lat": north - (LINE + SAMPLE / 5) / 1e3, "lon": 10 + SAMPLE / 1e3}
+        dimensions = {key: ["y", "x", "band"][: array.ndim] for key, array in arrays.items()}
+        write_zarr(name, arrays, dimensions)
+
+    cube, mask = scene(rng, SHAPE), flags(rng)
+    write_swath("a.zarr", cube, 50)
+    write_swath("own.zarr", mask, 50)
+    write_swath("other.zarr", mask, 51)
+    check(result("a.zarr --mask own.zarr#values"), statistics(cube, chosen=mask > 0))
+    refused("a.zarr --mask other.zarr#values -o x.bin", 1, "other.zarr", "--no-align")
+    check(result("a.zarr --mask other.zarr#values --no-align"), statistics(cube, chosen=mask > 0))

@@ -64,6 +64,8 @@ def test_missing_and_repeated_shards(rng):
     refused("merge 1.hcs 2.hcs -o c.hcs", 1, "lines 21-30 is missing")
     refused("merge 1.hcs 2.hcs 3.hcs 2.hcs -o c.bin", 1, "lines 11-20 would be counted twice")
     check(result("merge 3.hcs 1.hcs --partial"), statistics(np.delete(cube, slice(10, 20), 0)))
+    refused("pca --stats 1.hcs -o p.json", 1, "missing", "--partial")
+    assert result("pca --stats 1.hcs --partial")["count"] == cube[:10, :, 0].size
 
 
 def test_windows_join(rng):

@@ -219,13 +219,13 @@ def test_denoising(layered, method, flags, choices):
 
 
 @pytest.mark.parametrize("interleave", AXES)
-@pytest.mark.parametrize("scaled", ["", "--scaled"])
+@pytest.mark.parametrize("scaled", ["", "--no-scaled"])
 def test_bands_left_out_pass_through(rng, interleave, scaled):
     cube, gains = scene(rng, (50, 900, 8)), rng.uniform(0.5, 2, 8)
     cube[rng.random(cube.shape) < 0.01] = FILL
     write("a", cube, interleave, fill=FILL, data_gain_values=gains, reflectance_scale_factor=50)
     chosen = write("m", (rng.random((50, 900)) < 0.8).astype("u1"))[2:, 5:, 0] > 0
-    expected = (np.where(cube == FILL, np.nan, cube) * (gains / 50 if scaled else 1))[2:, 5:]
+    expected = (np.where(cube == FILL, np.nan, cube) * (1 if scaled else gains / 50))[2:, 5:]
     kept = expected[..., 1:6]
     kept[:] = scores(kept, statistics(kept, None, chosen), "pca", components=2, denoise=True)
     expected[~chosen | np.isnan(kept[..., 0])] = np.nan

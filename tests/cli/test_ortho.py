@@ -89,7 +89,9 @@ def test_bad_tables(cube):
     assert "glt.hdr: has no georeferencing" in run("pca a.hdr --glt glt.hdr -o x.img").stderr
     write("table", table, map_info=MAP_INFO)
     write("mapped", through(table, cube.astype("f4")), map_info=MAP_INFO)
-    assert "on the grid of table.hdr already" in run("pca mapped.hdr --glt table.hdr -o x.img").stderr
+    refused(
+        "pca mapped.hdr --glt table.hdr -o x.img", 1, "on the grid of table.hdr already", "leave out --glt"
+    )
     assert "names no pixel" in run("pca a.hdr --glt empty.hdr -o x.img").stderr
 
 
@@ -162,7 +164,7 @@ def test_control_points(cube, extension):
     assert "4326" in info("again.tif")["gcps"]["coordinateSystem"]["wkt"]
 
     execute(["gdal_translate", "-q", "-a_srs", "EPSG:32611", *given, "a.img", "utm.tif"])
-    said = run(f"pca utm.tif -o x.{extension}").stderr
+    said = run(f"pca utm.tif -o x.{extension}", 2 * (extension == "img")).stderr
     assert ("coordinate system" in said) == (extension == "img")
 
 

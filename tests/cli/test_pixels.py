@@ -1,10 +1,8 @@
 """Which pixels and bands count, and the flags that choose them."""
 
-import re
-
 import numpy as np
 import pytest
-from cubes import AXES, FILL, noise, scene, to_geotiff, with_fill, write
+from cubes import AXES, FILL, scene, to_geotiff, with_fill, write
 from oracle import check, statistics
 from program import least_memory, needs_gdal, refused, result
 
@@ -47,39 +45,13 @@ def test_bands_that_are_never_valid_together(rng):
 
 def test_nodata_flag(rng):
     cube = write("a", with_fill(rng, scene(rng, SHAPE)), fill=8000)
-    check(result("a.hdr"), statistics(cube, 8000))
+    check(result("a.hdr --nodata header,none"), statistics(cube, 8000))
     check(result("a.hdr --nodata -9999"), statistics(cube, FILL))
-    for value in ("none", "55537", "8000.5"):
+    for value in ("none", "55537,none", "8000.5,none"):
         found = result(f"a.hdr --nodata {value}")
         check(found, statistics(cube))
         assert "values are -9999" not in found["said"]
         assert ("warning" in found["said"]) == ("matches nothing" in found["said"]) == (value != "none")
-
-
-def test_undeclared_fill_is_named(rng):
-    write("a", with_fill(rng, scene(rng, SHAPE)))
-    write("b", noise(rng, SHAPE))
-    assert "--nodata -9999" in result("a.hdr")["said"]
-    assert "warning" not in result("b.hdr")["said"]
-
-
-@pytest.mark.parametrize(
-    ("dtype", "declared", "stored"),
-    [
-        ("f4", FILL, -9999.9),
-        ("f4", -3.4e38, np.finfo("f4").min),
-        ("f4", -1.7e308, np.finfo("f4").min),
-        ("f8", -0.01, np.float32(-0.01)),
-    ],
-)
-def test_fill_near_the_ignore_value_is_named(rng, dtype, declared, stored):
-    cube = scene(rng, SHAPE, dtype)
-    cube[:5] = stored
-    write("a", cube, fill=declared)
-    found = result("a.hdr --threads 3")
-    assert found["rejected"] == 0
-    cured = result("a.hdr " + re.search(r"narrowly misses; give (--nodata \S+)", found["said"])[1])
-    assert cured["rejected"] == 5 * 61 and "warning" not in cured["said"]
 
 
 def test_data_near_the_ignore_value_are_not_taken_for_fill(rng):
@@ -112,10 +84,14 @@ def test_bands(rng, flags, bands):
     cube = with_fill(rng, scene(rng, SHAPE))
     write("a", cube, fill=FILL, wavelength=[0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0], bbl=[1, 1, 0, 1, 1, 0, 1])
     found = result(f"a.hdr {flags}")
-    check(found, statistics(cube[..., np.array(bands) - 1], FILL))
+    expected = statistics(cube[..., np.array(bands) - 1], FILL)
+    if "--bands" not in flags:  # band 3 is bad, and has fill of its own
+        cube[..., 2] = FILL
+        expected = statistics(cube[..., np.array(bands) - 1], FILL)
+    check(found, expected)
     assert found["bands"] == bands
     assert found["wavelengths"] == pytest.approx([300 + 100 * band for band in bands])
-    assert ("marks bad bands" in found["said"]) == ("--bands" not in flags)
+    assert ("bad band 3" in found["said"]) == ("--bands" not in flags)
 
 
 @pytest.mark.parametrize("interleave", AXES)
@@ -170,7 +146,8 @@ def test_scaled(rng, direction):
     flags = f"--bands 2-7 --noise {direction or 'none'}"
     scaled = (cube * gains + offsets) / 1000
     check(result(f"a.hdr --scaled {flags}"), statistics(scaled[..., 1:], noise=direction))
-    check(result(f"a.hdr {flags}"), statistics(cube[..., 1:], noise=direction))
+    check(result(f"a.hdr {flags}"), statistics(scaled[..., 1:], noise=direction))
+    check(result(f"a.hdr --no-scaled {flags}"), statistics(cube[..., 1:], noise=direction))
 
 
 @pytest.mark.parametrize("kind", [*AXES, *(pytest.param(k, marks=needs_gdal) for k in ("PIXEL", "BAND"))])
@@ -191,7 +168,6 @@ def test_compressed_inputs(rng, kind):
 
 def test_an_ignore_value_that_cannot_match_is_pointed_out(rng):
     cube = scene(rng, SHAPE, "u2")
-    cube[0] = 65535
     write("a", cube, fill=-1)
     got = result("a.hdr")
     assert got["rejected"] == 0 and "-1 is not one that uint16 can hold" in got["said"]

@@ -91,7 +91,8 @@ def test_uncertainty_and_sensitivity(cube):
 
 
 @pytest.mark.parametrize(
-    ("title", "columns"), [("", "1nabc"), (",wvl,a,b,c,rmse", "0nabcb"), ("nm,C,B,A", "ncba")]
+    ("title", "columns"),
+    [("", "1nabc"), (",wvl,a,b,c,rmse", "0nabcb"), ("nm,C,B,A", "ncba"), ("c,b,a,wavelength", "cban")],
 )
 def test_the_columns_of_a_noise_model(cube, rng, title, columns):
     a, b, c = rng.uniform(0.001, 0.01, (3, 15))
@@ -151,12 +152,35 @@ def test_bad_columns_and_bands_spoil_nothing(cube):
     check(
         cube, column_labels(cube, 1) * ~np.isin(np.arange(SAMPLES), [1, 4, 7]), ABSORPTION[bands], bands=bands
     )
-    refused(f"{PLUME} --lines 1-9 -o f.img", 1, "no group has a result")
+    refused(f"{PLUME} --lines 1-9 --columns 1 -o f.img", 1, "no group has a result")
+
+
+def test_short_columns_share_a_filter(cube):
+    write_cube(cube[-35:])
+    assert "each filter is of 12 columns" in run(f"{PLUME} -o e.img").stderr
+    check(cube[-35:], column_labels(cube[-35:], 12))
+    refused(f"{PLUME} --lines 1-2 -o e.img", 1, "only 24 valid pixels", "--wavelengths")
+
+
+def test_a_column_with_few_pixels_left_is_nan(cube):
+    cube[30:, 5] = FILL
+    write_cube(cube)
+    assert "has only 30 valid pixels" in run(f"{PLUME} -o e.img").stderr
+    check(cube, column_labels(cube, 1) * (np.arange(SAMPLES) != 5))
+
+
+def test_bad_bands_are_left_out(cube):
+    good = np.arange(15) != 6
+    cube[::2, :, 6] = FILL
+    write_cube(cube, bbl=good * 1)
+    run(f"{PLUME} -o e.img")
+    check(cube, column_labels(cube, 1), ABSORPTION[WINDOW & good], bands=WINDOW & good)
 
 
 def test_warnings_of_few_pixels(cube):
-    assert "warning" not in run(f"{PLUME} --lines 1-24 -o e.img").stderr
-    assert "in 12 of the groups there are under 2 pixels" in run(f"{PLUME} --lines 1-23 -o e.img").stderr
+    assert "warning" not in run(f"{PLUME} --lines 1-36 -o e.img").stderr
+    said = run(f"{PLUME} --lines 1-35 --columns 1 -o e.img").stderr
+    assert "in 12 of the groups there are under 3 pixels" in said
     cube[40:, :, 8] = np.nan
     write_cube(cube)
     assert "band 9 cost 67%" in run(f"{PLUME} -o e.img").stderr
@@ -233,23 +257,22 @@ def test_bad_input(cube):
     refused(f"{PLUME} -o e.img", 1, "a.hdr", "2122 to 2485")
 
 
-def test_warnings_of_the_wrong_kind_of_cube(cube):
+def test_the_wrong_kind_of_cube(cube):
     write_cube(cube / cube.mean(axis=(0, 1)) / 4)
     assert "looks like reflectance" in run(f"{PLUME} -o e.img").stderr
     write_cube(cube, map_info="{UTM, 1, 1, 600000, 3550000, 60, 60, 13, North, WGS-84}")
-    assert "looks orthorectified" in run(f"{PLUME} -o e.img").stderr
+    refused(f"{PLUME} -o e.img", 1, "is orthorectified", "--columns 0")
     assert "warning" not in run(f"{PLUME} --columns 0 -o e.img").stderr
     cube[np.add.outer(np.arange(LINES), 5 * np.arange(SAMPLES)) < 50] = FILL
     write_cube(cube)
-    assert "looks orthorectified" in run(f"{PLUME} -o e.img").stderr
+    assert "if it is orthorectified" in run(f"{PLUME} -o e.img").stderr
 
 
-@pytest.mark.parametrize("wild", [3e38, -1e9])
-def test_a_wild_value_is_warned_of(cube, wild):
+@pytest.mark.parametrize("wild", [3e38, -1e9, 1e4])
+def test_a_wild_value_costs_only_its_pixel(cube, wild):
     cube[5, 4, 6] = wild
     write_cube(cube)
-    assert "in 1 of the groups most pixels are black" in run(f"{PLUME} -o e.img").stderr
-    assert "warning" not in run(f"{PLUME} --valid-min 0 --valid-max 1e6 -o e.img").stderr
+    assert "1 of its pixels are NaN" in run(f"{PLUME} -o e.img").stderr
     labels = column_labels(cube, 1).copy()
     labels[5, 4] = 0
     check(cube, labels)

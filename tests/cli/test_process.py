@@ -116,6 +116,8 @@ def disk_calls(command):
 def test_sync_puts_all_data_on_the_disk_before_any_name(command, files):
     run("a.hdr -o s.hcs")
     assert disk_calls(command) == "r" * files
+    assert disk_calls(command) == "d" * files + "r" * files
+    assert disk_calls(f"{command} --no-sync") == "r" * files
     assert disk_calls(f"{command} --sync") == "d" * files + "rf" * files
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cubes import read_raster, scene, write, write_header
-from oracle import check, check_scores, scores, statistics
+from cubes import scene, write, write_header
+from oracle import check, statistics
 from program import execute, needs_gdal, refused, result, run
 
 h5py = pytest.importorskip("h5py")
@@ -315,25 +315,20 @@ def test_pace_has_three_cubes(rng):
 
 def test_enmaps_xml_must_fit(rng):
     path = enmap(rng, before=[(400, 1, 1, 0)]).path
-    assert "lists 7 bands" in result(path)["said"]
+    refused(f"{path} -o c.npy", 1, "its gains are in", "--no-scaled")
+    assert "lists 7 bands" in result(f"{path} --no-scaled --nodata 0")["said"]
     Path("ENMAP01-L1C-METADATA.XML").write_text("<root><specific>")
-    refused(f"{path} --wavelengths 400-900 -o c.npy", 1, "METADATA.XML")
+    refused(f"{path} --no-scaled --wavelengths 400-900 -o c.npy", 1, "METADATA.XML")
 
 
-def test_sums_made_without_the_scale_take_it(rng):
+def test_sums_made_without_the_scale_are_not_joined_with_it(rng):
     expected, xml = enmap(rng), Path("ENMAP01-L1C-METADATA.XML")
     cube = f"{expected.path} --nodata 0"
     xml.rename("away")
-    run(f"{cube} --shard 1/2 -o old.hcs")
-    run(f"{cube} -o whole.hcs")
+    run(f"{cube} --no-scaled --shard 1/2 -o without.hcs")
     Path("away").rename(xml)
-    run(f"{cube} --shard 2/2 -o new.hcs")
-    for parts in ("old.hcs new.hcs", "new.hcs old.hcs"):
-        found = result(f"merge {parts} --scaled")
-        check(found, statistics(expected.values), 1e-12)
-        assert found["wavelengths"] == list(NM)
-    run(f"detect {cube} --scaled --stats whole.hcs -o rx.img")
-    check_scores(read_raster("rx.img"), scores(expected.values, statistics(expected.values), "rx"))
+    run(f"{cube} --shard 2/2 -o with.hcs")
+    refused("merge without.hcs with.hcs -o c.npy", 1, "differs from")
 
 
 def test_a_header_beside_a_tiff(rng):
@@ -344,9 +339,10 @@ def test_a_header_beside_a_tiff(rng):
     check(result("cube.tif --scaled --wavelengths 400-1000"), statistics((values * GAINS)[..., :3]), 1e-12)
     # These describe another type, other bands and another file.
     write_header("cube", cube.shape, "f4", **keys)
-    check(result("cube.tif --wavelengths 400-1000"), statistics(cube[..., :3]))
+    check(result("cube.tif --wavelengths 400-1000 --nodata none"), statistics(cube[..., :3]))
     write_header("cube", (LINES, SAMPLES, 7), "i2", **keys)
-    assert "not used" in result("cube.tif")["said"]
+    refused("cube.tif --nodata -1 -o c.npy", 1, "not used", "--no-scaled")
+    assert "not used" in result("cube.tif --nodata -1 --no-scaled")["said"]
     write("cube", cube, **keys)
     refused("cube.tif --wavelengths 400-1000 -o c.npy", 1, "no wavelengths")
 
@@ -357,7 +353,7 @@ def test_wavelengths_in_band_names(rng, spelling):
     write("named", cube, band_names=names)
     write_tiff("cube.tif", cube, band=lambda i: f"<Description>{names[i]}</Description>")
     for path in ("named.hdr", "cube.tif"):
-        assert result(path).get("wavelengths") == (None if "e-3" in spelling else list(NM))
+        assert result(f"{path} --nodata 1").get("wavelengths") == (None if "e-3" in spelling else list(NM))
 
 
 def test_x_before_y(rng):

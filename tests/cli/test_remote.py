@@ -49,3 +49,18 @@ def test_a_failed_request_fails_the_run(rng, server):
     server.broken_at = Path("cube.img").stat().st_size // 2
     said = refused(f"{server.root}/cube.img -o far.bin", 1, f"{server.root}/cube.img")
     assert "vsihsicov" not in said
+
+
+@needs_gdal
+def test_the_secrets_of_a_url_are_in_nothing_that_is_written_or_said(rng, server):
+    write("cube", noise(rng, (20, 30, 4)), "bsq")
+    translate("cube.img", "cube.tif")
+    host = f"127.0.0.1:{server.server_port}"
+    url = f"http://hush-user:hush-word@{host}/cube.tif?signature=hush-{'x' * 3000}"
+    outputs = "-o {name}-1.img -o {name}-2.tif -o r.json -o r.hcs -o r.html"
+    runs = [run(f"pca -v -k 2 {url} {outputs}"), run(f"info {url}"), run("info r.hcs")]
+    runs += [run(f"{url} -o r.bin --print-config"), run(f"{url.replace('cube', 'absent')} -o -", 1)]
+    for done in runs:
+        assert host in done.stdout + done.stderr and "hush" not in done.stdout + done.stderr
+    for path in Path().iterdir():
+        assert b"hush" not in path.read_bytes() + path.name.encode()

@@ -2,13 +2,12 @@
 
 import json
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from cubes import read_raster, scene, write
-from program import HANG_SECONDS, run, words
+from program import refused, run
 
 INVERTERS = ["a.hdr --matrix inverse", "detect a.hdr", "mnf a.hdr", "a.hdr --noise right --matrix inverse"]
 
@@ -37,11 +36,9 @@ def report_rank(path):
 
 
 def complaint(command):
-    """The warning, or the refusal where the rounding is too small for float64 to tell it from none."""
-    done = subprocess.run(words(command), capture_output=True, text=True, timeout=HANG_SECONDS)
-    assert done.returncode == (0 if "to within the rounding" in done.stderr else 1), done.stderr
-    assert done.stderr.count("singular") == 1
-    return done.stderr
+    said = refused(command, 1)
+    assert said.count("singular") == 1
+    return said
 
 
 def cure(said):
@@ -70,6 +67,7 @@ def test_the_cure_gives_the_rx_of_the_independent_bands(rng, spread):
 def test_the_report_counts_the_rank(rng):
     write("a", fractions(rng, 6, 0.01))
     assert "rank 5 of 6" in complaint("detect a.hdr -o rx.img -o r.html")
+    run("a.hdr -o r.html")
     assert report_rank("r.html") == 5
 
 
@@ -97,11 +95,12 @@ def test_a_pool_has_the_rounding_of_its_coarsest_cube(rng):
     assert "float32: rank 5 of 6" in complaint("a.hdr b.hdr --pool --matrix inverse -o c.bin")
 
 
-def test_the_first_such_group_is_named(rng):
+def test_such_a_group_is_nan(rng):
     cube = fractions(rng, 4, 0.01)
     cube[:, :10] = scene(rng, (60, 10, 4), "f4")
     write("a", cube)
-    assert "column 11: the covariance is" in complaint("detect a.hdr --columns 10 -o rx.img")
+    assert "column 11: the covariance is" in run("detect a.hdr --columns 10 -o rx.img").stderr
+    assert (np.isnan(read_raster("rx.img")[..., 0]) == (np.arange(50) >= 10)).all()
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

@@ -112,19 +112,11 @@ def test_a_fine_spectrum_is_averaged_over_the_widths_of_the_bands(rng):
     check("t.txt", cube, weights @ values / weights.sum(1))
 
 
-def test_a_target_in_other_units_gets_one_warning(rng):
-    write("a", scene(rng, (30, 30, 8)), reflectance_scale_factor=10000)
-    np.savetxt("fraction.txt", TARGET / 10000)
-    np.savetxt("stored.txt", TARGET)
-    assert run(f"{DETECT} fraction.txt --columns 10").stderr.count("add --scaled, or give the target") == 1
-    assert "leave out --scaled" in run(f"{DETECT} stored.txt --scaled").stderr
-    assert "fraction.txt" not in run(f"{DETECT} fraction.txt --scaled").stderr
-
-
-def test_an_absorption_gets_a_warning(rng):
+def test_an_absorption_is_no_target(rng):
     write("a", scene(rng, (30, 30, 8)))
-    np.savetxt("t.txt", [0, -0.1, -1.4, -0.3, 0, 0, -0.2, 0])
-    assert "hsicov plume" in run(f"{DETECT} t.txt").stderr
+    for values in ([0, -0.1, -1.4, -0.3, 0, 0, -0.2, 0], [9, -900, -9000, -2000, 5, 0, -900, 0]):
+        np.savetxt("t.txt", values)
+        refused(f"{DETECT} t.txt", 1, "hsicov plume")
 
 
 @pytest.mark.parametrize(
@@ -138,8 +130,10 @@ def test_nameless_columns_from_pandas(rng, title, columns):
 
 
 @cpu_only
-@pytest.mark.parametrize(("factor", "warns"), [(1, False), (0.01, True), (1e5, True)])
-def test_an_absorption_in_other_units_gets_a_warning(rng, factor, warns):
+@pytest.mark.parametrize(("factor", "wrong"), [(1, False), (0.01, True), (1e5, True)])
+def test_an_absorption_in_other_units_is_refused(rng, factor, wrong):
     write("a", gas.radiance(rng, 60, 2).astype("f4"), wavelength=gas.WAVELENGTHS)
     np.savetxt("k.txt", np.c_[gas.WAVELENGTHS, gas.ABSORPTION * factor])
-    assert ("1e5 ppm m" in run("plume a.hdr --absorption k.txt --filter classic -o e.img").stderr) == warns
+    assert (
+        "1e5 ppm m" in run("plume a.hdr --absorption k.txt --filter classic -o e.img", wrong).stderr
+    ) == wrong

@@ -128,7 +128,8 @@ def test_faulty_gains_are_not_taken_for_ones(rng):
     write("faulty", scene(rng, (30, 30, 8)), data_gain_values=[2] * 7)
     run("good.hdr --scaled -o good.hcs")
     refused("detect faulty.hdr --stats good.hcs -o out.img", 1, "has 7 values")
-    run("faulty.hdr -o faulty.hcs")
+    refused("faulty.hdr -o faulty.hcs", 1, "has 7 values", "--no-scaled")
+    run("faulty.hdr --no-scaled -o faulty.hcs")
     run("merge faulty.hcs -o stored.npy")
     refused("merge faulty.hcs --scaled -o out.npy", 1, "cannot be scaled")
     refused("detect good.hdr --stats faulty.hcs --scaled -o out.img", 1, "cannot be scaled")
@@ -211,11 +212,11 @@ def test_output_lies_on_its_input(rng):
     np.testing.assert_array_equal(np.fromfile("back.img", "<f4"), np.fromfile("out.img", "<f4"))
 
 
-def test_undeclared_fill_is_pointed_out_once(rng):
+def test_undeclared_fill_is_refused(rng):
     cube = scene(rng, (40, 45, 8), "i2")
     write("clean", cube)
     cube[:, :5] = FILL
     write("cube", cube)
     run("clean.hdr -o all.hcs")
     for flags in ("", "--stats all.hcs"):
-        assert run(f"detect cube.hdr {flags} -o rx.img").stderr.count("values are -9999") == 1
+        refused(f"detect cube.hdr {flags} -o rx.img", 1, "values are -9999")

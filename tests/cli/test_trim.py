@@ -102,7 +102,13 @@ def test_refusals(rng, flags):
     refused(f"a.hdr --trim 0.1 {flags} -o a.hcs", 2, "--trim", flags.split()[0])
 
 
-def test_saving_trimmed_sums_is_noted(rng):
+def test_trimmed_sums_say_so_and_join_no_others(rng):
     write("a", spoilt(rng), fill=FILL)
-    assert "keep no sign of --trim" in run("a.hdr --trim 0.1 -o a.hcs").stderr
-    assert "--trim" not in run("a.hdr --trim 0.1 -o a.npy").stderr
+    write("b", spoilt(rng), fill=FILL)
+    found = result("a.hdr --trim 0.1 -o a.hcs")
+    saved = result("merge a.hcs")
+    assert all(saved[key] == found[key] for key in ("count", "trimmed", "rejected", "covariance"))
+    assert "trim:         0.1" in run("info a.hcs").stdout
+    for flags in ("", "--trim 0.1"):
+        run(f"b.hdr {flags} -o b.hcs")
+        refused("merge b.hcs a.hcs -o c.npy", 1, "--trim", "--pool")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from cubes import noise, read_raster, scene, to_geotiff, write
 from oracle import check, check_groups, column_labels, statistics
-from program import execute, least_memory, needs_gdal, refused, result, run
+from program import execute, needs_gdal, refused, result, run
 
 SHAPE = (21, 17, 5)
 
@@ -76,38 +76,6 @@ def test_shards_must_agree(rng, flags):
     run("cube.hdr --shard 1/2 -o 1.hcs")
     run(f"cube.hdr --shard 2/2 {flags} -o 2.hcs")
     refused("merge 1.hcs 2.hcs -o c.npy", 1, "--nodata")
-
-
-def test_a_corner_of_undeclared_fill(rng):
-    write("flat", with_corner(scene(rng, SHAPE), -32767))
-    said = result("flat.hdr")["said"]
-    assert "corner" in said and "--nodata -32767" in said and "8.4%" in said
-    assert is_quiet(result("flat.hdr --nodata none"))
-    write("bent", with_corner(scene(rng, SHAPE, "f4"), [-50, -51, -49, -50, -52]))
-    assert "from -52 to -49" in run("detect bent.hdr -o rx.img").stderr
-    inner = scene(rng, SHAPE)
-    inner[5:15, 5:15] = 0
-    write("inner", inner)
-    assert is_quiet(result("inner.hdr"))
-
-
-def test_a_corner_is_found_among_many_blocks(rng):
-    cube = noise(rng, (600, 300, 8))
-    lines, samples = np.indices(cube.shape[:2])
-    write("small", np.where((lines + samples < 20)[..., None], 0, cube))
-    write("large", np.where((lines - 3 * samples > 300)[..., None], 0, cube))
-    assert is_quiet(result(f"small.hdr {least_memory('small.hdr')}"))
-    assert "corner" in result(f"large.hdr {least_memory('large.hdr')}")["said"]
-
-
-def test_nodata_in_aux_xml_is_only_named(rng):
-    cube = write("cube", sprinkle(rng, scene(rng, SHAPE), -7))
-    band = '<PAMRasterBand band="1"><NoDataValue>-7</NoDataValue></PAMRasterBand>'
-    Path("cube.img.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
-    found = result("cube.hdr")
-    check(found, statistics(cube))
-    assert "cube.img.aux.xml" in found["said"] and "--nodata -7" in found["said"]
-    assert is_quiet(result("cube.hdr --nodata -7"))
 
 
 def test_stored_units_are_noticed(rng):
@@ -184,10 +152,9 @@ def test_the_default_fill_of_netcdf(rng):
     assert not valid.all()
     check_valid(result("cube.nc"), cube, valid)
     cube = with_corner(scene(rng, SHAPE), -32767)
-    write_netcdf(cube)
-    found = result("cube.nc")
-    check(found, statistics(cube))
-    assert "--nodata -32767" in found["said"]
+    valid = write_netcdf(cube)
+    refused("cube.nc -o c.npy", 1, "where nothing was written", "--nodata -32767")
+    check_valid(result("cube.nc --nodata -32767"), cube, valid)
 
 
 def test_a_faulty_range_is_refused(rng):
@@ -249,18 +216,6 @@ def test_an_alpha_band(rng, at, interleave):
     check_groups(result("cube.tif --columns 4"), marked, column_labels(cube, 4))
     run("detect cube.tif -o rx.img")
     assert (np.isnan(read_raster("rx.img")[..., 0]) == ~valid).all()
-
-
-def test_an_alpha_band_in_envi_is_data_with_a_warning(rng):
-    cube = scene(rng, SHAPE, "u2")
-    write("named", cube, band_names=["Alphabet", "b", "Alpha", "d", "e"])
-    found = result("named.hdr")
-    check(found, statistics(cube))
-    assert "band 3 is named Alpha" in found["said"]
-    write("warped", np.insert(cube, 5, (np.arange(SHAPE[1]) > 1) * 65535, axis=2))
-    assert "band 6 looks like an alpha band" in result("warped.hdr")["said"]
-    assert "band 6 looks like an alpha band" in result("named.hdr --mask warped.hdr")["said"]
-    assert is_quiet(result("warped.hdr --bands 1-5 --mask warped.hdr#6"))
 
 
 @needs_gdal

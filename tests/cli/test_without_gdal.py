@@ -72,7 +72,7 @@ def test_a_look_up_table_gives_its_map_info(bare, cube):
     np.testing.assert_array_equal(read_raster("map.img"), read_raster("rx.img")[::-1])
 
 
-def test_plume_warns_of_a_cube_on_a_map(bare, rng):
+def test_plume_refuses_a_cube_on_a_map(bare, rng):
     np.savetxt("k.txt", np.c_[gas.WAVELENGTHS, gas.ABSORPTION])
     write("a", gas.radiance(rng, 120, 4).astype("f4"), wavelength=gas.WAVELENGTHS, map_info=MAP_INFO)
-    assert "it has map coordinates" in bare("plume a.hdr --absorption k.txt -o e.img")
+    assert "has map coordinates" in bare("plume a.hdr --absorption k.txt -o e.img", 1)

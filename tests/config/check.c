@@ -10,32 +10,15 @@ static void each_command_takes_its_own(void **state)
     const char *const commands[] = {"", "info", "merge", "pca", "mnf", "detect"};
     // A letter for each command that takes the flag; the covariance is c, and mnf is n.
     const char *const cases[][2] = {
-        {"--ddof 0", "cimpnd"},
-        {"--scaled", "cimpnd"},
-        {"--shrinkage 0.1", "cimpnd"},
-        {"--list l", "cimpnd"},
-        {"--memory 1G", "cimpnd"},
-        {"--threads 2", "cimpnd"},
-        {"--device cpu", "cimpnd"},
-        {"--no-pool", "cimpnd"},
-        {"--matrix correlation", "cimp"},
-        {"--partial", "m"},
-        {"--bands 1-3", "cimpnd"},
-        {"--mask m", "cipnd"},
-        {"--pool", "cipnd"},
-        {"--shard 1/2", "cipnd"},
-        {"--checkpoint c", "ci"},
-        {"--classes c", "cid"},
-        {"--denoise", "pn"},
-        {"--columns 2", "cid"},
-        {"--noise right", "cin"},
-        {"--noise-stats n", "n"},
-        {"--stats s", "pnd"},
-        {"-k 3", "pnd"},
-        {"--variance 0.9", "p"},
-        {"--snr 0", "n"},
-        {"--method rx", "d"},
-        {"--gpu-memory 1G", "cipnd"},
+        {"--ddof 0", "cimpnd"},     {"--scaled", "cimpnd"},    {"--shrinkage 0.1", "cimpnd"},
+        {"--list l", "cimpnd"},     {"--memory 1G", "cimpnd"}, {"--threads 2", "cimpnd"},
+        {"--device cpu", "cimpnd"}, {"--no-pool", "cimpnd"},   {"--matrix correlation", "cimp"},
+        {"--partial", "mpnd"},      {"--overwrite", "cimpnd"}, {"--bands 1-3", "cimpnd"},
+        {"--mask m", "cipnd"},      {"--pool", "cipnd"},       {"--shard 1/2", "cipnd"},
+        {"--checkpoint c", "ci"},   {"--classes c", "cid"},    {"--denoise", "pn"},
+        {"--columns 2", "cid"},     {"--noise right", "cin"},  {"--noise-stats n", "n"},
+        {"--stats s", "pnd"},       {"-k 3", "pnd"},           {"--variance 0.9", "p"},
+        {"--snr 0", "n"},           {"--method rx", "d"},      {"--gpu-memory 1G", "cipnd"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         for (size_t j = 0; j < COUNT_OF(commands); j++) {
@@ -114,7 +97,8 @@ static void the_library_refuses_an_option_when_it_is_set(void **state)
         free(after);
     }
     free(before);
-    assert_true(options_set_for_library(&o, COMMAND_COVARIANCE, "partial", "true", &(Error){0}) && o.partial);
+    assert_true(options_set_for_library(&o, COMMAND_COVARIANCE, "partial", "true", &(Error){0}) &&
+                o.settings.partial);
     options_free(&o);
 }
 

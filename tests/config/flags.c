@@ -32,8 +32,8 @@ static void spellings_of_a_flag(void **state)
     options_free(&o);
 
     o = accepted("--pool --no-pool --scaled --skip-existing=false --ddof 1 --ddof 0 -h --version");
-    assert_true(!o.pool && o.settings.scaled && !o.skip_existing && o.settings.ddof == 0 && o.help &&
-                o.version);
+    assert_true(!o.pool && o.settings.scaled == TOGGLE_ON && !o.skip_existing && o.settings.ddof == 0 &&
+                o.help && o.version);
 }
 
 static void commands(void **state)

@@ -36,7 +36,7 @@ static void values_read_back(void **state)
     assert_true(b.settings.lines.first == 4 && b.settings.lines.last == 5 && !b.settings.samples.first);
     assert_true(b.settings.nodata.fill.values[0] == -3.40282e38L &&
                 b.settings.shrinkage == 0.30000000000000004);
-    assert_true(b.settings.ddof == 0 && b.settings.scaled && b.settings.shard.index == 3 &&
+    assert_true(b.settings.ddof == 0 && b.settings.scaled == TOGGLE_ON && b.settings.shard.index == 3 &&
                 b.settings.shard.count == 4);
     assert_true(b.settings.device.kind == DEVICE_GPU && b.settings.device.gpu_count == 2 &&
                 b.settings.device.gpus[0] == 2);

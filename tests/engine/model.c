@@ -112,7 +112,8 @@ static void one_model_scores_two_cubes(void **state)
         second[i] = (float)random_between(&seed, -5000, 5000) / 8;
     const Statistics statistics = statistics_of(first);
 
-    const Settings settings = {.device.kind = DEVICE_CPU, .ddof = 1, .scaled = true, .method = METHOD_RX};
+    const Settings settings = {
+        .device.kind = DEVICE_CPU, .ddof = 1, .scaled = TOGGLE_ON, .method = METHOD_RX};
     Context context = {0};
     context_open(&context, &settings, (Client){0}, (Ranks){0});
     Model model = fit_rx(&context, first);

@@ -221,12 +221,7 @@ static void a_refused_or_unset_option_has_no_effect(void **state)
     hsicov_free(handle);
 }
 
-static void count_rounding_warnings(void *count, int level, const char *text)
-{
-    *(int *)count += level == HSICOV_WARNING && strstr(text, "rounding of float32: rank 1 of 2");
-}
-
-static void an_inverse_of_rounding_is_warned_of(void **state)
+static void an_inverse_of_rounding_is_refused(void **state)
 {
     (void)state;
     float pixels[100][2];
@@ -234,16 +229,14 @@ static void an_inverse_of_rounding_is_warned_of(void **state)
         pixels[i][0] = (float)(0.3 + i * 1e-5);
         pixels[i][1] = (float)(0.7 - i * 1e-5);
     }
-    int warnings = 0;
     double inverse[4];
     hsicov *handle = hsicov_new();
-    hsicov_on_message(handle, count_rounding_warnings, &warnings);
+
     assert_int_equal(hsicov_add(handle, pixels, HSICOV_FLOAT32, HSICOV_BIP, 1, 100, 2), HSICOV_OK);
     assert_int_equal(hsicov_matrix(handle, 0, inverse, 4), HSICOV_OK);
-    assert_int_equal(warnings, 0);
     assert_int_equal(hsicov_set(handle, "matrix", "inverse"), HSICOV_OK);
-    assert_int_equal(hsicov_matrix(handle, 0, inverse, 4), HSICOV_OK);
-    assert_int_equal(warnings, 1);
+    assert_int_equal(hsicov_matrix(handle, 0, inverse, 4), HSICOV_ERROR_DATA);
+    assert_contains(hsicov_message(handle), "to within the rounding of float32");
     hsicov_free(handle);
 }
 
@@ -328,7 +321,7 @@ int main(void)
                                         leave_scratch),
         cmocka_unit_test_setup_teardown(unlike_files_and_memory_do_not_spoil_the_handle, enter_scratch,
                                         leave_scratch),
-        cmocka_unit_test(an_inverse_of_rounding_is_warned_of),
+        cmocka_unit_test(an_inverse_of_rounding_is_refused),
         cmocka_unit_test(wrong_calls_change_nothing),
         cmocka_unit_test(every_function_takes_a_null_handle),
         cmocka_unit_test_setup_teardown(an_output_never_takes_the_place_of_a_closed_stream, enter_scratch,

@@ -181,7 +181,9 @@ def test_a_cluster_that_loses_a_worker(scene, tmp_path):
     with cluster, distributed.Client(cluster):
         assert_array_equal(hsicov.cov(lazy), hsicov.cov(x))
         assert_allclose(hsicov.rx(lazy).compute(), hsicov.rx(x), rtol=1e-5)
-        with pytest.warns(hsicov.HsicovWarning, match="give nodata=-9999") as caught:
+        with pytest.raises(ValueError, match="give nodata=-9999"):
             hsicov.cov(da.from_array(np.where(x > 70, -9999, x), (12, 15, 6)))
+        with pytest.warns(hsicov.HsicovWarning, match="can hold") as caught:
+            hsicov.cov(da.from_array(x, (12, 15, 6)), nodata=99999)
         assert len(caught) == 1
     assert (tmp_path / "killed").exists()

@@ -246,7 +246,7 @@ def test_the_lines_of_a_header_count_from_1(scene, envi):
 def test_undeclared_fill_names_the_keyword(scene):
     x = scene()
     x[:4] = -9999
-    with pytest.warns(hsicov.HsicovWarning, match="give nodata=-9999"):
+    with pytest.raises(ValueError, match="give nodata=-9999"):
         hsicov.stats(x)
 
 

@@ -104,10 +104,17 @@ static void sizes_are_compared(void **state)
     (void)state;
     write_pair(PLAIN, 280);
     assert_refused("cube.hdr", NULL, STATUS_FILE, "cube.img: has 280 bytes, but cube.hdr describes 336");
-    write_pair("ENVI\nsamples = 7\nlines = 6\nbands = 1\ndata type = 1\n", 49);
+    static const char small[] = "ENVI\nsamples = 7\nlines = 6\nbands = 1\ndata type = 1\n";
+    // These have room for another sample, another line, and a wider type.
+    static const size_t too_long[] = {48, 49, 84};
+    for (size_t i = 0; i < COUNT_OF(too_long); i++) {
+        write_pair(small, too_long[i]);
+        assert_refused("cube.hdr", NULL, STATUS_FILE, "correct the header's");
+    }
+    write_pair(small, 47);
     Source *source = must_open("cube.hdr", NULL);
     assert_int_equal(source->cube.warning_count, 1);
-    assert_contains(source->cube.warnings[0], "has 49 bytes, but cube.hdr describes 42");
+    assert_contains(source->cube.warnings[0], "has 47 bytes, but cube.hdr describes 42");
     source->close(source);
 }
 
@@ -130,7 +137,9 @@ static void ignore_values(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         write_pair(CPLSPrintf("ENVI\n" SIZES "interleave = bip\ndata type = %d\ndata ignore value = %s",
                               cases[i].type, cases[i].text),
-                   1344);
+                   cases[i].type == 2   ? 336
+                   : cases[i].type == 4 ? 672
+                                        : 1344);
         Source *source = must_open("cube.hdr", NULL);
         assert_true(isnan(cases[i].value) ? isnan(sole_fill(&source->cube))
                                           : sole_fill(&source->cube) == cases[i].value);

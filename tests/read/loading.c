@@ -28,7 +28,7 @@ static bool write_raster(const char *path, bool located, Error *error)
         .window = whole, .bands = 1, .georeference = {located, {500, 2, 0, 900, 0, -2}, NULL}};
     Raster *raster = raster_open(path, &layout, error);
     const bool ok = raster && raster_write(raster, whole, pixels, error) &&
-                    raster_finish(raster, false, error) && raster_publish(raster, error);
+                    raster_finish(raster, TOGGLE_OFF, error) && raster_publish(raster, error);
     raster_close(raster);
     return ok;
 }

@@ -144,6 +144,19 @@ static void gzip_is_linear_with_halos_and_parts_of_lines(void **state)
     free(truth.values);
 }
 
+// The last bytes of such a file are taken for its size, which may give it away before it is read.
+static void assert_is_truncated(const char *path)
+{
+    Error error = {0};
+    Source *source = source_open(path, NULL, &error);
+    if (!source) {
+        assert_contains(error.text, "truncated");
+        return;
+    }
+    source->close(source);
+    assert_read_fails(path, "truncated");
+}
+
 static void damaged_gzip_is_an_error(void **state)
 {
     (void)state;
@@ -155,9 +168,9 @@ static void damaged_gzip_is_an_error(void **state)
         size_t size = 0;
         char *bytes = read_file("cube.gz", &size);
         write_file("cube.gz", bytes, size / 2);
-        assert_read_fails("cube.hdr", "truncated");
+        assert_is_truncated("cube.hdr");
         write_file("cube.gz", bytes, size - 1);
-        assert_read_fails("cube.hdr", "truncated");
+        assert_is_truncated("cube.hdr");
         bytes[size - 6] ^= 1;
         write_file("cube.gz", bytes, size);
         assert_read_fails("cube.hdr", "incorrect data check");
@@ -187,11 +200,7 @@ static void gzip_members_and_trailing_bytes(void **state)
     write_envi("cube.hdr", "cube.gz", &truth, (EnviStyle){.gzip = true});
     truth.bands--;
     write_envi("cube.hdr", "plain", &truth, (EnviStyle){0});
-    assert_reads("cube.hdr", NULL, &truth, &seed);
-    Source *source = must_open("cube.hdr", NULL);
-    assert_int_equal(source->cube.warning_count, 1);
-    assert_contains(source->cube.warnings[0], "has 7200 bytes once decompressed");
-    source->close(source);
+    assert_refused("cube.hdr", NULL, STATUS_FILE, "holds more than the 6000 bytes");
     free(truth.values);
 }
 

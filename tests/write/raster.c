@@ -36,7 +36,7 @@ static void write_whole(const char *path, const RasterLayout *layout)
     Error error = {0};
     Raster *raster = raster_open(path, layout, &error);
     assert_ok(raster && write_window(raster, layout->window, layout->bands, &error) &&
-                  raster_finish(raster, false, &error) && raster_publish(raster, &error),
+                  raster_finish(raster, TOGGLE_OFF, &error) && raster_publish(raster, &error),
               &error);
     raster_close(raster);
 }
@@ -123,7 +123,7 @@ static void windows_come_in_any_order_from_threads(void **state)
             pthread_join(threads[t], NULL);
             assert_ok(stripes[t].error.status == STATUS_OK, &stripes[t].error);
         }
-        assert_ok(raster_finish(raster, false, &error), &error);
+        assert_ok(raster_finish(raster, TOGGLE_OFF, &error), &error);
         assert_int_equal(GDALGetCacheUsed64(), cached);
         if (folder_takes_unnamed_files())
             assert_folder_holds(i ? "out.img out.img.hdr" : "");
@@ -235,7 +235,7 @@ static void failures_leave_the_earlier_file(void **state)
         Raster *raster = raster_open(paths[i], &layout, &outside);
         assert_ok(raster && write_window(raster, (Window){0, 99, 0, 100}, 2, &outside), &outside);
         assert_false(write_window(raster, (Window){99, 2, 0, 100}, 2, &outside));
-        assert_false(raster_finish(raster, false, &missing));
+        assert_false(raster_finish(raster, TOGGLE_OFF, &missing));
         assert_false(raster_publish(raster, &missing));
         raster_close(raster);
         assert_file_holds(paths[i], "earlier");

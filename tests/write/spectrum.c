@@ -169,13 +169,7 @@ static void titles_such_as_x450_are_wavelengths(void **state)
     expect_picked("ids.csv#2", (double[]){1, 2, 7, 4});
 }
 
-static void keep_message(void *user, Level level, const char *text)
-{
-    (void)level;
-    error_set(user, STATUS_FILE, "%s", text);
-}
-
-static void wavelengths_that_may_be_angstroms_get_a_warning(void **state)
+static void wavelengths_that_may_be_angstroms_are_refused(void **state)
 {
     (void)state;
     const Cube infrared = {.bands = 2, .wavelengths = (const double[]){2100, 2400}};
@@ -184,12 +178,11 @@ static void wavelengths_that_may_be_angstroms_get_a_warning(void **state)
     expect("2.0 0\n25.0 23\n", &infrared, all_bands, all_needed, 2, (double[]){0.1, 0.4});
     expect("2000 0\n2500 5\n", &infrared, all_bands, all_needed, 2, (double[]){1, 4});
     write_text("bare.txt", "2000 0\n25000 23\n");
-    Error error = {0}, said = {0};
+    Error error = {0};
     double got[2];
-    const WantedBands bare = {"bare.txt", &infrared, all_bands, all_needed, 2, .log = {keep_message, &said}};
-    assert_ok(spectrum_read(bare, got, &error), &error);
-    assert_true(fabs(got[1] - 0.4) < 1e-12);
-    assert_contains(said.text, "may be angstroms");
+    const WantedBands bare = {"bare.txt", &infrared, all_bands, all_needed, .band_count = 2};
+    assert_false(spectrum_read(bare, got, &error));
+    assert_contains(error.text, "may be nm or angstroms");
 }
 
 static void one_of_several_spectra_is_picked(void **state)
@@ -340,7 +333,7 @@ int main(void)
         IN_SCRATCH(a_selection_takes_either_count),
         IN_SCRATCH(a_band_that_is_not_needed_may_be_missing),
         IN_SCRATCH(titles_such_as_x450_are_wavelengths),
-        IN_SCRATCH(wavelengths_that_may_be_angstroms_get_a_warning),
+        IN_SCRATCH(wavelengths_that_may_be_angstroms_are_refused),
         IN_SCRATCH(one_of_several_spectra_is_picked),
         IN_SCRATCH(a_library_gives_the_spectrum_that_is_named),
         IN_SCRATCH(a_fine_spectrum_is_averaged_over_each_band),

@@ -28,7 +28,7 @@ static void publish(const char *path, const char *text)
     Staged *staged = staged_open(path, &error);
     assert_ok(staged, &error);
     fputs(text, staged_file(staged));
-    assert_ok(staged_finish(staged, false, &error) && staged_publish(staged, &error), &error);
+    assert_ok(staged_finish(staged, TOGGLE_OFF, &error) && staged_publish(staged, &error), &error);
     staged_close(staged);
 }
 
@@ -51,7 +51,7 @@ static void the_earlier_file_stands_until_publishing(void **state)
         assert_int_equal(ftell(file), 5);
         assert_int_equal(fseek(file, 0, SEEK_SET), 0);
         putc('L', file);
-        assert_ok(staged_finish(staged, false, &error), &error);
+        assert_ok(staged_finish(staged, TOGGLE_OFF, &error), &error);
         assert_file_holds("out", "earlier");
         assert_int_equal(chdir("/"), 0);
         assert_ok(!keep || staged_publish(staged, &error), &error);
@@ -72,7 +72,7 @@ static void a_killed_process_leaves_nothing(void **state)
     if (!child) {
         Error error = {0};
         Staged *staged = staged_open("out", &error);
-        if (staged && fputs("later", staged_file(staged)) >= 0 && staged_finish(staged, false, &error))
+        if (staged && fputs("later", staged_file(staged)) >= 0 && staged_finish(staged, TOGGLE_OFF, &error))
             raise(SIGKILL);
         _exit(1);
     }
@@ -95,7 +95,7 @@ static void a_failed_write_is_named_and_never_published(void **state)
         assert_ok(staged, &error);
         limit_file_size(1000);
         fwrite(zeros, 1, size, staged_file(staged));
-        const bool finished = staged_finish(staged, false, &error);
+        const bool finished = staged_finish(staged, TOGGLE_OFF, &error);
         lift_file_size_limit();
         assert_false(finished);
         assert_contains(error.text, "out: cannot be written (File too large); raise the file size limit");

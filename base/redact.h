@@ -1,0 +1,16 @@
+// Keeps a URL's user, password and query, any of which may be a secret, out of what hsicov says and writes.
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+
+// Takes those parts out of every URL in `text`, in place.
+void redact(char *text);
+
+// As vsnprintf, but the text is redacted before it is cut to `size`, as a signed URL may fill a message.
+void redact_format(char *text, size_t size, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));
+
+// A copy to be freed, or NULL if `text` has no URL and so is safe as it is. Without memory it is NULL too,
+// and `*text` becomes empty. Otherwise `*text` points to the copy.
+char *redact_copy(const char **text);
