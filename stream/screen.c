@@ -142,7 +142,7 @@ static void uncount_halo(Screen *screen, const Slab *slab, Window read, Window o
 
 // Marks the pixels of `area` that do not count as NOT_CHOSEN. It runs forwards and each neighbour lies ahead,
 // so a neighbour's group has not been changed yet. Returns how many had been chosen.
-static int64_t reject_invalid(Screen *screen, Window area, int64_t width, int64_t dead_bands)
+VECTORISED static int64_t reject_invalid(Screen *screen, Window area, int64_t width, int64_t dead_bands)
 {
     const int64_t ahead = screen->line_step * width + screen->sample_step;
     const uint16_t *invalid = screen->invalid,
@@ -160,14 +160,27 @@ static int64_t reject_invalid(Screen *screen, Window area, int64_t width, int64_
 }
 
 // The usual case, without the counting sort.
-static void list_one_group(const Screen *screen, Window area, int64_t width, uint32_t *pixels, Block *block)
+VECTORISED static void list_one_group(const Screen *screen, Window area, int64_t width, uint32_t *pixels,
+                                      Block *block)
 {
     const Strides strides = block->strides;
     int64_t count = 0;
     for (int64_t line = 0; line < area.lines; line++) {
-        const int32_t *groups = screen->groups + line * width;
-        for (int64_t sample = area.sample; sample < area.sample + area.samples; sample++) {
-            pixels[count] = (uint32_t)(line * strides.line + sample * strides.sample);
+        const int32_t *groups = screen->groups + line * width + area.sample;
+        const uint32_t first = (uint32_t)(line * strides.line + area.sample * strides.sample),
+                       step = (uint32_t)strides.sample, samples = (uint32_t)max64(area.samples, 0);
+        uint32_t chosen = 0;
+        for (uint32_t sample = 0; sample < samples; sample++)
+            chosen += groups[sample] != NOT_CHOSEN;
+        // Most lines are whole, and listing those needs no look at each pixel.
+        if (chosen == samples) {
+            for (uint32_t sample = 0; sample < samples; sample++)
+                pixels[count + sample] = first + sample * step;
+            count += samples;
+            continue;
+        }
+        for (uint32_t sample = 0; sample < samples; sample++) {
+            pixels[count] = first + sample * step;
             count += groups[sample] != NOT_CHOSEN;
         }
     }
