@@ -37,6 +37,7 @@ static const char *const precisions[] = {"double", "single", NULL};
 static const char *const nodata_bands[] = {"header", "any", "all", NULL};
 static const char *const routes[] = {"auto", "int8", "fp64", NULL};
 static const char *const local_statistics[] = {"covariance", "mean", NULL};
+static const char *const target_units[] = {"auto", "stored", "scaled", NULL};
 static const char *const methods[] = {"rx", "mf", "ace", NULL};
 
 #define ROW(flag, field, type, taken_by, placeholder, text)                                                  \
@@ -100,7 +101,7 @@ const Option option_table[] = {
      .initial = "1", .low = 0, .high = 1, .heading = "Statistics"},
     {ROW("scaled", settings.scaled, TOGGLE, JOBS, NULL,
          "Values are (stored x gain + offset) / reflectance scale factor. Without it, that is done where the "
-         "bands or the pooled cubes differ in scale; with --no-scaled, never.")},
+         "bands or the pooled cubes differ in scale, unless --no-scaled is given. plume always does it.")},
     {ROW("matrix", settings.matrix, WORD, MAIN | MERGE | PCA, NULL,
          "The matrix to write. For pca, correlation standardises the bands."),
      .initial = "covariance", .words = matrix_names},
@@ -138,6 +139,9 @@ const Option option_table[] = {
      .initial = "covariance", .words = local_statistics},
     {ROW("target", settings.target, PATH, DETECT, "FILE",
          "The spectrum that mf and ace look for: one value a band, or wavelength and value.")},
+    {ROW("target-units", settings.target_units, WORD, DETECT, NULL,
+         "Whether the target is in the cube's stored or scaled units. With auto, its size decides."),
+     .initial = "auto", .words = target_units},
     {ROW("stats", settings.stats, PATH, MODELS, "FILE.hcs", "Use these sums in place of the cube's own.")},
     {ROW("noise-stats", settings.noise_stats, PATH, MNF, "FILE.hcs", "Use these sums for the noise.")},
     {ROW("glt", settings.glt, PATH, MODELS | PLUME, "FILE",

@@ -73,6 +73,7 @@ typedef enum { MATRIX_COVARIANCE, MATRIX_CORRELATION, MATRIX_INVERSE } MatrixKin
 typedef enum { MODEL_PCA, MODEL_MNF, MODEL_DETECTOR } ModelKind;
 typedef enum { GAS_SPARSE, GAS_CLASSIC, GAS_LOGNORMAL } GasFilterKind;
 typedef enum { METHOD_RX, METHOD_MF, METHOD_ACE } Method;
+typedef enum { UNITS_AUTO, UNITS_STORED, UNITS_SCALED } TargetUnits;
 
 // As they are spelt in options and outputs. Each list is in the order of its enum, and ends in NULL.
 extern const char *const kernel_names[];
@@ -134,6 +135,7 @@ typedef struct {
     LocalWindows window;
     LocalStatistic local;
     const char *target, *stats, *noise_stats;
+    TargetUnits target_units;
 
     // Rasters.
     const char *glt; // may hold {name}

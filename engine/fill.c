@@ -16,6 +16,12 @@ enum {
     LEAST_ZERO_PIXELS = 16,
 };
 
+// A sensor may measure 0 in a dark band, or its highest value in a bright one, but never one of these.
+static bool is_never_data(double value)
+{
+    return value <= -999 || value >= 1e9;
+}
+
 // What a conversion makes of a declared fill that the type cannot hold, or NaN.
 static double wrapped_fill(SampleType type, const FillValues *fill)
 {
@@ -55,8 +61,7 @@ FillSearch fill_search_for(const Input *input, const NodataChoice *choice)
     const bool from_header = choice->kind == NODATA_FROM_HEADER;
     // Beside a fill value such as 0 or 1000, there may be real data that are whole numbers too.
     const double declared = validity->declared;
-    FillSearch search = {.near_miss =
-                             declared <= -999 || declared >= 1e9 || fabs(declared - rint(declared)) > 0,
+    FillSearch search = {.near_miss = is_never_data(declared) || fabs(declared - rint(declared)) > 0,
                          .spectra = from_header};
     if (likely_fill(input, from_header, &search.likely)) {
         const FillBits bits = fill_bits(type, search.likely);
@@ -110,10 +115,10 @@ static void judge_near_miss(Findings *findings, const FillSigns *signs)
     findings->in_some_bands = true;
 }
 
-// Zeros are fill where they take a line's worth of pixels, or a hundredth of them.
+// A value that may be data is fill where it takes a line's worth of pixels, or a hundredth of them.
 static bool flat_is_fill(const RepeatedSpectrum *flat, const Input *input, const PixelCounts *counts)
 {
-    if (flat->min != 0)
+    if (is_never_data(flat->min))
         return flat->pixels >= LEAST_PATCH;
     if (counts_live_bands(counts) < LEAST_ZERO_BANDS || type_bytes(input->source->cube.type) == 1)
         return false;
@@ -192,15 +197,22 @@ bool fill_check(const Input *input, const PixelCounts *counts, Error *error)
     if (!findings.values.count)
         return true;
     NodataList if_fill = list_current(input), if_data = if_fill;
-    // Where it can be said, a value is fill only in a whole spectrum, so that a dark 0 in one band stays
-    // data.
-    const bool whole_spectra =
-        input->nodata.fill_needs_all_bands || (!findings.in_some_bands && !*if_fill.text);
-    for (int i = 0; i < findings.values.count; i++)
+    bool may_be_data = false, some_partly_valid = false;
+    for (int i = 0; i < findings.values.count; i++) {
         append(&if_fill, spell((double)findings.values.values[i]).text);
+        may_be_data |= !is_never_data((double)findings.values.values[i]);
+    }
+    for (int64_t band = 0; *if_data.text && band < counts->bands; band++)
+        some_partly_valid |= counts->invalid[band] > 0;
+    // Where no fill is seen in only some bands, a value is fill only in a whole spectrum, so that a dark 0
+    // stays data.
+    const bool whole_spectra =
+        input->nodata.fill_needs_all_bands || (may_be_data && !findings.in_some_bands && !some_partly_valid);
+    const bool costs_data = may_be_data && !whole_spectra && !findings.in_some_bands;
     append(&if_data, "none");
     return FAIL(
-        error, STATUS_FILE, "%s: %s; give --nodata %s%s if that is fill, or --nodata %s%s if it is data",
+        error, STATUS_FILE, "%s: %s; give --nodata %s%s if that is fill, or --nodata %s%s if it is data%s",
         input->header.origin, findings.first.text, if_fill.text, whole_spectra ? " --nodata-bands all" : "",
-        if_data.text, input->nodata.fill_needs_all_bands ? " --nodata-bands all" : "");
+        if_data.text, input->nodata.fill_needs_all_bands ? " --nodata-bands all" : "",
+        costs_data ? ". As fill, it also costs the pixels that have it in only one band" : "");
 }

@@ -145,25 +145,32 @@ static bool check_kind(const Settings *settings, const SumsHeader *stored, Store
 }
 
 // What tells the sensor of the stored sums from that of the cube, or NULL.
-static const char *sensor_difference(const SumsHeader *stored, const SumsHeader *cube)
+static const char *sensor_difference(const SumsHeader *stored, const SumsHeader *cube, Toggle scaled)
 {
     if (!headers_share_bands(stored, cube))
         return "bands";
     // A dark frame often has no wavelengths.
     if (stored->wavelengths && cube->wavelengths && !headers_share_wavelengths(stored, cube))
         return "wavelengths";
+    const char *const scaling =
+        "scaling; give --scaled if both are in the same units once each has its own applied";
+    // The scale of such a pool was applied unasked, so nobody has said what the values of a cube without one
+    // are.
+    if (stored->rescaled && !cube->rescaled && !header_has_scaling(cube) && scaled != TOGGLE_ON)
+        return scaling;
     // Where the sums are scaled, each side's own gains apply.
     const bool each_its_own =
         stored->scaled || cube->scaled ||
         (header_applies_scale(stored, TOGGLE_AUTO) && headers_can_rescale(stored, cube));
     if (!each_its_own && !headers_share_scaling(stored, cube))
-        return "scaling; give --scaled";
+        return scaling;
     return NULL;
 }
 
-static bool check_sensor(const SumsHeader *stored, const SumsHeader *other, Error *error)
+static bool check_sensor(const SumsHeader *stored, const SumsHeader *other, const Context *context,
+                         Error *error)
 {
-    const char *what = sensor_difference(stored, other);
+    const char *what = sensor_difference(stored, other, context->settings->scaled);
     return !what || FAIL(error, STATUS_FILE, "%s: differs from %s in its %s%s", stored->origin, other->origin,
                          what, headers_band_difference(stored, other).text);
 }
@@ -213,12 +220,12 @@ static void note_precision(const Context *context, const Sums *sums)
                 single ? "single" : "double");
 }
 
-bool stored_check_input(const StoredSums *stored, const Log *log, const Input *input, Error *error)
+bool stored_check_input(const StoredSums *stored, const Context *context, const Input *input, Error *error)
 {
     const SumsHeader *header = &stored->sums.header;
-    if (!check_sensor(header, &input->header, error) || !check_columns(header, input, error))
+    if (!check_sensor(header, &input->header, context, error) || !check_columns(header, input, error))
         return false;
-    return check_classes(header, log, &input->header, error);
+    return check_classes(header, &context->log, &input->header, error);
 }
 
 // Leaves the input with the bands that were both chosen and summed.
@@ -245,12 +252,13 @@ static bool suit_input(StoredSums *stored, const Context *context, StoredUse use
         return false;
     if (!cut_to_header(stored, context, &input->header, error))
         return false;
-    return stored_check_input(stored, &context->log, input, error);
+    return stored_check_input(stored, context, input, error);
 }
 
 static bool suit_signal(StoredSums *noise, const Context *context, const SumsHeader *signal, Error *error)
 {
-    return cut_to_header(noise, context, signal, error) && check_sensor(&noise->sums.header, signal, error);
+    return cut_to_header(noise, context, signal, error) &&
+           check_sensor(&noise->sums.header, signal, context, error);
 }
 
 bool stored_open_for(StoredSums *stored, const Context *context, const char *path, StoredUse use,

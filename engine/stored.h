@@ -28,7 +28,7 @@ typedef struct {
 bool stored_open_for(StoredSums *stored, const Context *context, const char *path, StoredUse use,
                      Input *input, Error *error);
 // The same refusals, for one more input.
-bool stored_check_input(const StoredSums *stored, const Log *log, const Input *input, Error *error);
+bool stored_check_input(const StoredSums *stored, const Context *context, const Input *input, Error *error);
 
 // Gives the consumer `held` groups at a time. Fails if a file has changed since it was opened.
 bool stored_replay(StoredSums *stored, int64_t held, Consumer consumer, ProgressSpan span, Error *error);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 // Snow is about ten times as bright as a dark scene. The usual slips in units are 100 and 10,000.
-enum { FAR_OFF = 20 };
+enum { CLOSE = 2, FAR_OFF = 20 };
 
 // A band that is not `needed` may be missing from the file.
 static const double *read_bands(const char *name, const Cube *cube, const SumsHeader *header,
@@ -96,47 +96,78 @@ static Likeness compare(const Estimator *estimator, const Sums *sums, const doub
     return (Likeness){sqrt(target_squares / pixel_squares), products < 0 && 2 * mean_squares > pixel_squares};
 }
 
+// How many times too large or too small the target is.
+static double misfit(Likeness likeness)
+{
+    return fmax(likeness.ratio, 1 / likeness.ratio);
+}
+
+static const char *name_of(const Estimator *estimator)
+{
+    return estimator->settings->target ? estimator->settings->target : "the target";
+}
+
 // Without pixels the ratio is NaN, and the run fails for that.
 static bool fits(Likeness likeness)
 {
-    return !likeness.opposite && !(likeness.ratio > FAR_OFF) && !(likeness.ratio < 1.0 / FAR_OFF);
+    return !likeness.opposite && !(misfit(likeness) > FAR_OFF);
 }
 
-static void refuse(const Estimator *estimator, Likeness likeness, bool both_were_tried, Error *error)
+static bool refuse(const Estimator *estimator, Likeness likeness, bool both_were_tried, Error *error)
 {
-    const char *name = estimator->settings->target ? estimator->settings->target : "the target";
     const SumsHeader *header = estimator->header;
-    if (likeness.opposite || likeness.ratio == 0) {
-        error_set(error, STATUS_FILE,
-                  "%s: is not the spectrum of a surface in %s, as it is 0 or has the other sign; for a gas's "
-                  "absorption, use hsicov plume",
-                  name, header->origin);
-        return;
-    }
+    if (likeness.opposite || likeness.ratio == 0)
+        return FAIL(
+            error, STATUS_FILE,
+            "%s: is not the spectrum of a surface in %s, as it is 0 or has the other sign; for a gas's "
+            "absorption, use hsicov plume",
+            name_of(estimator), header->origin);
     const char *why =
         both_were_tried ? ", and fit its other units no better" : ", which has no scale to convert them by";
-    if (!both_were_tried && header_has_scaling(header))
+    if (header->rescaled)
+        why = " and the rest of its pool, once scaled";
+    else if (!both_were_tried && header_has_scaling(header))
         why = ", whose scale --no-scaled has turned off";
-    error_set(
-        error, STATUS_FILE,
-        "%s: its values are about %.3g times %s than those of %s%s; convert the target to the cube's units",
-        name, fmax(likeness.ratio, 1 / likeness.ratio), likeness.ratio > 1 ? "larger" : "smaller",
-        header->origin, why);
+    return FAIL(error, STATUS_FILE,
+                "%s: its values are about %.3g times %s than those of %s%s; convert the target to the cube's "
+                "units, or give --target-units %s if it is in them",
+                name_of(estimator), misfit(likeness), likeness.ratio > 1 ? "larger" : "smaller",
+                header->origin, why,
+                estimator->scaled && (both_were_tried || header->rescaled) ? "scaled" : "stored");
+}
+
+// Sets `is_scaled` by the target's size. `has_both` is whether the pixels have stored and scaled units.
+static bool find_units(const Estimator *estimator, const Sums *sums, const double *target, bool has_both,
+                       bool *is_scaled, Error *error)
+{
+    const Likeness stored = compare(estimator, sums, target, false),
+                   scaled = compare(estimator, sums, target, has_both);
+    *is_scaled = has_both && fits(scaled);
+    if (!*is_scaled)
+        return fits(stored) || refuse(estimator, estimator->scaled ? scaled : stored, has_both, error);
+    const bool clearly_scaled = !fits(stored) || estimator->settings->scaled == TOGGLE_ON ||
+                                !(misfit(scaled) > fmax(CLOSE, misfit(stored) / CLOSE));
+    return clearly_scaled || FAIL(error, STATUS_FILE,
+                                  "%s: could be in the stored or in the scaled units of %s; give "
+                                  "--target-units stored or --target-units scaled",
+                                  name_of(estimator), sums->header.origin);
 }
 
 const double *target_in_units_of(const Estimator *estimator, const Sums *sums, const double *target,
                                  Arena *arena, Error *error)
 {
     const SumsHeader *header = &sums->header;
+    const TargetUnits units = estimator->settings->target_units;
     const bool kept_stored =
         !estimator->scaled && (estimator->settings->scaled == TOGGLE_OFF || header->unscaled);
-    const bool may_be_scaled = header_has_scaling(header) && !kept_stored;
-    const bool is_scaled = may_be_scaled && fits(compare(estimator, sums, target, true));
-    if (!is_scaled && !fits(compare(estimator, sums, target, false))) {
-        refuse(estimator, compare(estimator, sums, target, may_be_scaled && estimator->scaled), may_be_scaled,
-               error);
+    const bool may_be_scaled = header_has_scaling(header) && (units || !kept_stored);
+    bool is_scaled = units == UNITS_SCALED;
+    if (units == UNITS_STORED && header->rescaled)
+        error_set(error, STATUS_OPTIONS,
+                  "%s: the cubes of its pool differ in scale, so the target must be in scaled units",
+                  header->origin);
+    if (error->status || (!units && !find_units(estimator, sums, target, may_be_scaled, &is_scaled, error)))
         return NULL;
-    }
     double *converted = arena_copy(arena, target, header->bands, sizeof *target, error);
     for (int64_t band = 0;
          converted && may_be_scaled && is_scaled != estimator->scaled && band < header->bands; band++) {

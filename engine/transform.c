@@ -292,7 +292,7 @@ static bool admit_cube(const Transform *transform, Input *input, Error *error)
     }
     if (strcmp(input->header.origin, first->origin) != 0)
         input_announce(input, context);
-    return stored_check_input(&transform->stats, &context->log, input, error);
+    return stored_check_input(&transform->stats, context, input, error);
 }
 
 bool transform_apply(Transform *transform, Input *input, Sink *sink, ProgressSpan span, Error *error)

@@ -27,14 +27,14 @@ static bool check_groups(const SumsHeader *model, const SumsHeader *cube, Error 
                 model->column_width);
 }
 
-static bool admit_input(const hsicov_model *model, const Log *log, Input *input, Error *error)
+static bool admit_input(const hsicov_model *model, const Context *context, Input *input, Error *error)
 {
     const SumsHeader *header = &model->origin.sums.header;
     if (!check_groups(header, &input->header, error) || !input_keep_bands_of(input, header, error))
         return false;
     if (header->scaled && !input_use_scaling(input, error))
         return false;
-    return stored_check_input(&model->origin, log, input, error);
+    return stored_check_input(&model->origin, context, input, error);
 }
 
 static bool score(void *user, Error *error)
@@ -61,7 +61,7 @@ static bool apply(Scoring *scoring, const hsicov_model *model, const hsicov_cube
     if (!cube_open(handle, cube, &scoring->input))
         return false;
     scoring->input.header.noise = NOISE_NONE; // the option is for the noise of mnf alone
-    if (!admit_input(model, &handle->context.log, &scoring->input, error))
+    if (!admit_input(model, &handle->context, &scoring->input, error))
         return false;
     input_announce(&scoring->input, &handle->context);
     const bool scored = context_attempt(&handle->context, score, scoring, error);

@@ -229,7 +229,8 @@ static void probe_corners(const Comparison *comparison, Window bounds)
 
 static bool is_usual_fill(const Validity *validity, double value)
 {
-    static const double usual[] = {0, -999, -9999, -99999, INT16_MIN, INT16_MIN + 1, INT32_MIN};
+    static const double usual[] = {0,         -999,      -9999,     -99999, INT16_MIN, INT16_MIN + 1,
+                                   INT32_MIN, INT16_MAX, UINT16_MAX};
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         if (value == usual[i])
             return true;

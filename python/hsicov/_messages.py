@@ -34,7 +34,8 @@ PHRASES = {
     "give --partial": "give partial=True",
     "the library does not print; name": "a result cannot be printed; name",
 }
-WORDS = r"header(?:,[\w.+-]*\w)+|none|all|any|good|lower|double|single|classic|sparse|auto|cpu|gdal|mean|fp64"
+WORDS = r"header(?:,[\w.+-]*\w)+|none|all|any|good|lower"
+WORDS += "|double|single|classic|sparse|auto|cpu|gdal|mean|fp64|stored|scaled"
 FLAG = re.compile(rf"(?<![\w/.-])(?:--([a-z][a-z-]*)|-(k)\b)(?: (?:({WORDS})\b|(-?\d(?:[\w.,+-]*\w)?)))?")
 # The lines of a text file, and the bands that FILE#N picks, count from 1 in Python too.
 FROM_ONE = r"(?!(?<=on )line |(?<=of )line |(?<=: names )band )"

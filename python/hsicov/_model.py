@@ -29,6 +29,7 @@ MODEL_OPTIONS = (
     "ddof",
     "method",
     "target",
+    "target-units",
     "window",
     "local",
 )

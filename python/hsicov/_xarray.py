@@ -107,12 +107,24 @@ def _valid_range(x: Any) -> dict[str, Any]:
     return stored
 
 
+def _check_range_holds(x: Any, bounds: Mapping[str, Any], keywords: Mapping[str, Any]) -> None:
+    """Arithmetic keeps the attributes of a file's floats, and may change their units."""
+    for name, beyond in (("valid_min", np.less), ("valid_max", np.greater)):
+        if name in bounds and name not in keywords and beyond(x.data, bounds[name]).any():
+            raise ValueError(
+                f"x has values beyond the valid range of its attributes, which may be in other units; give "
+                f'{name}= if they are invalid, or nodata="none" if they are data'
+            )
+
+
 def _with_validity(x: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
     """As for a file, nodata= replaces what the attributes declare, and a range narrows it."""
     nodata = keywords.get("nodata", "header")
     if not isinstance(nodata, str) or nodata != "header":
         return dict(keywords)
     declared = _valid_range(x)
+    if x.dtype.kind == "f" and "dtype" not in x.encoding:
+        _check_range_holds(x, {name: declared.pop(name) for name in list(declared)}, keywords)
     for name, narrower in (("valid_min", max), ("valid_max", min)):
         if name in declared and name in keywords:
             declared[name] = narrower(declared[name], keywords[name])

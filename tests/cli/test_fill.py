@@ -172,3 +172,17 @@ def test_bands_of_zarr_that_were_never_stored_are_constant(rng):
     write_zarr(cube, 3)
     run("a.zarr -o c.npy")
     np.testing.assert_array_equal(np.load("c.npy"), statistics(cube).covariance)
+
+
+def test_the_cure_takes_a_value_that_is_never_data_from_any_band(rng):
+    cube = scene(rng, SHAPE)
+    cube[:3] = cube[9, 4:8, 2] = -32768
+    write("a", cube)
+    check_cures(cube, (cube != -32768).all(axis=2))
+
+
+def test_the_cure_keeps_a_dark_zero_beside_a_declared_fill(rng):
+    cube = scene(rng, SHAPE)
+    cube[0], cube[7], cube[9, 4:8, 2] = -9999, 0, 0
+    write("a", cube, fill=-9999)
+    check_cures(cube, cube[..., 0] > 0, fill=-9999)

@@ -99,3 +99,27 @@ def test_a_target_that_fits_both_units_is_scaled(rng):
     np.savetxt("t.txt", cube[3, 4] / 2)
     run("detect a.hdr --method mf --target t.txt -o mf.img")
     check_scores(read_raster("mf.img"), scores(cube, statistics(cube), "mf", target=cube[3, 4] * 2.0))
+
+
+def test_a_target_whose_units_are_in_doubt(rng):
+    cube = write("a", scene(rng, SHAPE), data_gain_values=[0.1] * SHAPE[2])
+    for units, factor in ("stored", 1), ("scaled", 0.1):
+        np.savetxt(f"{units}.txt", factor * cube[3, 4])
+        run(f"detect a.hdr --method mf --target {units}.txt --target-units {units} -o m.img")
+        assert read_raster("m.img")[3, 4, 0] == pytest.approx(1)
+    refused("detect a.hdr --method mf --target stored.txt -o m.img", 1, "--target-units stored")
+
+
+def test_a_very_dark_target(rng):
+    cube = write("a", scene(rng, SHAPE))
+    np.savetxt("t.txt", cube[3, 4] / 40)
+    command = "detect a.hdr --method mf --target t.txt -o m.img"
+    refused(command, 1, "--target-units stored")
+    run(f"{command} --target-units stored")
+    check_scores(read_raster("m.img"), scores(cube, statistics(cube), "mf", target=cube[3, 4] / 40))
+
+
+def test_its_sums_are_no_background_for_a_cube_with_no_scale(pool):
+    run("a.hdr b.hdr --pool -o pool.hcs")
+    write("c", pool[0].astype("f4"))
+    refused("detect c.hdr --stats pool.hcs -o m.img", 1, "c.hdr", "give --scaled if")

@@ -75,7 +75,12 @@ def test_the_valid_range_of_floats(scene):
     cube = scene(np.float32)
     cube[2, 3, 1] = 500
     labelled = xarray.DataArray(cube, dims=("y", "x", "band"), attrs={"valid_range": np.float32([0, 200])})
+    labelled.encoding["dtype"] = cube.dtype  # as if it had been read from a file
     np.testing.assert_allclose(hsicov.cov(labelled), covariance(cube[cube[..., 1] < 500]))
+    tripled = xarray.DataArray(3 * cube, dims=labelled.dims, attrs=labelled.attrs)
+    with pytest.raises(ValueError, match="valid_max="):
+        hsicov.cov(tripled)
+    np.testing.assert_allclose(hsicov.cov(tripled, valid_max=600), covariance(3 * cube[cube[..., 1] < 500]))
 
 
 def test_saving_spares_a_cube(scene, tmp_path):
