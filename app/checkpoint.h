@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/invocation.h"
-#include "engine/accumulate.h"
+#include "engine/sums/accumulate.h"
 
 typedef struct {
     Checkpoint checkpoint;

@@ -1,7 +1,7 @@
 #include "app/outputs.h"
 
-#include "engine/gas_inputs.h"
-#include "engine/input.h"
+#include "engine/input/input.h"
+#include "engine/plume/gas_inputs.h"
 #include "io/common/staged.h"
 #include "io/source.h"
 #include "io/spectrum/spectrum.h"

@@ -1,5 +1,5 @@
 // `hsicov plume`.
-#include "engine/plume.h"
+#include "engine/plume/plume.h"
 #include "app/commands.h"
 #include "app/scoring.h"
 

@@ -1,7 +1,7 @@
 // What lasts from one result to the next: the settings, the devices, and the client to report to.
 #pragma once
 
-#include "engine/devices.h"
+#include "engine/pass/devices.h"
 #include "io/common/watch.h"
 
 // How the engine reaches its client. Each may be NULL.

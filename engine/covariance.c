@@ -1,8 +1,8 @@
 #include "engine/covariance.h"
 
 #include "engine/memory.h"
-#include "engine/results.h"
-#include "engine/stored.h"
+#include "engine/results/results.h"
+#include "engine/sums/stored.h"
 
 static void complete_work(Accumulation *work, const Context *context, const ResultSink *sink)
 {

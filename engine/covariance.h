@@ -1,7 +1,7 @@
 // From pixels, or from their sums, to the statistics of each group.
 #pragma once
 
-#include "engine/accumulate.h"
+#include "engine/sums/accumulate.h"
 
 // `work` names the cubes, the shard, the checkpoint and the span. The rest follows from the sink.
 bool covariance_of_cubes(Context *context, Accumulation work, ResultSink *sink, Error *error);

@@ -3,9 +3,9 @@
 #include "analysis/gas.h"
 #include "analysis/matrices.h"
 #include "analysis/rounding.h"
-#include "engine/denoise.h"
-#include "engine/local_rx.h"
-#include "engine/nearest.h"
+#include "engine/model/denoise.h"
+#include "engine/model/local_rx.h"
+#include "engine/sums/nearest.h"
 
 #include <inttypes.h>
 

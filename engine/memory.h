@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/sink.h"
-#include "engine/model.h"
-#include "engine/stored.h"
+#include "engine/model/model.h"
+#include "engine/sums/stored.h"
 #include "stream/strip_plan.h"
 
 // What a transform works with.

@@ -1,12 +1,12 @@
 #include "engine/transform.h"
 
 #include "base/clock.h"
-#include "engine/accumulate.h"
 #include "engine/memory.h"
-#include "engine/project.h"
-#include "engine/results.h"
-#include "engine/target.h"
-#include "engine/warnings.h"
+#include "engine/model/project.h"
+#include "engine/model/target.h"
+#include "engine/results/results.h"
+#include "engine/results/warnings.h"
+#include "engine/sums/accumulate.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 // pca, mnf and detect from end to end: sums, a model, and the scores of each pixel.
 #pragma once
 
-#include "engine/model.h"
-#include "engine/stored.h"
+#include "engine/model/model.h"
+#include "engine/sums/stored.h"
 
 // What a model is fitted to, beside the files that the settings name.
 typedef struct {

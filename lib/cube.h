@@ -1,7 +1,7 @@
 // Turns the caller's description of a cube into an input.
 #pragma once
 
-#include "engine/input.h"
+#include "engine/input/input.h"
 #include "lib/handle.h"
 
 // The size and type of pixels in memory, once they are checked.

@@ -3,7 +3,7 @@
 
 #include "base/blas_threads.h"
 #include "engine/memory.h"
-#include "engine/target.h"
+#include "engine/model/target.h"
 #include "lib/cube.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 // What is behind the library's model.
 #pragma once
 
-#include "engine/model.h"
-#include "engine/stored.h"
+#include "engine/model/model.h"
+#include "engine/sums/stored.h"
 
 struct hsicov_model {
     Model fitted;

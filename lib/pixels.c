@@ -1,7 +1,7 @@
 // The library's calls that add pixels to a handle.
 #include "core/coverage.h"
 #include "core/join.h"
-#include "engine/accumulate.h"
+#include "engine/sums/accumulate.h"
 #include "io/hcs/sums_file.h"
 #include "lib/cube.h"
 

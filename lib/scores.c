@@ -1,6 +1,6 @@
 // The library's calls that give a value for each pixel.
-#include "engine/plume.h"
-#include "engine/project.h"
+#include "engine/model/project.h"
+#include "engine/plume/plume.h"
 #include "lib/cube.h"
 #include "lib/model.h"
 #include "lib/raster.h"

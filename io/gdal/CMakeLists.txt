@@ -1,10 +1,14 @@
 add_library(hsicov_gdal MODULE
-  array.c array_choice.c array_grid.c array_item.c array_metadata.c array_nodata.c array_reader.c calls.c candidates.c
-  checksums.c chunks.c container.c entries.c envi_reader.c file_system.c filters.c georeference.c geojson.c grid_mapping.c
- 
-  hdf5_library.c hdf5_storage.c joined.c map_keys.c masked.c netcdf_classic.c pcidsk_size.c products.c raster.c
-  raster_mask.c raster_metadata.c raster_product.c raster_storage.c rasterise.c remote.c tiff_chunks.c tiff_layout.c
-  tiff_pages.c vector.c virtual_file.c zarr_chunks.c zarr_version.c)
+  calls.c chunks.c entries.c filters.c products.c
+  array/array.c array/candidates.c array/choice.c array/container.c array/grid.c array/item.c array/joined.c
+  array/metadata.c array/netcdf_classic.c array/nodata.c array/reader.c array/zarr_chunks.c array/zarr_version.c
+  hdf5/library.c hdf5/storage.c
+  map/georeference.c map/grid_mapping.c map/keys.c
+  raster/envi_reader.c raster/mask.c raster/masked.c raster/metadata.c raster/pcidsk_size.c raster/product.c
+  raster/raster.c raster/storage.c
+  remote/file_system.c remote/remote.c remote/virtual_file.c
+  tiff/checksums.c tiff/chunks.c tiff/layout.c tiff/pages.c
+  vector/geojson.c vector/rasterise.c vector/vector.c)
 target_link_libraries(hsicov_gdal PRIVATE
   hsicov_read_objects PkgConfig::LIBDEFLATE PkgConfig::ZLIB PkgConfig::GDAL ${CMAKE_DL_LIBS})
 target_link_options(hsicov_gdal PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

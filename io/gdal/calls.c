@@ -2,8 +2,8 @@
 
 #include "base/redact.h"
 #include "io/common/file.h"
-#include "io/gdal/file_system.h"
-#include "io/gdal/hdf5_library.h"
+#include "io/gdal/hdf5/library.h"
+#include "io/gdal/remote/file_system.h"
 
 #include <gdal_frmts.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "io/gdal/entries.h"
 
-#include "io/gdal/remote.h"
+#include "io/gdal/remote/remote.h"
 
 const GdalCalls hsicov_gdal_calls = {
     .version = GDAL_CALLS_VERSION,

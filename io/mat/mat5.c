@@ -2,7 +2,7 @@
 
 #include "core/memory_source.h"
 #include "io/common/metadata.h"
-#include "io/gdal/candidates.h"
+#include "io/gdal/array/candidates.h"
 #include "io/mat/variables.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // A model is fitted once and applied to several cubes, with no file anywhere.
 #include "core/memory_source.h"
-#include "engine/accumulate.h"
-#include "engine/project.h"
+#include "engine/model/project.h"
+#include "engine/sums/accumulate.h"
 #include "tests/support.h"
 
 enum { LINES = 20, SAMPLES = 15, PIXELS = LINES * SAMPLES, BANDS = 2 };

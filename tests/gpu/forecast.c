@@ -1,5 +1,5 @@
 // When `auto` wants the GPU, given how fast the CPU has been.
-#include "engine/forecast.h"
+#include "engine/pass/forecast.h"
 #include "cpu/cpu.h"
 #include "tests/support.h"
 

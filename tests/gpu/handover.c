@@ -1,7 +1,7 @@
 // Linked into a copy of the program, this makes `auto` move to a fake card once the CPU has added MOVE_AFTER
 // blocks. The card fails at its call number FAILING_CALL. Both come from the environment.
 #include "cpu/cpu.h"
-#include "engine/forecast.h"
+#include "engine/pass/forecast.h"
 #include "tests/gpu/fake_device.h"
 
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 // Whole runs through the library, on a fake card that is slow, small, busy or broken.
-#include "engine/forecast.h"
+#include "engine/pass/forecast.h"
 #include "gpu/gpu.h"
 #include "tests/gpu/fake_device.h"
 #include "tests/support.h"

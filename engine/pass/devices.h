@@ -1,0 +1,45 @@
+// Chooses a back end and a plan, and keeps the back end open from one cube to the next.
+#pragma once
+
+#include "engine/pass/forecast.h"
+#include "engine/sums/ranks.h"
+
+typedef struct {
+    const Settings *settings;
+    Log log;
+    Ranks ranks;
+    int cores, threads; // that the machine gives, and that are used
+
+    Backend *cpu, *gpu; // each is made when it is first wanted
+    bool gpu_lost;      // missing, or failed: `auto` does not try again
+    bool noted_slow_fp64;
+
+    Backend *open;      // or NULL
+    Backend *for_noise; // a second of the same kind, open with it if the request has noise
+    Task task;
+    Noise noise;
+    Plan capacity;
+    Pace pace; // of the CPU at `task`
+} Devices;
+
+Devices devices_of(const Settings *settings, Log log, Ranks ranks);
+void devices_close_backend(Devices *devices); // gives its memory back
+void devices_lose_gpu(Devices *devices);
+void devices_close(Devices *devices);
+
+// Whether `auto` should have the GPU from now on.
+bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLeft left);
+
+// Fills in the request's threads and budgets.
+void devices_give_budgets(const Devices *devices, PlanRequest *request);
+// Does that, and returns the back end that would run. Allocates nothing.
+Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Plan *plan, Error *error);
+// The same, and opens the back end, with a smaller plan if memory is refused.
+Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, Plan *plan, Error *error);
+
+// A plan in words.
+typedef struct {
+    char text[400];
+} PlanText;
+PlanText plan_in_words(const char *device, const char *route, const Plan *plan, int64_t passes);
+PlanText devices_describe(const Backend *backend, const PlanRequest *request, const Plan *plan);

@@ -1,0 +1,103 @@
+#include "engine/pass/strips.h"
+
+#include "engine/pass/pass.h"
+
+Strips strips_of(Context *context, const StripRequest *request, const StripPlan *plan)
+{
+    const Task *task = &request->request.task;
+    return (Strips){context, *request, *plan, .strip = strip_of(task->bands, task->type)};
+}
+
+PlanText strips_describe(const Strips *strips, const char *route)
+{
+    const StripPlan *plan = &strips->plan;
+    const Plan blocks = {plan->threads, strips->request.window.lines, plan->samples,
+                         .host_bytes = plan->host_bytes};
+    return plan_in_words("cpu", route, &blocks, plan->strips);
+}
+
+static bool read_window(const Strips *strips, Backend *strip, Pass pass, Error *error)
+{
+    pass.request = strip_plan_reading(&strips->request.request, pass.window, strips->plan.reading_bytes);
+    pass.backend = strip;
+    if (!plan_make(&pass.request, strip, &pass.plan, error))
+        return false;
+    const bool ok =
+        strip->open(strip, &pass.request.task, &pass.plan, error) && pass_run(strips->context, &pass, error);
+    strip->close(strip);
+    return ok;
+}
+
+bool strips_find_live_bands(const Strips *strips, PixelCounts *counts, Error *error)
+{
+    Strip nowhere = strips->strip;
+    const Pass pass = {.window = strips->request.window, .counts = counts, .finds_live_bands = true};
+    return read_window(strips, &nowhere.backend, pass, error);
+}
+
+static bool go_on_copying(void *user, Error *error)
+{
+    return context_go_on(user, 0, error);
+}
+
+// It comes before the strip is allocated, and borrows that memory.
+static bool copy_by_strips(Strips *strips, Error *error)
+{
+    PlanRequest *request = &strips->request.request;
+    const Selection *selection = &request->selection;
+    const Window window = strips->request.window;
+    const int64_t samples = strips->plan.samples;
+    if (!strip_file_suits(&selection->source->cube, request->task.bands, window, samples))
+        return true;
+    log_say(&strips->context->log, LEVEL_DETAIL, "%s: copying it by strips to a temporary file",
+            selection->source->cube.path);
+    const StripCopy copy = {.from = selection->source,
+                            .bands = selection->bands,
+                            .band_count = request->task.bands,
+                            .window = window,
+                            .strip_samples = samples,
+                            .memory = strip_bytes(&strips->strip, window.lines * samples),
+                            .go_on = go_on_copying,
+                            .user = strips->context};
+    if (!strip_file_make(&strips->copy, &copy, error))
+        return false;
+    request->selection.source = &strips->copy.source;
+    return true;
+}
+
+bool strips_open(Strips *strips, const char *route, Error *error)
+{
+    Context *context = strips->context;
+    devices_close_backend(&context->devices);
+    log_say(&context->log, LEVEL_DETAIL, "plan: %s", strips_describe(strips, route).text);
+    context->facts.device = "cpu";
+    context->facts.host_bytes = max64(context->facts.host_bytes, strips->plan.host_bytes);
+    if (!copy_by_strips(strips, error))
+        return false;
+    return strip_allocate(&strips->strip, strips->plan.samples * strips->request.window.lines, &strips->arena,
+                          error);
+}
+
+void strips_close(Strips *strips)
+{
+    if (strips->request.request.selection.source == &strips->copy.source)
+        strips->copy.source.close(&strips->copy.source);
+    arena_free(&strips->arena);
+}
+
+Window strips_window_of(const Strips *strips, int64_t first_group, int64_t groups)
+{
+    Layers layers = strips->request.request.selection.layers;
+    layers.ids += first_group;
+    layers.groups = groups;
+    return layers_columns(&layers, strips->request.window);
+}
+
+bool strips_fill(Strips *strips, int64_t first_group, int64_t groups, PixelCounts *counts, ProgressSpan span,
+                 Error *error)
+{
+    const Pass pass = {
+        .window = strips_window_of(strips, first_group, groups), .span = span, .counts = counts};
+    strip_move(&strips->strip, pass.window);
+    return read_window(strips, &strips->strip.backend, pass, error);
+}

@@ -1,0 +1,123 @@
+// Chooses the reader of a file that needs this module, or says why none fits.
+#include "base/paths.h"
+#include "io/gdal/array/array.h"
+#include "io/gdal/array/joined.h"
+#include "io/gdal/array/netcdf_classic.h"
+#include "io/gdal/array/zarr_version.h"
+#include "io/gdal/entries.h"
+#include "io/gdal/raster/raster.h"
+#include "io/mat/mat5.h"
+
+#include <string.h>
+
+enum { MATLAB_5 = 0x0100, MATLAB_7_3 = 0x0200 };
+
+// The header of a MATLAB file ends in its version and a mark of its byte order. 0 for another file.
+static int matlab_version(const char *start)
+{
+    const unsigned char *end = (const unsigned char *)start + 124;
+    if (memcmp(start, "MATLAB", 6) != 0)
+        return 0;
+    return memcmp(end + 2, "IM", 2) == 0 ? end[1] << 8 | end[0] : end[0] << 8 | end[1];
+}
+
+// HDF5 lists MATLAB's axes backwards: bands, samples, lines.
+static bool open_matlab_hdf5(FileSource *opened, Error *error)
+{
+    if (!opened->hints.band_axis)
+        opened->hints.band_axis = 1;
+    bool foreign = false;
+    if (!array_open(opened, &foreign, error))
+        return foreign && FAIL(error, STATUS_FILE,
+                               "%s: GDAL cannot open this MATLAB 7.3 file; check that it is whole, and that "
+                               "GDAL has its HDF5 driver",
+                               opened->source.cube.path);
+    opened->source.cube.format = "MATLAB 7.3";
+    opened->transposed = true;
+    return true;
+}
+
+// The name of the driver of a file of shapes or a table, or NULL. Call it inside a trap.
+static const char *vector_format(const char *path)
+{
+    GDALDriverH driver = GDALIdentifyDriverEx(path, GDAL_OF_VECTOR, NULL, NULL);
+    if (!driver)
+        return NULL;
+    // Drivers such as netCDF's read both kinds, and their files are far more often rasters.
+    const char *name = GDALGetDriverShortName(driver);
+    return !GDALGetMetadataItem(driver, GDAL_DCAP_RASTER, NULL) || EQUAL(name, "GPKG") ? name : NULL;
+}
+
+// For a file that GDAL could not open as a raster. `problem` holds GDAL's own reason.
+static bool refuse_unopened(const FileSource *opened, const Error *problem, Error *error)
+{
+    const char *path = opened->source.cube.path;
+    if (file_is_web_zarr(path))
+        return FAIL(error, STATUS_FILE, "%s: has no Zarr metadata, or cannot be reached; check the address",
+                    path);
+    if (opened->indirect)
+        return FAIL(error, STATUS_FILE,
+                    "%s: is a folder, and not a Zarr store that GDAL can open; name the cubes in it, as in "
+                    "%s/*.hdr",
+                    path, path);
+    Trap trap;
+    trap_begin(&trap);
+    const char *vector = vector_format(path);
+    const bool raster = GDALIdentifyDriverEx(path, GDAL_OF_RASTER, NULL, NULL) != NULL;
+    trap_end(&trap);
+    if (vector && opened->hints.layer)
+        return FAIL(error, STATUS_FILE,
+                    "%s: holds shapes or a table (%s) in a form that is not read; convert it with "
+                    "ogr2ogr shapes.gpkg %s",
+                    path, vector, path);
+    if (vector)
+        return FAIL(error, STATUS_FILE,
+                    "%s: holds shapes or a table (%s), not pixels; give shapes to --mask, --exclude or "
+                    "--classes, and a spectrum to --target",
+                    path, vector);
+    if (raster)
+        return FAIL(error, problem->status, "%s", problem->text);
+    if (has_extension(path, ".mat"))
+        return FAIL(error, STATUS_FILE, "%s: is not a MATLAB file of version 5 or 7.3; save it with -v7",
+                    path);
+    return FAIL(error, STATUS_FILE,
+                "%s: has no ENVI header beside it, and is in no format that this GDAL (" GDAL_RELEASE_NAME
+                ") knows; check the file",
+                path);
+}
+
+bool open_container(FileSource *opened, const char *start, Error *error)
+{
+    const Cube *cube = &opened->source.cube;
+    if (is_tiff(start))
+        return gdal_raster_open(opened, DRIVERS_TIFF, error);
+    if (matlab_version(start) == MATLAB_5)
+        return mat5_open(opened, error);
+    if (matlab_version(start) == MATLAB_7_3)
+        return open_matlab_hdf5(opened, error);
+    if (opened->indirect && !zarr_check_version(cube->path, error))
+        return false;
+    if (!netcdf_check_size(cube->path, error))
+        return false;
+    bool foreign = false;
+    if (array_open(opened, &foreign, error))
+        return join_partner(opened, error);
+    if (!foreign)
+        return false;
+    if (memcmp(start, "\x89HDF", 4) == 0)
+        return FAIL(error, STATUS_FILE,
+                    "%s: GDAL cannot open this HDF5 or netCDF-4 file; check that it is whole, "
+                    "and that GDAL has the driver",
+                    cube->path);
+    if (memcmp(start, "CDF\5", 4) == 0)
+        return FAIL(error, STATUS_FILE,
+                    "%s: is netCDF's CDF-5 form, which GDAL does not open; convert it with nccopy -k nc4",
+                    cube->path);
+    Error problem = {0};
+    if (gdal_raster_open(opened, DRIVERS_RASTER, &problem))
+        return true;
+    // GDAL's ENVI driver takes any file that lies beside a header.
+    if (!cube->format || EQUAL(cube->format, "ENVI"))
+        return refuse_unopened(opened, &problem, error);
+    return FAIL(error, problem.status, "%s", problem.text);
+}

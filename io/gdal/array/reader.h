@@ -1,0 +1,21 @@
+// Reading the pixels of an array: as plain values, as chunks that hsicov decodes, or through GDAL.
+#pragma once
+
+#include "io/gdal/hdf5/storage.h"
+
+// What an array's FileSource has as its `format`, or at the start of that.
+typedef struct {
+    const Catalogue *catalogue;
+    GDALMDArrayH array; // not always the catalogue's: see array_pixels_open
+    GDALExtendedDataTypeH transfer;
+    int64_t chunk_bands;
+    bool own_handles; // each reader opens the array for itself, and they need not take turns
+    Hdf5Storage hdf5;
+    RawLayout layout;
+} ArrayPixels;
+
+// Call these inside a locked trap. The first sets the cube's type. The second chooses how the pixels are
+// read, once the cube is described.
+bool array_pixels_open(ArrayPixels *pixels, const Catalogue *catalogue, Cube *cube, Error *error);
+bool array_pixels_plan(FileSource *opened, Error *error);
+void array_pixels_close(const ArrayPixels *pixels);

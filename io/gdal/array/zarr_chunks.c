@@ -1,0 +1,77 @@
+#include "io/gdal/array/zarr_chunks.h"
+
+#include "io/common/file.h"
+#include "io/gdal/array/zarr_version.h"
+#include "io/gdal/calls.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A chunk's key is its place along each axis, after a "c" in Zarr 3. Returns -1 for any other file.
+static int64_t place_along(const char *key, int rank, int wanted)
+{
+    const char *at = key + (*key == 'c' && key[1] ? 2 : 0);
+    int64_t place = -1;
+    for (int axis = 0; axis < rank; axis++) {
+        char *end;
+        const int64_t number = strtoll(at, &end, 10);
+        if (end == at || (*end == '\0') != (axis == rank - 1))
+            return -1;
+        place = axis == wanted ? number : place;
+        at = end + 1;
+    }
+    return place;
+}
+
+// Counts the chunks that are stored, for each place along the band axis.
+static void count_stored(const char *folder, const Catalogue *catalogue, int64_t *stored, int64_t places)
+{
+    VSIDIR *listing = VSIOpenDir(folder, -1, NULL);
+    for (const VSIDIREntry *entry; listing && (entry = VSIGetNextDirEntry(listing));) {
+        const int64_t place =
+            place_along(entry->pszName, catalogue->chosen->shape.rank, catalogue->band_axis);
+        if (place >= 0 && place < places)
+            stored[place]++;
+    }
+    if (listing)
+        VSICloseDir(listing);
+}
+
+bool zarr_check_chunks(FileSource *opened, const Catalogue *catalogue, Error *error)
+{
+    Cube *cube = &opened->source.cube;
+    const double fill = GDALMDArrayGetNoDataValueAsDouble(catalogue->array, NULL);
+    bool zero_is_fill = false;
+    for (int i = 0; i < cube->nodata.fill.count; i++)
+        zero_is_fill |= cube->nodata.fill.values[i] == 0;
+    if (fill != 0 || zero_is_fill || catalogue->band_axis < 0 || file_is_web_zarr(cube->path))
+        return true;
+    // A store may be one array, with no group around it.
+    const char *folder = arena_format(&opened->arena, error, "%s%s", cube->path, cube->variable);
+    if (folder && !file_is_folder(folder))
+        folder = cube->path;
+    size_t rank = 0;
+    GUInt64 *chunk = GDALMDArrayGetBlockSize(catalogue->array, &rank);
+    const int64_t places = divide_up(cube->bands, max64(1, (int64_t)chunk[catalogue->band_axis]));
+    const int64_t at_each = divide_up(cube->lines, max64(1, (int64_t)chunk[catalogue->line_axis])) *
+                            divide_up(cube->samples, max64(1, (int64_t)chunk[catalogue->sample_axis]));
+    CPLFree(chunk);
+    int64_t *stored = arena_alloc(&opened->arena, places, sizeof *stored, error), missing = 0;
+    if (!folder || !stored || zarr_is_sharded(folder))
+        return !error->status;
+    count_stored(folder, catalogue, stored, places);
+    // Bands with no chunk at all are constant, which does no harm.
+    for (int64_t place = 0; place < places; place++)
+        missing += stored[place] ? max64(0, at_each - stored[place]) : 0;
+    if (!missing)
+        return true;
+    const bool declares = nodata_is_declared(&cube->nodata);
+    cube->unusable.nodata = arena_format(
+        &opened->arena, error,
+        "%s: lacks %" PRId64 " of the chunks of %s, which would read as zeros; copy it again, or give "
+        "--nodata %s0%s if they are fill, or --nodata %snone if they are data",
+        cube->path, missing, cube->variable, declares ? "header," : "",
+        places == 1 && !declares ? " --nodata-bands all" : "", declares ? "header," : "");
+    return cube->unusable.nodata != NULL;
+}

@@ -1,0 +1,121 @@
+// Finds the pixels of one grid on another, with the transformers of GDAL's warper.
+#include "io/gdal/calls.h"
+#include "io/gdal/entries.h"
+#include "io/gdal/map/georeference.h"
+
+#include <gdal_alg.h>
+#include <math.h>
+#include <ogr_srs_api.h>
+#include <stdlib.h>
+
+enum { BATCH = 1024 };
+
+// GDAL interpolates along a line to within this part of a pixel. A point that comes to lie within twice that
+// of an edge is then transformed exactly.
+#define TOLERANCE 0.005
+// A centre that lies on an edge belongs to the later pixel, whichever way it was rounded.
+#define EDGE_SLACK 1e-7
+
+typedef struct {
+    GridMapping mapping;
+    void *exact, *transformer; // the second interpolates, and owns the first
+    double lines, samples;     // of the other grid
+    double turn;               // its samples in 360 degrees of longitude, or 0
+    double x[BATCH], y[BATCH], z[BATCH];
+    int found[BATCH];
+} Transformer;
+
+static bool is_near_edge(double coordinate)
+{
+    return fabs(coordinate - rint(coordinate)) < 2 * TOLERANCE;
+}
+
+static void set_centre(Transformer *self, int i, int64_t line, int64_t sample)
+{
+    self->x[i] = (double)sample + 0.5;
+    self->y[i] = (double)line + 0.5;
+    self->z[i] = 0;
+    self->found[i] = false;
+}
+
+// One grid's longitudes may run from 0 to 360, and the other's from -180 to 180.
+static double wrap(const Transformer *self, double x)
+{
+    const bool outside = x + EDGE_SLACK < 0 || x + EDGE_SLACK >= self->samples;
+    return self->turn > 0 && outside ? x - floor((x + EDGE_SLACK) / self->turn) * self->turn : x;
+}
+
+static double samples_in_turn(const Georeference *georeference)
+{
+    const double *t = georeference->transform;
+    if (!georeference->has_transform || !georeference->wkt || t[2] != 0 || t[4] != 0)
+        return 0;
+    OGRSpatialReferenceH system = OSRNewSpatialReference(georeference->wkt);
+    const double radians = system && OSRIsGeographic(system) ? OSRGetAngularUnits(system, NULL) : 0;
+    OSRRelease(system);
+    return radians > 0 ? rint(2 * M_PI / radians) / fabs(t[1]) : 0;
+}
+
+static void find_batch(Transformer *self, int64_t line, int64_t sample, int count, Position *positions)
+{
+    for (int i = 0; i < count; i++)
+        set_centre(self, i, line, sample + i);
+    GDALApproxTransform(self->transformer, true, count, self->x, self->y, self->z, self->found);
+    for (int i = 0; i < count; i++) {
+        if (is_near_edge(wrap(self, self->x[i])) || is_near_edge(self->y[i])) {
+            set_centre(self, i, line, sample + i);
+            GDALGenImgProjTransform(self->exact, true, 1, &self->x[i], &self->y[i], &self->z[i],
+                                    &self->found[i]);
+        }
+        const double x = wrap(self, self->x[i]) + EDGE_SLACK, y = self->y[i] + EDGE_SLACK;
+        const bool inside = self->found[i] && x >= 0 && x < self->samples && y >= 0 && y < self->lines;
+        positions[i] = inside ? (Position){(int32_t)y, (int32_t)x} : NO_POSITION;
+    }
+}
+
+// A point outside a projection's domain is an error to GDAL. Here it is a pixel that is not covered.
+static void find(GridMapping *mapping, int64_t line, int64_t sample, int64_t count, Position *positions)
+{
+    Trap trap;
+    trap_begin(&trap);
+    for (int64_t done = 0; done < count; done += BATCH)
+        find_batch((Transformer *)mapping, line, sample + done, (int)min64(BATCH, count - done),
+                   positions + done);
+    trap_end(&trap);
+}
+
+static void close_mapping(GridMapping *mapping)
+{
+    Trap trap;
+    trap_begin(&trap);
+    GDALDestroyApproxTransformer(((Transformer *)mapping)->transformer);
+    trap_end(&trap);
+    free(mapping);
+}
+
+GridMapping *open_grid_mapping(const MapGrid *from, const MapGrid *to, Error *error)
+{
+    Transformer *self = reader_alloc(sizeof *self, to->path, error);
+    if (!self)
+        return NULL;
+    Trap trap;
+    trap_begin(&trap);
+    self->turn = samples_in_turn(&to->georeference);
+    self->exact = transformer_between(to, from);
+    self->transformer =
+        self->exact ? GDALCreateApproxTransformer(GDALGenImgProjTransform, self->exact, TOLERANCE) : NULL;
+    if (self->transformer)
+        GDALApproxTransformerOwnsSubtransformer(self->transformer, true);
+    trap_end(&trap);
+    if (!self->transformer) {
+        free(self);
+        trap_report(&trap, to->path,
+                    "GDAL cannot relate its coordinates to the cube's (--no-align takes it pixel for pixel)",
+                    error);
+        return NULL;
+    }
+    self->mapping = (GridMapping){find, close_mapping};
+    self->lines = (double)to->lines;
+    self->samples = (double)to->samples;
+    return &self->mapping;
+}

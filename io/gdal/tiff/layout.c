@@ -1,0 +1,129 @@
+// Makes an empty GeoTIFF, finds where its pixels go, and knows such a file again.
+#include "base/redact.h"
+#include "io/gdal/calls.h"
+#include "io/gdal/entries.h"
+#include "io/gdal/map/georeference.h"
+#include "io/gdal/tiff/chunks.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define STRIP_BYTES (256 * KIB)
+#define DESCRIPTION_TAG "TIFFTAG_IMAGEDESCRIPTION"
+
+static int64_t line_bytes(const RasterLayout *layout)
+{
+    return layout->window.samples * (int64_t)sizeof(float);
+}
+
+// Strips of equal height, so that the last one wastes little.
+static int64_t strip_lines(const RasterLayout *layout)
+{
+    const int64_t most = max64(1, STRIP_BYTES / line_bytes(layout));
+    return divide_up(layout->window.lines, divide_up(layout->window.lines, most));
+}
+
+// On closing, GDAL gives every strip its place. With no nodata value yet, it does not fill them.
+static bool create(const char *name, const RasterLayout *layout)
+{
+    char height[48];
+    snprintf(height, sizeof height, "BLOCKYSIZE=%" PRId64, strip_lines(layout));
+    char *options[] = {"INTERLEAVE=BAND", "BIGTIFF=IF_SAFER", "ENDIANNESS=LITTLE", height, NULL};
+    GDALDatasetH tiff = GDALCreate(driver_for_writing(DRIVERS_TIFF), name, (int)layout->window.samples,
+                                   (int)layout->window.lines, (int)layout->bands, GDT_Float32, options);
+    GDALClose(tiff);
+    return tiff;
+}
+
+static void set_number(GDALRasterBandH handle, const char *key, double value, const char *domain)
+{
+    GDALSetMetadataItem(handle, key, CPLSPrintf("%.15g", value), domain);
+}
+
+// Both under the names that GDAL gives an ENVI header's keys, and under its own.
+static void describe_spectral_band(GDALRasterBandH handle, const Cube *cube, int band)
+{
+    if (cube->wavelengths) {
+        set_number(handle, "wavelength", cube->wavelengths[band], NULL);
+        GDALSetMetadataItem(handle, "wavelength_units", "Nanometers", NULL);
+        set_number(handle, "CENTRAL_WAVELENGTH_UM", cube->wavelengths[band] / 1000, "IMAGERY");
+    }
+    if (cube->fwhm) {
+        set_number(handle, "fwhm", cube->fwhm[band], NULL);
+        set_number(handle, "FWHM_UM", cube->fwhm[band] / 1000, "IMAGERY");
+    }
+    if (cube->good)
+        set_number(handle, "bbl", cube->good[band], NULL);
+    if (cube->gains || cube->offsets || cube->scale_factor != 1) {
+        GDALSetRasterScale(handle, (cube->gains ? cube->gains[band] : 1) / cube->scale_factor);
+        GDALSetRasterOffset(handle, (cube->offsets ? cube->offsets[band] : 0) / cube->scale_factor);
+    }
+}
+
+static bool describe(GDALDatasetH tiff, const RasterLayout *layout)
+{
+    const char *description = layout->description ? layout->description : "";
+    char *redacted = redact_copy(&description);
+    bool ok = GDALSetMetadataItem(tiff, DESCRIPTION_TAG, description, NULL) == CE_None;
+    free(redacted);
+    for (int band = 0; ok && band < layout->bands; band++) {
+        GDALRasterBandH handle = GDALGetRasterBand(tiff, band + 1);
+        if (layout->band_names)
+            GDALSetDescription(handle, layout->band_names[band]);
+        if (layout->spectral)
+            describe_spectral_band(handle, layout->spectral, band);
+        ok = GDALSetRasterNoDataValue(handle, NAN) == CE_None;
+    }
+    return ok && dataset_set_georeference(tiff, &layout->georeference);
+}
+
+static bool find_bands(GDALDatasetH tiff, const RasterLayout *layout, int64_t *band_starts)
+{
+    bool unbroken = true;
+    for (int band = 0; unbroken && band < layout->bands; band++) {
+        int width, height;
+        GDALGetBlockSize(GDALGetRasterBand(tiff, band + 1), &width, &height);
+        band_starts[band] = tiff_chunk_item(tiff, "OFFSET", band, 0, 0);
+        unbroken = band_starts[band] > 0 && width == layout->window.samples;
+        for (int64_t strip = 1; unbroken && strip * height < layout->window.lines; strip++)
+            unbroken = tiff_chunk_item(tiff, "OFFSET", band, 0, strip) ==
+                       band_starts[band] + strip * height * line_bytes(layout);
+    }
+    return unbroken;
+}
+
+static GDALDatasetH reopen(const char *name, unsigned access)
+{
+    // The list of siblings keeps GDAL from looking for side files.
+    return GDALOpenEx(name, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR | access, (const char *[]){"GTiff", NULL},
+                      NULL, (const char *[]){CPLGetFilename(name), NULL});
+}
+
+bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout, int64_t *band_starts,
+                  Error *error)
+{
+    Trap trap;
+    trap_begin_writing(&trap);
+    GDALDatasetH tiff = create(name, layout) ? reopen(name, GDAL_OF_UPDATE) : NULL;
+    bool ok = tiff && describe(tiff, layout);
+    GDALClose(tiff);
+    tiff = ok ? reopen(name, GDAL_OF_READONLY) : NULL;
+    ok = tiff && find_bands(tiff, layout, band_starts);
+    GDALClose(tiff);
+    if (!trap_end_writing(&trap, path, error))
+        return false;
+    return ok ||
+           FAIL(error, STATUS_FILE, "%s: GDAL did not lay out the GeoTIFF; write an .img instead", path);
+}
+
+bool tiff_is_own(const char *path)
+{
+    Trap trap;
+    trap_begin(&trap);
+    GDALDatasetH tiff = dataset_open(path, DRIVERS_TIFF, (const char *[]){CPLGetFilename(path), NULL});
+    const char *description = tiff ? GDALGetMetadataItem(tiff, DESCRIPTION_TAG, NULL) : NULL;
+    const bool own = description && STARTS_WITH(description, OWN_DESCRIPTION);
+    GDALClose(tiff);
+    trap_end(&trap);
+    return own;
+}

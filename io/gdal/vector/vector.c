@@ -1,0 +1,238 @@
+// A vector file as a raster of one band on a given grid. GDAL rasterises each window as it is read.
+#include "io/common/metadata.h"
+#include "io/gdal/array/candidates.h"
+#include "io/gdal/calls.h"
+#include "io/gdal/entries.h"
+#include "io/gdal/vector/geojson.h"
+#include "io/gdal/vector/rasterise.h"
+
+#include <math.h>
+#include <ogr_srs_api.h>
+#include <string.h>
+
+#define DATASET_BYTES (8 * MIB)
+
+// It has one reader, as the dataset's position among its features is shared.
+typedef struct {
+    Source source;
+    Reader reader;
+    Arena arena;
+    MapGrid grid;
+    GDALDatasetH dataset;
+    Features features;
+} Vector;
+
+static bool read_window(Reader *reader, Window window, void *values, Error *error)
+{
+    const Vector *vector = (const Vector *)((char *)reader - offsetof(Vector, reader));
+    Trap trap;
+    trap_begin(&trap);
+    const bool ok = features_rasterise(&vector->features, &vector->grid, window, values);
+    return trap_conclude(&trap, ok, vector->source.cube.path,
+                         "GDAL cannot lay its features on the cube's grid", error);
+}
+
+static void close_reader(Reader *reader)
+{
+    (void)reader;
+}
+
+static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
+{
+    (void)bands;
+    (void)band_count;
+    (void)error;
+    return &((Vector *)source)->reader;
+}
+
+static void close_source(Source *source)
+{
+    Vector *vector = (Vector *)source;
+    dataset_close(vector->dataset, false);
+    arena_free(&vector->arena);
+}
+
+// Takes the layer's name, if there is one, off the front of `*name`. A layer without geometry is a table.
+static bool choose_layer(Vector *vector, const char **name, Error *error)
+{
+    const size_t length = *name ? strcspn(*name, "#") : 0;
+    char list[MESSAGE_BYTES / 4] = "";
+    int count = 0;
+    OGRLayerH named = NULL;
+    for (int i = 0; i < GDALDatasetGetLayerCount(vector->dataset); i++) {
+        OGRLayerH layer = GDALDatasetGetLayer(vector->dataset, i);
+        if (OGR_L_GetGeomType(layer) == wkbNone)
+            continue;
+        const char *own = OGR_L_GetName(layer);
+        if (length && strlen(own) == length && strncmp(own, *name, length) == 0)
+            named = layer;
+        vector->features.layer = layer;
+        list_append(list, sizeof list, own);
+        count++;
+    }
+    // The only layer is usually named after the file, and a field may be too.
+    if (count == 1 && *name && OGR_L_FindFieldIndex(vector->features.layer, *name, true) >= 0)
+        return true;
+    if (named) {
+        vector->features.layer = named;
+        *name = (*name)[length] ? *name + length + 1 : NULL;
+        return true;
+    }
+    if (count == 0)
+        return FAIL(error, STATUS_FILE, "%s: has no features with a geometry", vector->source.cube.path);
+    return count == 1 ||
+           FAIL(error, STATUS_FILE, "%s: has the layers %s; name one, as FILE#LAYER or FILE#LAYER#FIELD",
+                vector->source.cube.path, list);
+}
+
+static bool choose_field(Vector *vector, const char *name, bool needed, Error *error)
+{
+    OGRFeatureDefnH fields = OGR_L_GetLayerDefn(vector->features.layer);
+    vector->features.field = name ? OGR_FD_GetFieldIndex(fields, name) : -1;
+    if (name ? vector->features.field >= 0 : !needed)
+        return true;
+    char list[MESSAGE_BYTES / 4] = "";
+    for (int i = 0; i < OGR_FD_GetFieldCount(fields); i++)
+        list_append(list, sizeof list, OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(fields, i)));
+    const char *path = vector->source.cube.path, *choices = *list ? list : "none";
+    if (name)
+        return FAIL(error, STATUS_FILE, "%s: has no field %s; its fields are: %s", path, name, choices);
+    return FAIL(error, STATUS_FILE, "%s: name the field with the labels, as FILE#FIELD; its fields are: %s",
+                path, choices);
+}
+
+// GDAL would mark other pixels for a vertex that is NaN, and only the outline of an area that is drawn as a
+// line.
+static bool check_shape(const char *path, OGRGeometryH geometry, bool in_area, Error *error)
+{
+    for (int i = 0; i < OGR_G_GetGeometryCount(geometry); i++)
+        if (!check_shape(path, OGR_G_GetGeometryRef(geometry, i),
+                         in_area || OGR_G_GetDimension(geometry) == 2, error))
+            return false;
+    const int count =
+        OGR_G_GetGeometryCount(geometry) || OGR_G_IsEmpty(geometry) ? 0 : OGR_G_GetPointCount(geometry);
+    for (int i = 0; i < count; i++)
+        if (!isfinite(OGR_G_GetX(geometry, i) + OGR_G_GetY(geometry, i)))
+            return FAIL(error, STATUS_FILE,
+                        "%s: a vertex has a coordinate that is not a number; mend or remove its feature",
+                        path);
+    if (in_area || count < 4 || OGR_G_GetX(geometry, 0) != OGR_G_GetX(geometry, count - 1) ||
+        OGR_G_GetY(geometry, 0) != OGR_G_GetY(geometry, count - 1))
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "%s: has a closed line, which would mark its outline and not the pixels inside; make it an "
+                "area with ogr2ogr -nlt POLYGON",
+                path);
+}
+
+// GDAL would take a word for 0.
+static bool check_feature(Vector *vector, OGRFeatureH feature, bool *has_lines, Error *error)
+{
+    const int field = vector->features.field;
+    OGRGeometryH geometry = OGR_F_GetGeometryRef(feature);
+    if (geometry && !OGR_G_IsEmpty(geometry)) {
+        if (!check_shape(vector->source.cube.path, geometry, false, error))
+            return false;
+        OGREnvelope own, *all = &vector->features.extent;
+        OGR_G_GetEnvelope(geometry, &own);
+        *all = (OGREnvelope){fmin(all->MinX, own.MinX), fmax(all->MaxX, own.MaxX), fmin(all->MinY, own.MinY),
+                             fmax(all->MaxY, own.MaxY)};
+        *has_lines |= OGR_G_GetDimension(geometry) == 1;
+    }
+    if (field < 0 || !OGR_F_IsFieldSetAndNotNull(feature, field))
+        return true;
+    const char *text = OGR_F_GetFieldAsString(feature, field);
+    return !*text || CPLGetValueType(text) != CPL_VALUE_STRING ||
+           FAIL(error, STATUS_FILE, "%s: the field %s holds \"%.80s\"; give a field of class numbers",
+                vector->source.cube.path, OGR_Fld_GetNameRef(OGR_F_GetFieldDefnRef(feature, field)), text);
+}
+
+static bool check_features(Vector *vector, Error *error)
+{
+    vector->features.extent = (OGREnvelope){INFINITY, -INFINITY, INFINITY, -INFINITY};
+    bool ok = true, has_lines = false;
+    OGR_L_ResetReading(vector->features.layer);
+    while (ok) {
+        OGRFeatureH feature = OGR_L_GetNextFeature(vector->features.layer);
+        if (!feature)
+            break;
+        ok = check_feature(vector, feature, &has_lines, error);
+        OGR_F_Destroy(feature);
+    }
+    if (!ok || !has_lines)
+        return ok;
+    Cube *cube = &vector->source.cube;
+    const char *warning =
+        arena_format(&vector->arena, error,
+                     "%s: has lines, which mark the pixels along them and not those inside", cube->path);
+    return add_warning(cube, warning, &vector->arena, error);
+}
+
+static bool describe(Vector *vector, Error *error)
+{
+    Cube *cube = &vector->source.cube;
+    char *wkt = NULL, **files = GDALGetFileList(vector->dataset);
+    OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->features.layer);
+    if (system && OSRExportToWktEx(system, &wkt, (const char *[]){"FORMAT=WKT2", NULL}) == OGRERR_NONE)
+        vector->features.wkt = arena_format(&vector->arena, error, "%s", wkt);
+    for (char **file = files; file && *file; file++)
+        add_file(cube, *file, &vector->arena, error);
+    CPLFree(wkt);
+    CSLDestroy(files);
+    cube->format = dataset_driver(vector->dataset);
+    cube->type = vector->features.field < 0 ? TYPE_UINT8 : TYPE_FLOAT64;
+    return !error->status;
+}
+
+// GeoJSON with no coordinate system is in degrees by its standard, but is often written in metres.
+static bool check_extent(const Vector *vector, Error *error)
+{
+    OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->features.layer);
+    const OGREnvelope extent = vector->features.extent;
+    if (!system || !OSRIsGeographic(system) || !vector->grid.georeference.wkt ||
+        fmax(extent.MaxY, -extent.MinY) <= 360)
+        return true;
+    return FAIL(error, STATUS_FILE,
+                "%s: its coordinate system is in degrees, but its coordinates are not; name the right one "
+                "with ogr2ogr -a_srs",
+                vector->source.cube.path);
+}
+
+static bool open_features(Vector *vector, const char *name, bool labels, Error *error)
+{
+    if (!choose_layer(vector, &name, error) || !choose_field(vector, name, labels, error))
+        return false;
+    if (EQUAL(dataset_driver(vector->dataset), "GeoJSON") &&
+        !geojson_check_vertices(vector->source.cube.path, error))
+        return false;
+    return check_features(vector, error) && check_extent(vector, error) && describe(vector, error);
+}
+
+Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, Error *error)
+{
+    Arena arena = {0};
+    Vector *vector = arena_alloc(&arena, 1, sizeof *vector, error);
+    if (!vector)
+        return NULL;
+    const Cube cube = {.path = path,
+                       .lines = grid->lines,
+                       .samples = grid->samples,
+                       .bands = 1,
+                       .chunk_lines = 1,
+                       .chunk_samples = 1,
+                       .sequential = true,
+                       .reader_bytes = DATASET_BYTES,
+                       .window_copies = 1};
+    *vector = (Vector){.source = {.cube = cube, .open_reader = open_reader, .close = close_source},
+                       .reader = {.read = read_window, .close = close_reader},
+                       .arena = arena,
+                       .grid = *grid};
+    Trap trap;
+    trap_begin(&trap);
+    vector->dataset = dataset_open(path, DRIVERS_VECTOR, NULL);
+    const bool ok = vector->dataset && open_features(vector, name, labels, error);
+    if (trap_conclude(&trap, ok, path, "GDAL cannot read it as a vector file", error))
+        return &vector->source;
+    close_source(&vector->source);
+    return NULL;
+}
