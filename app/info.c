@@ -84,7 +84,7 @@ static void print_cube(const Input *input)
         printf("chunks:       %" PRId64 " lines x %" PRId64 " samples\n", cube->chunk_lines,
                cube->chunk_samples);
     print_bands(cube, header_applies_scale(&input->header, TOGGLE_AUTO));
-    print_nodata(cube, &input->nodata);
+    print_nodata(cube, &input->selection.nodata);
 }
 
 // Ends a line.

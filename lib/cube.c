@@ -55,7 +55,7 @@ static bool open_pixels(hsicov *handle, const hsicov_cube *cube, Input *input)
     if (!input_adopt(input, &handle->context, source, error))
         return false;
     // The nodata option replaces what a file declares, but not the caller's own mask.
-    input->selection.mask = input->nodata.mask = source->cube.nodata.mask;
+    input->selection.nodata.mask = source->cube.nodata.mask;
     return true;
 }
 

@@ -51,7 +51,7 @@ static bool read_values(const Loader *loader, Window window, const Screen *scree
 
 static bool read_mask(Loader *loader, Window window, const Screen *screen, Error *error)
 {
-    const Source *mask = loader->selection->mask;
+    const Source *mask = loader->selection->nodata.mask;
     if (!loader->mask_reader)
         loader->mask_reader = mask->open_reader(mask, loader->selection->bands, loader->bands, error);
     if (!loader->mask_reader ||
@@ -88,7 +88,7 @@ bool loader_read(Loader *loader, Window window, const Screen *screen, char *valu
     if (!loader->reader || !read_values(loader, window, screen, values, error))
         return false;
     look_ahead(loader, window);
-    return !selection->mask || read_mask(loader, window, screen, error);
+    return !selection->nodata.mask || read_mask(loader, window, screen, error);
 }
 
 void loader_close(const Loader *loader)

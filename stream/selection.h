@@ -17,8 +17,9 @@ typedef struct {
     const Source *source;
     const int64_t *bands; // as many as the task has
     Window bounds;
-    Validity validity;
-    const Source *mask;     // the cube's own, as in Nodata
+    Nodata nodata;     // what the file and the settings make invalid
+    Validity validity; // the same, for the bits of its type
+
     const bool *good;       // for each of the cube's bands, where the bad ones are to cost no pixel; or NULL
     bool settles_bad_bands; // the search for live bands must also find those that are spoilt
     FillSearch fill_search;

@@ -2,6 +2,7 @@
 
 #include "base/c_locale.h"
 #include "io/common/decimal.h"
+#include "stream/invalid.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -38,10 +39,10 @@ static double wrapped_fill(SampleType type, const FillValues *fill)
 }
 
 // The value to count, and why it is likely to be fill; or NULL.
-static const char *likely_fill(const Input *input, bool from_header, double *value)
+static const char *likely_fill(const Selection *selection, bool from_header, double *value)
 {
-    const Cube *cube = &input->source->cube;
-    *value = wrapped_fill(cube->type, &input->nodata.fill);
+    const Cube *cube = &selection->source->cube;
+    *value = wrapped_fill(cube->type, &selection->nodata.fill);
     if (!isnan(*value))
         return "is what becomes of the ignore value in this type";
     if (!from_header)
@@ -49,13 +50,13 @@ static const char *likely_fill(const Input *input, bool from_header, double *val
     *value = cube->likely_fill.reason ? cube->likely_fill.value : USUAL_FILL;
     if (cube->likely_fill.reason)
         return cube->likely_fill.reason;
-    return input->nodata.fill.count || input->nodata.band_fill ? NULL : "is not declared as fill";
+    return selection->nodata.fill.count || selection->nodata.band_fill ? NULL : "is not declared as fill";
 }
 
-FillSearch fill_search_for(const Input *input, const NodataChoice *choice)
+FillSearch fill_search_for(const Selection *selection, const NodataChoice *choice)
 {
-    const SampleType type = input->source->cube.type;
-    const Validity *validity = &input->selection.validity;
+    const SampleType type = selection->source->cube.type;
+    const Validity *validity = &selection->validity;
     if (choice->complete)
         return (FillSearch){0};
     const bool from_header = choice->kind == NODATA_FROM_HEADER;
@@ -63,7 +64,7 @@ FillSearch fill_search_for(const Input *input, const NodataChoice *choice)
     const double declared = validity->declared;
     FillSearch search = {.near_miss = is_never_data(declared) || fabs(declared - rint(declared)) > 0,
                          .spectra = from_header};
-    if (likely_fill(input, from_header, &search.likely)) {
+    if (likely_fill(selection, from_header, &search.likely)) {
         const FillBits bits = fill_bits(type, search.likely);
         search.has_likely = bits.held && !validity_rejects(validity, bits.bits, 0, 0);
     }
@@ -93,14 +94,14 @@ typedef struct {
 #define FOUND(findings, value, ...)                                                                          \
     (fill_values_add(&(findings)->values, value), error_set(&(findings)->first, STATUS_FILE, __VA_ARGS__))
 
-static void judge_likely(Findings *findings, const Input *input, const FillSigns *signs)
+static void judge_likely(Findings *findings, const Selection *selection, const FillSigns *signs)
 {
     // Integers may hit the value by chance, and then they hit its neighbours as often.
-    const bool stands_alone = type_is_float(input->source->cube.type) && !signs->beside_likely;
+    const bool stands_alone = type_is_float(selection->source->cube.type) && !signs->beside_likely;
     if (signs->likely <= (stands_alone ? 0 : 2 + signs->beside_likely / 8))
         return;
     double value = 0;
-    const char *reason = likely_fill(input, true, &value);
+    const char *reason = likely_fill(selection, true, &value);
     FOUND(findings, value, "%" PRId64 " of its values are %s, which %s", signs->likely, spell(value).text,
           reason);
     findings->in_some_bands = true;
@@ -116,13 +117,13 @@ static void judge_near_miss(Findings *findings, const FillSigns *signs)
 }
 
 // A value that may be data is fill where it takes a line's worth of pixels, or a hundredth of them.
-static bool flat_is_fill(const RepeatedSpectrum *flat, const Input *input, const PixelCounts *counts)
+static bool flat_is_fill(const RepeatedSpectrum *flat, const Selection *selection, const PixelCounts *counts)
 {
     if (is_never_data(flat->min))
         return flat->pixels >= LEAST_PATCH;
-    if (counts_live_bands(counts) < LEAST_ZERO_BANDS || type_bytes(input->source->cube.type) == 1)
+    if (counts_live_bands(counts) < LEAST_ZERO_BANDS || type_bytes(selection->source->cube.type) == 1)
         return false;
-    const int64_t many = min64(input->selection.bounds.samples / 2, counts->seen / 100);
+    const int64_t many = min64(selection->bounds.samples / 2, counts->seen / 100);
     return flat->pixels >= max64(LEAST_ZERO_PIXELS, many);
 }
 
@@ -142,7 +143,7 @@ static bool corner_is_fill(const RepeatedSpectrum *corner, const PixelCounts *co
     return corner->max <= 0 || corner->pixels > LEAST_SHAPED_PATCH;
 }
 
-static void judge_spectra(Findings *findings, const Input *input, const PixelCounts *counts)
+static void judge_spectra(Findings *findings, const Selection *selection, const PixelCounts *counts)
 {
     for (int i = 0; i < REPEATED_SPECTRA; i++) {
         const RepeatedSpectrum *corner = &counts->signs.corners[i], *flat = &counts->signs.flats[i];
@@ -157,7 +158,7 @@ static void judge_spectra(Findings *findings, const Input *input, const PixelCou
                   share, corner->min, corner->max);
             findings->in_some_bands = true;
         }
-        if (flat->hash && flat_is_fill(flat, input, counts))
+        if (flat->hash && flat_is_fill(flat, selection, counts))
             FOUND(findings, flat->min, "about %" PRId64 " of its pixels are %s in every band", flat->pixels,
                   spell(flat->min).text);
     }
@@ -174,29 +175,29 @@ static void append(NodataList *list, const char *item)
 }
 
 // What is invalid now, as --nodata takes it. A list of numbers would drop a range or a mask of the file's.
-static NodataList list_current(const Input *input)
+static NodataList list_current(const Selection *selection)
 {
-    const Nodata *declared = &input->source->cube.nodata, *nodata = &input->nodata;
+    const Nodata *declared = &selection->source->cube.nodata, *nodata = &selection->nodata;
     NodataList list = {""};
     const bool has_more = declared->min.given || declared->max.given || declared->mask ||
                           declared->band_fill || declared->default_fill != 0;
-    if (has_more && input->selection.fill_search.spectra)
+    if (has_more && selection->fill_search.spectra)
         append(&list, "header");
     for (int i = 0; i < nodata->fill.count; i++)
-        if (fill_bits(input->source->cube.type, nodata->fill.values[i]).held)
+        if (fill_bits(selection->source->cube.type, nodata->fill.values[i]).held)
             append(&list, spell((double)nodata->fill.values[i]).text);
     return list;
 }
 
-bool fill_check(const Input *input, const PixelCounts *counts, Error *error)
+bool fill_check(const Selection *selection, const PixelCounts *counts, Error *error)
 {
     Findings findings = {.in_some_bands = counts->signs.bad_bands_differ};
-    judge_likely(&findings, input, &counts->signs);
+    judge_likely(&findings, selection, &counts->signs);
     judge_near_miss(&findings, &counts->signs);
-    judge_spectra(&findings, input, counts);
+    judge_spectra(&findings, selection, counts);
     if (!findings.values.count)
         return true;
-    NodataList if_fill = list_current(input), if_data = if_fill;
+    NodataList if_fill = list_current(selection), if_data = if_fill;
     bool may_be_data = false, some_partly_valid = false;
     for (int i = 0; i < findings.values.count; i++) {
         append(&if_fill, spell((double)findings.values.values[i]).text);
@@ -206,13 +207,14 @@ bool fill_check(const Input *input, const PixelCounts *counts, Error *error)
         some_partly_valid |= counts->invalid[band] > 0;
     // Where no fill is seen in only some bands, a value is fill only in a whole spectrum, so that a dark 0
     // stays data.
-    const bool whole_spectra =
-        input->nodata.fill_needs_all_bands || (may_be_data && !findings.in_some_bands && !some_partly_valid);
+    const bool whole_spectra = selection->nodata.fill_needs_all_bands ||
+                               (may_be_data && !findings.in_some_bands && !some_partly_valid);
     const bool costs_data = may_be_data && !whole_spectra && !findings.in_some_bands;
     append(&if_data, "none");
-    return FAIL(
-        error, STATUS_FILE, "%s: %s; give --nodata %s%s if that is fill, or --nodata %s%s if it is data%s",
-        input->header.origin, findings.first.text, if_fill.text, whole_spectra ? " --nodata-bands all" : "",
-        if_data.text, input->nodata.fill_needs_all_bands ? " --nodata-bands all" : "",
-        costs_data ? ". As fill, it also costs the pixels that have it in only one band" : "");
+    return FAIL(error, STATUS_FILE,
+                "%s: %s; give --nodata %s%s if that is fill, or --nodata %s%s if it is data%s",
+                selection->source->cube.path, findings.first.text, if_fill.text,
+                whole_spectra ? " --nodata-bands all" : "", if_data.text,
+                selection->nodata.fill_needs_all_bands ? " --nodata-bands all" : "",
+                costs_data ? ". As fill, it also costs the pixels that have it in only one band" : "");
 }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/counts.h"
-#include "engine/input/input.h"
+#include "stream/selection.h"
 
-// For an input whose validity is settled.
-FillSearch fill_search_for(const Input *input, const NodataChoice *choice);
+// For a selection whose validity is settled.
+FillSearch fill_search_for(const Selection *selection, const NodataChoice *choice);
 
-// Fails if `counts`, which are of the input's pixels, show such fill. The message has the --nodata that is
+// Fails if `counts`, which are of the selected pixels, show such fill. The message has the --nodata that is
 // right.
-bool fill_check(const Input *input, const PixelCounts *counts, Error *error);
+bool fill_check(const Selection *selection, const PixelCounts *counts, Error *error);

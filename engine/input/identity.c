@@ -52,7 +52,7 @@ bool identify_input(const Input *input, Shard shard, Coverage *part, Error *erro
     part->identity = hash_text(hash_text(fingerprint, slash ? slash + 1 : file), cube->variable) | 1;
     free(redacted);
 
-    part->selection = hash_header(validity_hash(cube, &input->nodata), cube);
+    part->selection = hash_header(validity_hash(cube, &input->selection.nodata), cube);
     part->stamp = stamp_files(hash_number(hash_number(HASH_START, shard.index), shard.count), input->source);
     for (int64_t i = 0; i < input->layers.count; i++)
         part->stamp = stamp_files(part->stamp, input->layers.items[i].source);

@@ -212,12 +212,12 @@ static bool choose_validity(Input *input, const Settings *settings, Error *error
 {
     const Cube *cube = &input->source->cube;
 
-    input->nodata = nodata_choose(&cube->nodata, &settings->nodata, settings->nodata_bands,
-                                  settings->valid_min, settings->valid_max);
+    input->selection.nodata = nodata_choose(&cube->nodata, &settings->nodata, settings->nodata_bands,
+                                            settings->valid_min, settings->valid_max);
     Selection *selection = &input->selection;
-    selection->validity = validity_of(cube->type, &input->nodata);
-    selection->mask = input->nodata.mask;
-    selection->fill_search = fill_search_for(input, &settings->nodata);
+    selection->validity = validity_of(cube->type, &input->selection.nodata);
+
+    selection->fill_search = fill_search_for(&input->selection, &settings->nodata);
     const bool left_to_file = settings->nodata.kind == NODATA_FROM_HEADER && !settings->nodata.complete &&
                               !settings->nodata.fill.count;
     return !left_to_file || usable(cube->unusable.nodata, error);
@@ -335,11 +335,11 @@ void input_announce(const Input *input, const Context *context)
                 "%s: has no gains, offsets or scale factor, so --scaled changes nothing", cube->path);
     if (cube->nodata_notice && context->settings->nodata.kind == NODATA_FROM_HEADER)
         log_say(&context->log, LEVEL_NOTICE, "%s", cube->nodata_notice);
-    for (int i = 0; i < input->nodata.fill.count; i++)
-        if (!fill_bits(cube->type, input->nodata.fill.values[i]).held)
+    for (int i = 0; i < input->selection.nodata.fill.count; i++)
+        if (!fill_bits(cube->type, input->selection.nodata.fill.values[i]).held)
             log_say(
                 &context->log, LEVEL_WARNING,
                 "%s: the ignore value %.15Lg is not one that %s can hold, so it matches nothing; if there is "
                 "fill, give its value as --nodata",
-                cube->path, input->nodata.fill.values[i], type_name(cube->type));
+                cube->path, input->selection.nodata.fill.values[i], type_name(cube->type));
 }

@@ -129,7 +129,7 @@ static void copy_band(const Denoising *denoising, const DenoiseThread *thread, W
 {
     const Cube *cube = &denoising->input->source->cube;
     const int64_t band = denoising->passing[index];
-    const bool masked = denoising->input->selection.mask;
+    const bool masked = denoising->input->selection.nodata.mask;
     const BandScaling scaling = denoising->model->header.scaled ? cube_scaling(cube, band) : NO_SCALING;
     const Strides strides = dense_strides(cube->interleave, window, denoising->passing_count);
     float *values = thread->spectra + band * window.lines * window.samples;
@@ -160,7 +160,7 @@ static bool read_band_mask(const Denoising *denoising, DenoiseThread *thread, Wi
     if (thread->mask_reader)
         thread->mask_reader->close(thread->mask_reader);
     thread->mask_reader = NULL;
-    const Source *mask = denoising->input->selection.mask;
+    const Source *mask = denoising->input->selection.nodata.mask;
     Reader *reader = mask->open_reader(mask, &denoising->passing[index], 1, error);
     if (!reader)
         return false;
@@ -174,11 +174,11 @@ static bool pass_through(const Denoising *denoising, DenoiseThread *thread, Wind
     const Selection *selection = &denoising->input->selection;
     if (!read_passing(denoising, selection->source, &thread->reader, window, thread->stored, error))
         return false;
-    if (selection->mask &&
-        !read_passing(denoising, selection->mask, &thread->mask_reader, window, thread->shown, error))
+    if (selection->nodata.mask &&
+        !read_passing(denoising, selection->nodata.mask, &thread->mask_reader, window, thread->shown, error))
         return false;
     // A mask that all bands share has left its pixels without scores. One band's own hides only that band.
-    const bool masks_differ = selection->mask && hides_a_scored_pixel(thread, window);
+    const bool masks_differ = selection->nodata.mask && hides_a_scored_pixel(thread, window);
     for (int64_t i = 0; i < denoising->passing_count; i++) {
         if (masks_differ && !read_band_mask(denoising, thread, window, i, error))
             return false;

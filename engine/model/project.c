@@ -162,7 +162,7 @@ bool scores_finish(const Scores *scores, Context *context, const Input *input, c
 {
     if (!scores->scored)
         return refuse_empty(&scores->counts, input->header.origin, model, error);
-    if (!fill_check(input, &scores->counts, error))
+    if (!fill_check(&input->selection, &scores->counts, error))
         return false;
     if (scores->waiting.file && !release_waiting(scores, context, input, model, error))
         return false;

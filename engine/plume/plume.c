@@ -392,7 +392,7 @@ static bool map_cube(PlumeRun *run, Error *error)
     for (int64_t first = 0; first < header->groups; first += run->strips.plan.groups)
         if (!map_strip(run, first, min64(run->strips.plan.groups, header->groups - first), error))
             return false;
-    if (!fill_check(run->input, &run->counts, error) ||
+    if (!fill_check(&run->input->selection, &run->counts, error) ||
         !plume_report(context, header, run->plume->groups, &run->counts, &run->first_failure, error))
         return false;
     return !run->sink->finish || run->sink->finish(run->sink, error);

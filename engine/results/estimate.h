@@ -2,18 +2,7 @@
 #pragma once
 
 #include "core/sums.h"
-
-// Room for one group at a time.
-typedef struct {
-    const Settings *settings;
-    const SumsHeader *header;
-    bool scaled;
-    bool for_detector;  // which -k can confine to the first principal components
-    PixelCounts counts; // of all parts, when the estimator was made; a band that is to be NaN is dead here
-    double *mean, *covariance;
-    double *sizes;   // room for singular_rounding
-    double *derived; // NULL where the matrix is the covariance
-} Estimator;
+#include "engine/results/estimator.h"
 
 bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *sums, Arena *arena,
                     Error *error);
@@ -25,12 +14,6 @@ bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sum
 // bands, those that the sums or `good` mark bad. `good` is for each of a cube's bands, and may be NULL.
 void counts_keep_model_bands(const PixelCounts *counts, const SumsHeader *header, const Settings *settings,
                              const bool *good);
-
-// How many principal components are inverted, or 0 for the whole covariance.
-static inline int64_t estimator_components(const Estimator *estimator)
-{
-    return estimator->for_detector ? estimator->settings->components : 0;
-}
 
 typedef enum {
     OUTCOME_DONE,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/rounding.h"
-#include "engine/results/estimate.h"
+#include "engine/results/estimator.h"
 
 // Of the stored values behind the last estimate.
 Rounding singular_rounding(const Estimator *estimator);

@@ -211,7 +211,7 @@ static bool offer_to_checkpoint(void *user, int64_t lines, bool stopping, Error 
     if (!stopping && !checkpoint->is_due(checkpoint))
         return true;
     // A checkpoint does not keep the signs of fill.
-    if (!fill_check(accumulator->reading, &accumulator->current->counts, error))
+    if (!fill_check(&accumulator->reading->selection, &accumulator->current->counts, error))
         return false;
     return watch_check(accumulator->reading->watch, error) &&
            checkpoint->save(checkpoint, accumulator->sums, stopping, error);
@@ -279,7 +279,7 @@ static bool sum_input(Accumulator *accumulator, const Input *input, int64_t inde
         if (!sum_lines(accumulator, input, index, span, error))
             return false;
     if (sums->first_group + sums->held_groups == sums->header.groups &&
-        !fill_check(input, &part->counts, error))
+        !fill_check(&input->selection, &part->counts, error))
         return false;
     // Another rank or a checkpoint gets these sums before the check at the end.
     const bool among_ranks = accumulator->context->ranks.size > 1;
@@ -361,7 +361,7 @@ static bool sum_strips(const Accumulator *accumulator, Columns *columns, Error *
                     groups_in_turns(accumulator->sums, columns->strips.plan.turn_groups, producer,
                                     work->consumer, work->span, error);
     columns_close(columns);
-    return ok && fill_check(work->first, &part->counts, error);
+    return ok && fill_check(&work->first->selection, &part->counts, error);
 }
 
 static bool sum_in_turns(Accumulator *accumulator, Error *error)
