@@ -14,7 +14,7 @@ target_link_libraries(hsicov_read_objects PUBLIC hsicov_core)
 add_library(hsicov_io STATIC
   foreign.c layer_name.c overwrite.c raster_files.c result_files.c source.c
   common/decimal.c common/format.c common/gdal_module.c common/staged.c common/strip_file.c common/text.c
-  common/transposed.c common/watch.c
+  common/temp_cube.c common/transposed.c common/watch.c
   envi/alpha.c envi/envi.c envi/gzip.c envi/header.c envi/header_keys.c envi/pairing.c envi/sidecars.c
   gas/noise_model.c gas/radiance_table.c
   hcs/read.c hcs/write.c
@@ -22,7 +22,7 @@ add_library(hsicov_io STATIC
   matrix/csv.c matrix/envi.c matrix/html.c matrix/json.c matrix/npy.c matrix/output.c matrix/png.c
   npy/floats.c npy/header.c npy/npy.c
   picture/palette.c picture/pictures.c picture/png.c picture/thumbnail.c
-  raster/raster.c raster/score_file.c raster/spool.c
+  raster/overlay.c raster/raster.c
   spectrum/array.c spectrum/columns.c spectrum/fields.c spectrum/layout.c spectrum/library.c spectrum/pick.c
   spectrum/resample.c spectrum/spectrum.c spectrum/table.c spectrum/titles.c
   ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)

@@ -85,8 +85,9 @@ static bool locate(RasterFiles *files, RasterLayout *layout, Error *error)
 static bool open_unmapped(RasterFiles *files, const RasterLayout *layout, Error *error)
 {
     const int64_t bands = files->paths.count ? layout->bands : pictures_bands_needed(&files->pictures);
-    return score_file_open(&files->unmapped, layout->window, bands, &(Sink){.beside = first_output(files)},
-                           error);
+    const TempLayout waiting = {{.type = TYPE_FLOAT32}, layout->window, bands, .beside = first_output(files)};
+    files->unmapped = temp_cube_open(&waiting, error);
+    return files->unmapped;
 }
 
 static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
@@ -115,7 +116,7 @@ static bool write_window(Sink *sink, Window window, const float *scores, Error *
 {
     RasterFiles *files = (RasterFiles *)sink;
     if (uses_table(files))
-        return files->unmapped.sink.write(&files->unmapped.sink, window, scores, error);
+        return temp_cube_write(files->unmapped, window, scores, error);
     for (int64_t band = 0; band < pictures_bands_needed(&files->pictures); band++)
         pictures_add(&files->pictures, band, window, scores + band * window.lines * window.samples);
     for (int64_t i = 0; i < files->paths.count; i++)
@@ -137,11 +138,12 @@ static bool write_map(void *user, int64_t band, Window window, const float *scor
 static bool gather(RasterFiles *files, Error *error)
 {
     int64_t shown;
-    const Ortho ortho = {&files->glt, &files->source->cube, &files->unmapped};
+    const Ortho ortho = {&files->glt, &files->source->cube, files->unmapped};
     if (!ortho_gather(&ortho, (MapWriter){write_map, files}, gathering_threads(files->settings), &shown,
                       error))
         return false;
-    score_file_close(&files->unmapped);
+    temp_cube_close(files->unmapped);
+    files->unmapped = NULL;
     if (!shown)
         log_say(files->log, LEVEL_WARNING,
                 "%s: the look-up table names no pixel that was chosen, so all of %s is NaN",
@@ -252,7 +254,8 @@ void raster_files_close(RasterFiles *files)
     for (int64_t i = 0; files->rasters && i < files->paths.count; i++)
         raster_close(files->rasters[i]);
     pictures_close(&files->pictures);
-    score_file_close(&files->unmapped);
+    temp_cube_close(files->unmapped);
+    files->unmapped = NULL;
     glt_close(&files->glt);
     arena_free(&files->arena);
 }

@@ -19,7 +19,7 @@ typedef struct {
     Arena arena;
     Glt glt;
     FileWatch table_watch;
-    ScoreFile unmapped; // the scores, until they go through the table
+    TempCube *unmapped; // the scores, until they go through the table
     Raster **rasters;   // once the sink has begun
 } RasterFiles;
 

@@ -1,6 +1,6 @@
 #include "engine/input/align.h"
 
-#include "io/raster/spool.h"
+#include "io/common/temp_cube.h"
 
 enum { TILE_LINES = 128, TILE_SAMPLES = 1024, PROBED_LINES = 32 };
 
@@ -9,7 +9,7 @@ typedef struct {
     GridMapping *mapping;
     Window bounds;
     Aligned *aligned;
-    Plane plane;
+    TempCube *copy;
     LayerReader reader;
     int64_t capacity; // of the reader, in pixels
 
@@ -132,10 +132,26 @@ static bool fill_tiles(Aligner *aligner, const Cube *cube, Error *error)
             find_positions(aligner);
             if (!fetch_ahead(aligner, cube, error) || !fill_part(aligner, aligner->tile, error))
                 return false;
-            if (!plane_write(&aligner->plane, aligner->tile, aligner->values, error))
+            if (!temp_cube_write(aligner->copy, aligner->tile, aligner->values, error))
                 return false;
         }
     return true;
+}
+
+// The copy stands in for the layer's file, whose name and warnings it has.
+static TempCube *open_copy(const Cube *layer, const Cube *cube, SampleType type, Error *error)
+{
+    const Cube described = {.path = layer->path,
+                            .files = layer->files,
+                            .file_count = layer->file_count,
+                            .format = layer->format,
+                            .lines = cube->lines,
+                            .samples = cube->samples,
+                            .bands = 1,
+                            .type = type,
+                            .warnings = layer->warnings,
+                            .warning_count = layer->warning_count};
+    return temp_cube_open(&(TempLayout){described, {0, cube->lines, 0, cube->samples}, .bands = 1}, error);
 }
 
 bool layer_align(const Layer *layer, GridMapping *mapping, const Cube *cube, Window bounds, Aligned *aligned,
@@ -148,13 +164,13 @@ bool layer_align(const Layer *layer, GridMapping *mapping, const Cube *cube, Win
                        .mapping = mapping,
                        .bounds = bounds,
                        .aligned = aligned,
+                       .copy = open_copy(&layer->source->cube, cube, type, error),
                        .capacity = layer_window_pixels(layer),
                        .positions = arena_alloc(&arena, tile_pixels, sizeof(Position), error),
                        .values = arena_alloc(&arena, tile_pixels, (size_t)type_bytes(type), error)};
-    *aligned = (Aligned){
-        .source = spool_open(&layer->source->cube, cube->lines, cube->samples, type, &aligner.plane, error),
-        .bytes = layer_reader_bytes(layer, aligner.capacity) +
-                 tile_pixels * ((int64_t)sizeof(Position) + type_bytes(type))};
+    *aligned = (Aligned){.source = aligner.copy ? &aligner.copy->source : NULL,
+                         .bytes = layer_reader_bytes(layer, aligner.capacity) +
+                                  tile_pixels * ((int64_t)sizeof(Position) + type_bytes(type))};
     bool ok = !error->status && layer_open(&aligner.reader, layer, aligner.capacity, &arena, error);
     ok = ok && fill_tiles(&aligner, cube, error);
     layer_close(&aligner.reader);

@@ -25,7 +25,7 @@ typedef struct {
     Context *context;
     const Input *input;
     const Model *model;
-    const ScoreFile *scores;
+    const TempCube *scores;
     Sink *sink;
     ProgressSpan span;
     int64_t *passing; // the cube's bands that pass through
@@ -197,9 +197,8 @@ static bool denoise_block(void *user, int thread_index, int64_t index, Error *er
         return false;
     const Window window = grid_block(&denoising->grid, index);
     const int64_t area = window.lines * window.samples;
-    for (int64_t row = 0; row < denoising->model->rows; row++)
-        if (!score_file_read(denoising->scores, row, window, thread->scores + row * area, error))
-            return false;
+    if (!temp_cube_read(denoising->scores, window, thread->scores, error))
+        return false;
     for (int64_t first = 0; first < area; first += SLICE_PIXELS)
         rebuild_slice(denoising->model, thread, area, first, min64(SLICE_PIXELS, area - first));
     if (denoising->passing_count && !pass_through(denoising, thread, window, error))
@@ -256,7 +255,7 @@ static void close_readers(const DenoiseThread *thread)
         thread->mask_reader->close(thread->mask_reader);
 }
 
-bool denoise(Context *context, const Input *input, const Model *model, const ScoreFile *scores, Sink *sink,
+bool denoise(Context *context, const Input *input, const Model *model, const TempCube *scores, Sink *sink,
              ProgressSpan span, Error *error)
 {
     const DenoisePlan plan = plan_for(context, input);

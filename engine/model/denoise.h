@@ -3,7 +3,7 @@
 
 #include "engine/input/input.h"
 #include "engine/model/model.h"
-#include "io/raster/score_file.h"
+#include "io/common/temp_cube.h"
 
 // The memory that denoise takes.
 int64_t denoise_bytes(const Context *context, const Input *input);
@@ -12,5 +12,5 @@ int64_t denoise_bytes(const Context *context, const Input *input);
 bool denoise_layout(const Input *input, const Model *model, RasterLayout *layout, Arena *arena, Error *error);
 
 // A pixel that has no scores is NaN in every band, and so is an invalid value that passes through.
-bool denoise(Context *context, const Input *input, const Model *model, const ScoreFile *scores, Sink *sink,
+bool denoise(Context *context, const Input *input, const Model *model, const TempCube *scores, Sink *sink,
              ProgressSpan span, Error *error);

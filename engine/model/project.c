@@ -74,7 +74,7 @@ static bool begin_scores(Scores *scores, const Settings *settings, const Input *
     // A pixel needs every band of the model, even one that is dead in this cube.
     memset(scores->counts.live, true, (size_t)model->header.bands);
     const bool waits = scores->denoises || (scores->in_turns && model->header.grouping == GROUPING_CLASSES);
-    if (waits && !score_file_open(&scores->waiting, layout.window, outputs, scores->sink, error))
+    if (waits && !overlay_open(&scores->waiting, layout.window, outputs, scores->sink, error))
         return false;
     return scores->sink->begin(scores->sink, &layout, error);
 }
@@ -113,7 +113,7 @@ bool project(Context *context, const Input *input, const Model *model, Scores *s
                  .span = scores->denoises ? span_part(span, 0, 1, 3) : span,
                  .counts = &scores->counts,
                  .projections = model_projections_for(model, cube, &scratch, error),
-                 .sink = scores->waiting.file ? &scores->waiting.sink : scores->sink};
+                 .sink = scores->waiting.scores ? &scores->waiting.sink : scores->sink};
     pass.left = work_in(&pass.request);
     const bool ok =
         pass.projections && pass_prepare(context, &pass, error) && pass_run(context, &pass, error);
@@ -121,7 +121,7 @@ bool project(Context *context, const Input *input, const Model *model, Scores *s
         local_rx_warn(&context->log, &task, input->header.origin, pass.unscored);
     scores->scored += pass.pixels;
     scores->unscored += pass.unscored;
-    scores->waiting.overlays = true;
+    scores->waiting.has_scores = true;
     scores->denoising = span_part(span, 1, 2, 3);
     arena_free(&scratch);
     return ok;
@@ -153,8 +153,8 @@ static bool release_waiting(const Scores *scores, Context *context, const Input 
                             Error *error)
 {
     if (scores->denoises)
-        return denoise(context, input, model, &scores->waiting, scores->sink, scores->denoising, error);
-    return score_file_pass_on(&scores->waiting, scores->sink, error);
+        return denoise(context, input, model, scores->waiting.scores, scores->sink, scores->denoising, error);
+    return overlay_pass_on(&scores->waiting, scores->sink, error);
 }
 
 bool scores_finish(const Scores *scores, Context *context, const Input *input, const Model *model,
@@ -164,13 +164,13 @@ bool scores_finish(const Scores *scores, Context *context, const Input *input, c
         return refuse_empty(&scores->counts, input->header.origin, model, error);
     if (!fill_check(&input->selection, &scores->counts, error))
         return false;
-    if (scores->waiting.file && !release_waiting(scores, context, input, model, error))
+    if (scores->waiting.scores && !release_waiting(scores, context, input, model, error))
         return false;
     return !scores->sink->finish || scores->sink->finish(scores->sink, error);
 }
 
 void scores_free(Scores *scores)
 {
-    score_file_close(&scores->waiting);
+    overlay_close(&scores->waiting);
     arena_free(&scores->arena);
 }

@@ -4,7 +4,7 @@
 #include "engine/input/input.h"
 #include "engine/model/model.h"
 #include "engine/sums/columns.h"
-#include "io/raster/score_file.h"
+#include "io/raster/overlay.h"
 
 // The scores of one cube. Set the first three fields, and zero the rest. End with scores_free.
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     int64_t unscored; // those of `scored` that their windows left NaN
     int64_t scored;   // pixels
     // Scores wait here if they are to be denoised, or if classes, which lie anywhere, are scored in turns.
-    ScoreFile waiting;
+    Overlay waiting;
     ProgressSpan denoising;
 } Scores;
 

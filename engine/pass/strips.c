@@ -59,9 +59,10 @@ static bool copy_by_strips(Strips *strips, Error *error)
                             .memory = strip_bytes(&strips->strip, window.lines * samples),
                             .go_on = go_on_copying,
                             .user = strips->context};
-    if (!strip_file_make(&strips->copy, &copy, error))
+    strips->copy = strip_file_make(&copy, error);
+    if (!strips->copy)
         return false;
-    request->selection.source = &strips->copy.source;
+    request->selection.source = &strips->copy->source;
     return true;
 }
 
@@ -80,8 +81,7 @@ bool strips_open(Strips *strips, const char *route, Error *error)
 
 void strips_close(Strips *strips)
 {
-    if (strips->request.request.selection.source == &strips->copy.source)
-        strips->copy.source.close(&strips->copy.source);
+    temp_cube_close(strips->copy);
     arena_free(&strips->arena);
 }
 

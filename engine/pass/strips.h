@@ -12,7 +12,7 @@ typedef struct {
     StripPlan plan;
     Strip strip;
     Arena arena;
-    StripFile copy; // if the strips are read from one, it is the source of `request`
+    TempCube *copy; // if the strips are read from one, it is the source of `request`
 } Strips;
 
 Strips strips_of(Context *context, const StripRequest *request, const StripPlan *plan);

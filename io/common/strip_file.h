@@ -4,14 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "core/cube.h"
-
-typedef struct {
-    Source source; // serves windows that lie within one strip, in the bands that were copied
-    Window window;
-    int64_t bands, strip_samples;
-    int descriptor;
-} StripFile;
+#include "io/common/temp_cube.h"
 
 enum { STRIP_FILE_READINGS = 16 }; // of a cached cube by strips; fewer cost less than the copy
 
@@ -29,5 +22,5 @@ typedef struct {
     void *user;
 } StripCopy;
 
-// End with file->source.close, unless it fails.
-bool strip_file_make(StripFile *file, const StripCopy *copy, Error *error);
+// The copy serves windows that lie within one strip, in the bands that were copied.
+TempCube *strip_file_make(const StripCopy *copy, Error *error);

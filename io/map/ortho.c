@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-// A strip of the map crosses the scene at an angle, so it needs a short run from each of many lines. Only
+// A tile of the map crosses the scene at an angle, so it needs a short run from each of many lines. Only
 // those runs are read, one after another into a buffer.
-enum { STRIP_PIXELS = 1 << 18, BUFFER_PIXELS = 3 << 17, MOST_LINES = 1 << 14 };
+enum { TILE_PIXELS = 1 << 18, BUFFER_PIXELS = 3 << 17, MOST_LINES = 1 << 14 };
 
-// What a strip needs of one line of the scores.
+// What a tile needs of one line of the scores.
 typedef struct {
     int32_t first, last; // samples; `last` is -1 for none
     int32_t place;       // in the buffer
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Bytes *file;
-    float *buffer, *strip;
+    float *buffer, *tile;
 } GatherThread;
 
 typedef struct {
@@ -27,25 +27,25 @@ typedef struct {
     GatherThread *threads;
     int64_t shown;
 
-    Window strip;
-    int32_t *places;    // in the buffer, for each pixel of the strip; the first holds NaN
+    Window tile;
+    int32_t *places;    // in the buffer, for each pixel of the tile; the first holds NaN
     int64_t top, lines; // of the runs
     LineRun *runs;
 } Gathering;
 
-static int64_t strip_pixels(const Glt *glt)
+static int64_t tile_pixels(const Glt *glt)
 {
-    return min64(STRIP_PIXELS, glt->grid.lines * glt->grid.samples);
+    return min64(TILE_PIXELS, glt->grid.lines * glt->grid.samples);
 }
 
 static int64_t buffer_pixels(const Glt *glt)
 {
-    return 1 + min64(BUFFER_PIXELS, 4 * strip_pixels(glt));
+    return 1 + min64(BUFFER_PIXELS, 4 * tile_pixels(glt));
 }
 
 int64_t ortho_bytes(const Glt *glt, int threads)
 {
-    const int64_t pixels = strip_pixels(glt);
+    const int64_t pixels = tile_pixels(glt);
     return glt_reader_bytes(glt, pixels) + pixels * (int64_t)(sizeof(Position) + sizeof(int32_t)) +
            MOST_LINES * (int64_t)sizeof(LineRun) +
            threads * (pixels + buffer_pixels(glt)) * (int64_t)sizeof(float);
@@ -55,20 +55,21 @@ static bool gather_band(void *user, int thread, int64_t band, Error *error)
 {
     const Gathering *gathering = user;
     const GatherThread *own = &gathering->threads[thread];
-    const Plane plane = score_file_plane(gathering->ortho->scores, band);
+
     for (int64_t i = 0; i < gathering->lines; i++) {
         const LineRun run = gathering->runs[i];
         if (run.last < 0)
             continue;
-        const int64_t offset = plane_offset(&plane, gathering->top + i, run.first);
-        const int64_t size = (run.last - run.first + 1) * plane.value_bytes;
+        const int64_t offset =
+            temp_cube_offset(gathering->ortho->scores, gathering->top + i, run.first, band);
+        const int64_t size = (run.last - run.first + 1) * (int64_t)sizeof(float);
         if (!own->file->read(own->file, offset, size, own->buffer + run.place, error))
             return false;
     }
     own->buffer[0] = NAN;
-    for (int64_t i = 0, pixels = gathering->strip.lines * gathering->strip.samples; i < pixels; i++)
-        own->strip[i] = own->buffer[gathering->places[i]];
-    return gathering->writer.write(gathering->writer.user, band, gathering->strip, own->strip, error);
+    for (int64_t i = 0, pixels = gathering->tile.lines * gathering->tile.samples; i < pixels; i++)
+        own->tile[i] = own->buffer[gathering->places[i]];
+    return gathering->writer.write(gathering->writer.user, band, gathering->tile, own->tile, error);
 }
 
 // False if the runs do not fit in the buffer.
@@ -103,17 +104,17 @@ static bool find_runs(Gathering *gathering, const Position *positions, int64_t c
     return true;
 }
 
-// Halves the strip until its runs fit. It is cut along a line only once it has just one, so that its
+// Halves the tile until its runs fit. It is cut along a line only once it has just one, so that its
 // positions stay adjacent.
-static bool gather_strip(Gathering *gathering, Window strip, const Position *positions, Error *error)
+static bool gather_tile(Gathering *gathering, Window tile, const Position *positions, Error *error)
 {
-    const int64_t count = strip.lines * strip.samples;
+    const int64_t count = tile.lines * tile.samples;
     if (!find_runs(gathering, positions, count)) {
         Window halves[2];
-        window_halve(strip, strip.lines > 1, halves);
-        if (!gather_strip(gathering, halves[0], positions, error))
+        window_halve(tile, tile.lines > 1, halves);
+        if (!gather_tile(gathering, halves[0], positions, error))
             return false;
-        return gather_strip(gathering, halves[1], positions + halves[0].lines * halves[0].samples, error);
+        return gather_tile(gathering, halves[1], positions + halves[0].lines * halves[0].samples, error);
     }
     for (int64_t i = 0; i < count; i++) {
         const LineRun *run =
@@ -121,26 +122,26 @@ static bool gather_strip(Gathering *gathering, Window strip, const Position *pos
         gathering->places[i] = run ? run->place + positions[i].sample - run->first : 0;
         gathering->shown += run != NULL;
     }
-    gathering->strip = strip;
+    gathering->tile = tile;
     return parallel_for(gathering->thread_count, gathering->ortho->scores->bands, gather_band, gathering,
                         error);
 }
 
-static bool gather_strips(Gathering *gathering, const GltReader *table, Position *positions, Error *error)
+static bool gather_tiles(Gathering *gathering, const GltReader *table, Position *positions, Error *error)
 {
     const Ortho *ortho = gathering->ortho;
     const MapGrid *map = &ortho->glt->grid;
-    const int64_t samples = min64(map->samples, STRIP_PIXELS), lines = STRIP_PIXELS / samples;
+    const int64_t samples = min64(map->samples, TILE_PIXELS), lines = TILE_PIXELS / samples;
     for (int64_t top = 0; top < map->lines; top += lines)
         for (int64_t left = 0; left < map->samples; left += samples) {
-            const Window strip = {top, min64(lines, map->lines - top), left,
-                                  min64(samples, map->samples - left)};
-            if (!glt_read(table, strip, ortho->cube, positions, error))
+            const Window tile = {top, min64(lines, map->lines - top), left,
+                                 min64(samples, map->samples - left)};
+            if (!glt_read(table, tile, ortho->cube, positions, error))
                 return false;
-            for (int64_t i = 0; i < strip.lines * strip.samples; i++)
+            for (int64_t i = 0; i < tile.lines * tile.samples; i++)
                 if (!window_holds(ortho->scores->window, positions[i].line, positions[i].sample))
                     positions[i] = NO_POSITION;
-            if (!gather_strip(gathering, strip, positions, error))
+            if (!gather_tile(gathering, tile, positions, error))
                 return false;
         }
     return true;
@@ -148,7 +149,7 @@ static bool gather_strips(Gathering *gathering, const GltReader *table, Position
 
 bool ortho_gather(const Ortho *ortho, MapWriter writer, int threads, int64_t *shown, Error *error)
 {
-    const int64_t pixels = strip_pixels(ortho->glt);
+    const int64_t pixels = tile_pixels(ortho->glt);
     Arena arena = {0};
     Gathering gathering = {.ortho = ortho,
                            .writer = writer,
@@ -161,10 +162,10 @@ bool ortho_gather(const Ortho *ortho, MapWriter writer, int threads, int64_t *sh
         gathering.threads[i] =
             (GatherThread){.file = file_open(staged_alias(ortho->scores->file), error),
                            .buffer = arena_alloc(&arena, buffer_pixels(ortho->glt), sizeof(float), error),
-                           .strip = arena_alloc(&arena, pixels, sizeof(float), error)};
+                           .tile = arena_alloc(&arena, pixels, sizeof(float), error)};
     GltReader table = {0};
     if (!error->status && glt_reader_open(&table, ortho->glt, pixels, &arena, error))
-        gather_strips(&gathering, &table, positions, error);
+        gather_tiles(&gathering, &table, positions, error);
     glt_reader_close(&table);
     for (int i = 0; gathering.threads && i < threads; i++)
         if (gathering.threads[i].file)

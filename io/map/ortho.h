@@ -1,13 +1,13 @@
-// Orthorectifies scores. They wait in a temporary file, from which the map is then gathered strip by strip.
+// Orthorectifies scores. They wait in a temporary file, from which the map is then gathered tile by tile.
 #pragma once
 
+#include "io/common/temp_cube.h"
 #include "io/map/glt.h"
-#include "io/raster/score_file.h"
 
 typedef struct {
     const Glt *glt;
     const Cube *cube;
-    const ScoreFile *scores; // of a window of the cube
+    const TempCube *scores; // of a window of the cube
 } Ortho;
 
 // Takes a window of one band of the map, from several threads at once.

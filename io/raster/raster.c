@@ -6,7 +6,6 @@
 #include "io/common/gdal_module.h"
 #include "io/common/staged.h"
 #include "io/common/text.h"
-#include "io/raster/plane.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -182,9 +181,15 @@ bool raster_write_band(Raster *raster, int64_t band, Window window, const float 
     const Window inside = window_intersection(window, raster->window);
     if (inside.lines != window.lines || inside.samples != window.samples)
         return FAIL(error, STATUS_FILE, "%s: a block lies outside the raster; report this bug", raster->path);
-    const Plane plane = {raster->data, raster->window, raster->band_starts[band], sizeof *values};
-    if (!plane_write(&plane, window, values, error))
-        return false;
+    const Window whole = raster->window;
+    const int64_t size = sizeof *values, run = window.samples == whole.samples ? window.lines : 1;
+    for (int64_t line = 0; line < window.lines; line += run) {
+        const int64_t pixel =
+            (window.line + line - whole.line) * whole.samples + window.sample - whole.sample;
+        if (!staged_write_at(raster->data, values + line * window.samples, run * window.samples * size,
+                             raster->band_starts[band] + pixel * size, error))
+            return false;
+    }
     atomic_fetch_add(&raster->values_written, window.lines * window.samples);
     return true;
 }
