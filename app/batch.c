@@ -224,7 +224,7 @@ bool batch_run(Invocation *invocation, ItemRunner *run, Transform *pooled, Error
     if (batch.skipped)
         snprintf(what + used, sizeof what - (size_t)used, " (%" PRId64 " more were done already)",
                  batch.skipped);
-    batch.totals.device = context->devices.open ? context->devices.open->name : "cpu";
+    batch.totals.device = context->devices.open[0] ? context->devices.open[0]->name : "cpu";
     batch.totals.total_seconds = clock_seconds() - start;
     summarise(&context->log, LEVEL_NOTICE, &batch.totals, what);
     if (batch.failed)

@@ -12,18 +12,16 @@ static bool attempt(void *user, Error *error)
     Invocation *invocation = item->invocation;
     const bool writes = invocation->context.ranks.rank == 0;
     CheckpointFile checkpoint = checkpoint_file(invocation);
-    const Accumulation work = {.first = &item->input,
-                               .others = item->others,
-                               .shard = item->shard,
-                               .checkpoint = item->checkpointed ? &checkpoint.checkpoint : NULL,
-                               .span = item->span};
+    const Cubes cubes = {&item->input, item->others, .shard = item->shard};
     ResultFiles files = result_files(item->outputs.paths);
     files.writing = invocation->options.writing;
     // The checkpoint goes once the outputs are there, so they must be on the disk by then.
     if (invocation->options.checkpoint)
         files.writing.sync = TOGGLE_ON;
     bool ok = !writes || result_files_open(&files, &invocation->printer, error);
-    ok = ok && covariance_of_cubes(&invocation->context, work, &files.sink, error);
+    ok = ok &&
+         covariance_of_cubes(&invocation->context, cubes, item->checkpointed ? &checkpoint.checkpoint : NULL,
+                             item->span, &files.sink, error);
     if (ok && writes)
         ok = result_files_publish(&files, error);
     if (ok && writes)

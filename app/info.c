@@ -130,10 +130,10 @@ static void print_choice(const Input *input)
 
 static bool print_plan(Invocation *invocation, const Input *input, Error *error)
 {
-    const Accumulation work = {.first = input, .all_groups = invocation->options.checkpoint};
-    const ResultFiles files = result_files(invocation->options.outputs);
+    ResultFiles files = result_files(invocation->options.outputs);
     PlanText plan;
-    if (!covariance_plan(&invocation->context, work, &files.sink, &plan, error))
+    if (!covariance_plan(&invocation->context, input, invocation->options.checkpoint, &files.sink, &plan,
+                         error))
         return false;
     printf("plan:         %s\n", plan.text);
     return true;

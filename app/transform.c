@@ -61,7 +61,8 @@ static bool fit_and_apply(Item *item, Error *error)
 static bool run_item(Item *item, Error *error)
 {
     Invocation *invocation = item->invocation;
-    const TransformRequest request = {.kind = command_model(invocation->command),
+    const TransformRequest request = {.kind =
+                                          command_model(invocation->command, invocation->context.settings),
                                       .input = item->input.source ? &item->input : NULL,
                                       .others = item->others,
                                       .noise_chosen = options_given(&invocation->options, "noise"),

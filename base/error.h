@@ -18,6 +18,7 @@ enum { MESSAGE_BYTES = 2048 };
 
 typedef struct {
     Status status;
+    bool of_file;             // a file could not be read or written, as against pixels that give no result
     char text[MESSAGE_BYTES]; // "FILE[:LINE]: what is wrong; what to do"
 } Error;
 

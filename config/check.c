@@ -86,7 +86,7 @@ static bool check_trim(const Options *options, Command command, Error *error)
 static bool check_window(const Options *options, Error *error)
 {
     const Settings *settings = &options->settings;
-    if (settings->method != METHOD_RX)
+    if (settings->method != MODEL_RX)
         return refuse(options, "window", "is for rx; leave out --method", error);
     if (settings->columns)
         return refuse(options, "window", "and --columns both say where the background lies; choose one",
@@ -112,9 +112,12 @@ static bool check_detector(const Options *options, Error *error)
         return false;
     if (!settings->window.outer && options_given(options, "local"))
         return refuse(options, "local", "needs a window; add --window INNER,OUTER", error);
-    if (settings->method != METHOD_RX && !settings->target)
-        return refuse(options, "method", "mf or ace needs a spectrum to look for; add --target FILE", error);
-    if (settings->method == METHOD_RX && settings->target)
+    const ModelKind *kind = &model_kinds[settings->method];
+    char why[MESSAGE_BYTES / 4];
+    snprintf(why, sizeof why, "%s needs a spectrum to look for; add --target FILE", kind->name);
+    if (kind->needs_target && !settings->target)
+        return refuse(options, "method", why, error);
+    if (!kind->needs_target && settings->target)
         return refuse(options, "target", "is of no use to rx; add --method mf or ace, or leave it out",
                       error);
     return true;

@@ -17,12 +17,12 @@ typedef enum {
     COMMAND_PLUME,
 } Command;
 
-// For pca, mnf and detect.
-static inline ModelKind command_model(Command command)
+// The model that pca, mnf or detect fits under these settings.
+static inline const ModelKind *command_model(Command command, const Settings *settings)
 {
     if (command == COMMAND_DETECT)
-        return MODEL_DETECTOR;
-    return command == COMMAND_PCA ? MODEL_PCA : MODEL_MNF;
+        return &model_kinds[settings->window.outer ? MODEL_LOCAL_RX : settings->method];
+    return &model_kinds[command == COMMAND_PCA ? MODEL_PCA : MODEL_MNF];
 }
 
 enum { MAX_OPTIONS = 128 };

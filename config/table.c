@@ -24,7 +24,7 @@ const Usage usages[COMMAND_COUNT] = {
     [COMMAND_PCA] = {"pca", "CUBE... [-k N] -o OUT.img", "The principal components of every pixel."},
     [COMMAND_MNF] = {"mnf", "CUBE... [-k N] -o OUT.img",
                      "The minimum noise fraction components of every pixel."},
-    [COMMAND_DETECT] = {"detect", "CUBE... --method rx|mf|ace [--target FILE] -o OUT.img",
+    [COMMAND_DETECT] = {"detect", "CUBE... [--method NAME] [--target FILE] -o OUT.img",
                         "An anomaly or target score for every pixel."},
     [COMMAND_PLUME] = {"plume", "RADIANCE -o OUT.tif", "A map of methane, or another gas, in ppm m."},
 };
@@ -38,7 +38,6 @@ static const char *const nodata_bands[] = {"header", "any", "all", NULL};
 static const char *const routes[] = {"auto", "int8", "fp64", NULL};
 static const char *const local_statistics[] = {"covariance", "mean", NULL};
 static const char *const target_units[] = {"auto", "stored", "scaled", NULL};
-static const char *const methods[] = {"rx", "mf", "ace", NULL};
 
 #define ROW(flag, field, type, taken_by, placeholder, text)                                                  \
     .name = (flag), .offset = offsetof(Options, field), .size = sizeof(((Options *)0)->field),               \
@@ -132,7 +131,7 @@ const Option option_table[] = {
          "Write the cube rebuilt from the kept components, in place of their scores.")},
     {ROW("method", settings.method, WORD, DETECT, NULL,
          "RX anomalies, the matched filter, or the adaptive cosine estimator."),
-     .initial = "rx", .words = methods},
+     .initial = "rx", .words = method_names},
     {ROW("window", settings.window, WINDOWS, DETECT, "INNER,OUTER",
          "Local RX: a pixel's background lies between two square windows of these odd sizes.")},
     {ROW("local", settings.local, WORD, DETECT, NULL, "With mean, only the mean comes from the window."),

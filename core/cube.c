@@ -57,6 +57,13 @@ void cube_warn(const Cube *cube, const Log *log)
         log_say(log, LEVEL_WARNING, "%s", cube->warnings[i]);
 }
 
+Window window_union(Window a, Window b)
+{
+    const int64_t line = min64(a.line, b.line), sample = min64(a.sample, b.sample);
+    return (Window){line, max64(a.line + a.lines, b.line + b.lines) - line, sample,
+                    max64(a.sample + a.samples, b.sample + b.samples) - sample};
+}
+
 void window_halve(Window whole, bool by_lines, Window halves[2])
 {
     halves[0] = halves[1] = whole;

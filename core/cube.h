@@ -53,6 +53,7 @@ typedef struct {
 } Window;
 
 Window window_intersection(Window a, Window b);
+Window window_union(Window a, Window b); // the smallest window that holds both
 // Into an upper and a lower half, or else a left and a right one.
 void window_halve(Window whole, bool by_lines, Window halves[2]);
 

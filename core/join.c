@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static bool copy_header(SumsHeader *copy, const SumsHeader *header, Arena *arena, Error *error)
+bool header_copy(SumsHeader *copy, const SumsHeader *header, Arena *arena, Error *error)
 {
     const int64_t bands = header->bands;
     *copy = *header;
@@ -75,7 +75,7 @@ static void rescale(Sums *sums)
     const Scaling scaling = header_scaling(header);
     for (int64_t group = 0; group < sums->held_groups; group++)
         moments_rescale(&sums->moments[group], &scaling);
-    // copy_header has given the sums their own gains and offsets.
+    // header_copy has given the sums their own gains and offsets.
     for (int64_t band = 0; band < header->bands; band++) {
         ((double *)header->gains)[band] = 1;
         ((double *)header->offsets)[band] = 0;
@@ -123,7 +123,7 @@ static void take_header(Sums *into, const SumsHeader *header, int64_t added, con
 bool join_header(Sums *into, const SumsHeader *header, Error *error)
 {
     if (!into->header.bands)
-        return copy_header(&into->header, header, &into->arena, error);
+        return header_copy(&into->header, header, &into->arena, error);
     int64_t added = 0;
     if (!check_header(into, header, &added, error) || !make_room_for_groups(into, added, error))
         return false;
@@ -189,7 +189,7 @@ bool join_moments(Sums *into, Addend from, Error *error)
 
 static bool start_sums(Sums *into, const SumsHeader *header, Error *error)
 {
-    return copy_header(&into->header, header, &into->arena, error) && sums_hold(into, header->groups, error);
+    return header_copy(&into->header, header, &into->arena, error) && sums_hold(into, header->groups, error);
 }
 
 // All that can fail comes before the first change.

@@ -4,6 +4,8 @@
 
 #include "core/sums.h"
 
+bool header_copy(SumsHeader *copy, const SumsHeader *header, Arena *arena, Error *error);
+
 // The first header is copied. A later one must agree with it, and adds its groups. If it has another scale,
 // `into` becomes the sums of scaled values.
 bool join_header(Sums *into, const SumsHeader *header, Error *error);

@@ -3,6 +3,8 @@
 
 #include "base/numbers.h"
 
+#include <stdbool.h>
+
 // What becomes of y = weights (x - mean).
 typedef enum {
     SCORE_LINEAR, // y itself: one output a row
@@ -16,6 +18,12 @@ typedef struct {
     double *weights;   // rows x bands, row by row
     double *direction; // bands, of length 1; SCORE_COSINE only
 } Projection;
+
+// Whether the weights are square and lower triangular.
+PORTABLE bool score_is_whitened(Score score)
+{
+    return score == SCORE_ENERGY || score == SCORE_COSINE;
+}
 
 // `energy` is y . y, and `along` is y . direction.
 PORTABLE float score_of(Score score, double energy, double along)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/paths.h"
+#include "core/model_kinds.h"
 #include "core/nodata.h"
 
 #include <stdbool.h>
@@ -70,9 +71,9 @@ typedef enum { ROUTE_CHOICE_AUTO, ROUTE_CHOICE_INT8, ROUTE_CHOICE_FP64 } RouteCh
 typedef enum { KERNEL_AUTO, KERNEL_PLAIN, KERNEL_AVX2, KERNEL_AVX512, KERNEL_AMX, KERNEL_BLAS } KernelChoice;
 typedef enum { NOISE_NONE, NOISE_LOWER_RIGHT, NOISE_LOWER_LEFT, NOISE_RIGHT, NOISE_LOWER } Noise;
 typedef enum { MATRIX_COVARIANCE, MATRIX_CORRELATION, MATRIX_INVERSE } MatrixKind;
-typedef enum { MODEL_PCA, MODEL_MNF, MODEL_DETECTOR } ModelKind;
+
 typedef enum { GAS_SPARSE, GAS_CLASSIC, GAS_LOGNORMAL } GasFilterKind;
-typedef enum { METHOD_RX, METHOD_MF, METHOD_ACE } Method;
+
 typedef enum { UNITS_AUTO, UNITS_STORED, UNITS_SCALED } TargetUnits;
 
 // As they are spelt in options and outputs. Each list is in the order of its enum, and ends in NULL.
@@ -131,7 +132,7 @@ typedef struct {
     double variance; // the share of it that the components are to hold
     Bound snr;
     bool denoise;
-    Method method;
+    ModelId method;
     LocalWindows window;
     LocalStatistic local;
     const char *target, *stats, *noise_stats;

@@ -10,10 +10,10 @@ typedef enum {
     TASK_SUM_DIFFERENCES, // the moments of each pixel less its neighbour, for noise
     TASK_PROJECT,         // scores
     TASK_LOCAL_RX,        // scores against the pixels around each
-    TASK_COLLECT,         // the pixels themselves, into a strip of columns
+    TASK_READ,            // nothing: the pixels are only read and screened
 } TaskKind;
 
-// The same for every card, so it is known before one is started.
+// Every card supports the same tasks, so this is known before CUDA is started.
 static inline bool task_runs_on_gpu(TaskKind kind)
 {
     return kind == TASK_SUM || kind == TASK_SUM_DIFFERENCES || kind == TASK_PROJECT;
@@ -66,7 +66,7 @@ static inline bool local_rx_equal(const LocalRx *a, const LocalRx *b)
     return same_windows && a->statistic == b->statistic && a->ddof == b->ddof && a->shrinkage == b->shrinkage;
 }
 
-// That a background needs, for statistics along so many axes.
+// The fewest pixels that give a window the statistics that it needs, along so many axes.
 static inline int64_t local_rx_fewest_pixels(const LocalRx *local, int64_t axes)
 {
     if (local->statistic == LOCAL_MEAN)
@@ -80,7 +80,7 @@ typedef struct {
     SampleType type;
     Arithmetic arithmetic;
     Halo halo;
-    // Where there are scores.
+    // Only tasks with scores have these two.
     int64_t rows;
     Score score;
     // TASK_LOCAL_RX only. Its blocks are made of whole square tiles, counted from the corner of the bounds.
@@ -126,7 +126,15 @@ static inline bool task_has_scores(const Task *task)
     return task->kind == TASK_PROJECT || task->kind == TASK_LOCAL_RX;
 }
 
-// The scores of one pixel.
+// The pixels that are read for the results of `window`.
+static inline Window task_reads(const Task *task, Window window, Window bounds)
+{
+    if (task->kind == TASK_LOCAL_RX)
+        return window_sliding_over(window, task->local.windows.outer, bounds);
+    return halo_around(task->halo, window, bounds);
+}
+
+// The number of scores for each pixel.
 static inline int64_t task_outputs(const Task *task)
 {
     return task->score == SCORE_LINEAR ? task->rows : 1;

@@ -1,57 +1,50 @@
 #include "engine/covariance.h"
 
-#include "engine/memory.h"
-#include "engine/results/results.h"
-#include "engine/sums/stored.h"
+#include "engine/job.h"
 
-static void complete_work(Accumulation *work, const Context *context, const ResultSink *sink)
+// A checkpoint, and the reduction among ranks, take all the groups at once.
+static Job job_for(const Context *context, Cubes cubes, bool checkpointed, Results *results)
 {
-    const SumsHeader *header = &work->first->header;
-    work->all_groups |= work->checkpoint || context->ranks.size > 1;
-    work->writes_matrices = sink->wants_estimates;
-    work->identify = work->all_groups || work->others.count || sink->wants_sums;
-    work->consumer = (Consumer){.take = results_take,
-                                .reserve = memory_for_results(context, sink, header->bands),
-                                .share = header->groups > 1 ? 0.2 : 0};
+    const bool all_groups = checkpointed || context->ranks.size > 1;
+    cubes.identify = all_groups;
+    const Reserve reserve = {results_bytes(context, results->sink, cubes.first->header.bands), 0};
+    return (Job){{cubes, .all_groups = all_groups, .reserve = reserve},
+                 .results = context->ranks.rank ? NULL : results};
 }
 
-bool covariance_of_cubes(Context *context, Accumulation work, ResultSink *sink, Error *error)
+bool covariance_of_cubes(Context *context, Cubes cubes, Checkpoint *checkpoint, ProgressSpan span,
+                         ResultSink *sink, Error *error)
 {
     Results results = results_for(context, sink, NULL);
     Sums sums = {0};
-    complete_work(&work, context, sink);
-    work.consumer.user = &results;
-    bool ok = accumulate(context, &work, &sums, error);
-    if (ok && context->ranks.rank == 0)
-        ok = results_finish(&results, &sums, error);
+    Job job = job_for(context, cubes, checkpoint, &results);
+    job.summing.checkpoint = checkpoint;
+    job.span = span;
+    const bool ok =
+        job_run(context, &job, &sums, error) && (!job.results || results_finish(&results, &sums, error));
     results_free(&results);
     sums_free(&sums);
     return ok;
 }
 
-bool covariance_plan(Context *context, Accumulation work, const ResultSink *sink, PlanText *text,
-                     Error *error)
+bool covariance_plan(Context *context, const Input *input, bool checkpointed, ResultSink *sink,
+                     PlanText *text, Error *error)
 {
-    complete_work(&work, context, sink);
-    PlanRequest request = accumulate_request(context, &work, work.first, &work.first->header);
-    Plan plan;
-    const Backend *backend = devices_plan(&context->devices, &request, work_in(&request), &plan, error);
-    if (!backend)
-        return false;
-    Columns columns;
-    const bool strips =
-        columns_plan(&columns, context, &request, request.selection.bounds, backend, &plan, false);
-    *text = strips ? columns_describe(&columns) : devices_describe(backend, &request, &plan);
-    return true;
+    Results results = results_for(context, sink, NULL);
+    const Job job = job_for(context, (Cubes){.first = input}, checkpointed, &results);
+    const Accumulation summing = job_summing(context, &job);
+    return accumulation_describe(context, &summing, text, error);
 }
 
 static bool merge(Context *context, StoredSums *stored, Results *results, Error *error)
 {
-    if (!memory_check_merge(context, results->sink, stored, error))
-        return false;
-    if (!stored_replay(stored, 1, (Consumer){.take = results_take, .user = results}, WHOLE_PROGRESS, error))
-        return false;
-    return results_finish(results, &stored->sums, error);
+    const int64_t bands = stored->sums.header.bands;
+    // One file's moments are read beside the total.
+    const int64_t bytes =
+        results_bytes(context, results->sink, bands) + stored_table_bytes(stored) + moments_bytes(bands);
+    const Job job = {
+        .summing.reserve.fixed = bytes, .stored = stored, .results = results, .span = WHOLE_PROGRESS};
+    return job_run(context, &job, &stored->sums, error) && results_finish(results, &stored->sums, error);
 }
 
 bool covariance_of_stored(Context *context, Paths files, ResultSink *sink, Error *error)

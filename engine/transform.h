@@ -1,12 +1,13 @@
 // pca, mnf and detect from end to end: sums, a model, and the scores of each pixel.
 #pragma once
 
+#include "core/sink.h"
 #include "engine/model/model.h"
 #include "engine/sums/stored.h"
 
 // What a model is fitted to, beside the files that the settings name.
 typedef struct {
-    ModelKind kind;
+    const ModelKind *kind;
     Input *input;      // NULL where saved sums are enough, and nothing is scored
     Paths others;      // that are pooled with it
     bool noise_chosen; // as in StoredUse
@@ -18,8 +19,7 @@ typedef struct {
     TransformRequest request;
     StoredSums stats, noise_stats; // where the settings name them
     Model model;                   // once it is fitted
-    int64_t held_bytes;            // what stays in memory while the model is applied
-    int64_t output_bytes;          // the part of that which was left for the first cube's output
+    int64_t held_bytes;            // what stays in memory while the model is applied, apart from the sink
 } Transform;
 
 // Opens and checks the files that the settings name, and fits the input's bands and scaling to them. Close

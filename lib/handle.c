@@ -94,7 +94,7 @@ enum hsicov_reason hsicov_last_reason(const hsicov *handle)
 {
     if (handle_status(handle) != HSICOV_ERROR_DATA)
         return HSICOV_REASON_NONE;
-    return handle->file_at_fault ? HSICOV_REASON_FILE : HSICOV_REASON_PIXELS;
+    return handle->error.of_file ? HSICOV_REASON_FILE : HSICOV_REASON_PIXELS;
 }
 
 int hsicov_set(hsicov *handle, const char *name, const char *value)

@@ -11,7 +11,7 @@ struct hsicov {
     Options options;
     Context context;
     Error error;
-    bool file_at_fault;
+
     int (*progress)(void *user, double fraction);
     void (*message)(void *user, int level, const char *text);
     void *progress_user, *message_user;
@@ -30,14 +30,14 @@ static inline bool handle_enter(hsicov *handle, bool arguments_given)
     if (!handle)
         return false;
     handle->error = (Error){0};
-    handle->file_at_fault = false;
+
     return arguments_given || FAIL(&handle->error, STATUS_OPTIONS, "an argument is NULL");
 }
 
 // Passes on whether a step that reads or writes files has succeeded.
 static inline bool handle_blame_file(hsicov *handle, bool succeeded)
 {
-    handle->file_at_fault |= !succeeded;
+    handle->error.of_file |= !succeeded;
     return succeeded;
 }
 

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "engine/model/model.h"
-#include "engine/sums/stored.h"
 
 struct hsicov_model {
     Model fitted;
-    StoredSums origin; // only their header, to which each cube is held
 };

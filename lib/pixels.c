@@ -1,13 +1,13 @@
 // The library's calls that add pixels to a handle.
 #include "core/coverage.h"
 #include "core/join.h"
-#include "engine/sums/accumulate.h"
+#include "engine/job.h"
 #include "io/hcs/sums_file.h"
 #include "lib/cube.h"
 
 typedef struct {
     Context *context;
-    Accumulation work;
+    Job job;
     Sums *sums;
 } Addition;
 
@@ -30,7 +30,7 @@ static bool attempt(void *user, Error *error)
 {
     const Addition *addition = user;
     sums_free(addition->sums);
-    return accumulate(addition->context, &addition->work, addition->sums, error);
+    return job_run(addition->context, &addition->job, addition->sums, error);
 }
 
 static bool sum_input(hsicov *handle, const Input *input, bool from_file, Sums *sums)
@@ -47,14 +47,11 @@ static bool sum_input(hsicov *handle, const Input *input, bool from_file, Sums *
     if (!options_check(&options, COMMAND_COVARIANCE, error))
         return false;
     input_announce(input, &handle->context);
-    const Accumulation work = {.first = input,
-                               .shard = options.settings.shard,
-                               .identify = from_file,
-                               .all_groups = true,
-                               .span = WHOLE_PROGRESS};
+    const Cubes cubes = {input, .shard = options.settings.shard, .identify = from_file};
+    const Job job = {{cubes, .all_groups = true}, .span = WHOLE_PROGRESS};
     const bool summed =
-        context_attempt(&handle->context, attempt, &(Addition){&handle->context, work, sums}, error);
-    handle->file_at_fault = from_file && !summed;
+        context_attempt(&handle->context, attempt, &(Addition){&handle->context, job, sums}, error);
+    handle->error.of_file = from_file && !summed;
     if (!summed || !context_go_on(&handle->context, 1, error))
         return false;
     for (int64_t i = 0; i < input->layers.count; i++)

@@ -1,7 +1,5 @@
 #include "lib/raster.h"
 
-#include <math.h>
-
 enum { PIXELS_AT_ONCE = 16 }; // their values stay in the cache while each band is written
 
 static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
@@ -40,10 +38,4 @@ CallerRaster caller_raster(hsicov_allocator allocate, void *user)
 {
     return (CallerRaster){
         .sink = {.begin = begin, .write = write_window}, .allocate = allocate, .user = user};
-}
-
-void caller_raster_blank(const CallerRaster *raster)
-{
-    for (int64_t i = 0; i < raster->window.lines * raster->window.samples * raster->bands; i++)
-        raster->values[i] = NAN;
 }

@@ -15,4 +15,3 @@ typedef struct {
 } CallerRaster;
 
 CallerRaster caller_raster(hsicov_allocator allocate, void *user);
-void caller_raster_blank(const CallerRaster *raster); // with NaN

@@ -1,5 +1,6 @@
 // The library's calls that give results.
 #include "engine/covariance.h"
+#include "engine/results/estimate.h"
 #include "engine/results/warnings.h"
 #include "io/overwrite.h"
 #include "io/result_files.h"

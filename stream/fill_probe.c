@@ -40,7 +40,7 @@ static BitRange range_around(SampleType type, double likely)
 #define DEFINE_COUNT(name, Bits, Counter)                                                                    \
     VECTORISED static void name(const void *values, int64_t count, BitRange range, FillSigns *signs)         \
     {                                                                                                        \
-        typedef Bits __attribute__((may_alias)) Value;                                                       \
+        typedef __typeof__((Bits)0) __attribute__((may_alias)) Value;                                        \
         const Value *at = values;                                                                            \
         for (int64_t done = 0; done < count; done += INT16_MAX + 1) {                                        \
             Counter equal = 0, within = 0;                                                                   \

@@ -49,13 +49,18 @@ static bool read_values(const Loader *loader, Window window, const Screen *scree
     return true;
 }
 
+static bool read_source(const Loader *loader, const Source *source, Reader **reader, Window window,
+                        void *values, Error *error)
+{
+    if (!*reader)
+        *reader = source->open_reader(source, loader->selection->bands, loader->bands, error);
+    return *reader && (*reader)->read(*reader, window, values, error);
+}
+
 static bool read_mask(Loader *loader, Window window, const Screen *screen, Error *error)
 {
-    const Source *mask = loader->selection->nodata.mask;
-    if (!loader->mask_reader)
-        loader->mask_reader = mask->open_reader(mask, loader->selection->bands, loader->bands, error);
-    if (!loader->mask_reader ||
-        !loader->mask_reader->read(loader->mask_reader, window, screen->partial, error))
+    if (!read_source(loader, loader->selection->nodata.mask, &loader->mask_reader, window, screen->partial,
+                     error))
         return false;
     screen_apply_mask(screen, window.lines * window.samples);
     return true;
@@ -64,8 +69,8 @@ static bool read_mask(Loader *loader, Window window, const Screen *screen, Error
 static bool read_groups(Loader *loader, Window window, int32_t *groups, Error *error)
 {
     const Selection *selection = loader->selection;
-    if (selection->takes_nearest)
-        return selection->ranking->choose(selection->ranking, window, groups, error);
+    if (selection->groups)
+        return read_source(loader, selection->groups, &loader->group_reader, window, groups, error);
     if (!loader->layer_readers)
         loader->layer_readers = layers_open(&selection->layers, loader->block_pixels, error);
     return loader->layer_readers && layers_read(loader->layer_readers, window, groups, error);
@@ -93,9 +98,9 @@ bool loader_read(Loader *loader, Window window, const Screen *screen, char *valu
 
 void loader_close(const Loader *loader)
 {
-    if (loader->reader)
-        loader->reader->close(loader->reader);
-    if (loader->mask_reader)
-        loader->mask_reader->close(loader->mask_reader);
+    Reader *const readers[] = {loader->reader, loader->mask_reader, loader->group_reader};
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (readers[i])
+            readers[i]->close(readers[i]);
     layers_close(loader->layer_readers);
 }

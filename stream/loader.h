@@ -17,7 +17,7 @@ typedef struct {
     const Selection *selection;
     int64_t bands, block_pixels;
     ReadAhead *read_ahead;
-    Reader *reader, *mask_reader;
+    Reader *reader, *mask_reader, *group_reader;
     LayerReaders *layer_readers;
 } Loader;
 

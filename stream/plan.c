@@ -25,14 +25,18 @@ typedef struct {
 
 static int64_t pixel_bytes(const PlanRequest *request)
 {
-    return request->task.bands * type_bytes(request->task.type);
+    return plan_task(request)->bands * type_bytes(plan_task(request)->type);
 }
 
 // The same room is left both ways, so that a plan does not depend on the direction of the noise.
 static int64_t halo_width(const PlanRequest *request)
 {
-    const Halo halo = request->noise ? plan_noise_task(request).halo : request->task.halo;
-    return max64(halo.above + halo.below, halo.left + halo.right);
+    int64_t width = 0;
+    for (int i = 0; i < request->works.count; i++) {
+        const Halo halo = request->works.items[i]->task.halo;
+        width = max64(width, max64(halo.above + halo.below, halo.left + halo.right));
+    }
+    return width;
 }
 
 // The chunk, as far as the window needs it.
@@ -45,7 +49,7 @@ static Window chunk_of(const Selection *selection)
 
 static bool mixes_groups(const PlanRequest *request, const Backend *backend)
 {
-    return backend->mixes_groups && backend->mixes_groups(backend, &request->task);
+    return backend->mixes_groups && backend->mixes_groups(backend, plan_task(request));
 }
 
 // Each group in a block costs a pass over its matrix, so blocks of columns should be tall. But the narrower
@@ -69,7 +73,7 @@ static int64_t widest_block(const PlanRequest *request, const Backend *backend, 
 static void shape_in_tiles(const PlanRequest *request, int64_t pixels, Plan *plan)
 {
     const Window bounds = request->selection.bounds;
-    const int64_t tile = request->task.tile, tiles = max64(1, pixels / (tile * tile));
+    const int64_t tile = plan_task(request)->tile, tiles = max64(1, pixels / (tile * tile));
     const int64_t across = min64(tiles, divide_up(bounds.samples, tile));
     plan->block_lines = min64(tiles / across * tile, bounds.lines);
     plan->block_samples = min64(across * tile, bounds.samples);
@@ -94,20 +98,16 @@ static Plan shape(const PlanRequest *request, const Backend *backend, PlanSize s
         plan.block_samples = min64(chunk.samples, size.pixels);
         plan.block_lines = size.pixels / plan.block_samples;
     }
-    if (request->task.tile)
+    if (plan_task(request)->tile)
         shape_in_tiles(request, size.pixels, &plan);
     const int64_t halo = halo_width(request);
     plan.block_pixels = (plan.block_lines + halo) * (plan.block_samples + halo);
-    const Footprint footprint = backend->footprint(backend, &request->task, &plan);
-    plan.host_bytes = footprint.host + stream_bytes(selection, &request->task, &plan) +
-                      request->reserve.fixed + plan.groups * request->reserve.per_group;
-    plan.device_bytes = footprint.device;
-    if (request->noise) {
-        const Task noise = plan_noise_task(request);
-        const Footprint second = backend->footprint(backend, &noise, &plan);
-        plan.host_bytes +=
-            second.host + plan.workers * screen_bytes(plan.block_pixels, noise.bands, plan.groups);
-        plan.device_bytes += second.device;
+    plan.host_bytes = stream_bytes(selection, request->works, &plan) + request->reserve.fixed +
+                      plan.groups * request->reserve.per_group;
+    for (int i = 0; i < request->works.count; i++) {
+        const Footprint footprint = backend->footprint(backend, &request->works.items[i]->task, &plan);
+        plan.host_bytes += footprint.host;
+        plan.device_bytes += footprint.device;
     }
     return plan;
 }
@@ -130,10 +130,10 @@ static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
     const Selection *selection = &request->selection;
     const int64_t groups = selection->layers.groups,
                   area = selection->bounds.lines * selection->bounds.samples;
-    int64_t pixels = backend->best_pixels(backend, &request->task);
+    int64_t pixels = backend->best_pixels(backend, plan_task(request));
     // BSQ takes a read for each band, and short reads are slow.
     if (selection->source->cube.interleave == INTERLEAVE_BSQ)
-        pixels = max64(pixels, SHORTEST_READ / type_bytes(request->task.type));
+        pixels = max64(pixels, SHORTEST_READ / type_bytes(plan_task(request)->type));
     // Each group in a block costs a pass over its matrix, so each should have many pixels there.
     const bool mixes = mixes_groups(request, backend);
     if (!mixes)
@@ -147,16 +147,18 @@ static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
     // A GPU's workers only read, and pinning large buffers for all of them would cost more than they save.
     if (backend->offloads)
         workers = min64(workers, max64(4, MOST_READ_AT_ONCE / (pixels * pixel_bytes(request))));
+    if (request->works.items[0]->reads_cube && selection->source->cube.sequential)
+        workers = 1;
     return (PlanSize){(int)workers, pixels, groups, mixes ? GATHERED_RUN_PIXELS : 0};
 }
 
 static Footprint default_budget(const PlanRequest *request, const Backend *backend, PlanSize ideal)
 {
     int64_t pixels = efficient_pixels(request);
-    if (request->task.arithmetic == ARITHMETIC_EXACT)
+    if (plan_task(request)->arithmetic == ARITHMETIC_EXACT)
         pixels = max64(pixels, min64(ideal.pixels, ROOMY_BLOCK));
     const Window chunk = chunk_of(&request->selection);
-    const bool large_chunks = chunk.lines * chunk.samples > backend->best_pixels(backend, &request->task);
+    const bool large_chunks = chunk.lines * chunk.samples > backend->best_pixels(backend, plan_task(request));
     Plan needed = shape(request, backend, (PlanSize){ideal.workers, pixels, request->least_groups, 0});
     while (large_chunks && needed.workers > 2 && needed.host_bytes > CHUNKED_BUDGET)
         needed = shape(request, backend, (PlanSize){needed.workers - 1, pixels, request->least_groups, 0});
@@ -191,23 +193,29 @@ static bool shrink(const PlanRequest *request, const Backend *backend, Footprint
     return true;
 }
 
-static bool refuse(const PlanRequest *request, const Backend *backend, const Plan *least, bool host,
+static bool refuse(const PlanRequest *request, const Backend *backend, Footprint least, bool host,
                    Error *error)
 {
     const char *path = request->selection.source->cube.path;
-    const int64_t needed = host ? least->host_bytes : least->device_bytes, minimum = divide_up(needed, MIB);
+    const int64_t needed = host ? least.host : least.device, minimum = divide_up(needed, MIB);
     const int64_t given = host ? request->budget.host : request->budget.device;
     const bool all_at_once =
         request->least_groups > 1 && request->least_groups == request->selection.layers.groups;
     if (given && needed > given)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: %s is too little for %" PRId64 " bands%s; the minimum is %" PRId64 "M", path,
-                    host ? "--memory" : "--gpu-memory", request->task.bands,
+                    host ? "--memory" : "--gpu-memory", plan_task(request)->bands,
                     all_at_once ? " with all the groups at once" : "", minimum);
     return FAIL(error, STATUS_MEMORY,
                 "%s: %s has %" PRId64 "M of memory to give, and the minimum is %" PRId64 "M", path,
                 host ? "the host" : backend->name,
                 (host ? request->available.host : request->available.device) / MIB, minimum);
+}
+
+Footprint plan_least(const PlanRequest *request, const Backend *backend)
+{
+    const Plan least = shape(request, backend, (PlanSize){1, SMALLEST_BLOCK, request->least_groups, 0});
+    return (Footprint){least.host_bytes, least.device_bytes};
 }
 
 bool plan_make(const PlanRequest *request, const Backend *backend, Plan *plan, Error *error)
@@ -218,9 +226,9 @@ bool plan_make(const PlanRequest *request, const Backend *backend, Plan *plan, E
                                    available.host ? available.host : INT64_MAX),
                              min64(request->budget.device ? request->budget.device : fallback.device,
                                    available.device ? available.device : INT64_MAX)};
-    const Plan least = shape(request, backend, (PlanSize){1, SMALLEST_BLOCK, request->least_groups, 0});
-    if (least.host_bytes > limit.host || least.device_bytes > limit.device)
-        return refuse(request, backend, &least, least.host_bytes > limit.host, error);
+    const Footprint least = plan_least(request, backend);
+    if (least.host > limit.host || least.device > limit.device)
+        return refuse(request, backend, least, least.host > limit.host, error);
     do
         *plan = shape(request, backend, size);
     while ((plan->host_bytes > limit.host || plan->device_bytes > limit.device) &&
@@ -231,8 +239,8 @@ bool plan_make(const PlanRequest *request, const Backend *backend, Plan *plan, E
                        max64(request->least_groups, size.groups / 2), 0};
         *plan = shape(request, backend, size);
     }
-    if (task_has_scores(&request->task) && !request->retreats)
-        stripes_plan(plan, request->selection.bounds, task_outputs(&request->task),
-                     limit.host - plan->host_bytes);
+    const int64_t outputs = request->works.items[0]->outputs;
+    if (outputs && !request->retreats)
+        stripes_plan(plan, request->selection.bounds, outputs, limit.host - plan->host_bytes);
     return true;
 }

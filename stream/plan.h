@@ -19,8 +19,7 @@ typedef struct {
 
 typedef struct {
     Selection selection; // with all the groups
-    Task task;
-    Noise noise; // if the same blocks also go to a second back end, for the differences to this neighbour
+    Works works;
     int threads;
     int64_t least_groups; // that must fit in one pass
     Reserve reserve;
@@ -29,10 +28,20 @@ typedef struct {
     int retreats;        // how often an allocation has failed; each halves the plan
 } PlanRequest;
 
-static inline Task plan_noise_task(const PlanRequest *request)
+// The task that chooses the device and the shape of the blocks.
+static inline const Task *plan_task(const PlanRequest *request)
 {
-    return task_sum(request->task.bands, request->task.type, request->task.arithmetic, request->noise);
+    return &request->works.items[0]->task;
 }
+
+// A worker may take this much more for one task than for another, such as to project and not to sum.
+static inline int64_t plan_margin(int64_t bands)
+{
+    return MIB + 10 * KIB * bands;
+}
+
+// The memory of the smallest plan that there is.
+Footprint plan_least(const PlanRequest *request, const Backend *backend);
 
 // Too small a budget is STATUS_OPTIONS, and too little available is STATUS_MEMORY. Both name the minimum.
 bool plan_make(const PlanRequest *request, const Backend *backend, Plan *plan, Error *error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stream/layers.h"
-#include "stream/ranking.h"
+
 #include "stream/validity.h"
 
 // Where to look for fill that the validity does not cover. All zeros looks for none.
@@ -20,12 +20,12 @@ typedef struct {
     Nodata nodata;     // what the file and the settings make invalid
     Validity validity; // the same, for the bits of its type
 
-    const bool *good;       // for each of the cube's bands, where the bad ones are to cost no pixel; or NULL
-    bool settles_bad_bands; // the search for live bands must also find those that are spoilt
+    const bool *good; // for each of the cube's bands, where the bad ones are to cost no pixel; or NULL
+
     FillSearch fill_search;
     Layers layers;
-    const Ranking *ranking; // while trimming, or else NULL
-    bool takes_nearest;     // the pass sums the pixels that the ranking has kept
+    const Source
+        *groups; // if it is set, each pixel's group as an int32 or NOT_CHOSEN, in place of the layers
 } Selection;
 
 // Whether one of its files must be read in order, by one reader.

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/condition.h"
-#include "stream/stripes.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -16,11 +15,11 @@ typedef struct {
     pthread_t thread;
     Arena arena;
     Loader loader;
-    Screen screen, noise_screen;
-    float *raster;
+    Screen screens[MOST_WORKS];
+    char *buffer;       // for a first work whose back end has none
     int64_t next_block; // in round robin
-    Pace pace;          // of its last block
-    bool warm;          // has done a block, and so is past its page faults
+
+    bool warm; // has done a block, and so is past its page faults
 } Worker;
 
 struct Stream {
@@ -32,30 +31,36 @@ struct Stream {
     bool round_robin; // block i goes to worker i mod n, so that rounding repeats
 
     Grid grid;
-    Stripes stripes;
+
     int worker_count, started;
 
     pthread_mutex_t lock; // guards the counts and all below
     pthread_cond_t changed;
     int ended;
     int64_t claimed, limit; // one past the furthest block begun, and past the last to do
-    int64_t turn;           // the block that may be read next, if serial
-    int64_t pixels_done, pixels_added, unscored, bytes;
+    int64_t next_read;      // the block that may be read next, if serial
+    bool has_enough;
+    int64_t pixels_done, bytes;
     Pace pace; // not yet passed on
     Error error;
 };
 
-int64_t stream_bytes(const Selection *selection, const Task *task, const Plan *plan)
+int64_t stream_bytes(const Selection *selection, Works works, const Plan *plan)
 {
     const int64_t pixels = plan->block_pixels;
-    const int64_t working = STACK_BYTES + screen_bytes(pixels, task->bands, plan->groups) +
-                            pixels * task_outputs(task) * (int64_t)sizeof(float);
+    int64_t working = STACK_BYTES;
+    for (int i = 0; i < works.count; i++) {
+        const Work *work = works.items[i];
+        working += screen_bytes(pixels, work->task.bands, plan->groups) + work->worker_bytes +
+                   pixels * work->pixel_bytes;
+    }
     const int64_t loaders = selection_is_sequential(selection) ? 1 : plan->workers;
     return max64(loader_bytes(selection, pixels) * loaders + working * plan->workers,
                  selection->layers.aligning_bytes);
 }
 
-// Called with the lock held. It wakes those that wait for their turn to read, as that may now never come.
+// Called with the lock held. It wakes the workers that wait to read, as the block before theirs may now never
+// be read.
 static void stop_workers(Stream *stream)
 {
     stream->limit = 0;
@@ -82,12 +87,12 @@ static int64_t claim(Worker *worker)
 {
     Stream *stream = worker->stream;
     pthread_mutex_lock(&stream->lock);
-    move_pace(&stream->pace, &worker->pace);
+
     int64_t block = stream->round_robin ? worker->next_block : stream->claimed;
     worker->next_block += stream->worker_count;
     if (block < stream->limit)
         stream->claimed = max64(stream->claimed, block + 1);
-    while (stream->serial && stream->turn != block && block < stream->limit)
+    while (stream->serial && stream->next_read != block && block < stream->limit)
         pthread_cond_wait(&stream->changed, &stream->lock);
     if (block >= stream->limit)
         block = -1;
@@ -95,184 +100,148 @@ static int64_t claim(Worker *worker)
     return block;
 }
 
-static void pass_turn(Stream *stream)
+static void allow_next_read(Stream *stream)
 {
     if (!stream->serial)
         return;
     pthread_mutex_lock(&stream->lock);
-    stream->turn++;
+    stream->next_read++;
     pthread_cond_broadcast(&stream->changed);
     pthread_mutex_unlock(&stream->lock);
 }
 
-// Whether bands that are all live can learn anything more from further pixels.
-static bool bands_are_settled(const Selection *selection, const PixelCounts *counts)
+// Adds the block to the work's counts, and returns whether its pixels are valid in every band that is live so
+// far.
+static bool count_block(Stream *stream, Work *work, const Screen *screen, const Block *block)
 {
-    if (!selection->settles_bad_bands || !selection->validity.possible)
-        return true;
-    return counts_marked_bands(counts, BAND_SPOILT) == counts_marked_bands(counts, BAND_BAD);
+    pthread_mutex_lock(&stream->lock);
+    counts_merge(work->counts, &screen->counts);
+    const bool counts = block->live_bands == counts_live_bands(work->counts);
+    if (work->has_enough && work->has_enough(work)) {
+        stream->has_enough = true;
+        stop_workers(stream);
+    }
+    pthread_mutex_unlock(&stream->lock);
+    return counts;
 }
 
-// Counts the block, and returns whether its pixels are valid in every band that is live so far.
-static bool count_block(Worker *worker, const Block *block, int64_t bytes)
+// A block as the loader leaves it, in the first work's buffer.
+typedef struct {
+    Window window, read;
+    char *buffer;
+    bool chosen; // whether any pixel is; if none is, the buffer was not filled
+} LoadedBlock;
+
+static char *buffer_for(const Worker *worker, const Work *work, Error *error)
+{
+    Backend *backend = work->backend;
+    return backend->buffer ? backend->buffer(backend, worker->index, error) : worker->buffer;
+}
+
+static bool load(Worker *worker, int64_t index, LoadedBlock *loaded, Error *error)
 {
     Stream *stream = worker->stream;
-    PixelCounts *counts = stream->setup.counts;
-    pthread_mutex_lock(&stream->lock);
-    if (bytes)
-        counts_merge(counts, &worker->screen.counts);
-    const int64_t live_bands = counts_live_bands(counts);
-    if (stream->setup.finds_live_bands && live_bands == counts->bands &&
-        bands_are_settled(&stream->setup.selection, counts))
-        stop_workers(stream);
-    stream->bytes += bytes;
-    stream->pixels_added += block->live_bands == live_bands ? block->pixel_count : 0;
-    stream->pixels_done += block->window.lines * block->window.samples;
-    pthread_mutex_unlock(&stream->lock);
-    return block->live_bands == live_bands;
+    const Works works = stream->setup.works;
+    loaded->read = loaded->window = grid_block(&stream->grid, index);
+    for (int i = 0; i < works.count; i++)
+        loaded->read = window_union(
+            loaded->read, task_reads(&works.items[i]->task, loaded->window, stream->setup.selection.bounds));
+    loaded->buffer = buffer_for(worker, works.items[0], error);
+    Loader *loader = stream->serial ? &stream->workers[0].loader : &worker->loader;
+    if (!loaded->buffer ||
+        !loader_read(loader, loaded->read, worker->screens, loaded->buffer, &loaded->chosen, error))
+        return false;
+    allow_next_read(stream);
+    return true;
 }
 
-// A projection has no halo, so its pixels lie in block->window.
-static void place_scores(const Worker *worker, const Block *block)
-{
-    const int64_t outputs = task_outputs(&worker->stream->setup.task);
-    const int64_t area = block->window.lines * block->window.samples;
-    for (int64_t i = 0; i < block->pixel_count; i++) {
-        float *pixel = worker->raster + block_position(block, i);
-        for (int64_t output = 0; output < outputs; output++)
-            pixel[output * area] = block->scores[i * outputs + output];
-    }
-}
-
-// The list of local RX takes in the halo, which has no scores and belongs to other blocks.
-static void place_local_scores(const Worker *worker, const Block *block)
-{
-    const Window window = block->window, read = block->read;
-    int64_t in_halo = 0, unscored = 0;
-    for (int64_t i = 0; i < block->pixel_count; i++) {
-        const int64_t position = block_position(block, i);
-        const int64_t line = read.line + position / read.samples,
-                      sample = read.sample + position % read.samples;
-        if (!window_holds(window, line, sample)) {
-            in_halo++;
-            continue;
-        }
-        worker->raster[(line - window.line) * window.samples + sample - window.sample] = block->scores[i];
-        unscored += isnan(block->scores[i]) != 0;
-    }
-    pthread_mutex_lock(&worker->stream->lock);
-    worker->stream->pixels_added -= in_halo;
-    worker->stream->unscored += unscored;
-    pthread_mutex_unlock(&worker->stream->lock);
-}
-
-static bool write_scores(const Worker *worker, const Block *block, Error *error)
+// Lists the pixels that count for the `index`th work, in that work's own buffer.
+static bool screen_for(Worker *worker, int index, const LoadedBlock *loaded, Block *block, Error *error)
 {
     const StreamSetup *setup = &worker->stream->setup;
-    const Window window = block->window;
-    for (int64_t i = 0, count = task_outputs(&setup->task) * window.lines * window.samples; i < count; i++)
-        worker->raster[i] = NAN;
-    if (setup->task.kind == TASK_LOCAL_RX)
-        place_local_scores(worker, block);
-    else
-        place_scores(worker, block);
-    const Ranking *ranking = setup->selection.ranking;
-    if (ranking)
-        return ranking->put(ranking, window, worker->raster, worker->screen.groups, error);
-    return stripes_write(&worker->stream->stripes, window, worker->raster, error);
-}
-
-static Window with_halo(const StreamSetup *setup, Window window)
-{
-    const Task *task = setup->noise.backend ? &setup->noise.task : &setup->task;
-    if (task->kind == TASK_LOCAL_RX)
-        return window_sliding_over(window, task->local.windows.outer, setup->selection.bounds);
-    return halo_around(task->halo, window, setup->selection.bounds);
-}
-
-// Screens the loaded block for pairs of neighbours, before the worker's own screen has changed its groups.
-static bool add_noise(Worker *worker, const Slab *slab, Window read, Window owned, Error *error)
-{
-    Stream *stream = worker->stream;
-    const NoiseStream *noise = &stream->setup.noise;
-    char *buffer = noise->backend->buffer(noise->backend, worker->index, error);
+    Work *work = setup->works.items[index];
+    Screen *screen = &worker->screens[index];
+    const Window read = loaded->read;
+    const int64_t pixels = read.lines * read.samples;
+    Slab slab = {loaded->buffer, setup->selection.source->cube.interleave, read.lines, read.samples,
+                 work->task.bands};
+    char *buffer = index ? buffer_for(worker, work, error) : loaded->buffer;
     if (!buffer)
         return false;
-    const int64_t pixels = read.lines * read.samples;
-    Slab own = *slab;
+    if (index)
+        screen_copy_lines(screen, worker->screens, pixels);
     // A device copies only from its own buffers.
-    if (noise->backend->offloads)
-        own.values =
-            memcpy(buffer, slab->values, (size_t)(pixels * slab->bands * type_bytes(noise->task.type)));
-    Block block = {.window = owned};
-    screen_copy_lines(&worker->noise_screen, &worker->screen, pixels);
-    uint32_t *list = (uint32_t *)(buffer + buffer_layout(&noise->task, pixels).pixels);
-    screen_block(&worker->noise_screen, &own, read, list, &block);
+    if (index && work->backend->offloads)
+        slab.values =
+            memcpy(buffer, slab.values, (size_t)(pixels * slab.bands * type_bytes(work->task.type)));
+    const BufferLayout layout = buffer_layout(&work->task, pixels);
+    screen_block(screen, &slab, read, (uint32_t *)(buffer + layout.pixels), block);
+    block->scores = (float *)(buffer + layout.scores);
+    if (!count_block(worker->stream, work, screen, block))
+        block->pixel_count = 0;
+    return true;
+}
+
+static void note_block(Worker *worker, const LoadedBlock *loaded, double seconds, double adding)
+{
+    Stream *stream = worker->stream;
+    const Task *task = &stream->setup.works.items[0]->task;
+    const int64_t pixels = loaded->window.lines * loaded->window.samples;
     pthread_mutex_lock(&stream->lock);
-    counts_merge(noise->counts, &worker->noise_screen.counts);
-    const bool counts = block.pixel_count && block.live_bands == counts_live_bands(noise->counts);
+    stream->pixels_done += pixels;
+    if (loaded->chosen)
+        stream->bytes += loaded->read.lines * loaded->read.samples * task->bands * type_bytes(task->type);
+    if (worker->warm)
+        move_pace(&stream->pace, &(Pace){(double)pixels, (seconds - adding) / stream->worker_count,
+                                         adding / stream->worker_count});
     pthread_mutex_unlock(&stream->lock);
-    return !counts || noise->backend->add(noise->backend, worker->index, &block, error);
+    worker->warm = true;
 }
 
 static bool do_block(Worker *worker, int64_t index, Error *error)
 {
-    Stream *stream = worker->stream;
-    const StreamSetup *setup = &stream->setup;
-    const Task *task = &setup->task;
+    const Works works = worker->stream->setup.works;
     const double start = clock_seconds();
-    Block block = {.window = grid_block(&stream->grid, index)};
-    const Window read = with_halo(setup, block.window);
-    char *buffer = setup->backend->buffer(setup->backend, worker->index, error);
-    bool chosen = false;
-    Loader *loader = stream->serial ? &stream->workers[0].loader : &worker->loader;
-    if (!buffer || !loader_read(loader, read, &worker->screen, buffer, &chosen, error))
+    LoadedBlock loaded;
+    if (!load(worker, index, &loaded, error))
         return false;
-    pass_turn(stream);
-
-    const int64_t pixels = chosen ? read.lines * read.samples : 0;
-    if (chosen) {
-        const BufferLayout layout = buffer_layout(task, pixels);
-        const Slab slab = {buffer, setup->selection.source->cube.interleave, read.lines, read.samples,
-                           task->bands};
-        if (setup->noise.backend && !add_noise(worker, &slab, read, block.window, error))
+    double adding = 0;
+    // The first work comes last, as its screen changes the groups that the others copy.
+    for (int i = works.count - 1; i >= 0; i--) {
+        Work *work = works.items[i];
+        Block block = {.window = loaded.window};
+        if (loaded.chosen && !screen_for(worker, i, &loaded, &block, error))
             return false;
-        screen_block(&worker->screen, &slab, read, (uint32_t *)(buffer + layout.pixels), &block);
-        block.scores = (float *)(buffer + layout.scores);
+        const double screened = clock_seconds();
+        if (work->take && !work->take(work, worker->index, &block, worker->screens[i].groups, error))
+            return false;
+        adding += clock_seconds() - screened;
     }
-    if (!count_block(worker, &block, pixels * task->bands * type_bytes(task->type)) ||
-        setup->finds_live_bands)
-        block.pixel_count = 0;
-    const double screened = clock_seconds();
-    if (block.pixel_count && !setup->backend->add(setup->backend, worker->index, &block, error))
-        return false;
-    if (worker->warm)
-        worker->pace = (Pace){(double)(block.window.lines * block.window.samples),
-                              (screened - start) / stream->worker_count,
-                              (clock_seconds() - screened) / stream->worker_count};
-    worker->warm = true;
-    return !task_has_scores(task) || write_scores(worker, &block, error);
+    note_block(worker, &loaded, clock_seconds() - start, adding);
+    return true;
 }
 
+// Each worker allocates on its own thread, the first time that it runs.
 static bool allocate(Worker *worker, Error *error)
 {
     const StreamSetup *setup = &worker->stream->setup;
-    const Selection *selection = &setup->selection;
-    if (worker->raster)
+    const int64_t pixels = setup->plan.block_pixels;
+    if (worker->screens->groups)
         return true;
-    if (!screen_init(&worker->screen, selection, &setup->task, setup->plan.block_pixels, &worker->arena,
-                     error))
-        return false;
-    if (setup->noise.backend && !screen_init(&worker->noise_screen, selection, &setup->noise.task,
-                                             setup->plan.block_pixels, &worker->arena, error))
-        return false;
-    worker->noise_screen.probe.search = (FillSearch){0};
-    worker->raster = arena_alloc(&worker->arena, setup->plan.block_pixels * task_outputs(&setup->task),
-                                 sizeof(float), error);
-    return worker->raster;
+    for (int i = 0; i < setup->works.count; i++) {
+        if (!screen_init(&worker->screens[i], &setup->selection, &setup->works.items[i]->task, pixels,
+                         &worker->arena, error))
+            return false;
+        if (i)
+            worker->screens[i].probe.search = (FillSearch){0}; // the first screen looks at the same values
+    }
+    const Work *first = setup->works.items[0];
+    if (!first->backend->buffer)
+        worker->buffer = arena_alloc(&worker->arena, buffer_layout(&first->task, pixels).end, 1, error);
+    return !error->status;
 }
 
-static void *work(void *argument)
+static void *run_worker(void *argument)
 {
     Worker *worker = argument;
     Stream *stream = worker->stream;
@@ -293,12 +262,6 @@ static void *work(void *argument)
     return NULL;
 }
 
-// The first place at or after `blocks` where the stream can stop: the end of a row, and of a stripe.
-static int64_t next_stop(const Stream *stream, int64_t blocks)
-{
-    return round_up(blocks, stream->grid.columns * max64(1, stream->setup.plan.stripe_rows));
-}
-
 // Called with the lock held.
 static Verdict look(Stream *stream)
 {
@@ -309,7 +272,7 @@ static Verdict look(Stream *stream)
     const Verdict verdict = watcher.look ? watcher.look(watcher.user, done) : VERDICT_GO_ON;
     pthread_mutex_lock(&stream->lock);
     if (verdict == VERDICT_PAUSE)
-        stream->limit = min64(stream->limit, next_stop(stream, stream->claimed));
+        stream->limit = min64(stream->limit, round_up(stream->claimed, stream->grid.columns));
     if (verdict == VERDICT_CANCEL) {
         error_set(&stream->error, STATUS_CANCELLED, "stopped before the end");
         stop_workers(stream);
@@ -334,11 +297,11 @@ static void watch(Stream *stream)
 }
 
 // No worker waits for the others to start, as starting them all can take as long as a small cube does.
-static void start_workers(Stream *stream)
+static void start_workers(Stream *stream, int64_t first)
 {
     for (Worker *worker = stream->workers; worker < stream->workers + stream->worker_count; worker++) {
-        worker->next_block = worker->index;
-        const int refusal = pthread_create(&worker->thread, NULL, work, worker);
+        worker->next_block = first + worker->index;
+        const int refusal = pthread_create(&worker->thread, NULL, run_worker, worker);
         if (refusal) {
             Error error = {0};
             error_set(&error, STATUS_MEMORY, "cannot start a thread: %s; give fewer --threads",
@@ -350,27 +313,43 @@ static void start_workers(Stream *stream)
     }
 }
 
-bool stream_run(Stream *stream, Window window, int64_t max_blocks, Streamed *streamed, Error *error)
+bool stream_run(Stream *stream, int64_t max_blocks, Streamed *streamed, Error *error)
 {
-    const Grid grid = grid_of(window, &stream->setup.selection.source->cube, &stream->setup.plan);
-    stream->grid = grid;
-    stripes_begin(&stream->stripes, grid);
-    stream->read_ahead.window = window;
-    stream->limit = min64(grid.rows, max64(1, max_blocks / grid.columns)) * grid.columns;
-    stream->limit = min64(next_stop(stream, stream->limit), grid.rows * grid.columns);
-    stream->worker_count = (int)min64(stream->setup.plan.workers, stream->limit);
-    stream->claimed = stream->turn = stream->pixels_done = stream->pixels_added = stream->bytes = 0;
-    stream->unscored = 0;
-    stream->started = stream->ended = 0;
-    start_workers(stream);
+    const Grid *grid = &stream->grid;
+    const int64_t first = stream->limit, first_row = first / grid->columns;
+    stream->limit += min64(grid->rows - first_row, max64(1, max_blocks / grid->columns)) * grid->columns;
+    stream->worker_count = (int)min64(stream->setup.plan.workers, stream->limit - first);
+    stream->claimed = stream->next_read = first;
+    stream->pixels_done = stream->bytes = stream->started = stream->ended = 0;
+    start_workers(stream, first);
     watch(stream);
     for (int i = 0; i < stream->started; i++)
         pthread_join(stream->workers[i].thread, NULL);
+    if (stream->error.status)
+        return FAIL(error, stream->error.status, "%s", stream->error.text);
 
     move_pace(stream->setup.pace, &stream->pace);
-    *streamed = (Streamed){grid_line(&grid, stream->limit / grid.columns) - window.line, stream->bytes,
-                           stream->pixels_added, stream->unscored};
-    return !stream->error.status || FAIL(error, stream->error.status, "%s", stream->error.text);
+    const int64_t end_row = stream->has_enough ? grid->rows : stream->limit / grid->columns;
+    *streamed = (Streamed){grid_line(grid, end_row) - grid_line(grid, first_row), stream->bytes};
+    for (int i = 0; i < stream->setup.works.count; i++) {
+        Work *work = stream->setup.works.items[i];
+        if (work->flush && !work->flush(work, error))
+            return false;
+    }
+    return true;
+}
+
+static bool begin_works(Stream *stream, Error *error)
+{
+    const StreamSetup *setup = &stream->setup;
+    const WorkStart start = {&setup->plan, stream->grid, setup->selection.layers.groups};
+    for (int i = 0; i < setup->works.count; i++) {
+        Work *work = setup->works.items[i];
+        stream->round_robin |= work->keeps_order && work->backend->repeatable;
+        if (work->begin && !work->begin(work, start, error))
+            return false;
+    }
+    return true;
 }
 
 Stream *stream_open(const StreamSetup *setup, Error *error)
@@ -378,9 +357,7 @@ Stream *stream_open(const StreamSetup *setup, Error *error)
     Arena arena = {0};
     Stream *stream = arena_alloc(&arena, 1, sizeof *stream, error);
     Worker *workers = arena_alloc(&arena, setup->plan.workers, sizeof *workers, error);
-    if (!stream || !workers ||
-        !stripes_init(&stream->stripes, setup->sink, &setup->plan, setup->selection.bounds,
-                      task_outputs(&setup->task), &arena, error)) {
+    if (!stream || !workers) {
         arena_free(&arena);
         return NULL;
     }
@@ -388,16 +365,19 @@ Stream *stream_open(const StreamSetup *setup, Error *error)
     stream->setup = *setup;
     stream->workers = workers;
     stream->serial = selection_is_sequential(&setup->selection);
-    stream->round_robin = setup->backend->repeatable && !task_has_scores(&setup->task) &&
-                          setup->task.arithmetic != ARITHMETIC_EXACT;
+    stream->grid = grid_of(setup->window, &setup->selection.source->cube, &setup->plan);
+    stream->read_ahead.window = setup->window;
     for (int i = 0; i < setup->plan.workers; i++)
         workers[i] = (Worker){.stream = stream,
                               .index = i,
-                              .loader = loader_of(&stream->setup.selection, setup->task.bands,
+                              .loader = loader_of(&stream->setup.selection, setup->works.items[0]->task.bands,
                                                   setup->plan.block_pixels, &stream->read_ahead)};
     condition_init(&stream->changed);
     pthread_mutex_init(&stream->lock, NULL);
-    return stream;
+    if (begin_works(stream, error))
+        return stream;
+    stream_close(stream);
+    return NULL;
 }
 
 void stream_close(Stream *stream)
@@ -407,6 +387,11 @@ void stream_close(Stream *stream)
     for (int i = 0; i < stream->setup.plan.workers; i++) {
         loader_close(&stream->workers[i].loader);
         arena_free(&stream->workers[i].arena);
+    }
+    for (int i = 0; i < stream->setup.works.count; i++) {
+        Work *work = stream->setup.works.items[i];
+        if (work->end)
+            work->end(work);
     }
     pthread_cond_destroy(&stream->changed);
     pthread_mutex_destroy(&stream->lock);

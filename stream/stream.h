@@ -1,8 +1,8 @@
-// Workers that read blocks, screen them and hand them to a back end.
+// Workers that read blocks, screen them, and hand each to a list of works.
 #pragma once
 
-#include "core/sink.h"
 #include "stream/loader.h"
+#include "stream/work.h"
 
 typedef enum {
     VERDICT_GO_ON,
@@ -21,40 +21,29 @@ typedef struct {
     double pixels, reading, adding;
 } Pace;
 
-// A second back end, which sums the differences between neighbours in the same blocks.
-typedef struct {
-    Task task;
-    Backend *backend; // or NULL
-    PixelCounts *counts;
-} NoiseStream;
-
 typedef struct {
     Selection selection;
-    Task task;
+    Works works;
     Plan plan;
-    Backend *backend;
-    // Grows as blocks are read. Bands that are already live in it are required of every pixel.
-    PixelCounts *counts;
-    NoiseStream noise;
-    Sink *sink; // for scores
+    Window window;
     Watcher watcher;
-    Pace *pace;            // if not NULL, is brought up to date for the watcher, and at the end
-    bool finds_live_bands; // adds nothing, and ends as soon as every band is live
+    Pace *pace; // if not NULL, is brought up to date for the watcher, and at the end
 } StreamSetup;
 
+// The figures of one call of stream_run. They mean nothing after a failure.
 typedef struct {
-    int64_t lines; // from the window's first, all added; means nothing after a failure
+    int64_t lines; // that every work has taken whole, or has no need of
     int64_t bytes;
-    int64_t pixels;   // handed to the back end, apart from halos
-    int64_t unscored; // those of them that local RX gave NaN
 } Streamed;
 
 typedef struct Stream Stream;
 
-// Apart from what the back end takes.
-int64_t stream_bytes(const Selection *selection, const Task *task, const Plan *plan);
+// The memory that the stream and its works take, apart from their back ends.
+int64_t stream_bytes(const Selection *selection, Works works, const Plan *plan);
 
+// Begins each work.
 Stream *stream_open(const StreamSetup *setup, Error *error);
-// Takes `window` from the top, and returns after about `max_blocks` blocks, on a pause, or at its end.
-bool stream_run(Stream *stream, Window window, int64_t max_blocks, Streamed *streamed, Error *error);
-void stream_close(Stream *stream); // takes NULL
+// Goes on down the window. After about `max_blocks` blocks, on a pause, or at the end, it flushes each work
+// and returns.
+bool stream_run(Stream *stream, int64_t max_blocks, Streamed *streamed, Error *error);
+void stream_close(Stream *stream); // ends each work; takes NULL

@@ -9,44 +9,6 @@ enum { VECTOR_OVERRUN = 64, TILE = 8 };
 
 typedef uint32_t Row __attribute__((vector_size(32), aligned(4), may_alias));
 
-static bool supports(const Backend *backend, const Task *task)
-{
-    (void)backend;
-    return task->kind == TASK_COLLECT;
-}
-
-static int64_t best_pixels(const Backend *backend, const Task *task)
-{
-    (void)backend;
-    return 512 * KIB / (task->bands * type_bytes(task->type)); // stays in a core's own cache
-}
-
-static Footprint footprint(const Backend *backend, const Task *task, const Plan *plan)
-{
-    (void)backend;
-    return (Footprint){.host = plan->workers * buffer_layout(task, plan->block_pixels).end};
-}
-
-static bool open_buffers(Backend *backend, const Task *task, const Plan *plan, Error *error)
-{
-    Strip *strip = (Strip *)backend;
-    strip->buffer_bytes = buffer_layout(task, plan->block_pixels).end;
-    strip->buffers = arena_alloc(&strip->arena, plan->workers, (size_t)strip->buffer_bytes, error);
-    return strip->buffers;
-}
-
-static void close_buffers(Backend *backend)
-{
-    arena_free(&((Strip *)backend)->arena);
-}
-
-static void *buffer(Backend *backend, int worker, Error *error)
-{
-    (void)error;
-    const Strip *strip = (const Strip *)backend;
-    return strip->buffers + worker * strip->buffer_bytes;
-}
-
 // Eight samples of eight bands, of four bytes each. Each round interleaves rows that lie half the tile apart.
 static inline ALWAYS_INLINE void transpose_tile(const char *in, int64_t band_bytes, char *out,
                                                 int64_t column_bytes)
@@ -66,8 +28,8 @@ static inline ALWAYS_INLINE void transpose_tile(const char *in, int64_t band_byt
 }
 
 // Copies one line whose samples are adjacent. A constant `size` makes each copy one instruction.
-static inline ALWAYS_INLINE void turn_line(const Strip *strip, const Block *block, const char *in, char *out,
-                                           int64_t size)
+static inline ALWAYS_INLINE void transpose_line(const Strip *strip, const Block *block, const char *in,
+                                                char *out, int64_t size)
 {
     const int64_t samples = block->window.samples, bands = strip->bands;
     const int64_t band_bytes = block->strides.band * size, column_bytes = strip->window.lines * bands * size;
@@ -96,20 +58,23 @@ VECTORISED static void copy_line(const Strip *strip, const Block *block, const c
             memcpy(out + sample * strip->window.lines * pixel_bytes, in + sample * pixel_bytes,
                    (size_t)pixel_bytes);
     else if (strip->value_bytes == 1)
-        turn_line(strip, block, in, out, 1);
+        transpose_line(strip, block, in, out, 1);
     else if (strip->value_bytes == 2)
-        turn_line(strip, block, in, out, 2);
+        transpose_line(strip, block, in, out, 2);
     else if (strip->value_bytes == 4)
-        turn_line(strip, block, in, out, 4);
+        transpose_line(strip, block, in, out, 4);
     else
-        turn_line(strip, block, in, out, 8);
+        transpose_line(strip, block, in, out, 8);
 }
 
-static bool add(Backend *backend, int worker, const Block *block, Error *error)
+static bool take(Work *work, int worker, const Block *block, const int32_t *groups, Error *error)
 {
     (void)worker;
+    (void)groups;
     (void)error;
-    const Strip *strip = (const Strip *)backend;
+    if (!block->pixel_count)
+        return true;
+    const Strip *strip = (const Strip *)work;
     const int64_t lines = strip->window.lines, size = strip->value_bytes;
     const int64_t corner =
         (block->window.sample - strip->window.sample) * lines + block->window.line - strip->window.line;
@@ -129,15 +94,9 @@ static bool add(Backend *backend, int worker, const Block *block, Error *error)
 
 Strip strip_of(int64_t bands, SampleType type)
 {
-    const Backend backend = {.name = "cpu",
-                             .supports = supports,
-                             .best_pixels = best_pixels,
-                             .footprint = footprint,
-                             .open = open_buffers,
-                             .buffer = buffer,
-                             .add = add,
-                             .close = close_buffers};
-    return (Strip){backend, .bands = bands, .value_bytes = type_bytes(type)};
+    const Work work = {
+        "reading a strip", {.kind = TASK_READ, .bands = bands, .type = type}, &reading_only, .take = take};
+    return (Strip){work, .bands = bands, .value_bytes = type_bytes(type)};
 }
 
 int64_t strip_bytes(const Strip *strip, int64_t pixels)

@@ -1,20 +1,17 @@
-// Some columns of a cube, in memory and turned so that each column's pixels are adjacent. Work on a column
-// then needs one matrix and no further reading. A strip is the back end of TASK_COLLECT, which fills it.
+// A strip is some whole columns of a cube, in memory and transposed so that each column's pixels are
+// adjacent. A column then needs one matrix and no further reading. The strip is also the work that fills it.
 #pragma once
 
-#include "core/backend.h"
 #include "stream/layers.h"
+#include "stream/work.h"
 
 typedef struct {
-    Backend backend;
+    Work work;
     Window window;   // that it holds
     char *values;    // [sample][line][band], in the cube's type
     int32_t *groups; // [sample][line]: as in the blocks' runs, or NOT_CHOSEN for a pixel that does not count
     int64_t bands, value_bytes;
 
-    Arena arena; // of the workers' buffers, while it is open
-    char *buffers;
-    int64_t buffer_bytes;
 } Strip;
 
 // With no room for pixels yet, which is enough to plan with.

@@ -1,18 +1,15 @@
 #include "stream/strip_plan.h"
 
-#include "stream/strip.h"
-
 // Enough that starting threads for each turn costs little, and few enough that their matrices stay cached.
 enum { TURN_GROUPS = 32 };
 
-PlanRequest strip_plan_reading(const PlanRequest *request, Window window, int64_t budget)
+PlanRequest strip_plan_reading(const PlanRequest *request, Strip *strip, Window window, int64_t budget)
 {
-    PlanRequest reading = {
-        .selection = request->selection,
-        .task = {.kind = TASK_COLLECT, .bands = request->task.bands, .type = request->task.type},
-        .threads = request->threads,
-        .budget.host = budget,
-        .available = request->available};
+    PlanRequest reading = {.selection = request->selection,
+                           .works = works_of(&strip->work),
+                           .threads = request->threads,
+                           .budget.host = budget,
+                           .available = request->available};
     reading.selection.bounds = window;
     // A pixel's column shows in its place.
     Layers *layers = &reading.selection.layers;
@@ -23,19 +20,17 @@ PlanRequest strip_plan_reading(const PlanRequest *request, Window window, int64_
     return reading;
 }
 
-// What reading takes under a quarter of the budget, or if that is too little, at the least. It leaves the
-// `kept` bytes that the rest cannot do without.
-static int64_t reading_bytes(const StripRequest *request, const Strip *strip, int64_t kept)
+// Reading gets up to a quarter of the budget, but leaves the `kept` bytes that the rest cannot do without. If
+// that is too little, it gets its minimum.
+static int64_t reading_bytes(const StripRequest *request, int64_t kept)
 {
     const int64_t budget = request->request.budget.host;
     const int64_t share = budget ? max64(1, min64(budget / 4, budget - kept)) : 0;
-    const PlanRequest reading = strip_plan_reading(&request->request, request->window, share);
+    Strip strip = request->strip;
+    const PlanRequest reading = strip_plan_reading(&request->request, &strip, request->window, share);
     Plan plan;
-    if (plan_make(&reading, &strip->backend, &plan, &(Error){0}))
-        return plan.host_bytes;
-    plan = (Plan){.workers = 1, .block_pixels = SMALLEST_BLOCK, .groups = reading.least_groups};
-    return stream_bytes(&reading.selection, &reading.task, &plan) +
-           strip->backend.footprint(&strip->backend, &reading.task, &plan).host;
+    return plan_make(&reading, &reading_only, &plan, &(Error){0}) ? plan.host_bytes
+                                                                  : plan_least(&reading, &reading_only).host;
 }
 
 static bool is_raw(const Selection *selection)
@@ -75,14 +70,14 @@ bool strip_plan_make(const StripRequest *strips, StripPlan *plan)
 {
     const PlanRequest *request = &strips->request;
     const Selection *selection = &request->selection;
-    const Strip strip = strip_of(request->task.bands, request->task.type);
+
     const int64_t groups = selection->layers.column_width ? selection->layers.groups : 1;
     const int64_t width = strip_group_samples(&selection->layers, strips->window),
                   pixels = strips->window.lines * width;
-    const int64_t group_bytes = strip_bytes(&strip, pixels) + pixels * strips->pixel_bytes,
+    const int64_t group_bytes = strip_bytes(&strips->strip, pixels) + pixels * strips->pixel_bytes,
                   thread_bytes = strips->thread_bytes;
     const int64_t kept = request->reserve.fixed + thread_bytes + request->reserve.per_group + group_bytes;
-    *plan = (StripPlan){.reading_bytes = reading_bytes(strips, &strip, kept)};
+    *plan = (StripPlan){.reading_bytes = reading_bytes(strips, kept)};
     const int64_t fixed = request->reserve.fixed + plan->reading_bytes;
 
     int64_t threads = min64(request->threads, groups), turn = min64(groups, round_up(TURN_GROUPS, threads));

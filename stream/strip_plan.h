@@ -2,11 +2,13 @@
 #pragma once
 
 #include "stream/plan.h"
+#include "stream/strip.h"
 
 // Work that takes one group at a time on each thread. Unless the groups are columns, they all lie in one
 // strip.
 typedef struct {
-    PlanRequest request;  // as for summing them in blocks
+    PlanRequest request;  // as for reading them in blocks; its works are not used
+    Strip strip;          // with no room for pixels yet
     Window window;        // the lines and samples that are wanted
     int64_t thread_bytes; // that each thread takes
     int64_t pixel_bytes;  // that are kept for each pixel of a strip, beside its values
@@ -14,7 +16,7 @@ typedef struct {
 
 typedef struct {
     int threads;
-    int64_t groups, turn_groups; // in a strip, and worked on between two calls of the consumer
+    int64_t groups, turn_groups; // in a strip, and in a turn
     int64_t samples;             // of a strip
     int64_t strips;
     int64_t readings;      // of the whole window, that all the strips together amount to
@@ -32,4 +34,4 @@ static inline int64_t strip_group_samples(const Layers *layers, Window window)
 bool strip_plan_make(const StripRequest *request, StripPlan *plan);
 
 // What filling a strip with `window` asks of plan_make.
-PlanRequest strip_plan_reading(const PlanRequest *request, Window window, int64_t budget);
+PlanRequest strip_plan_reading(const PlanRequest *request, Strip *strip, Window window, int64_t budget);

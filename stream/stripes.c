@@ -18,24 +18,17 @@ void stripes_plan(Plan *plan, Window bounds, int64_t outputs, int64_t spare_byte
     plan->host_bytes += rows * row_bytes;
 }
 
-bool stripes_init(Stripes *stripes, Sink *sink, const Plan *plan, Window bounds, int64_t outputs,
-                  Arena *arena, Error *error)
+bool stripes_init(Stripes *stripes, Sink *sink, const Plan *plan, Grid grid, int64_t outputs, Arena *arena,
+                  Error *error)
 {
-    *stripes = (Stripes){sink, plan->stripe_rows, outputs, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const int64_t pixels = plan->stripe_rows * plan->block_lines * bounds.samples;
+    *stripes = (Stripes){sink, plan->stripe_rows, outputs, grid, .lock = PTHREAD_MUTEX_INITIALIZER};
+    const int64_t pixels = plan->stripe_rows * plan->block_lines * grid.window.samples;
     for (StripeSlot *slot = stripes->slots; slot < stripes->slots + OPEN_STRIPES; slot++) {
         slot->scores = arena_alloc(arena, pixels * outputs, sizeof(float), error);
         if (!slot->scores)
             return false;
     }
     return true;
-}
-
-void stripes_begin(Stripes *stripes, Grid grid)
-{
-    stripes->grid = grid;
-    for (StripeSlot *slot = stripes->slots; slot < stripes->slots + OPEN_STRIPES; slot++)
-        *slot = (StripeSlot){.scores = slot->scores};
 }
 
 // NULL if the slot was busy when the stripe first asked. No worker waits: all of that stripe's blocks then go

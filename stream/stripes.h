@@ -27,8 +27,8 @@ typedef struct {
 // Sets plan->stripe_rows if stripes would help, and adds up to `spare_bytes` to the plan for them.
 void stripes_plan(Plan *plan, Window bounds, int64_t outputs, int64_t spare_bytes);
 
-bool stripes_init(Stripes *stripes, Sink *sink, const Plan *plan, Window bounds, int64_t outputs,
-                  Arena *arena, Error *error);
-void stripes_begin(Stripes *stripes, Grid grid);
+bool stripes_init(Stripes *stripes, Sink *sink, const Plan *plan, Grid grid, int64_t outputs, Arena *arena,
+                  Error *error);
+
 // Takes each block of the grid once. A stripe is passed on with its last block, so nothing is left to finish.
 bool stripes_write(Stripes *stripes, Window block, const float *scores, Error *error);

@@ -1,82 +1,38 @@
 #include "engine/model/denoise.h"
 
 #include "base/blas_room.h"
-#include "base/parallel.h"
 #include "core/samples.h"
-#include "stream/grid.h"
 #include "stream/invalid.h"
 
 #include <inttypes.h>
 
-enum {
-    SLICE_PIXELS = 64, // rebuilt in float64 at a time
-    MOST_THREADS = 8,  // more would wait for each other to write
-};
+enum { SLICE_PIXELS = 64 }; // rebuilt in float64 at a time
 
-typedef struct {
+typedef struct DenoiseWorker {
     Reader *reader, *mask_reader; // of the bands that pass through; they open on first use
-    float *scores, *spectra;      // of a block, in BSQ order
+    const float *scores;          // of its block, in BSQ order
+    float *spectra;               // likewise
     char *stored;
     uint8_t *shown;
     double *slice_scores, *slice_spectra;
-} DenoiseThread;
+} DenoiseWorker;
 
-typedef struct {
-    Context *context;
-    const Input *input;
-    const Model *model;
-    const TempCube *scores;
-    Sink *sink;
-    ProgressSpan span;
-    int64_t *passing; // the cube's bands that pass through
-    int64_t passing_count;
-    Validity validity; // of those
-    Grid grid;
-    DenoiseThread *threads;
-} Denoising;
-
-typedef struct {
-    int threads;
-    int64_t block_pixels, thread_bytes;
-} DenoisePlan;
-
-// It leaves room for any number of components, and of bands that pass through. Every small budget gets the
-// same, least plan. Otherwise a user who gave the minimum that a refusal named could be refused again.
-static DenoisePlan plan_for(const Context *context, const Input *input)
+static int64_t pixel_bytes(const Cube *cube, int64_t passing)
 {
-    const Cube *cube = &input->source->cube;
-    const int64_t memory = context->settings->memory;
-    const bool tight = memory && memory < 256 * MIB;
-    const int64_t pixel_bytes =
-        cube->bands * (2 * (int64_t)sizeof(float) + (1 + cube->window_copies) * type_bytes(cube->type)) + 1;
-    const int64_t pixels = max64((tight ? MIB : 8 * MIB) / pixel_bytes, 1);
-    const int64_t slice_bytes = 2 * cube->bands * SLICE_PIXELS * (int64_t)sizeof(double);
-    const bool alone = tight || cube->sequential || cube->reader_bytes > 8 * MIB;
-    return (DenoisePlan){alone ? 1 : (int)min64(context->devices.threads, MOST_THREADS), pixels,
-                         pixels * pixel_bytes + slice_bytes + cube->reader_bytes};
+    const int64_t read_values = passing ? passing + cube->window_copies * cube->bands : 0;
+    return cube->bands * (int64_t)sizeof(float) + read_values * type_bytes(cube->type) + 1;
 }
 
-int64_t denoise_bytes(const Context *context, const Input *input)
+static int64_t worker_bytes(const Cube *cube, int64_t passing)
 {
-    // The projection's readers are closed by then, and one takes their place.
-    const DenoisePlan plan = plan_for(context, input);
-    return plan.threads * plan.thread_bytes - input->source->cube.reader_bytes;
+    return 2 * cube->bands * SLICE_PIXELS * (int64_t)sizeof(double) + (passing ? cube->reader_bytes : 0);
 }
 
-// Whole rows of chunks if they fit, or else whole chunks, or else parts of one.
-static Grid grid_for(const Input *input, int64_t pixels)
+// Blocks of under a MiB would make each write very short.
+int64_t denoise_bytes(const Input *input)
 {
     const Cube *cube = &input->source->cube;
-    const Window bounds = input->selection.bounds;
-    const int64_t chunk_lines = min64(cube->chunk_lines, bounds.lines);
-    int64_t samples = bounds.samples;
-    if (chunk_lines * samples > pixels && !cube->sequential)
-        samples = min64(samples, max64(pixels / chunk_lines / cube->chunk_samples, 1) * cube->chunk_samples);
-    samples = min64(samples, pixels);
-    int64_t lines = pixels / samples;
-    if (lines > chunk_lines)
-        lines -= lines % chunk_lines;
-    return grid_of(bounds, cube, &(Plan){.block_lines = lines, .block_samples = samples});
+    return worker_bytes(cube, cube->bands) + max64(MIB, SMALLEST_BLOCK * pixel_bytes(cube, cube->bands));
 }
 
 bool denoise_layout(const Input *input, const Model *model, RasterLayout *layout, Arena *arena, Error *error)
@@ -96,24 +52,24 @@ bool denoise_layout(const Input *input, const Model *model, RasterLayout *layout
                              .band_names = names,
                              .description = arena_format(arena, error,
                                                          OWN_DESCRIPTION "%s rebuilt from %s 1 to %" PRId64,
-                                                         cube->path, model->name, model->rows),
+                                                         cube->path, model->kind->label, model->rows),
                              .spectral = cube};
     return !error->status;
 }
 
-static void rebuild_slice(const Model *model, const DenoiseThread *thread, int64_t area, int64_t first,
+static void rebuild_slice(const Model *model, const DenoiseWorker *worker, int64_t area, int64_t first,
                           int64_t count)
 {
-    const float *scores = thread->scores + first;
+    const float *scores = worker->scores + first;
     for (int64_t row = 0; row < model->rows; row++)
         for (int64_t i = 0; i < count; i++)
-            thread->slice_scores[row * count + i] = scores[row * area + i];
-    components_rebuild(&model->components, model->mean, model->summed_bands, thread->slice_scores, count,
-                       thread->slice_spectra);
-    for (int64_t band = 0; band < model->summed_bands; band++) {
-        float *values = thread->spectra + model->summed_source_bands[band] * area + first;
+            worker->slice_scores[row * count + i] = scores[row * area + i];
+    components_rebuild(&model->components, model->mean, model->summed.bands, worker->slice_scores, count,
+                       worker->slice_spectra);
+    for (int64_t band = 0; band < model->summed.bands; band++) {
+        float *values = worker->spectra + model->summed.source_bands[band] * area + first;
         for (int64_t i = 0; i < count; i++)
-            values[i] = isnan(scores[i]) ? NAN : (float)thread->slice_spectra[band * count + i];
+            values[i] = isnan(scores[i]) ? NAN : (float)worker->slice_spectra[band * count + i];
     }
 }
 
@@ -125,85 +81,80 @@ static bool read_passing(const Denoising *denoising, const Source *source, Reade
     return *reader && (*reader)->read(*reader, window, values, error);
 }
 
-static void copy_band(const Denoising *denoising, const DenoiseThread *thread, Window window, int64_t index)
+static void copy_band(const Denoising *denoising, const DenoiseWorker *worker, Window window, int64_t index)
 {
     const Cube *cube = &denoising->input->source->cube;
     const int64_t band = denoising->passing[index];
     const bool masked = denoising->input->selection.nodata.mask;
     const BandScaling scaling = denoising->model->header.scaled ? cube_scaling(cube, band) : NO_SCALING;
     const Strides strides = dense_strides(cube->interleave, window, denoising->passing_count);
-    float *values = thread->spectra + band * window.lines * window.samples;
+    float *values = worker->spectra + band * window.lines * window.samples;
     for (int64_t line = 0, pixel = 0; line < window.lines; line++)
         for (int64_t sample = 0; sample < window.samples; sample++, pixel++) {
             const int64_t at = line * strides.line + sample * strides.sample + index * strides.band;
-            const bool hidden = isnan(thread->scores[pixel]) || (masked && !thread->shown[pixel]);
-            const double stored = sample_minus(thread->stored, cube->type, at, 0);
-            if (hidden || validity_rejects(&denoising->validity, thread->stored, at, index))
+            const bool hidden = isnan(worker->scores[pixel]) || (masked && !worker->shown[pixel]);
+            const double stored = sample_minus(worker->stored, cube->type, at, 0);
+            if (hidden || validity_rejects(&denoising->validity, worker->stored, at, index))
                 values[pixel] = NAN;
             else
                 values[pixel] = (float)((stored * scaling.gain + scaling.offset) / scaling.factor);
         }
 }
 
-static bool hides_a_scored_pixel(const DenoiseThread *thread, Window window)
+static bool hides_a_scored_pixel(const DenoiseWorker *worker, Window window)
 {
     for (int64_t pixel = 0; pixel < window.lines * window.samples; pixel++)
-        if (!thread->shown[pixel] && !isnan(thread->scores[pixel]))
+        if (!worker->shown[pixel] && !isnan(worker->scores[pixel]))
             return true;
     return false;
 }
 
-// The budget has room for one reader of masks, so the thread's reader of all the bands' masks is closed.
-static bool read_band_mask(const Denoising *denoising, DenoiseThread *thread, Window window, int64_t index,
+// The budget has room for one reader of masks, so the worker's reader of all the bands' masks is closed.
+static bool read_band_mask(const Denoising *denoising, DenoiseWorker *worker, Window window, int64_t index,
                            Error *error)
 {
-    if (thread->mask_reader)
-        thread->mask_reader->close(thread->mask_reader);
-    thread->mask_reader = NULL;
+    if (worker->mask_reader)
+        worker->mask_reader->close(worker->mask_reader);
+    worker->mask_reader = NULL;
     const Source *mask = denoising->input->selection.nodata.mask;
     Reader *reader = mask->open_reader(mask, &denoising->passing[index], 1, error);
     if (!reader)
         return false;
-    const bool ok = reader->read(reader, window, thread->shown, error);
+    const bool ok = reader->read(reader, window, worker->shown, error);
     reader->close(reader);
     return ok;
 }
 
-static bool pass_through(const Denoising *denoising, DenoiseThread *thread, Window window, Error *error)
+static bool pass_through(const Denoising *denoising, DenoiseWorker *worker, Window window, Error *error)
 {
     const Selection *selection = &denoising->input->selection;
-    if (!read_passing(denoising, selection->source, &thread->reader, window, thread->stored, error))
+    if (!read_passing(denoising, selection->source, &worker->reader, window, worker->stored, error))
         return false;
     if (selection->nodata.mask &&
-        !read_passing(denoising, selection->nodata.mask, &thread->mask_reader, window, thread->shown, error))
+        !read_passing(denoising, selection->nodata.mask, &worker->mask_reader, window, worker->shown, error))
         return false;
     // A mask that all bands share has left its pixels without scores. One band's own hides only that band.
-    const bool masks_differ = selection->nodata.mask && hides_a_scored_pixel(thread, window);
+    const bool masks_differ = selection->nodata.mask && hides_a_scored_pixel(worker, window);
     for (int64_t i = 0; i < denoising->passing_count; i++) {
-        if (masks_differ && !read_band_mask(denoising, thread, window, i, error))
+        if (masks_differ && !read_band_mask(denoising, worker, window, i, error))
             return false;
-        copy_band(denoising, thread, window, i);
+        copy_band(denoising, worker, window, i);
     }
     return true;
 }
 
-static bool denoise_block(void *user, int thread_index, int64_t index, Error *error)
+static bool rebuild(Scoring *scoring, int index, Window window, const float *scores, const int32_t *groups,
+                    Error *error)
 {
-    const Denoising *denoising = user;
-    DenoiseThread *thread = &denoising->threads[thread_index];
-    const double blocks = (double)(denoising->grid.rows * denoising->grid.columns);
-    if (thread_index == 0 &&
-        !context_go_on(denoising->context, span_part(denoising->span, (double)index, 0, blocks).start, error))
-        return false;
-    const Window window = grid_block(&denoising->grid, index);
+    const Denoising *denoising = (const Denoising *)scoring;
+    DenoiseWorker *worker = &denoising->workers[index];
     const int64_t area = window.lines * window.samples;
-    if (!temp_cube_read(denoising->scores, window, thread->scores, error))
-        return false;
+    worker->scores = scores;
     for (int64_t first = 0; first < area; first += SLICE_PIXELS)
-        rebuild_slice(denoising->model, thread, area, first, min64(SLICE_PIXELS, area - first));
-    if (denoising->passing_count && !pass_through(denoising, thread, window, error))
+        rebuild_slice(denoising->model, worker, area, first, min64(SLICE_PIXELS, area - first));
+    if (denoising->passing_count && !pass_through(denoising, worker, window, error))
         return false;
-    return denoising->sink->write(denoising->sink, window, thread->spectra, error);
+    return scoring_write(scoring, index, window, worker->spectra, groups, error);
 }
 
 static bool find_passing_bands(Denoising *denoising, Arena *arena, Error *error)
@@ -214,7 +165,7 @@ static bool find_passing_bands(Denoising *denoising, Arena *arena, Error *error)
     if (!denoising->passing)
         return false;
     for (int64_t band = 0; band < bands; band++) {
-        const int64_t place = find_rising(model->summed_source_bands, model->summed_bands, band);
+        const int64_t place = find_rising(model->summed.source_bands, model->summed.bands, band);
         if (place < 0 || !model->varying[place])
             denoising->passing[denoising->passing_count++] = band;
     }
@@ -228,45 +179,52 @@ static bool find_passing_bands(Denoising *denoising, Arena *arena, Error *error)
     return true;
 }
 
-static bool create_threads(Denoising *denoising, DenoisePlan plan, Arena *arena, Error *error)
+static bool begin(Work *work, WorkStart start, Error *error)
 {
+    Denoising *denoising = (Denoising *)work;
     const Cube *cube = &denoising->input->source->cube;
     const Model *model = denoising->model;
-    const Window bounds = denoising->input->selection.bounds;
-    const int64_t pixels = min64(plan.block_pixels, bounds.lines * bounds.samples);
-    denoising->threads = arena_alloc(arena, plan.threads, sizeof(DenoiseThread), error);
-    for (int i = 0; !error->status && i < plan.threads; i++)
-        denoising->threads[i] = (DenoiseThread){
-            .scores = arena_alloc(arena, model->rows * pixels, sizeof(float), error),
+    const int64_t pixels = start.plan->block_pixels;
+    Arena *arena = &denoising->scoring.arena;
+    denoising->workers = arena_alloc(arena, start.plan->workers, sizeof(DenoiseWorker), error);
+    while (!error->status && denoising->worker_count < start.plan->workers)
+        denoising->workers[denoising->worker_count++] = (DenoiseWorker){
             .spectra = arena_alloc(arena, cube->bands * pixels, sizeof(float), error),
             .stored =
                 arena_alloc(arena, denoising->passing_count * pixels, (size_t)type_bytes(cube->type), error),
             .shown = arena_alloc(arena, pixels, 1, error),
             .slice_scores = arena_alloc(arena, model->rows * SLICE_PIXELS, sizeof(double), error),
-            .slice_spectra = arena_alloc(arena, model->summed_bands * SLICE_PIXELS, sizeof(double), error)};
-    return !error->status && blas_make_room(plan.threads, error);
+            .slice_spectra = arena_alloc(arena, model->summed.bands * SLICE_PIXELS, sizeof(double), error)};
+    return !error->status && blas_make_room(start.plan->workers, error) && scoring_begin(work, start, error);
 }
 
-static void close_readers(const DenoiseThread *thread)
+static void end(Work *work)
 {
-    if (thread->reader)
-        thread->reader->close(thread->reader);
-    if (thread->mask_reader)
-        thread->mask_reader->close(thread->mask_reader);
+    const Denoising *denoising = (const Denoising *)work;
+    for (int i = 0; i < denoising->worker_count; i++) {
+        const DenoiseWorker *worker = &denoising->workers[i];
+        if (worker->reader)
+            worker->reader->close(worker->reader);
+        if (worker->mask_reader)
+            worker->mask_reader->close(worker->mask_reader);
+    }
+    scoring_end(work);
 }
 
-bool denoise(Context *context, const Input *input, const Model *model, const TempCube *scores, Sink *sink,
-             ProgressSpan span, Error *error)
+bool denoising_init(Denoising *denoising, const Input *input, const Model *model, Arena *arena, Error *error)
 {
-    const DenoisePlan plan = plan_for(context, input);
-    const Grid grid = grid_for(input, plan.block_pixels);
-    Denoising denoising = {context, input, model, scores, sink, span, .grid = grid};
-    Arena arena = {0};
-    bool ok =
-        find_passing_bands(&denoising, &arena, error) && create_threads(&denoising, plan, &arena, error);
-    ok = ok && parallel_for(plan.threads, grid.rows * grid.columns, denoise_block, &denoising, error);
-    for (int i = 0; denoising.threads && i < plan.threads; i++)
-        close_readers(&denoising.threads[i]);
-    arena_free(&arena);
-    return ok;
+    denoising->input = input;
+    denoising->model = model;
+    if (!find_passing_bands(denoising, arena, error))
+        return false;
+    const Cube *cube = &input->source->cube;
+    Work *work = &denoising->scoring.work;
+    work->worker_bytes = worker_bytes(cube, denoising->passing_count);
+    work->pixel_bytes += pixel_bytes(cube, denoising->passing_count);
+    work->outputs = cube->bands;
+    work->reads_cube = denoising->passing_count > 0;
+    work->begin = begin;
+    work->end = end;
+    denoising->scoring.emit = rebuild;
+    return true;
 }

@@ -1,16 +1,27 @@
-// Rebuilds a cube from the scores of its kept components. The bands that have no part in them pass through.
+// The work of rebuilding each block from its scores. The bands that have no part in the components pass
+// through.
 #pragma once
 
-#include "engine/input/input.h"
 #include "engine/model/model.h"
-#include "io/common/temp_cube.h"
+#include "stream/scoring.h"
 
-// The memory that denoise takes.
-int64_t denoise_bytes(const Context *context, const Input *input);
+typedef struct {
+    Scoring scoring;
+    const Input *input;
+    const Model *model;
+    int64_t *passing; // the cube's bands that pass through
+    int64_t passing_count;
+    Validity validity; // of those
+    struct DenoiseWorker *workers;
+    int worker_count;
+} Denoising;
+
+// The memory that a run must leave for it, before its model is known.
+int64_t denoise_bytes(const Input *input);
 
 // Describes the rebuilt cube. Its values are scaled if the model's are, and otherwise are as stored.
 bool denoise_layout(const Input *input, const Model *model, RasterLayout *layout, Arena *arena, Error *error);
 
-// A pixel that has no scores is NaN in every band, and so is an invalid value that passes through.
-bool denoise(Context *context, const Input *input, const Model *model, const TempCube *scores, Sink *sink,
-             ProgressSpan span, Error *error);
+// Makes `denoising->scoring`, which the caller has set, give its sink the rebuilt cube. A pixel that has no
+// scores is NaN in every band, and so is an invalid value that passes through.
+bool denoising_init(Denoising *denoising, const Input *input, const Model *model, Arena *arena, Error *error);

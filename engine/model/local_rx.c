@@ -1,6 +1,7 @@
 #include "engine/model/local_rx.h"
 
 #include "cpu/cpu.h"
+#include "stream/scoring.h"
 
 #include <inttypes.h>
 
@@ -45,8 +46,9 @@ int64_t local_rx_bytes(const Settings *settings, const Input *input)
     const Task task = task_local_rx(bands, input->source->cube.type, axes, local_rx_of(settings));
     const Plan least = {
         .workers = 1, .block_pixels = pixels_in_smallest_block(&task, input->selection.bounds), .groups = 1};
-    const int64_t bytes =
-        cpu->footprint(cpu, &task, &least).host + stream_bytes(&input->selection, &task, &least);
+    Scoring scoring = scoring_of(task, NULL, NULL, NULL);
+    const int64_t bytes = cpu->footprint(cpu, &task, &least).host +
+                          stream_bytes(&input->selection, works_of(&scoring.work), &least);
     backend_free(cpu);
     return bytes;
 }

@@ -1,8 +1,10 @@
 #include "engine/model/model.h"
 
-#include "analysis/detectors.h"
+#include "analysis/fit.h"
 #include "base/blas_room.h"
 #include "base/parallel.h"
+#include "core/join.h"
+#include "engine/model/footprint.h"
 #include "engine/model/target.h"
 #include "engine/results/singular.h"
 
@@ -11,26 +13,14 @@
 // What the threads of one model_fit share.
 typedef struct {
     const Context *context;
-    const ModelRecipe *recipe;
+    const Training *training;
     const Sums *sums;
-    ProgressSpan span;
+    double progress;
     Model *model;
     Estimator *estimators; // for each thread
     Error *failures;       // for each group: why its scores are NaN, if they are
 
 } Fitting;
-
-int64_t model_most_rows(const Settings *settings, ModelKind kind, int64_t bands)
-{
-    if (kind == MODEL_DETECTOR)
-        return detector_rows(settings->method, bands);
-    return settings->components ? min64(settings->components, bands) : bands;
-}
-
-bool model_has_own_spectra(const Settings *settings, ModelKind kind)
-{
-    return kind == MODEL_MNF || (kind == MODEL_PCA && settings->matrix == MATRIX_CORRELATION);
-}
 
 static Projection *create_projections(int64_t count, int64_t rows, int64_t bands, Arena *arena, Error *error)
 {
@@ -76,12 +66,11 @@ static bool describe_live_bands(Model *model, const Estimator *estimator, Error 
     return true;
 }
 
-static bool create_components(Model *model, const Settings *settings, const SumsHeader *summed, Error *error)
+static bool create_components(Model *model, const Settings *settings, Error *error)
 {
     Arena *arena = &model->arena;
-    const int64_t bands = summed->bands, rows = model_most_rows(settings, model->kind, bands);
-    model->summed_bands = bands;
-    model->summed_source_bands = arena_copy(arena, summed->source_bands, bands, sizeof(int64_t), error);
+    const int64_t bands = model->summed.bands, rows = model_most_rows(settings, model->kind, bands);
+
     model->mean = arena_alloc(arena, bands, sizeof(double), error);
     model->varying = arena_alloc(arena, bands, sizeof(bool), error);
     Components *components = &model->components;
@@ -97,92 +86,102 @@ static bool create_components(Model *model, const Settings *settings, const Sums
     return !error->status;
 }
 
-static bool create_model(const Fitting *fitting, Error *error)
+// A cube that is scored later is held to this header.
+static bool describe_sums(Model *model, const Settings *settings, SumsHeader header, Error *error)
 {
-    static const char *const detectors[] = {[METHOD_RX] = "RX", [METHOD_MF] = "MF", [METHOD_ACE] = "ACE"};
-    const Settings *settings = fitting->context->settings;
-    Model *model = fitting->model;
-    model->kind = fitting->recipe->kind;
-    const Estimator *estimator = fitting->estimators;
-    if (!counts_live_bands(&estimator->counts) && sums_live_bands(fitting->sums))
+    header.groups = 0; // each turn sets them
+    header.scaled |= settings->scaled == TOGGLE_ON;
+    header.unscaled |= settings->scaled == TOGGLE_OFF;
+    return header_copy(&model->summed, &header, &model->arena, error);
+}
+
+static bool check_sums(const Fitting *fitting, Error *error)
+{
+    const Model *model = fitting->model;
+    const SumsHeader *header = &fitting->sums->header;
+    if (!counts_live_bands(&fitting->estimators->counts) && sums_live_bands(fitting->sums))
         return FAIL(error, STATUS_FILE,
-                    "%s: all the chosen bands are marked bad; give --bands all to use them",
-                    fitting->sums->header.origin);
-    if (fitting->recipe->target)
-        model->target =
-            target_in_units_of(estimator, fitting->sums, fitting->recipe->target, &model->arena, error);
-    if (error->status)
-        return false;
-    if (settings->window.outer && fitting->sums->header.grouping != GROUPING_NONE)
+                    "%s: all the chosen bands are marked bad; give --bands all to use them", header->origin);
+    if (header->noise != NOISE_NONE)
+        return FAIL(error, STATUS_FILE, "%s: these are sums of noise, and not of pixels", header->origin);
+    if (header->grouping != GROUPING_NONE && model_has_components(model->kind))
+        return FAIL(error, STATUS_FILE, "%s: these sums are in groups, which only a detector takes",
+                    header->origin);
+    if (header->grouping != GROUPING_NONE && model->kind->id == MODEL_LOCAL_RX)
         return FAIL(error, STATUS_OPTIONS, "%s: these sums are in groups, which --window does not take",
-                    fitting->sums->header.origin);
-    if (!describe_live_bands(model, fitting->estimators, error))
-        return false;
-    const int64_t bands = fitting->sums->header.bands, rows = model_most_rows(settings, model->kind, bands);
-    if (model->kind == MODEL_DETECTOR) {
-        model->name = detectors[settings->method];
-        model->local = local_rx_of(settings);
-        model->score = settings->window.outer ? SCORE_LINEAR : detector_score(settings->method);
-        model->rows = detector_rows(settings->method, model->header.bands);
-    } else {
-        model->name = model->kind == MODEL_PCA ? "PC" : "MNF";
-        if (!create_components(model, settings, &fitting->sums->header, error))
-            return false;
-    }
-    model->projections = create_projections(fitting->sums->held_groups, rows, bands, &model->arena, error);
-    return model->projections;
-}
-
-// The short way to a matched filter, which matters when each column has one.
-static bool solve_if_regular(const Fitting *fitting, const Estimator *estimator, const Projection *projection)
-{
-    const Settings *settings = fitting->context->settings;
-    const bool matched =
-        fitting->recipe->kind == MODEL_DETECTOR && settings->method == METHOD_MF && !settings->components;
-    if (!matched || !fitting->model->target || estimator->header->arithmetic == ARITHMETIC_SINGLE)
-        return false;
-    return detector_try_matched_filter(estimator->mean, estimator->covariance, fitting->model->target,
-                                       estimator->header->bands, singular_rounding(estimator), projection);
-}
-
-static bool solve(const Fitting *fitting, const Estimator *estimator, const Estimate *estimate,
-                  const Projection *projection, Error *error)
-{
-    const Settings *settings = fitting->context->settings;
-    const int64_t bands = estimator->header->bands;
-    Model *model = fitting->model;
-    if (model->kind == MODEL_DETECTOR) {
-        if (!estimator_check_rank(estimator, error))
-            return false;
-        if (settings->window.outer)
-            return detector_build_local(settings->local, settings->components, estimate->mean,
-                                        estimate->covariance, bands, projection, &model->rows, error);
-        return detector_build(settings->method, settings->components, estimate->mean, estimate->covariance,
-                              model->target, bands, projection, error);
-    }
-    if (!components_find(estimate->covariance, fitting->recipe->noise, bands, &model->components, error))
-        return false;
-    model->rows = model->components.count;
-    for (int64_t band = 0; band < bands; band++) {
-        projection->mean[band] = model->mean[band] = estimate->mean[band];
-        model->varying[band] = estimate->covariance[band * bands + band] > 0;
-    }
-    memcpy(projection->weights, model->components.weights, (size_t)(model->rows * bands) * sizeof(double));
+                    header->origin);
+    if (model->noise && header->rescaled && !model->noise_is_scaled)
+        return FAIL(error, STATUS_FILE,
+                    "%s: is in stored units, but the cubes differ in scale; give --scaled",
+                    fitting->context->settings->noise_stats);
     return true;
 }
 
-static bool check_rounding(const Fitting *fitting, const Estimator *estimator, Error *error)
+static bool create_model(const Fitting *fitting, Error *error)
 {
-    if (fitting->model->kind == MODEL_MNF)
-        return singular_check(estimator, fitting->recipe->noise, "noise covariance", error);
-    return fitting->model->kind == MODEL_PCA ||
-           singular_check(estimator, estimator->covariance, "covariance", error);
+    const Settings *settings = fitting->context->settings;
+    const Training *training = fitting->training;
+    const Sums *sums = fitting->sums;
+    Model *model = fitting->model;
+    model->kind = training->kind;
+    if (!check_sums(fitting, error))
+        return false;
+    const TargetSource source = {training->input, training->target, training->target_size};
+    if (model->kind->needs_target)
+        model->target = target_find(fitting->estimators, sums, source, &model->arena, error);
+    if (error->status || !describe_sums(model, settings, sums->header, error) ||
+        !describe_live_bands(model, fitting->estimators, error))
+        return false;
+    if (model_has_components(model->kind) && !create_components(model, settings, error))
+        return false;
+    const int64_t bands = sums->header.bands;
+    model->local = local_rx_of(settings);
+    model->rows = model_most_rows(settings, model->kind, model->header.bands);
+    model->projections = create_projections(sums->held_groups, model_most_rows(settings, model->kind, bands),
+                                            bands, &model->arena, error);
+    return model->projections;
+}
+
+// Rounding may hide that a matrix which the model has inverted is singular.
+static bool check_rounding(const Model *model, const Estimator *estimator, Error *error)
+{
+    if (model->noise)
+        return singular_check(estimator, model->noise, "noise covariance", error);
+    return !model->kind->inverts || singular_check(estimator, estimator->covariance, "covariance", error);
+}
+
+static bool solve(Model *model, const Estimator *estimator, Projection projection, Error *error)
+{
+    const int64_t bands = model->summed.bands;
+    if (model->kind->inverts && !estimator_check_rank(estimator, error))
+        return false;
+    Arena scratch = {0};
+    const Background background = {estimator->settings,
+                                   bands,
+                                   estimator->mean,
+                                   estimator->covariance,
+                                   model->noise,
+                                   model->target,
+                                   singular_rounding(estimator),
+                                   estimator->header->arithmetic,
+                                   &scratch};
+    Fitted fitted = {projection, model->rows, &model->components, false};
+    const bool ok = model_fits[model->kind->id](&background, &fitted, error);
+    arena_free(&scratch);
+    // Only kinds that have one group lower their rows, so no other thread reads them.
+    if (fitted.rows != model->rows)
+        model->rows = fitted.rows;
+    for (int64_t band = 0; model->mean && band < bands; band++) {
+        model->mean[band] = estimator->mean[band];
+        model->varying[band] = estimator->covariance[band * bands + band] > 0;
+    }
+    return ok && (fitted.proven_regular || check_rounding(model, estimator, error));
 }
 
 static void drop_dead_bands(const Model *model, const PixelCounts *counts, const Projection *projection)
 {
     // The rows of a square matrix stand for bands too.
-    const bool square = model->score != SCORE_LINEAR;
+    const bool square = score_is_whitened(model->kind->score);
     double *kept = projection->weights;
     for (int64_t row = 0; row < (square ? counts->bands : model->rows); row++)
         if (!square || counts->live[row])
@@ -215,24 +214,21 @@ static void blank(const Model *model, const Projection *projection)
         projection->mean[band] = NAN;
     for (int64_t row = 0; row < model->rows; row++)
         for (int64_t band = 0; band < bands; band++)
-            projection->weights[row * bands + band] = model->score == SCORE_LINEAR || band <= row;
+            projection->weights[row * bands + band] = !score_is_whitened(model->kind->score) || band <= row;
 }
 
 static bool fit_group(void *user, int thread, int64_t held, Error *error)
 {
     const Fitting *fitting = user;
-    const Model *model = fitting->model;
+    Model *model = fitting->model;
     const Estimator *estimator = &fitting->estimators[thread];
     const Projection *projection = &model->projections[held];
     Error *failure = &fitting->failures[held];
-    if (thread == 0 && !context_go_on(fitting->context, fitting->span.start, error))
+    if (thread == 0 && !context_go_on(fitting->context, fitting->progress, error))
         return false;
     Estimate estimate;
     Outcome outcome = estimator_run(estimator, fitting->sums, held, &estimate, failure);
-    const bool regular = outcome == OUTCOME_DONE && solve_if_regular(fitting, estimator, projection);
-    if (outcome == OUTCOME_DONE && !regular &&
-        !(solve(fitting, estimator, &estimate, projection, failure) &&
-          check_rounding(fitting, estimator, failure))) {
+    if (outcome == OUTCOME_DONE && !solve(model, estimator, *projection, failure)) {
         outcome = outcome_of(failure);
         estimate_locate(estimator->header, estimate.id, failure);
     }
@@ -251,6 +247,7 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
 {
     const Sums *sums = fitting->sums;
     Model *model = fitting->model;
+    const Input *input = fitting->training->input;
     fitting->estimators = arena_alloc(scratch, threads, sizeof(Estimator), error);
     fitting->failures = arena_alloc(scratch, sums->held_groups, sizeof(Error), error);
 
@@ -258,18 +255,18 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
         if (!estimator_init(&fitting->estimators[i], fitting->context->settings, sums, scratch, error))
             return false;
         counts_keep_model_bands(&fitting->estimators[i].counts, &sums->header, fitting->context->settings,
-                                fitting->recipe->good);
-        fitting->estimators[i].for_detector = fitting->recipe->kind == MODEL_DETECTOR;
+                                input ? input->selection.good : NULL);
+        fitting->estimators[i].for_detector = fitting->training->kind->inverts;
     }
     if (error->status || (!model->projections && !create_model(fitting, error)))
         return false;
-    model->header.groups = sums->held_groups;
-    model->header.ids = arena_copy(&model->arena, sums->header.ids + sums->first_group, sums->held_groups,
-                                   sizeof(int64_t), error);
+    model->summed.groups = model->header.groups = sums->held_groups;
+    model->summed.ids = model->header.ids = arena_copy(&model->arena, sums->header.ids + sums->first_group,
+                                                       sums->held_groups, sizeof(int64_t), error);
     return model->header.ids && blas_make_room(threads, error);
 }
 
-// In the order of the groups, whichever threads fitted them.
+// The warnings come in the order of the groups, whichever threads fitted them.
 static bool report_groups(const Fitting *fitting, Error *error)
 {
     const Sums *sums = fitting->sums;
@@ -282,11 +279,18 @@ static bool report_groups(const Fitting *fitting, Error *error)
     return true;
 }
 
-bool model_fit(const Context *context, const ModelRecipe *recipe, const Sums *sums, ProgressSpan span,
+bool model_take_noise(const Context *context, const Sums *noise, Model *model, Error *error)
+{
+    model->noise = estimate_noise(context->settings, noise, &model->arena, error);
+    model->noise_is_scaled = header_applies_scale(&noise->header, context->settings->scaled);
+    return model->noise;
+}
+
+bool model_fit(const Context *context, const Training *training, const Sums *sums, double progress,
                Model *model, Error *error)
 {
-    const int threads = (int)max64(1, recipe->threads);
-    Fitting fitting = {context, recipe, sums, span, .model = model};
+    const int threads = model_fitting_threads(context, &sums->header);
+    Fitting fitting = {context, training, sums, progress, .model = model};
     Arena scratch = {0};
     bool ok = prepare_fitting(&fitting, threads, &scratch, error);
     ok = ok && parallel_for(threads, sums->held_groups, fit_group, &fitting, error);

@@ -1,61 +1,46 @@
-// Fits pca, mnf or a detector to sums. The model outlives them, and applies to any cube of the same sensor.
+// Fits a model of any kind to sums. The model outlives them, and applies to any cube of the same sensor.
 #pragma once
 
 #include "analysis/components.h"
-#include "engine/context.h"
+#include "engine/input/input.h"
 #include "engine/results/estimate.h"
 
-// What a model is fitted to, beside the sums and the settings. The arrays are in the bands of the sums.
+// What a model is fitted to, beside the sums and the settings.
 typedef struct {
-    ModelKind kind;
-    const double *noise;  // its covariance, for MODEL_MNF; otherwise NULL
-    const double *target; // for METHOD_MF and METHOD_ACE
-    int threads;
-    const bool
-        *good; // for each of the cube's bands, if it is to leave more out than the sums mark bad; or NULL
-} ModelRecipe;
+    const ModelKind *kind;
+    const Input *input; // or NULL; its bad bands are left out, and a target's file is resampled to its bands
+    // In place of the file that the settings name: a value for each band of the cube, or of the sums.
+    const double *target;
+    int64_t target_size;
+} Training;
 
 // Start from `Model model = {0}`, and end with model_free.
 typedef struct {
     Arena arena;
-    ModelKind kind;
-    const char *name; // of its scores: "PC", "RX"
-    // The bands that are live in the sums, the groups that were fitted last, and the scaling of the stored
-    // values that the projections take. It has no origin and no wavelengths.
-    SumsHeader header;
+    const ModelKind *kind;
+    SumsHeader summed; // of the sums; its groups are those that were fitted last
+    SumsHeader header; // the same, in only the bands that the projections take; it has no wavelengths
     int64_t rows;
-    Score score;
-    LocalRx local;           // its windows are 0 unless it is local RX, whose projection only gives the axes
-    Projection *projections; // for each group; one that could not be fitted gives NaN
-    // Of pca and mnf, in all the bands of the sums, and scaled if the header says so.
-    int64_t summed_bands;
-    const int64_t *summed_source_bands;
-    Components components;
-    double *mean;  // NaN in a dead band
-    bool *varying; // false for a dead or constant band, which has no part in the components
+    LocalRx local;           // for local RX
+    Projection *projections; // for each group, of stored values; one that could not be fitted gives NaN
     FailedGroups failed;
-    const double *target; // in the units of the model; or NULL
+
+    // These are in all the bands of the sums, and are scaled if `header` says so.
+    const double *noise;  // its covariance, for the kinds that need it
+    const double *target; // likewise
+    Components components;
+    double *mean;  // of a kind with components; NaN in a dead band
+    bool *varying; // false for a dead or constant band, which has no part in the components
+    bool noise_is_scaled;
 } Model;
 
+// For the kinds that need it, this comes before model_fit. The sums of the noise are not needed after it.
+bool model_take_noise(const Context *context, const Sums *noise, Model *model, Error *error);
 // Fits each group that `sums` holds. Call it again for the groups of each later turn.
-bool model_fit(const Context *context, const ModelRecipe *recipe, const Sums *sums, ProgressSpan span,
+bool model_fit(const Context *context, const Training *training, const Sums *sums, double progress,
                Model *model, Error *error);
 void model_free(Model *model);
 
 // The model's projections for the stored values of `cube`: its own, or a copy if the cube is scaled
 // otherwise.
 const Projection *model_projections_for(const Model *model, const Cube *cube, Arena *arena, Error *error);
-
-// The settings of the RX detector that ranks pixels for --trim. Its distances do not depend on the scale.
-static inline Settings model_settings_for_trim(const Settings *settings)
-{
-    return (Settings){.memory = settings->memory,
-                      .bands = settings->bands,
-                      .scaled = TOGGLE_OFF,
-                      .ddof = settings->ddof,
-                      .shrinkage = settings->shrinkage};
-}
-
-int64_t model_most_rows(const Settings *settings, ModelKind kind, int64_t bands);
-// Whether the spectra of its components differ from their weights, and so take as much memory again.
-bool model_has_own_spectra(const Settings *settings, ModelKind kind);

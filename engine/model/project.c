@@ -12,16 +12,16 @@
 static bool scores_layout(const Input *input, const Model *model, int64_t outputs, RasterLayout *layout,
                           Arena *arena, Error *error)
 {
+    const char *label = model->kind->label;
     const char **names = arena_alloc(arena, outputs, sizeof *names, error);
     for (int64_t i = 0; names && i < outputs; i++)
-        names[i] = model->kind == MODEL_DETECTOR
-                       ? model->name
-                       : arena_format(arena, error, "%s %" PRId64, model->name, i + 1);
+        names[i] = model_has_components(model->kind) ? arena_format(arena, error, "%s %" PRId64, label, i + 1)
+                                                     : label;
     *layout = (RasterLayout){.window = input->selection.bounds,
                              .bands = outputs,
                              .band_names = names,
                              .description = arena_format(arena, error, OWN_DESCRIPTION "%s scores of %s",
-                                                         model->name, input->header.origin)};
+                                                         label, input->header.origin)};
     return !error->status;
 }
 
@@ -55,87 +55,100 @@ static bool check_bad_bands(const Input *input, const Model *model, Error *error
                 input->header.origin, list);
 }
 
-static bool begin_scores(Scores *scores, const Settings *settings, const Input *input, const Model *model,
-                         int64_t outputs, Error *error)
+static bool begin_scores(Scores *scores, const Settings *settings, const Model *model, int64_t outputs,
+                         Error *error)
 {
-    if (input->header.cube_bands != model->header.cube_bands)
-        return FAIL(error, STATUS_FILE, "%s: has %" PRId64 " bands, and the model is for cubes of %" PRId64,
-                    input->header.origin, input->header.cube_bands, model->header.cube_bands);
+    const Input *input = scores->input;
+    if (scores->counts.bands)
+        return true;
     if (!check_bad_bands(input, model, error))
         return false;
     Arena *arena = &scores->arena;
     RasterLayout layout;
-    const bool laid_out = scores->denoises ? denoise_layout(input, model, &layout, arena, error)
-                                           : scores_layout(input, model, outputs, &layout, arena, error);
+    const bool laid_out = settings->denoise ? denoise_layout(input, model, &layout, arena, error)
+                                            : scores_layout(input, model, outputs, &layout, arena, error);
     if (!laid_out || !record_background(settings, &layout, arena, error))
         return false;
     if (!counts_init(&scores->counts, model->header.bands, arena, error))
         return false;
     // A pixel needs every band of the model, even one that is dead in this cube.
     memset(scores->counts.live, true, (size_t)model->header.bands);
-    const bool waits = scores->denoises || (scores->in_turns && model->header.grouping == GROUPING_CLASSES);
-    if (waits && !overlay_open(&scores->waiting, layout.window, outputs, scores->sink, error))
+    const bool waits = scores->in_turns && model->header.grouping == GROUPING_CLASSES;
+    if (waits && !overlay_open(&scores->waiting, layout.window, scores->sink, error))
         return false;
     return scores->sink->begin(scores->sink, &layout, error);
 }
 
-// Pictures alone need only the first few components.
-static int64_t rows_wanted(const Model *model, const Scores *scores)
+int64_t project_bytes(const Settings *settings, const Input *input)
 {
-    const int64_t most = scores->sink->most_bands;
-    return most && model->kind != MODEL_DETECTOR && !scores->denoises ? min64(most, model->rows)
-                                                                      : model->rows;
+    return local_rx_bytes(settings, input) + (input && settings->denoise ? denoise_bytes(input) : 0);
 }
 
-bool project(Context *context, const Input *input, const Model *model, Scores *scores, int64_t held_bytes,
-             ProgressSpan span, Error *error)
+static Task task_for(const Settings *settings, const Model *model, const Scores *scores)
 {
-    const SumsHeader *header = &model->header;
-    const Cube *cube = &input->source->cube;
-    const bool local = model->local.windows.outer;
-    const Task task = local
-                          ? task_local_rx(header->bands, cube->type, model->rows, model->local)
-                          : task_project(header->bands, cube->type, rows_wanted(model, scores), model->score);
-    if (local && !local_rx_check(&task, input, error))
-        return false;
-    if (!scores->counts.bands &&
-        !begin_scores(scores, context->settings, input, model, task_outputs(&task), error))
-        return false;
-    Selection selection = input->selection;
-    selection.bands = header->source_bands;
-    selection.layers.scoring = true;
-    selection.layers.local = local;
-    selection.layers.ids = header->ids;
-    selection.layers.groups = header->groups;
-    Arena scratch = {0};
-    Pass pass = {.request = {selection, task, .least_groups = header->groups, .reserve.fixed = held_bytes},
-                 .window = selection.bounds,
-                 .span = scores->denoises ? span_part(span, 0, 1, 3) : span,
-                 .counts = &scores->counts,
-                 .projections = model_projections_for(model, cube, &scratch, error),
-                 .sink = scores->waiting.scores ? &scores->waiting.sink : scores->sink};
+    const SampleType type = scores->input->source->cube.type;
+    if (model->kind->id == MODEL_LOCAL_RX)
+        return task_local_rx(model->header.bands, type, model->rows, model->local);
+    // Pictures alone need only the first few components.
+    const int64_t most =
+        model_has_components(model->kind) && !settings->denoise ? scores->sink->most_bands : 0;
+    return task_project(model->header.bands, type, most ? min64(most, model->rows) : model->rows,
+                        model->kind->score);
+}
+
+static bool run_scoring(Context *context, const Model *model, Scores *scores, Scoring *scoring, Pass pass,
+                        Error *error)
+{
+    Selection *selection = &pass.request.selection;
+    selection->bands = model->header.source_bands;
+    selection->layers.scoring = true;
+    selection->layers.local = scoring->work.task.kind == TASK_LOCAL_RX;
+    selection->layers.ids = model->header.ids;
+    selection->layers.groups = pass.request.least_groups = model->header.groups;
+    pass.request.works = works_of(&scoring->work);
+    pass.window = selection->bounds;
     pass.left = work_in(&pass.request);
-    const bool ok =
-        pass.projections && pass_prepare(context, &pass, error) && pass_run(context, &pass, error);
-    if (ok)
-        local_rx_warn(&context->log, &task, input->header.origin, pass.unscored);
-    scores->scored += pass.pixels;
-    scores->unscored += pass.unscored;
+    if (!pass_prepare(context, &pass, error) || !pass_run(context, &pass, error))
+        return false;
+    local_rx_warn(&context->log, &scoring->work.task, scores->input->header.origin, scoring->unscored);
+    scores->scored += scoring->scored;
+    scores->unscored += scoring->unscored;
     scores->waiting.has_scores = true;
-    scores->denoising = span_part(span, 1, 2, 3);
-    arena_free(&scratch);
+    return true;
+}
+
+bool project(Context *context, const Model *model, Scores *scores, int64_t held_bytes, ProgressSpan span,
+             Error *error)
+{
+    const Settings *settings = context->settings;
+    const Input *input = scores->input;
+    const Task task = task_for(settings, model, scores);
+    if (task.kind == TASK_LOCAL_RX && !local_rx_check(&task, input, error))
+        return false;
+    if (!begin_scores(scores, settings, model, task_outputs(&task), error))
+        return false;
+    Arena arena = {0};
+    const Projection *projections = model_projections_for(model, &input->source->cube, &arena, error);
+    Sink *sink = scores->waiting.scores ? &scores->waiting.sink : scores->sink;
+    Denoising work = {.scoring = scoring_of(task, projections, &scores->counts, sink)};
+    const Pass pass = {{input->selection, .reserve.fixed = held_bytes}, .span = span};
+    const bool ok = projections &&
+                    (!settings->denoise || denoising_init(&work, input, model, &arena, error)) &&
+                    run_scoring(context, model, scores, &work.scoring, pass, error);
+    arena_free(&arena);
     return ok;
 }
 
-bool project_strip(const Context *context, Columns *columns, const Input *input, const Sums *sums,
-                   const Model *model, Scores *scores, Error *error)
+bool project_strip(const Context *context, const Model *model, Scores *scores, Columns *columns,
+                   const Sums *sums, Error *error)
 {
-    const Task task = task_project(model->header.bands, input->source->cube.type, model->rows, model->score);
-    if (!scores->counts.bands &&
-        !begin_scores(scores, context->settings, input, model, task_outputs(&task), error))
+    const Task task = task_for(context->settings, model, scores);
+    if (!begin_scores(scores, context->settings, model, task_outputs(&task), error))
         return false;
     scores->counts.chosen = columns->counts->chosen;
-    return columns_project(columns, sums, &task, model, scores->sink, &scores->scored, error);
+    for (int64_t held = 0; held < sums->held_groups; held++)
+        scores->scored += moments_count(&sums->moments[held]);
+    return columns_project(columns, sums, &task, &model->header, model->projections, scores->sink, error);
 }
 
 static bool refuse_empty(const PixelCounts *counts, const char *path, const Model *model, Error *error)
@@ -149,24 +162,24 @@ static bool refuse_empty(const PixelCounts *counts, const char *path, const Mode
                 path, *list ? "; make them without its dead bands, " : "", list);
 }
 
-static bool release_waiting(const Scores *scores, Context *context, const Input *input, const Model *model,
-                            Error *error)
+bool scores_finish(const Scores *scores, const Model *model, Error *error)
 {
-    if (scores->denoises)
-        return denoise(context, input, model, scores->waiting.scores, scores->sink, scores->denoising, error);
-    return overlay_pass_on(&scores->waiting, scores->sink, error);
-}
-
-bool scores_finish(const Scores *scores, Context *context, const Input *input, const Model *model,
-                   Error *error)
-{
-    if (!scores->scored)
+    const Input *input = scores->input;
+    // An array may be a tile of a larger image, and lie wholly outside the swath.
+    if (!scores->scored && input->source->cube.file_count)
         return refuse_empty(&scores->counts, input->header.origin, model, error);
     if (!fill_check(&input->selection, &scores->counts, error))
         return false;
-    if (scores->waiting.scores && !release_waiting(scores, context, input, model, error))
+    if (scores->waiting.scores && !overlay_pass_on(&scores->waiting, scores->sink, error))
         return false;
     return !scores->sink->finish || scores->sink->finish(scores->sink, error);
+}
+
+void scores_count(const Scores *scores, Facts *facts)
+{
+    facts->count = scores->scored - scores->unscored;
+    facts->rejected = scores->counts.chosen - facts->count;
+    facts->trimmed = 0; // those are scored too
 }
 
 void scores_free(Scores *scores)

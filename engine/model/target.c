@@ -2,6 +2,7 @@
 
 #include "io/spectrum/spectrum.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <sys/stat.h>
 
@@ -9,8 +10,8 @@
 enum { CLOSE = 2, FAR_OFF = 20 };
 
 // A band that is not `needed` may be missing from the file.
-static const double *read_bands(const char *name, const Cube *cube, const SumsHeader *header,
-                                const bool *needed, Arena *arena, Error *error)
+static double *read_bands(const char *name, const Cube *cube, const SumsHeader *header, const bool *needed,
+                          Arena *arena, Error *error)
 {
     double *target = arena_alloc(arena, header->bands, sizeof *target, error);
     const WantedBands wanted = {name, cube, header->source_bands, needed, .band_count = header->bands};
@@ -49,18 +50,30 @@ static bool describe_cube(const SumsHeader *header, Cube *cube, Arena *arena, Er
     return wavelengths;
 }
 
-const double *target_read(const Settings *settings, const Input *input, const Sums *sums, Arena *arena,
-                          Error *error)
+static double *read_file(const Estimator *estimator, const Input *input, Arena *arena, Error *error)
 {
-    PixelCounts counts;
     Cube described;
-    if (!sums_total_counts(sums, &counts, arena, error))
+    if (!input && !describe_cube(estimator->header, &described, arena, error))
         return NULL;
-    counts_keep_model_bands(&counts, &sums->header, settings, input ? input->selection.good : NULL);
-    if (!input && !describe_cube(&sums->header, &described, arena, error))
-        return NULL;
-    return read_bands(settings->target, input ? &input->source->cube : &described, &sums->header, counts.live,
-                      arena, error);
+    return read_bands(estimator->settings->target, input ? &input->source->cube : &described,
+                      estimator->header, estimator->counts.live, arena, error);
+}
+
+static double *copy_values(const Estimator *estimator, TargetSource source, Arena *arena, Error *error)
+{
+    const SumsHeader *header = estimator->header;
+    if (source.size != header->bands && source.size != header->cube_bands)
+        error_set(error, STATUS_OPTIONS, "the target has %" PRId64 " values, and the cube %" PRId64 " bands",
+                  source.size, header->cube_bands);
+    double *target = arena_alloc(arena, header->bands, sizeof *target, error);
+    for (int64_t band = 0; !error->status && band < header->bands; band++) {
+        if (estimator->counts.live[band])
+            target[band] = source.values[source.size == header->bands ? band : header->source_bands[band]];
+        if (!isfinite(target[band]))
+            error_set(error, STATUS_OPTIONS, "the target has no finite value in band %" PRId64,
+                      header->source_bands[band] + 1);
+    }
+    return error->status ? NULL : target;
 }
 
 // How the target compares with the pixels, where both are taken to be in the same units.
@@ -153,9 +166,14 @@ static bool find_units(const Estimator *estimator, const Sums *sums, const doubl
                                   name_of(estimator), sums->header.origin);
 }
 
-const double *target_in_units_of(const Estimator *estimator, const Sums *sums, const double *target,
-                                 Arena *arena, Error *error)
+const double *target_find(const Estimator *estimator, const Sums *sums, TargetSource source, Arena *arena,
+                          Error *error)
 {
+    double *target = source.values ? copy_values(estimator, source, arena, error)
+                                   : read_file(estimator, source.input, arena, error);
+    error->of_file = !target && !source.values;
+    if (!target)
+        return NULL;
     const SumsHeader *header = &sums->header;
     const TargetUnits units = estimator->settings->target_units;
     const bool kept_stored =
@@ -168,14 +186,12 @@ const double *target_in_units_of(const Estimator *estimator, const Sums *sums, c
                   header->origin);
     if (error->status || (!units && !find_units(estimator, sums, target, may_be_scaled, &is_scaled, error)))
         return NULL;
-    double *converted = arena_copy(arena, target, header->bands, sizeof *target, error);
-    for (int64_t band = 0;
-         converted && may_be_scaled && is_scaled != estimator->scaled && band < header->bands; band++) {
+    for (int64_t band = 0; may_be_scaled && is_scaled != estimator->scaled && band < header->bands; band++) {
         const BandScaling scaling = scaling_of_band(header, band);
         if (estimator->scaled)
-            converted[band] = (target[band] * scaling.gain + scaling.offset) / scaling.factor;
+            target[band] = (target[band] * scaling.gain + scaling.offset) / scaling.factor;
         else
-            converted[band] = (target[band] * scaling.factor - scaling.offset) / scaling.gain;
+            target[band] = (target[band] * scaling.factor - scaling.offset) / scaling.gain;
     }
-    return converted;
+    return target;
 }

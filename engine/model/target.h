@@ -8,11 +8,16 @@
 // unless it is a pipe, which can be read only once.
 bool target_prepare(const char *name, Input *input, Error *error);
 
-// The target in the bands of `sums`, whose bands it must cover where a model uses them. `input` may be NULL.
-const double *target_read(const Settings *settings, const Input *input, const Sums *sums, Arena *arena,
-                          Error *error);
+// Where a target comes from: these values, or else the file that the settings name, resampled to the input's
+// bands.
+typedef struct {
+    const Input *input; // or NULL
+    const double *values;
+    int64_t size;
+} TargetSource;
 
-// A copy of the target, which is in the bands of the sums, in the units of the estimator's results. Its size
-// shows whether it is of scaled or of stored values. One that fits neither is refused.
-const double *target_in_units_of(const Estimator *estimator, const Sums *sums, const double *target,
-                                 Arena *arena, Error *error);
+// The target in the bands of the sums, and in the units of the estimator's results. It must cover the
+// estimator's live bands. Its size shows whether it is of scaled or of stored values, and one that fits
+// neither is refused.
+const double *target_find(const Estimator *estimator, const Sums *sums, TargetSource source, Arena *arena,
+                          Error *error);

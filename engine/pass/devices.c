@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MOST_RETREATS = 14 };
 
@@ -23,10 +24,18 @@ static bool same_task(const Task *a, const Task *b)
 {
     const bool same_pixels = a->bands == b->bands && a->type == b->type;
     const bool same_scores = a->rows == b->rows && a->score == b->score;
-    // A back end keeps its task, and a client may apply several models in turn.
+    // A back end keeps its task, and a client may apply one model after another.
     if (!local_rx_equal(&a->local, &b->local))
         return false;
     return a->kind == b->kind && a->arithmetic == b->arithmetic && same_pixels && same_scores;
+}
+
+static bool same_tasks(const Devices *devices, Works works)
+{
+    bool same = works.count == devices->work_count;
+    for (int i = 0; same && i < works.count; i++)
+        same = same_task(&devices->tasks[i], &works.items[i]->task);
+    return same;
 }
 
 static GpuSpeed speed_of(const Backend *gpu, const Task *task)
@@ -67,14 +76,14 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
     const Backend *gpu = devices->gpu;
     if (devices->settings->device.kind != DEVICE_AUTO || devices->gpu_lost)
         return false;
-    if (!task_runs_on_gpu(request->task.kind))
+    if (!task_runs_on_gpu(plan_task(request)->kind))
         return false;
     DeviceEstimate estimate = {.cpu = devices->cpu, .cores = (int)min64(request->threads, devices->cores)};
-    if (left.movable && same_task(&devices->task, &request->task))
+    if (left.movable && same_tasks(devices, request->works))
         estimate.pace = devices->pace;
     if (gpu) {
-        estimate.gpu = devices->open == gpu ? GPU_OPEN : GPU_STARTED;
-        estimate.speed = speed_of(gpu, &request->task);
+        estimate.gpu = devices->open[0] == gpu ? GPU_OPEN : GPU_STARTED;
+        estimate.speed = speed_of(gpu, plan_task(request));
         estimate.link_rate = gpu->link_rate;
     } else if (forecast_favours_gpu(&estimate, request, left)) {
         // Read only when it may matter, as that wakes a sleeping card.
@@ -85,7 +94,7 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
 
 static bool plan_for(PlanRequest *request, const Backend *backend, Plan *plan, Error *error)
 {
-    if (!backend->supports(backend, &request->task))
+    if (!backend->supports(backend, plan_task(request)))
         return FAIL(error, STATUS_OPTIONS, "%s cannot do this work; use --device auto", backend->name);
     request->available.device = backend->device_free;
     if (plan_make(request, backend, plan, error))
@@ -142,31 +151,33 @@ Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Pla
 
 void devices_close_backend(Devices *devices)
 {
-    if (devices->open)
-        devices->open->close(devices->open);
-    backend_free(devices->for_noise);
-    devices->open = devices->for_noise = NULL;
+    if (devices->open[0])
+        devices->open[0]->close(devices->open[0]);
+    for (int i = 1; i < MOST_WORKS; i++)
+        backend_free(devices->open[i]);
+    memset(devices->open, 0, sizeof devices->open);
 }
 
-static bool open_backends(Devices *devices, const PlanRequest *request, const Plan *plan, Error *error)
+static bool open_backends(Devices *devices, Backend *first, Works works, const Plan *plan, Error *error)
 {
-    if (!devices->open->open(devices->open, &request->task, plan, error))
-        return false;
-    if (!request->noise)
-        return true;
-    Backend *second = devices->open->offloads ? create_gpu(devices, &(int){0}, error)
-                                              : cpu_create(devices->settings->cpu_kernel, error);
-    const Task task = plan_noise_task(request);
-    devices->for_noise = second;
-    return second && second->open(second, &task, plan, error);
+    for (int i = 0; i < works.count; i++) {
+        Backend *backend = first;
+        if (i)
+            backend = first->offloads ? create_gpu(devices, &(int){0}, error)
+                                      : cpu_create(devices->settings->cpu_kernel, error);
+        devices->open[i] = backend;
+        if (!backend || !backend->open(backend, &works.items[i]->task, plan, error))
+            return false;
+    }
+    return true;
 }
 
 static bool can_reuse(const Devices *devices, const Backend *backend, const PlanRequest *request,
                       const Plan *plan)
 {
     const Plan *room = &devices->capacity;
-    const Task *task = &request->task;
-    if (backend != devices->open || !same_task(&devices->task, task) || request->noise != devices->noise)
+    const Task *task = plan_task(request);
+    if (backend != devices->open[0] || !same_tasks(devices, request->works))
         return false;
     if (plan->workers > room->workers || plan->block_pixels > room->block_pixels ||
         plan->groups > room->groups)
@@ -180,9 +191,9 @@ static bool open_or_retreat(Devices *devices, Backend *backend, PlanRequest requ
 {
     for (request.retreats = 1;; request.retreats++) {
         devices_close_backend(devices);
-        devices->open = backend;
+
         Error refusal = {0};
-        if (open_backends(devices, &request, plan, &refusal))
+        if (open_backends(devices, backend, request.works, plan, &refusal))
             break;
         devices_close_backend(devices);
         const bool last = request.retreats > MOST_RETREATS;
@@ -197,10 +208,11 @@ static bool open_or_retreat(Devices *devices, Backend *backend, PlanRequest requ
         if (!plan_for(&request, backend, plan, error))
             return false;
     }
-    if (!same_task(&devices->task, &request.task) || request.noise != devices->noise)
+    if (!same_tasks(devices, request.works))
         devices->pace = (Pace){0};
-    devices->task = request.task;
-    devices->noise = request.noise;
+    devices->work_count = request.works.count;
+    for (int i = 0; i < request.works.count; i++)
+        devices->tasks[i] = request.works.items[i]->task;
     devices->capacity = *plan;
     return true;
 }
@@ -219,7 +231,7 @@ PlanText plan_in_words(const char *device, const char *route, const Plan *plan, 
 PlanText devices_describe(const Backend *backend, const PlanRequest *request, const Plan *plan)
 {
     const int64_t passes = divide_up(request->selection.layers.groups, plan->groups);
-    return plan_in_words(backend->name, backend->route(backend, &request->task), plan, passes);
+    return plan_in_words(backend->name, backend->route(backend, plan_task(request)), plan, passes);
 }
 
 static void note_slow_fp64(Devices *devices, const Task *task)
@@ -249,13 +261,15 @@ Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, 
         log_say(&devices->log, LEVEL_DETAIL, "starting the device took %.3f s, and allocating %.3f s",
                 planned - start, clock_seconds() - planned);
     }
-    note_slow_fp64(devices, &request->task);
+    for (int i = 0; i < request->works.count; i++)
+        request->works.items[i]->backend = devices->open[i];
+    note_slow_fp64(devices, plan_task(request));
     return backend;
 }
 
 void devices_lose_gpu(Devices *devices)
 {
-    if (devices->open == devices->gpu)
+    if (devices->open[0] == devices->gpu)
         devices_close_backend(devices);
     backend_free(devices->gpu);
     devices->gpu = NULL;

@@ -14,12 +14,13 @@ typedef struct {
     bool gpu_lost;      // missing, or failed: `auto` does not try again
     bool noted_slow_fp64;
 
-    Backend *open;      // or NULL
-    Backend *for_noise; // a second of the same kind, open with it if the request has noise
-    Task task;
-    Noise noise;
+    // These are open for the works of the last pass. The first is `cpu` or `gpu`, and the rest are more of
+    // its kind.
+    Backend *open[MOST_WORKS];
+    Task tasks[MOST_WORKS];
+    int work_count;
     Plan capacity;
-    Pace pace; // of the CPU at `task`
+    Pace pace; // of the CPU at those tasks
 } Devices;
 
 Devices devices_of(const Settings *settings, Log log, Ranks ranks);
@@ -34,7 +35,7 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
 void devices_give_budgets(const Devices *devices, PlanRequest *request);
 // Does that, and returns the back end that would run. Allocates nothing.
 Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Plan *plan, Error *error);
-// The same, and opens the back end, with a smaller plan if memory is refused.
+// The same, and opens a back end for each work, with a smaller plan if memory is refused.
 Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, Plan *plan, Error *error);
 
 // A plan in words.

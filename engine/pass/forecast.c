@@ -24,15 +24,15 @@ static Pace typical_pace(const DeviceEstimate *estimate, const PlanRequest *requ
     const int64_t run_pixels = layers->column_width ? COLUMN_RUN_PIXELS : GROUP_RUN_PIXELS;
     const int64_t runs = layers->groups == 1 ? 0 : pixels / run_pixels;
     return (Pace){(double)pixels,
-                  (double)pixels * pixel_bytes(&request->task) / READ_BYTES_PER_SECOND / estimate->cores,
-                  estimate->cpu->seconds(estimate->cpu, &request->task, pixels, runs, estimate->cores)};
+                  (double)pixels * pixel_bytes(plan_task(request)) / READ_BYTES_PER_SECOND / estimate->cores,
+                  estimate->cpu->seconds(estimate->cpu, plan_task(request), pixels, runs, estimate->cores)};
 }
 
 bool forecast_favours_gpu(const DeviceEstimate *estimate, const PlanRequest *request, WorkLeft left)
 {
     if (left.pixels <= 0)
         return false;
-    const Task *task = &request->task;
+    const Task *task = plan_task(request);
     const Pace pace = estimate->pace.reading + estimate->pace.adding >= LEAST_MEASURED_SECONDS
                           ? estimate->pace
                           : typical_pace(estimate, request, left.pixels);

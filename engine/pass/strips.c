@@ -1,11 +1,10 @@
 #include "engine/pass/strips.h"
 
-#include "engine/pass/pass.h"
+#include "engine/pass/live_bands.h"
 
 Strips strips_of(Context *context, const StripRequest *request, const StripPlan *plan)
 {
-    const Task *task = &request->request.task;
-    return (Strips){context, *request, *plan, .strip = strip_of(task->bands, task->type)};
+    return (Strips){context, *request, *plan, .strip = request->strip};
 }
 
 PlanText strips_describe(const Strips *strips, const char *route)
@@ -16,23 +15,19 @@ PlanText strips_describe(const Strips *strips, const char *route)
     return plan_in_words("cpu", route, &blocks, plan->strips);
 }
 
-static bool read_window(const Strips *strips, Backend *strip, Pass pass, Error *error)
+static bool prepare_reading(const Strips *strips, Strip *strip, Pass *pass, Error *error)
 {
-    pass.request = strip_plan_reading(&strips->request.request, pass.window, strips->plan.reading_bytes);
-    pass.backend = strip;
-    if (!plan_make(&pass.request, strip, &pass.plan, error))
-        return false;
-    const bool ok =
-        strip->open(strip, &pass.request.task, &pass.plan, error) && pass_run(strips->context, &pass, error);
-    strip->close(strip);
-    return ok;
+    pass->request =
+        strip_plan_reading(&strips->request.request, strip, pass->window, strips->plan.reading_bytes);
+    return plan_make(&pass->request, &reading_only, &pass->plan, error);
 }
 
-bool strips_find_live_bands(const Strips *strips, PixelCounts *counts, Error *error)
+bool strips_find_live_bands(const Strips *strips, bool finds_spoilt, PixelCounts *counts, Error *error)
 {
-    Strip nowhere = strips->strip;
-    const Pass pass = {.window = strips->request.window, .counts = counts, .finds_live_bands = true};
-    return read_window(strips, &nowhere.backend, pass, error);
+    Strip empty = strips->strip;
+    Pass pass = {.window = strips->request.window};
+    return prepare_reading(strips, &empty, &pass, error) &&
+           live_bands_find(strips->context, pass, finds_spoilt, counts, error);
 }
 
 static bool go_on_copying(void *user, Error *error)
@@ -47,13 +42,13 @@ static bool copy_by_strips(Strips *strips, Error *error)
     const Selection *selection = &request->selection;
     const Window window = strips->request.window;
     const int64_t samples = strips->plan.samples;
-    if (!strip_file_suits(&selection->source->cube, request->task.bands, window, samples))
+    if (!strip_file_suits(&selection->source->cube, strips->strip.bands, window, samples))
         return true;
     log_say(&strips->context->log, LEVEL_DETAIL, "%s: copying it by strips to a temporary file",
             selection->source->cube.path);
     const StripCopy copy = {.from = selection->source,
                             .bands = selection->bands,
-                            .band_count = request->task.bands,
+                            .band_count = strips->strip.bands,
                             .window = window,
                             .strip_samples = samples,
                             .memory = strip_bytes(&strips->strip, window.lines * samples),
@@ -93,11 +88,12 @@ Window strips_window_of(const Strips *strips, int64_t first_group, int64_t group
     return layers_columns(&layers, strips->request.window);
 }
 
-bool strips_fill(Strips *strips, int64_t first_group, int64_t groups, PixelCounts *counts, ProgressSpan span,
-                 Error *error)
+bool strips_fill_next(Strips *strips, PixelCounts *counts, ProgressSpan span, Error *error)
 {
-    const Pass pass = {
-        .window = strips_window_of(strips, first_group, groups), .span = span, .counts = counts};
+    const int64_t first = strips->end_group;
+    strips->end_group = min64(first + strips->plan.groups, strips->request.request.selection.layers.groups);
+    Pass pass = {.window = strips_window_of(strips, first, strips->end_group - first), .span = span};
     strip_move(&strips->strip, pass.window);
-    return read_window(strips, &strips->strip.backend, pass, error);
+    strips->strip.work.counts = counts;
+    return prepare_reading(strips, &strips->strip, &pass, error) && pass_run(strips->context, &pass, error);
 }

@@ -4,11 +4,12 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "engine/input/fill.h"
-#include "engine/memory.h"
 #include "engine/pass/strips.h"
 #include "engine/plume/gas_inputs.h"
 #include "engine/plume/warnings.h"
+#include "engine/results/estimate.h"
 #include "engine/results/warnings.h"
+#include "engine/turn.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -25,7 +26,7 @@ typedef struct {
     Plume *plume;
     Arena arena;
     GasFilter filter;
-    GasPixels pixels; // what all groups share
+    GasPixels pixels; // the fields that all groups share
     const char *names[MOST_MAPS];
     int64_t map_count;
 
@@ -35,7 +36,7 @@ typedef struct {
     int64_t first_failed; // the first group that has no result...
     Error first_failure;  // ...and why
 
-    // Of the strip that is at hand.
+    // These are for the strip that is in memory.
     int64_t first_group;
     uint32_t *numbers;    // of its pixels: group by group, and in each the background first
     int64_t *starts;      // in `numbers`, of each group's background and of its other pixels
@@ -110,15 +111,32 @@ static void choose_filter(PlumeRun *run, const GasInputs *gas)
     }
 }
 
+static StripRequest strip_request(const PlumeRun *run, PlanRequest request)
+{
+    const SumsHeader *header = &run->input->header;
+    const Window window = request.selection.bounds;
+    const Layers *layers = &request.selection.layers;
+    const int64_t summary_bytes = (int64_t)(sizeof(GasSummary) + 3 * sizeof(int64_t));
+    request.reserve.fixed =
+        run->sink->bytes + header->groups * summary_bytes + layers_bytes(layers, window.samples);
+    // Classes are planned as one group, whose pixels the threads share between them.
+    if (!layers->column_width)
+        request.reserve.fixed +=
+            (min64(request.threads, header->groups) - 1) * gas_filter_bytes(header->bands, 0);
+    return (StripRequest){
+        request, strip_of(header->bands, run->pixels.type), window,
+        .thread_bytes = gas_filter_bytes(header->bands, window.lines * strip_group_samples(layers, window)),
+        .pixel_bytes = (int64_t)sizeof(uint32_t) + 2 * run->map_count * (int64_t)sizeof(float)};
+}
+
 static bool plan_strips(PlumeRun *run, Error *error)
 {
     const Input *input = run->input;
     const SumsHeader *header = &input->header;
-    PlanRequest request = {.selection = input->selection,
-                           .task = {.bands = header->bands, .type = run->pixels.type}};
+    PlanRequest request = {.selection = input->selection};
     request.selection.layers.scoring = true;
     devices_give_budgets(&run->context->devices, &request);
-    const StripRequest wanted = memory_for_plume(request, header, run->map_count, run->sink);
+    const StripRequest wanted = strip_request(run, request);
     StripPlan plan;
     const bool fits = strip_plan_make(&wanted, &plan);
     run->strips = strips_of(run->context, &wanted, &plan);
@@ -167,7 +185,7 @@ static bool drop_bad_bands(PlumeRun *run, Error *error)
     const bool *good = run->input->selection.good;
     if (!good)
         return input_check_bad_band_list(run->input, error);
-    bool kept[MAX_BANDS], any = false;
+    bool kept[MAX_BANDS] = {false}, any = false;
     for (int64_t band = 0; band < header->bands; band++) {
         kept[band] = good[header->source_bands[band]];
         any |= kept[band];
@@ -203,7 +221,7 @@ static bool widen_short_columns(PlumeRun *run, Error *error)
 static bool settle_groups(PlumeRun *run, Error *error)
 {
     const SumsHeader *header = &run->input->header;
-    if (!strips_find_live_bands(&run->strips, &run->counts, error))
+    if (!strips_find_live_bands(&run->strips, false, &run->counts, error))
         return false;
     const int64_t live = counts_live_bands(&run->counts);
     if (!live)
@@ -235,8 +253,8 @@ static bool allocate(PlumeRun *run, Error *error)
     return blas_make_room(run->strips.plan.threads, error);
 }
 
-// Turns each pixel's place in the strip into its place in the order of the work: twice its group, and one
-// more if --stats-exclude keeps it out of the background.
+// Replaces each pixel's group with its rank in the order of the work: twice the group, and one more if
+// --stats-exclude keeps it out of the background.
 static bool rank_pixels(const PlumeRun *run, Error *error)
 {
     const Window window = run->strips.strip.window;
@@ -341,21 +359,19 @@ static bool write_strip(const PlumeRun *run, Error *error)
     return run->sink->write(run->sink, window, run->raster, error);
 }
 
-static bool map_strip(PlumeRun *run, int64_t first, int64_t groups, Error *error)
+static bool map_strip(PlumeRun *run, Turn turn, Error *error)
 {
-    const ProgressSpan span =
-        span_part(WHOLE_PROGRESS, (double)first, (double)groups, (double)run->input->header.groups);
-    if (!strips_fill(&run->strips, first, groups, &run->counts, span_part(span, 0, 1, 2), error))
+    if (!strips_fill_next(&run->strips, &run->counts, span_part(turn.span, 0, 1, 2), error))
         return false;
     const Window window = run->strips.strip.window;
     if (!rank_pixels(run, error))
         return false;
-    sort_pixels(run, groups);
+    sort_pixels(run, turn.count);
     for (int64_t i = 0; i < run->map_count * window.lines * window.samples; i++)
         run->maps[i] = NAN;
-    run->first_group = first;
-    run->span = span_part(span, 1, 1, 2);
-    return parallel_for(run->strips.plan.threads, groups, filter_group, run, error) &&
+    run->first_group = turn.first;
+    run->span = span_part(turn.span, 1, 1, 2);
+    return parallel_for(run->strips.plan.threads, turn.count, filter_group, run, error) &&
            write_strip(run, error);
 }
 
@@ -389,8 +405,8 @@ static bool map_cube(PlumeRun *run, Error *error)
                                  .description = run->plume->description};
     if (!run->sink->begin(run->sink, &layout, error))
         return false;
-    for (int64_t first = 0; first < header->groups; first += run->strips.plan.groups)
-        if (!map_strip(run, first, min64(run->strips.plan.groups, header->groups - first), error))
+    for (Turn turn = {0}; turn_next(&turn, run->strips.plan.groups, header->groups, WHOLE_PROGRESS);)
+        if (!map_strip(run, turn, error))
             return false;
     if (!fill_check(&run->input->selection, &run->counts, error) ||
         !plume_report(context, header, run->plume->groups, &run->counts, &run->first_failure, error))

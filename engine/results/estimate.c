@@ -11,6 +11,13 @@
 enum { MOST_WARNINGS = 20 };
 #define SINGLE_ERROR 1e-5 // of a correlation
 
+int64_t estimator_bytes(const Settings *settings, int64_t bands)
+{
+    const int64_t matrices = settings->matrix == MATRIX_COVARIANCE ? 1 : 2;
+    return matrices * bands * bands * (int64_t)sizeof(double) +
+           (settings->matrix == MATRIX_INVERSE ? analysis_bytes(bands) : 0);
+}
+
 bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sums *sums, double *covariance,
                        Arena *arena, Error *error)
 {

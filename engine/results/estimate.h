@@ -4,6 +4,7 @@
 #include "core/sums.h"
 #include "engine/results/estimator.h"
 
+int64_t estimator_bytes(const Settings *settings, int64_t bands);
 bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *sums, Arena *arena,
                     Error *error);
 // The same, with the caller's room for the covariance, or NULL.

@@ -119,9 +119,19 @@ static bool estimate_group(Results *results, const Sums *sums, int64_t held, Est
     return true;
 }
 
-bool results_take(void *user, const Sums *sums, ProgressSpan span, Error *error)
+int64_t results_bytes(const Context *context, const ResultSink *sink, int64_t bands)
 {
-    Results *results = user;
+    int64_t bytes = estimator_bytes(context->settings, bands);
+    if (sink->wants_diagnosis)
+        bytes += bands * bands * (int64_t)sizeof(double) + analysis_bytes(bands);
+    if (context->ranks.size > 1)
+        bytes += moments_bytes(bands); // as they arrive from another rank
+    return bytes;
+}
+
+bool results_take(Results *results, const Sums *sums, ProgressSpan span, Error *error)
+{
+
     ResultSink *sink = results->sink;
     if (sums->first_group == 0 && !begin(results, sums, error))
         return false;

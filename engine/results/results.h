@@ -29,8 +29,11 @@ static inline Results results_for(Context *context, ResultSink *sink, const Comp
     return (Results){.context = context, .sink = sink, .components = components};
 }
 
-// A Consumer's `take`.
-bool results_take(void *user, const Sums *sums, ProgressSpan span, Error *error);
+// The memory that results for this sink take.
+int64_t results_bytes(const Context *context, const ResultSink *sink, int64_t bands);
+
+// Gives the sink the groups that `sums` holds.
+bool results_take(Results *results, const Sums *sums, ProgressSpan span, Error *error);
 // Gives the warnings, completes context->facts, and finishes the sink.
 bool results_finish(Results *results, const Sums *sums, Error *error);
 void results_free(Results *results);

@@ -1,9 +1,9 @@
 // Sums the pixels of one cube, or of a pool of them.
 #pragma once
 
-#include "engine/input/input.h"
 #include "engine/sums/columns.h"
-#include "engine/sums/groups.h"
+#include "engine/sums/pool.h"
+#include "stream/summing.h"
 
 // Keeps sums as they grow, so that a run that is stopped can go on.
 typedef struct Checkpoint {
@@ -14,32 +14,53 @@ typedef struct Checkpoint {
 } Checkpoint;
 
 typedef struct {
-    const Input *first;
-    Paths others;           // of a pool; each is open only while it is used, as there may be thousands
-    Shard shard;            // of the lines of each cube
+    Cubes cubes;
     Checkpoint *checkpoint; // or NULL
-    bool identify;          // the coverage must say which cubes it is of
     bool all_groups;        // must be in memory at once
-    bool writes_matrices;   // which are final for the first groups before the rest are summed
-    ProgressSpan span;
-    Consumer consumer; // among ranks, only that of rank 0 is called
-    // Set by a consumer that projects. While it is called this is open, if the groups are taken in strips.
-    Columns *columns;
-    // If there is a direction, the same reading also sums the differences to that neighbour. That is for one
-    // group and one rank, with no checkpoint. The sums start empty, and are the caller's to free.
-    struct {
-        Noise direction;
-        Sums *sums;
-    } noise;
+    bool writes_matrices;   // those of the first turn are final before the later turns are summed
+    bool scores_strips;     // if the groups are taken in strips, the caller will score them there
+    Reserve reserve;        // the memory that the caller takes meanwhile
+    // Unless it is NOISE_NONE, the same reading also sums the differences to this neighbour. That is for one
+    // group and one rank, with no checkpoint. `differences` start empty, and are the caller's to free.
+    Noise noise;
+    Sums *differences;
 } Accumulation;
 
-// Leaves the last turn's groups in `sums`, which start empty. Free them after a failure too. It fails
-// if a file of an input changes meanwhile.
-bool accumulate(Context *context, const Accumulation *work, Sums *sums, Error *error);
+typedef struct {
+    Context *context;
+    Accumulation what;
+    Sums *sums;
+    Pool pool;
+    int64_t turn_groups; // that fit in memory
+    Columns columns;     // open if the groups are taken in strips
 
-// Whether the device that would get `work`, which has no noise yet, has room to sum that too.
-bool accumulate_has_room_for_noise(Context *context, const Accumulation *work, Noise direction);
+    Coverage *current;    // the part that was read last
+    const Input *reading; // its cube, while that is open
+    bool complete;        // this turn's moments have all their pixels
+} Accumulator;
 
-// What summing the groups of `header` in `input` asks of the planner.
-PlanRequest accumulate_request(const Context *context, const Accumulation *work, const Input *input,
-                               const SumsHeader *header);
+// The memory of one group of the sums.
+static inline int64_t sums_group_bytes(int64_t bands)
+{
+    return moments_bytes(bands) + (int64_t)sizeof(Moments);
+}
+
+// Gives the empty `sums` their header, and plans the turns. Close it, and free the sums, after a failure too.
+bool accumulator_open(Accumulator *accumulator, Context *context, const Accumulation *what, Sums *sums,
+                      ProgressSpan span, Error *error);
+// Fills the empty moments of the groups that the sums hold.
+bool accumulate(Accumulator *accumulator, ProgressSpan span, Error *error);
+// Fails if a file of an input has changed. If `error` is a cancellation, complete sums go to the checkpoint.
+bool accumulator_close(Accumulator *accumulator, Error *error);
+
+// The work of summing one cube of the pool into the groups that the sums hold, and a request for it that has
+// no works yet.
+Summing accumulator_summing(const Accumulator *accumulator, const Input *input, PixelCounts *counts);
+PlanRequest accumulator_request(const Accumulator *accumulator, const Input *input);
+
+// What the groups of `header` in `input` ask of the planner, with no works yet.
+PlanRequest accumulation_request(const Accumulation *what, const Input *input, const SumsHeader *header);
+// Whether the device that would sum the pixels has room to sum the noise of `what` too.
+bool accumulation_has_room_for_noise(Context *context, const Accumulation *what);
+// The plan for its first cube, in words.
+bool accumulation_describe(Context *context, const Accumulation *what, PlanText *text, Error *error);

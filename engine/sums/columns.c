@@ -23,19 +23,21 @@ bool columns_plan(Columns *columns, Context *context, const PlanRequest *request
                   const Backend *backend, const Plan *planned, bool scores)
 {
     const Layers *layers = &request->selection.layers;
-    if (!layers->column_width || backend->offloads || request->task.kind != TASK_SUM || window.lines < 1)
+    const Task *task = plan_task(request);
+    if (!layers->column_width || backend->offloads || task->kind != TASK_SUM || window.lines < 1)
         return false;
     if (context->settings->trim > 0 || request->least_groups > 1 ||
         layers->groups < (int64_t)LEAST_GROUPS_PER_THREAD * request->threads)
         return false;
     // A block lists its pixels by 32-bit offsets.
     const int64_t pixels = window.lines * strip_group_samples(layers, window);
-    if (pixels * request->task.bands > UINT32_MAX)
+    if (pixels * task->bands > UINT32_MAX)
         return false;
-    StripRequest strips = {*request, window, .pixel_bytes = scores ? sizeof(float) : 0};
-    strips.thread_bytes = backend->footprint(backend, &request->task, &ONE_GROUP).host +
+    StripRequest strips = {*request, strip_of(task->bands, task->type), window,
+                           .pixel_bytes = scores ? sizeof(float) : 0};
+    strips.thread_bytes = backend->footprint(backend, task, &ONE_GROUP).host +
                           pixels * ((int64_t)sizeof(uint32_t) + strips.pixel_bytes);
-    const Task projection = task_project(request->task.bands, request->task.type, 1, SCORE_LINEAR);
+    const Task projection = task_project(task->bands, task->type, 1, SCORE_LINEAR);
     if (scores)
         strips.thread_bytes += backend->footprint(backend, &projection, &ONE_GROUP).host;
     StripPlan plan;
@@ -45,18 +47,18 @@ bool columns_plan(Columns *columns, Context *context, const PlanRequest *request
     const int64_t turns = divide_up(layers->groups, planned->groups);
     const int64_t readings = max64(turns, divide_up(window.samples, planned->block_samples));
     const bool copies =
-        turns > STRIP_FILE_READINGS && strip_file_suits(&request->selection.source->cube, request->task.bands,
-                                                        window, plan.groups * layers->column_width);
+        turns > STRIP_FILE_READINGS && strip_file_suits(&request->selection.source->cube, task->bands, window,
+                                                        plan.groups * layers->column_width);
     if (!copies && (plan.threads < planned->workers || plan.readings > 2 * readings))
         return false;
-    *columns = (Columns){strips_of(context, &strips, &plan), .outputs = scores};
+    *columns = (Columns){strips_of(context, &strips, &plan), *task, .outputs = scores};
     return true;
 }
 
 static const char *route_of(const Columns *columns)
 {
     const Backend *cpu = columns->strips.context->devices.cpu;
-    return cpu->route(cpu, &columns->strips.request.request.task);
+    return cpu->route(cpu, &columns->task);
 }
 
 PlanText columns_describe(const Columns *columns)
@@ -84,19 +86,19 @@ static bool allocate(Columns *columns, Error *error)
     columns->threads = arena_alloc(arena, columns->strips.plan.threads, sizeof *columns->threads, error);
     for (int i = 0; !error->status && i < columns->strips.plan.threads; i++)
         columns->threads[i] =
-            (ColumnThread){.summing = open_backend(columns, &strips->request.task, error),
+            (ColumnThread){.summing = open_backend(columns, &columns->task, error),
                            .pixels = arena_alloc(arena, pixels, sizeof(uint32_t), error),
                            .scores = arena_alloc(arena, pixels * columns->outputs, sizeof(float), error)};
     if (error->status)
         return false;
-    return strips->request.task.arithmetic == ARITHMETIC_EXACT ||
+    return columns->task.arithmetic == ARITHMETIC_EXACT ||
            blas_make_room(columns->strips.plan.threads, error);
 }
 
-bool columns_open(Columns *columns, PixelCounts *counts, Error *error)
+bool columns_open(Columns *columns, bool finds_spoilt, PixelCounts *counts, Error *error)
 {
     columns->counts = counts;
-    if (!strips_find_live_bands(&columns->strips, counts, error) ||
+    if (!strips_find_live_bands(&columns->strips, finds_spoilt, counts, error) ||
         !strips_open(&columns->strips, route_of(columns), error))
         return false;
     return allocate(columns, error);
@@ -132,14 +134,10 @@ static bool sum_group(void *user, int thread, int64_t held, Error *error)
     return cpu->add(cpu, 0, &block, error) && cpu->flush(cpu, error);
 }
 
-bool columns_sum(void *user, Sums *sums, ProgressSpan span, Error *error)
+bool columns_sum(Columns *columns, Sums *sums, ProgressSpan span, Error *error)
 {
-    Columns *columns = user;
-    if (sums->first_group == columns->end_group) {
-        columns->first_group = sums->first_group;
-        columns->end_group = min64(sums->first_group + columns->strips.plan.groups, sums->header.groups);
-        if (!strips_fill(&columns->strips, columns->first_group, columns->end_group - columns->first_group,
-                         columns->counts, span, error))
+    if (sums->first_group == columns->strips.end_group) {
+        if (!strips_fill_next(&columns->strips, columns->counts, span, error))
             return false;
         const Window window = columns->strips.strip.window;
         for (int64_t i = 0; i < window.lines * window.samples * columns->outputs; i++)
@@ -170,8 +168,8 @@ static bool project_group(void *user, int thread, int64_t held, Error *error)
     return true;
 }
 
-bool columns_project(Columns *columns, const Sums *sums, const Task *task, const Model *model, Sink *sink,
-                     int64_t *scored, Error *error)
+bool columns_project(Columns *columns, const Sums *sums, const Task *task, const SumsHeader *model,
+                     const Projection *projections, Sink *sink, Error *error)
 {
     for (int i = 0; !error->status && i < columns->strips.plan.threads; i++)
         if (!columns->threads[i].projecting)
@@ -180,13 +178,12 @@ bool columns_project(Columns *columns, const Sums *sums, const Task *task, const
         return false;
     bool kept[MAX_BANDS];
     for (int64_t band = 0; band < sums->header.bands; band++)
-        kept[band] = header_find_band(&model->header, sums->header.source_bands[band]) >= 0;
-    ColumnTurn turn = {columns, sums, model->projections, task_outputs(task),
+        kept[band] = header_find_band(model, sums->header.source_bands[band]) >= 0;
+    ColumnTurn turn = {columns, sums, projections, task_outputs(task),
                        task->bands < sums->header.bands ? kept : NULL};
     if (!parallel_for(columns->strips.plan.threads, sums->held_groups, project_group, &turn, error))
         return false;
-    for (int64_t held = 0; held < sums->held_groups; held++)
-        *scored += moments_count(&sums->moments[held]);
-    const bool strip_is_done = sums->first_group + sums->held_groups == columns->end_group;
+
+    const bool strip_is_done = sums->first_group + sums->held_groups == columns->strips.end_group;
     return !strip_is_done || sink->write(sink, columns->strips.strip.window, columns->raster, error);
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/sink.h"
-#include "engine/model/model.h"
 #include "engine/pass/strips.h"
 
 typedef struct {
@@ -14,13 +13,14 @@ typedef struct {
 
 typedef struct {
     Strips strips;
+    Task task;       // of summing
     int64_t outputs; // scores for each pixel
 
     Arena arena;
-    int64_t first_group, end_group; // in the strip
-    PixelCounts *counts;            // of the cube; they grow with each strip
-    ColumnThread *threads;          // NULL unless it is open
-    float *raster;                  // the strip's scores
+
+    PixelCounts *counts;   // of the cube; they grow with each strip
+    ColumnThread *threads; // NULL unless it is open
+    float *raster;         // the strip's scores
 } Columns;
 
 // Whether strips suit the sums of `request` better than the blocks that are `planned` for a back end. If so,
@@ -29,13 +29,13 @@ bool columns_plan(Columns *columns, Context *context, const PlanRequest *request
                   const Backend *backend, const Plan *planned, bool scores);
 PlanText columns_describe(const Columns *columns);
 
-// Finds the live bands. Close after a failure too.
-bool columns_open(Columns *columns, PixelCounts *counts, Error *error);
+// Finds the live bands, as live_bands_find does. Close after a failure too.
+bool columns_open(Columns *columns, bool finds_spoilt, PixelCounts *counts, Error *error);
 void columns_close(Columns *columns);
 
-// A Producer's `fill`. Its turns are of plan.turn_groups.
-bool columns_sum(void *user, Sums *sums, ProgressSpan span, Error *error);
-// Scores the groups of the last columns_sum, and adds the number of pixels to `scored`. The sink gets a strip
-// once all its groups are scored.
-bool columns_project(Columns *columns, const Sums *sums, const Task *task, const Model *model, Sink *sink,
-                     int64_t *scored, Error *error);
+// Fills the moments of the groups that `sums` holds. A turn has plan.turn_groups of them.
+bool columns_sum(Columns *columns, Sums *sums, ProgressSpan span, Error *error);
+// Scores the groups of the last columns_sum, whose `projections` take the bands of `model`. The sink gets a
+// strip once all its groups are scored.
+bool columns_project(Columns *columns, const Sums *sums, const Task *task, const SumsHeader *model,
+                     const Projection *projections, Sink *sink, Error *error);

@@ -1,6 +1,7 @@
 #include "engine/sums/stored.h"
 
 #include "core/coverage.h"
+#include "engine/input/sensor.h"
 
 #include <inttypes.h>
 
@@ -144,72 +145,6 @@ static bool check_kind(const Settings *settings, const SumsHeader *stored, Store
     return true;
 }
 
-// What tells the sensor of the stored sums from that of the cube, or NULL.
-static const char *sensor_difference(const SumsHeader *stored, const SumsHeader *cube, Toggle scaled)
-{
-    if (!headers_share_bands(stored, cube))
-        return "bands";
-    // A dark frame often has no wavelengths.
-    if (stored->wavelengths && cube->wavelengths && !headers_share_wavelengths(stored, cube))
-        return "wavelengths";
-    const char *const scaling =
-        "scaling; give --scaled if both are in the same units once each has its own applied";
-    // The scale of such a pool was applied unasked, so nobody has said what the values of a cube without one
-    // are.
-    if (stored->rescaled && !cube->rescaled && !header_has_scaling(cube) && scaled != TOGGLE_ON)
-        return scaling;
-    // Where the sums are scaled, each side's own gains apply.
-    const bool each_its_own =
-        stored->scaled || cube->scaled ||
-        (header_applies_scale(stored, TOGGLE_AUTO) && headers_can_rescale(stored, cube));
-    if (!each_its_own && !headers_share_scaling(stored, cube))
-        return scaling;
-    return NULL;
-}
-
-static bool check_sensor(const SumsHeader *stored, const SumsHeader *other, const Context *context,
-                         Error *error)
-{
-    const char *what = sensor_difference(stored, other, context->settings->scaled);
-    return !what || FAIL(error, STATUS_FILE, "%s: differs from %s in its %s%s", stored->origin, other->origin,
-                         what, headers_band_difference(stored, other).text);
-}
-
-// Every column of the window must have a background.
-static bool check_columns(const SumsHeader *stored, const Input *input, Error *error)
-{
-    const Window bounds = input->selection.bounds;
-    const int64_t width = stored->column_width;
-    for (int64_t column = bounds.sample + 1; width && column <= bounds.sample + bounds.samples; column++) {
-        const int64_t group = lower_bound(stored->ids, stored->groups, column - width + 1);
-        if (group == stored->groups || stored->ids[group] > column)
-            return FAIL(error, STATUS_FILE,
-                        "%s: has no sums for column %" PRId64 " of %s; narrow it with --samples",
-                        stored->origin, column, input->header.origin);
-    }
-    return true;
-}
-
-// A class that has no sums is NaN.
-static bool check_classes(const SumsHeader *stored, const Log *log, const SumsHeader *cube, Error *error)
-{
-    int64_t missing = 0, first = 0;
-    for (int64_t i = cube->groups - 1; cube->grouping == GROUPING_CLASSES && i >= 0; i--) {
-        if (find_rising(stored->ids, stored->groups, cube->ids[i]) >= 0)
-            continue;
-        missing++;
-        first = cube->ids[i];
-    }
-    if (missing == cube->groups)
-        return FAIL(error, STATUS_FILE, "%s: has no sums for any class of %s", stored->origin, cube->origin);
-    if (missing)
-        log_say(log, LEVEL_WARNING,
-                "%s: has no sums for %" PRId64 " of the classes of %s, such as class %" PRId64
-                "; their scores are NaN",
-                stored->origin, missing, cube->origin, first);
-    return true;
-}
-
 static void note_precision(const Context *context, const Sums *sums)
 {
     const char *path = sums->header.origin;
@@ -218,14 +153,6 @@ static void note_precision(const Context *context, const Sums *sums)
     if (single != (context->settings->precision == PRECISION_SINGLE))
         log_say(&context->log, LEVEL_NOTICE, "%s: was summed with --precision %s, and is used as it is", path,
                 single ? "single" : "double");
-}
-
-bool stored_check_input(const StoredSums *stored, const Context *context, const Input *input, Error *error)
-{
-    const SumsHeader *header = &stored->sums.header;
-    if (!check_sensor(header, &input->header, context, error) || !check_columns(header, input, error))
-        return false;
-    return check_classes(header, &context->log, &input->header, error);
 }
 
 // Leaves the input with the bands that were both chosen and summed.
@@ -252,13 +179,13 @@ static bool suit_input(StoredSums *stored, const Context *context, StoredUse use
         return false;
     if (!cut_to_header(stored, context, &input->header, error))
         return false;
-    return stored_check_input(stored, context, input, error);
+    return sensor_check_input(&stored->sums.header, context, input, error);
 }
 
 static bool suit_signal(StoredSums *noise, const Context *context, const SumsHeader *signal, Error *error)
 {
     return cut_to_header(noise, context, signal, error) &&
-           check_sensor(&noise->sums.header, signal, context, error);
+           sensor_check(&noise->sums.header, signal, context, error);
 }
 
 bool stored_open_for(StoredSums *stored, const Context *context, const char *path, StoredUse use,
@@ -284,21 +211,16 @@ bool stored_open_for(StoredSums *stored, const Context *context, const char *pat
     return suits && coverage_check_dead_bands(&stored->sums, error);
 }
 
-static bool read_groups(void *user, Sums *sums, ProgressSpan span, Error *error)
+bool stored_read(StoredSums *stored, Error *error)
 {
-    (void)span;
-    const StoredSums *stored = user;
     for (int64_t i = 0; i < stored->file_count; i++)
-        if (!cut_join_moments(&stored->cut, sums, sums_addend(&stored->files[i]), error))
+        if (!cut_join_moments(&stored->cut, &stored->sums, sums_addend(&stored->files[i]), error))
             return false;
     return true;
 }
 
-bool stored_replay(StoredSums *stored, int64_t held, Consumer consumer, ProgressSpan span, Error *error)
+bool stored_check_unchanged(const StoredSums *stored, Error *error)
 {
-    consumer.share = 1; // reading takes next to no time
-    if (!groups_in_turns(&stored->sums, held, (Producer){read_groups, stored}, consumer, span, error))
-        return false;
     for (int64_t i = 0; i < stored->file_count; i++)
         if (!sums_check_unchanged(&stored->files[i], error))
             return false;

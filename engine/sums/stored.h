@@ -3,7 +3,6 @@
 
 #include "core/cut.h"
 #include "engine/input/input.h"
-#include "engine/sums/groups.h"
 #include "io/hcs/sums_file.h"
 
 typedef struct {
@@ -27,11 +26,11 @@ typedef struct {
 // bands that the file lacks, and watches it. Sums that are not of the input's sensor are refused.
 bool stored_open_for(StoredSums *stored, const Context *context, const char *path, StoredUse use,
                      Input *input, Error *error);
-// The same refusals, for one more input.
-bool stored_check_input(const StoredSums *stored, const Context *context, const Input *input, Error *error);
 
-// Gives the consumer `held` groups at a time. Fails if a file has changed since it was opened.
-bool stored_replay(StoredSums *stored, int64_t held, Consumer consumer, ProgressSpan span, Error *error);
+// Fills the empty moments of the groups that the sums hold.
+bool stored_read(StoredSums *stored, Error *error);
+// Fails if a file has changed since it was opened.
+bool stored_check_unchanged(const StoredSums *stored, Error *error);
 // What open files take, before any moments are read.
 int64_t stored_table_bytes(const StoredSums *stored);
 void stored_close(StoredSums *stored);

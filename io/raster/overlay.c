@@ -31,9 +31,9 @@ static bool write_window(Sink *sink, Window window, const float *values, Error *
     return true;
 }
 
-bool overlay_open(Overlay *overlay, Window window, int64_t bands, const Sink *next, Error *error)
+bool overlay_open(Overlay *overlay, Window window, const Sink *next, Error *error)
 {
-    const TempLayout layout = {{.type = TYPE_FLOAT32}, window, bands, .beside = next->beside};
+    const TempLayout layout = {{.type = TYPE_FLOAT32}, window, .bands = 1, .beside = next->beside};
     *overlay = (Overlay){.sink.write = write_window, .scores = temp_cube_open(&layout, error)};
     return overlay->scores;
 }

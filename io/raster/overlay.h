@@ -12,6 +12,6 @@ typedef struct {
 } Overlay;
 
 // The scores wait where `next` wants them to. Close after a failure too.
-bool overlay_open(Overlay *overlay, Window window, int64_t bands, const Sink *next, Error *error);
+bool overlay_open(Overlay *overlay, Window window, const Sink *next, Error *error);
 bool overlay_pass_on(const Overlay *overlay, Sink *next, Error *error);
 void overlay_close(Overlay *overlay);

@@ -1,6 +1,6 @@
 // Components and detectors, against their defining formulae.
 #include "analysis/components.h"
-#include "analysis/detectors.h"
+#include "analysis/fit.h"
 #include "tests/analysis/scenes.h"
 #include "tests/support.h"
 
@@ -90,23 +90,40 @@ static void singular_noise_is_refused(void **state)
     }
 }
 
+static int64_t rows_of(ModelId method)
+{
+    return model_kinds[method].rows == ROWS_ONE ? 1 : WIDE;
+}
+
+static bool fit_detector(ModelId method, const double *mean, const double *covariance, const double *target,
+                         int64_t bands, const Projection *projection, Error *error)
+{
+    Arena scratch = {0};
+    const Background background = {
+        &(Settings){.ddof = 1}, bands, mean, covariance, .target = target, .rounding.sizes = mean,
+        .scratch = &scratch};
+    const bool fitted = model_fits[method](&background, &(Fitted){.projection = *projection}, error);
+    arena_free(&scratch);
+    return fitted;
+}
+
 // As core/projection.h defines it.
-static double score(Method method, const Projection *projection, const double *pixel)
+static double score(ModelId method, const Projection *projection, const double *pixel)
 {
     double energy = 0, along = 0;
-    for (int64_t row = 0; row < detector_rows(method, WIDE); row++) {
+    for (int64_t row = 0; row < rows_of(method); row++) {
         double y = 0;
         for (int64_t band = 0; band < WIDE; band++) {
             const double weight = projection->weights[row * WIDE + band];
-            assert_true(method == METHOD_MF || band <= row || weight == 0);
+            assert_true(method == MODEL_MF || band <= row || weight == 0);
             y += weight * (pixel[band] - projection->mean[band]);
         }
-        if (detector_score(method) == SCORE_LINEAR)
+        if (model_kinds[method].score == SCORE_LINEAR)
             return y;
         energy += y * y;
-        along += method == METHOD_ACE ? y * projection->direction[row] : 0;
+        along += method == MODEL_ACE ? y * projection->direction[row] : 0;
     }
-    return detector_score(method) == SCORE_ENERGY ? energy : along * along / energy;
+    return model_kinds[method].score == SCORE_ENERGY ? energy : along * along / energy;
 }
 
 static void detectors_follow_their_formulae(void **state)
@@ -122,15 +139,15 @@ static void detectors_follow_their_formulae(void **state)
     }
     const double zz = inverse_form(z, matrix, z, BANDS), dz = inverse_form(d, matrix, z, BANDS),
                  dd = inverse_form(d, matrix, d, BANDS);
-    const double want[] = {[METHOD_RX] = zz, [METHOD_MF] = dz / dd, [METHOD_ACE] = dz * dz / (dd * zz)};
-    for (Method method = METHOD_RX; method <= METHOD_ACE; method++) {
+    const double want[] = {[MODEL_RX] = zz, [MODEL_MF] = dz / dd, [MODEL_ACE] = dz * dz / (dd * zz)};
+    for (ModelId method = MODEL_RX; method <= MODEL_ACE; method++) {
         // Filled with other numbers, and no larger than promised.
         const Projection projection = {random_pixels(&arena, 1, WIDE, 5),
-                                       random_pixels(&arena, detector_rows(method, WIDE), WIDE, 6),
-                                       method == METHOD_ACE ? random_pixels(&arena, 1, WIDE, 7) : NULL};
+                                       random_pixels(&arena, rows_of(method), WIDE, 6),
+                                       method == MODEL_ACE ? random_pixels(&arena, 1, WIDE, 7) : NULL};
         Error error = {0};
-        assert_ok(detector_build(method, 0, mean, with_idle_bands(&arena, matrix, BANDS),
-                                 method == METHOD_RX ? NULL : target, WIDE, &projection, &error),
+        assert_ok(fit_detector(method, mean, with_idle_bands(&arena, matrix, BANDS),
+                               method == MODEL_RX ? NULL : target, WIDE, &projection, &error),
                   &error);
         assert_near(projection.mean[0], 0, 0);
         assert_near(score(method, &projection, pixel) / want[method], 1, 1e-9);
@@ -153,8 +170,8 @@ static void detectors_refuse_what_has_no_answer(void **state)
     const Projection projection = {(double[2]){0}, (double[4]){0}, (double[2]){0}};
     for (int i = 0; i < 10; i++) {
         Error error = {0};
-        assert_false(detector_build(i % 2 ? METHOD_MF : METHOD_ACE, 0, (double[]){5, 7},
-                                    cases[i / 2].covariance, cases[i / 2].target, 2, &projection, &error));
+        assert_false(fit_detector(i % 2 ? MODEL_MF : MODEL_ACE, (double[]){5, 7}, cases[i / 2].covariance,
+                                  cases[i / 2].target, 2, &projection, &error));
         assert_contains(error.text, cases[i / 2].message);
     }
 }

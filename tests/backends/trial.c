@@ -1,6 +1,8 @@
 #include "tests/backends/trial.h"
 
 #include "core/memory_source.h"
+#include "stream/scoring.h"
+#include "stream/summing.h"
 #include "tests/backends/scene.h"
 #include "tests/support.h"
 
@@ -16,6 +18,9 @@ typedef struct {
     Moments *totals;
     Projection *projections;
     float *scores; // BSQ
+    PixelCounts counts;
+    Summing summing;
+    Scoring scoring;
 } TrialRig;
 
 static void expect(const TrialRig *rig, bool right, const char *what, int64_t i, int64_t j, long double got,
@@ -190,6 +195,21 @@ static StreamSetup set_up(TrialRig *rig, Backend *backend, const Source *source)
     Arithmetic arithmetic = type_bytes(trial->type) <= 2 ? ARITHMETIC_EXACT : ARITHMETIC_DOUBLE;
     if (trial->single)
         arithmetic = ARITHMETIC_SINGLE;
+    Error error = {0};
+    assert_ok(counts_init(&rig->counts, trial->bands, &rig->arena, &error), &error);
+    Work *work = trial->rows ? &rig->scoring.work : &rig->summing.work;
+    if (trial->rows) {
+        const Task task = task_project(trial->bands, trial->type, trial->rows, trial->score);
+        make_projections(rig, task_outputs(&task));
+        memset(rig->counts.live, true, (size_t)trial->bands);
+        rig->scoring = scoring_of(task, rig->projections, &rig->counts, &rig->sink);
+    } else {
+        rig->totals =
+            moments_create(rig->groups, trial->bands, arithmetic == ARITHMETIC_EXACT, &rig->arena, &error);
+        rig->summing = summing_of(task_sum(trial->bands, trial->type, arithmetic, trial->noise), rig->totals,
+                                  &rig->counts);
+    }
+    work->backend = backend;
     StreamSetup setup = {
         .selection = {.source = source,
                       .bands = bands,
@@ -197,15 +217,12 @@ static StreamSetup set_up(TrialRig *rig, Backend *backend, const Source *source)
                       .validity =
                           validity_of(trial->type, &(Nodata){.fill = {{SCENE_NODATA}, trial->fill ? 1 : 0}}),
                       .layers = {.column_width = trial->column_width, .ids = ids, .groups = rig->groups}},
-        .task = trial->rows ? task_project(trial->bands, trial->type, trial->rows, trial->score)
-                            : task_sum(trial->bands, trial->type, arithmetic, trial->noise),
-        .backend = backend,
-        .sink = &rig->sink};
+        .works = works_of(work),
+        .window = {0, trial->lines, 0, trial->samples}};
     const PlanRequest request = {.selection = setup.selection,
-                                 .task = setup.task,
+                                 .works = setup.works,
                                  .threads = (int)max64(trial->threads, 1),
                                  .least_groups = rig->groups};
-    Error error = {0};
     assert_ok(plan_make(&request, backend, &setup.plan, &error), &error);
     if (trial->block_lines) {
         setup.plan.workers = request.threads;
@@ -231,27 +248,13 @@ void trial_run(Backend *backend, Trial trial)
                         .interleave = trial.interleave};
     Source *source = memory_source_open(rig.scene.stored, &shape, &error);
     StreamSetup setup = set_up(&rig, backend, source);
-    PixelCounts counts;
-    assert_ok(counts_init(&counts, trial.bands, &rig.arena, &error), &error);
-    setup.counts = &counts;
-    if (trial.rows) {
-        make_projections(&rig, task_outputs(&setup.task));
-        memset(counts.live, true, (size_t)trial.bands);
-    }
-    rig.totals = moments_create(rig.groups, trial.bands, setup.task.arithmetic == ARITHMETIC_EXACT,
-                                &rig.arena, &error);
-
+    assert_ok(backend->open(backend, &setup.works.items[0]->task, &setup.plan, &error), &error);
     Stream *stream = stream_open(&setup, &error);
-    assert_ok(stream && backend->open(backend, &setup.task, &setup.plan, &error) &&
-                  backend->begin(backend, rig.totals, rig.projections, rig.groups, &error),
-              &error);
+    assert_ok(stream, &error);
     // Odd seeds flush along the way, as a run with checkpoints does.
     Streamed streamed;
-    for (Window rest = setup.selection.bounds; rest.lines;
-         rest.line += streamed.lines, rest.lines -= streamed.lines)
-        assert_ok(stream_run(stream, rest, trial.seed % 2 ? 5 : INT64_MAX, &streamed, &error) &&
-                      backend->flush(backend, &error),
-                  &error);
+    for (int64_t lines = 0; lines < trial.lines; lines += streamed.lines)
+        assert_ok(stream_run(stream, trial.seed % 2 ? 5 : INT64_MAX, &streamed, &error), &error);
     stream_close(stream);
     backend->close(backend);
     source->close(source);
@@ -259,8 +262,8 @@ void trial_run(Backend *backend, Trial trial)
     if (trial.rows) {
         check_scores(&rig);
     } else {
-        assert_memory_equal(counts.live, rig.scene.live, (size_t)trial.bands);
-        check_moments(&rig, counts_live_bands(&counts));
+        assert_memory_equal(rig.counts.live, rig.scene.live, (size_t)trial.bands);
+        check_moments(&rig, counts_live_bands(&rig.counts));
     }
     arena_free(&rig.arena);
 }

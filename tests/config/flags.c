@@ -10,7 +10,7 @@ static void defaults(void **state)
     Options o = accepted("");
     assert_true(o.settings.ddof == 1 && o.settings.max_launch_ms == 50 && o.checkpoint_seconds == 30 &&
                 o.settings.shrinkage == 0);
-    assert_true(o.settings.device.kind == DEVICE_AUTO && o.settings.method == METHOD_RX &&
+    assert_true(o.settings.device.kind == DEVICE_AUTO && o.settings.method == MODEL_RX &&
                 o.settings.precision == PRECISION_DOUBLE);
     assert_true(!memchr(o.given, true, sizeof o.given) && !o.settings.memory && !o.settings.threads &&
                 !o.settings.components && !o.inputs.count);
@@ -95,7 +95,7 @@ static void words(void **state)
     assert_true(o.settings.cpu_kernel == KERNEL_AVX512 && o.settings.matrix == MATRIX_INVERSE &&
                 o.settings.noise == NOISE_LOWER_LEFT);
     o = accepted("detect --method ace --target t.csv --gpu-route int8 --cpu-kernel amx");
-    assert_true(o.settings.method == METHOD_ACE && o.settings.gpu_route == ROUTE_CHOICE_INT8 &&
+    assert_true(o.settings.method == MODEL_ACE && o.settings.gpu_route == ROUTE_CHOICE_INT8 &&
                 o.settings.cpu_kernel == KERNEL_AMX);
     options_free(&o);
 }

@@ -1,7 +1,7 @@
 // A model is fitted once and applied to several cubes, with no file anywhere.
 #include "core/memory_source.h"
-#include "engine/model/project.h"
-#include "engine/sums/accumulate.h"
+#include "engine/job.h"
+#include "engine/model/apply.h"
 #include "tests/support.h"
 
 enum { LINES = 20, SAMPLES = 15, PIXELS = LINES * SAMPLES, BANDS = 2 };
@@ -52,11 +52,11 @@ static Model fit_rx(Context *context, const int16_t *values)
     Error error = {0};
     Sums sums = {0};
     Model model = {0};
-    assert_ok(accumulate(context, &(Accumulation){.first = &input, .all_groups = true}, &sums, &error),
+    assert_ok(job_run(context, &(Job){.summing = {{.first = &input}, .all_groups = true}}, &sums, &error),
               &error);
     input_close(&input);
     assert_ok(
-        model_fit(context, &(ModelRecipe){.kind = MODEL_DETECTOR}, &sums, WHOLE_PROGRESS, &model, &error),
+        model_fit_sums(context, &(Training){.kind = &model_kinds[MODEL_RX]}, &sums, NULL, &model, &error),
         &error);
     sums_free(&sums);
     return model;
@@ -92,10 +92,8 @@ static bool write_scores(Sink *sink, Window window, const float *scores, Error *
 static const float *scores_of(Context *context, Input *input, const Model *model, Arena *arena, Error *error)
 {
     MemorySink sink = {{.begin = begin_scores, .write = write_scores}, .arena = arena};
-    Scores scores = {.sink = &sink.sink};
-    const bool ok = project(context, input, model, &scores, 0, WHOLE_PROGRESS, error) &&
-                    scores_finish(&scores, context, input, model, error);
-    scores_free(&scores);
+    const bool ok = model_admit(context, model, input, error) &&
+                    model_apply(context, model, input, &sink.sink, 0, WHOLE_PROGRESS, error);
     input_close(input);
     return ok ? sink.scores : NULL;
 }
@@ -112,8 +110,7 @@ static void one_model_scores_two_cubes(void **state)
         second[i] = (float)random_between(&seed, -5000, 5000) / 8;
     const Statistics statistics = statistics_of(first);
 
-    const Settings settings = {
-        .device.kind = DEVICE_CPU, .ddof = 1, .scaled = TOGGLE_ON, .method = METHOD_RX};
+    const Settings settings = {.device.kind = DEVICE_CPU, .ddof = 1, .scaled = TOGGLE_ON, .method = MODEL_RX};
     Context context = {0};
     context_open(&context, &settings, (Client){0}, (Ranks){0});
     Model model = fit_rx(&context, first);

@@ -5,8 +5,8 @@
 
 enum { BANDS = 425, PIXELS_PER_GB = 1000000000 / (2 * BANDS) };
 
-static const PlanRequest request = {.selection.layers.groups = 1,
-                                    .task = {TASK_SUM, BANDS, TYPE_INT16, ARITHMETIC_EXACT}};
+static Work summing = {.task = {TASK_SUM, BANDS, TYPE_INT16, ARITHMETIC_EXACT}};
+static const PlanRequest request = {.selection.layers.groups = 1, .works = {{&summing}, 1}};
 
 // After a gigabyte that took these seconds.
 static bool wants_gpu(double reading, double adding, int64_t gigabytes_left, GpuState gpu)

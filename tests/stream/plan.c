@@ -8,6 +8,7 @@
 
 typedef struct {
     Source source;
+    Work work;
     PlanRequest request;
 } Case;
 
@@ -24,8 +25,9 @@ static void make_case(Case *c, int64_t lines, int64_t samples, int64_t bands, in
                                   .chunk_samples = 1}};
     const Selection selection =
         (Selection){.source = &c->source, .bounds = {0, lines, 0, samples}, .layers.groups = 1};
+    c->work = (Work){.task = task_sum(bands, TYPE_INT16, ARITHMETIC_EXACT, NOISE_NONE)};
     c->request = (PlanRequest){.selection = selection,
-                               .task = task_sum(bands, TYPE_INT16, ARITHMETIC_EXACT, NOISE_NONE),
+                               .works = works_of(&c->work),
                                .threads = threads,
                                .least_groups = 1,
                                .reserve.per_group = moments_bytes(bands)};
@@ -70,8 +72,8 @@ static void any_budget_is_kept_or_its_minimum_named(void **state)
         Case c;
         make_case(&c, random_between(&seed, 1, 5000), random_between(&seed, 1, 5000),
                   random_between(&seed, 1, 900), (int)random_between(&seed, 1, 32));
-        c.request.task = task_sum(c.request.task.bands, TYPE_INT16, ARITHMETIC_EXACT,
-                                  i % 3 ? NOISE_NONE : NOISE_LOWER_RIGHT);
+        c.work.task =
+            task_sum(c.work.task.bands, TYPE_INT16, ARITHMETIC_EXACT, i % 3 ? NOISE_NONE : NOISE_LOWER_RIGHT);
         c.request.selection.layers.groups = i % 4 ? 1 : random_between(&seed, 1, 500);
         c.request.budget.host = random_between(&seed, 1, 64 << i % 21);
         Plan plan;

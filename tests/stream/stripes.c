@@ -45,8 +45,8 @@ static int write_all(int64_t disorder, uint64_t seed)
     Sink sink = {.write = check_scores};
     Arena arena = {0};
     Stripes stripes;
-    assert_true(stripes_init(&stripes, &sink, &plan, window, OUTPUTS, &arena, &(Error){0}));
-    stripes_begin(&stripes, grid);
+    assert_true(stripes_init(&stripes, &sink, &plan, grid, OUTPUTS, &arena, &(Error){0}));
+
     memset(times_written, 0, sizeof times_written);
     writes = 0;
 

@@ -152,7 +152,7 @@ static void a_failure_is_one_line_of_valid_text(void **state)
     // Then a stray byte, an overlong slash, a surrogate, a code past U+10FFFF and a cut character.
     const char *path =
         "\"\\\n</\xc3\xa9\xf0\x9f\x8c\x8d\xe2\x80\xa8 \xff \xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \xe2\x82";
-    const Error failure = {STATUS_FILE, "it is short"};
+    const Error failure = {STATUS_FILE, .text = "it is short"};
     Error error = {0};
     FILE *file = fopen("printed", "w");
     assert_ok(output_print_failure(&(Printer){collect, file}, path, &failure, &error), &error);

@@ -1,18 +1,15 @@
 // A float that is not negative has the order of its bits. So a group's threshold is found a byte at a time,
 // from a histogram of the distances that share the bytes found so far.
-#include "engine/sums/nearest.h"
+#include "engine/model/nearest.h"
 
-#include "io/common/temporary.h"
 #include "stream/layers.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { PIECE_PIXELS = 8192, ENTRY_BYTES = 4 };
+enum { PIECE_PIXELS = 8192 };
 
-// The file has these one after another, each with an entry for every pixel.
+// The file has one line of all the pixels, with a band for each of these.
 typedef enum { ARRAY_DISTANCES, ARRAY_GROUPS, ARRAY_DROPPED, ARRAYS } NearestArray;
 
 typedef struct NearestPiece {
@@ -24,27 +21,23 @@ typedef struct NearestPiece {
     int32_t dropped[PIECE_PIXELS];
 } NearestPiece;
 
-static bool disk_failed(const Nearest *nearest, Error *error)
+static TempCube part_of(const Nearest *nearest, NearestArray array, int64_t first, Window window)
 {
-    return FAIL(error, STATUS_FILE,
-                "%s: cannot keep the distances for --trim in %s: %s; set TMPDIR to a folder with room",
-                nearest->origin, temporary_folder(), strerror(errno));
+    return temp_cube_part(nearest->file, array * nearest->pixels + first, window);
 }
 
 static bool read_entries(const Nearest *nearest, NearestArray array, int64_t first, int64_t count,
                          void *entries, Error *error)
 {
-    const int64_t offset = (array * nearest->pixels + first) * ENTRY_BYTES;
-    return temporary_read(nearest->descriptor, offset, count * ENTRY_BYTES, entries) ||
-           disk_failed(nearest, error);
+    const TempCube part = part_of(nearest, array, first, (Window){0, 1, 0, count});
+    return temp_cube_read(&part, part.window, entries, error);
 }
 
 static bool write_entries(const Nearest *nearest, NearestArray array, int64_t first, int64_t count,
                           const void *entries, Error *error)
 {
-    const int64_t offset = (array * nearest->pixels + first) * ENTRY_BYTES;
-    return temporary_write(nearest->descriptor, offset, count * ENTRY_BYTES, entries) ||
-           disk_failed(nearest, error);
+    const TempCube part = part_of(nearest, array, first, (Window){0, 1, 0, count});
+    return temp_cube_write(&part, part.window, entries, error);
 }
 
 int64_t nearest_fixed_bytes(void)
@@ -52,65 +45,25 @@ int64_t nearest_fixed_bytes(void)
     return sizeof(NearestPiece);
 }
 
-bool nearest_open(Nearest *nearest, const char *origin, int64_t pixels, int64_t groups, Arena *arena,
-                  Error *error)
+bool nearest_open(Nearest *nearest, int64_t pixels, int64_t groups, Arena *arena, Error *error)
 {
-    *nearest = (Nearest){origin, temporary_open(), .pixels = pixels, .groups = groups};
-    if (nearest->descriptor < 0 || ftruncate(nearest->descriptor, ARRAYS * pixels * ENTRY_BYTES) != 0)
-        return disk_failed(nearest, error);
+    const TempLayout layout = {
+        {.path = "the distances of --trim", .type = TYPE_INT32}, {0, 1, 0, pixels}, .bands = ARRAYS};
+    *nearest = (Nearest){temp_cube_open(&layout, error), .pixels = pixels, .groups = groups};
     nearest->searches = arena_alloc(arena, groups, sizeof *nearest->searches, error);
     nearest->piece = arena_alloc(arena, 1, sizeof *nearest->piece, error);
-    return nearest->searches && nearest->piece;
+    return !error->status;
 }
 
 void nearest_close(const Nearest *nearest)
 {
-    if (nearest->descriptor >= 0)
-        close(nearest->descriptor);
-}
-
-// How many of a window's pixels lie together in the file.
-static int64_t run_length(const NearestPart *part, Window window)
-{
-    return window.samples == part->window.samples ? window.lines * window.samples : window.samples;
-}
-
-// Of the window's pixel `index`, which starts a line.
-static int64_t place_in_file(const NearestPart *part, Window window, int64_t index)
-{
-    const int64_t line = window.line + index / window.samples - part->window.line;
-    return part->first + line * part->window.samples + window.sample - part->window.sample;
-}
-
-static bool put(const Ranking *ranking, Window window, const float *distances, const int32_t *groups,
-                Error *error)
-{
-    const NearestPart *part = (const NearestPart *)ranking;
-    const int64_t length = run_length(part, window);
-    for (int64_t i = 0; i < window.lines * window.samples; i += length) {
-        const int64_t first = place_in_file(part, window, i);
-        if (!write_entries(part->nearest, ARRAY_DISTANCES, first, length, distances + i, error))
-            return false;
-        if (!write_entries(part->nearest, ARRAY_GROUPS, first, length, groups + i, error))
-            return false;
-    }
-    return true;
-}
-
-static bool choose(const Ranking *ranking, Window window, int32_t *groups, Error *error)
-{
-    const NearestPart *part = (const NearestPart *)ranking;
-    const int64_t length = run_length(part, window);
-    for (int64_t i = 0; i < window.lines * window.samples; i += length)
-        if (!read_entries(part->nearest, ARRAY_GROUPS, place_in_file(part, window, i), length, groups + i,
-                          error))
-            return false;
-    return true;
+    temp_cube_close(nearest->file);
 }
 
 NearestPart nearest_part(const Nearest *nearest, int64_t first, Window window)
 {
-    return (NearestPart){{put, choose}, nearest, first, window};
+    return (NearestPart){part_of(nearest, ARRAY_DISTANCES, first, window),
+                         part_of(nearest, ARRAY_GROUPS, first, window)};
 }
 
 static bool read_piece(const Nearest *nearest, int64_t first, int64_t count, Error *error)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "stream/ranking.h"
+#include "io/common/temp_cube.h"
 
 // One group's search.
 typedef struct {
@@ -13,8 +13,7 @@ typedef struct {
 } NearestGroup;
 
 typedef struct {
-    const char *origin; // for messages
-    int descriptor;
+    TempCube *file;
     int64_t pixels, groups;
     NearestGroup *searches;
     struct NearestPiece *piece;
@@ -22,20 +21,18 @@ typedef struct {
 
 // The part of the file that holds one cube's window.
 typedef struct {
-    Ranking ranking;
-    const Nearest *nearest;
-    int64_t first;
-    Window window;
+    TempCube distances; // floats, NaN for a pixel that does not count
+    TempCube groups;    // int32; nearest_select leaves NOT_CHOSEN for a pixel that is not kept
 } NearestPart;
 
 int64_t nearest_fixed_bytes(void); // beside a NearestGroup for each group
 // Close after a failure too.
-bool nearest_open(Nearest *nearest, const char *origin, int64_t pixels, int64_t groups, Arena *arena,
-                  Error *error);
+bool nearest_open(Nearest *nearest, int64_t pixels, int64_t groups, Arena *arena, Error *error);
 void nearest_close(const Nearest *nearest);
 
 NearestPart nearest_part(const Nearest *nearest, int64_t first, Window window);
 
-// Once every distance is put: marks the wanted pixels as kept, and counts the pixels for which that is a
-// change. Of equal distances, those that come first in the file are kept. At the start all are kept.
+// Once every distance and group is written: marks the wanted pixels as kept, and counts the pixels for which
+// that is a change. Of equal distances, those that come first in the file are kept. At the start all are
+// kept.
 bool nearest_select(const Nearest *nearest, int64_t *changes, Error *error);

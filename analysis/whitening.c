@@ -1,0 +1,129 @@
+#include "analysis/whitening.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <inttypes.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+static void refuse_target(bool too_large, Error *error)
+{
+    error_set(error, STATUS_FILE, "%s; give another --target",
+              too_large ? "the target is too large for float64"
+                        : "the target equals the mean, so it has no direction");
+}
+
+double *target_less_mean(const BandSubset *subset, const Background *background, Error *error)
+{
+    const double *mean = background->mean, *target = background->target;
+    double *offset = arena_alloc(subset->arena, subset->size, sizeof *offset, error);
+    if (!offset)
+        return NULL;
+    bool differs = false;
+    for (int i = 0; i < subset->size; i++) {
+        const int64_t band = subset->index[i];
+        offset[i] = target[band] - mean[band];
+        // A mean that went through a text file or --scaled may be a few roundings off.
+        differs |= fabs(offset[i]) > 32 * DBL_EPSILON * fabs(mean[band]);
+        if (!isfinite(offset[i])) {
+            error_set(error, STATUS_FILE,
+                      "the target has no value for number %" PRId64
+                      " of the selected bands; give one, or leave the band out with --bands",
+                      band + 1);
+            return NULL;
+        }
+    }
+    if (!differs)
+        refuse_target(false, error);
+    return differs ? offset : NULL;
+}
+
+void centre_on_mean(const Background *background, const Projection *projection)
+{
+    for (int64_t band = 0; band < background->bands; band++)
+        projection->mean[band] = isnan(background->mean[band]) ? 0 : background->mean[band];
+}
+
+double *whitening_of_target(const Whitening *whitening, const Background *background, double *length,
+                            Error *error)
+{
+    const int size = whitening->subset.size;
+    double *direction = target_less_mean(&whitening->subset, background, error);
+    if (!direction)
+        return NULL;
+    cblas_dtrmv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, size, whitening->matrix, size,
+                direction, 1);
+    *length = cblas_dnrm2(size, direction, 1);
+    if (!isnormal(*length)) {
+        refuse_target(!isfinite(*length), error);
+        return NULL;
+    }
+    cblas_dscal(size, 1 / *length, direction, 1);
+    return direction;
+}
+
+// Only the last `count` rows of `matrix` are kept. They are rotated among themselves until the matrix is
+// lower triangular, which changes no length or angle. To LAPACK they are columns.
+static bool make_triangular(const BandSubset *subset, double *matrix, int count, Error *error)
+{
+    const int size = subset->size;
+    double *room = arena_alloc(subset->arena, 2 * (int64_t)size, sizeof *room, error);
+    if (!room)
+        return false;
+    LAPACKE_dgerqf_work(LAPACK_COL_MAJOR, size, count, matrix + (int64_t)(size - count) * size, size, room,
+                        room + size, size);
+    for (int64_t row = 0; row < size; row++) {
+        const int64_t kept = row < size - count ? 0 : row + 1;
+        memset(matrix + row * size + kept, 0, (size_t)(size - kept) * sizeof *matrix);
+    }
+    return true;
+}
+
+// A W for which W' W is the inverse of the covariance within its first principal components.
+static const double *reduced_whitener(const BandSubset *subset, const double *covariance, int64_t components,
+                                      Error *error)
+{
+    const int size = subset->size;
+    double *matrix = subset_gather(subset, covariance, error);
+    const double *rising = dense_eigen(subset, matrix, true, error);
+    if (!rising)
+        return NULL;
+    const int rank = dense_count_rank(rising, size);
+    if (rank < components) {
+        error_set(error, STATUS_FILE,
+                  "the covariance is singular in its first %" PRId64
+                  " components: rank %d; use -k %d or less",
+                  components, rank, rank);
+        return NULL;
+    }
+    for (int64_t row = size - components; row < size; row++)
+        cblas_dscal(size, 1 / sqrt(rising[row]), matrix + row * size, 1);
+    return make_triangular(subset, matrix, (int)components, error) ? matrix : NULL;
+}
+
+bool whitening_find(Whitening *whitening, const Background *background, Error *error)
+{
+    const int64_t components = background->settings->components;
+    const double *covariance = background->covariance;
+    BandSubset *subset = &whitening->subset;
+    if (components > background->bands)
+        return FAIL(error, STATUS_OPTIONS,
+                    "%" PRId64 " components were asked for, but only %" PRId64 " bands are chosen; lower -k",
+                    components, background->bands);
+    if (!subset_require(subset, covariance, background->bands, background->scratch, error))
+        return false;
+    whitening->matrix =
+        components ? reduced_whitener(subset, covariance, components, error)
+                   : dense_whitener(subset, covariance, "covariance", "-k with that rank or less, ", error);
+    return whitening->matrix;
+}
+
+void whitening_store(const Whitening *whitening, double *weights)
+{
+    const BandSubset *subset = &whitening->subset;
+    memset(weights, 0, (size_t)(subset->bands * subset->bands) * sizeof *weights);
+    for (int64_t i = 0; i < subset->size; i++)
+        subset_scatter(subset, whitening->matrix + i * subset->size, 0,
+                       weights + subset->index[i] * subset->bands);
+}

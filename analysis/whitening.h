@@ -1,0 +1,25 @@
+// What the detectors share. With z = x - mean and d = target - mean, each is made of W z and W d, where W' W
+// is the inverse of the covariance. Dead and constant bands are left out.
+#pragma once
+
+#include "analysis/dense.h"
+#include "analysis/fit.h"
+
+typedef struct {
+    BandSubset subset;
+    const double *matrix; // W, in the subset's bands; it is lower triangular
+} Whitening;
+
+// With -k it is the inverse within so many principal components, and only those must be regular. A singular
+// covariance is an error that gives its rank.
+bool whitening_find(Whitening *whitening, const Background *background, Error *error);
+// Spreads W over the rows and columns of all the bands.
+void whitening_store(const Whitening *whitening, double *weights);
+// W d, scaled to length 1; `length` is what it was before.
+double *whitening_of_target(const Whitening *whitening, const Background *background, double *length,
+                            Error *error);
+
+// d, in the subset's bands. A target that equals the mean is an error.
+double *target_less_mean(const BandSubset *subset, const Background *background, Error *error);
+// Gives the projection the background's mean, with 0 in a dead band.
+void centre_on_mean(const Background *background, const Projection *projection);

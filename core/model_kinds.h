@@ -1,0 +1,43 @@
+// The kinds of model. To add one, give it a row here and its fit_NAME in a file of analysis/models/.
+#pragma once
+
+#include "core/projection.h"
+
+#include <stdbool.h>
+
+// The rows of weights that a projection has.
+typedef enum { ROWS_BANDS, ROWS_ONE, ROWS_COMPONENTS } ModelRows;
+
+typedef struct {
+    int id;            // its ModelId
+    const char *name;  // as a command or --method spells it
+    const char *label; // of its scores
+    Score score;
+    ModelRows rows;
+    bool needs_target, needs_noise;
+    bool inverts; // the covariance, or with -k its first principal components
+} ModelKind;
+
+// Each row has the id, the name, and then the rest of the ModelKind. These are the values of --method.
+#define DETECTOR_KINDS(ROW)                                                                                  \
+    ROW(RX, rx, "RX", SCORE_ENERGY, ROWS_BANDS, .inverts = true)                                             \
+    ROW(MF, mf, "MF", SCORE_LINEAR, ROWS_ONE, .inverts = true, .needs_target = true)                         \
+    ROW(ACE, ace, "ACE", SCORE_COSINE, ROWS_BANDS, .inverts = true, .needs_target = true)
+
+// The projection of local RX only gives the axes along which its windows take their statistics.
+#define MODEL_KINDS(ROW)                                                                                     \
+    DETECTOR_KINDS(ROW)                                                                                      \
+    ROW(LOCAL_RX, local_rx, "RX", SCORE_LINEAR, ROWS_BANDS, .inverts = true)                                 \
+    ROW(PCA, pca, "PC", SCORE_LINEAR, ROWS_COMPONENTS, .needs_noise = false)                                 \
+    ROW(MNF, mnf, "MNF", SCORE_LINEAR, ROWS_COMPONENTS, .needs_noise = true)
+
+#define MODEL_ID(id, ...) MODEL_##id,
+typedef enum { MODEL_KINDS(MODEL_ID) } ModelId;
+
+extern const ModelKind model_kinds[];    // by ModelId
+extern const char *const method_names[]; // of the detectors, by ModelId; ends in NULL
+
+static inline bool model_has_components(const ModelKind *kind)
+{
+    return kind->rows == ROWS_COMPONENTS;
+}

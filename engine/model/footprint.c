@@ -1,0 +1,45 @@
+#include "engine/model/footprint.h"
+
+#include "analysis/matrices.h"
+#include "engine/results/estimate.h"
+
+int64_t model_most_rows(const Settings *settings, const ModelKind *kind, int64_t bands)
+{
+    if (kind->rows == ROWS_ONE)
+        return 1;
+    return model_has_components(kind) && settings->components ? min64(settings->components, bands) : bands;
+}
+
+bool model_has_own_spectra(const Settings *settings, const ModelKind *kind)
+{
+    return kind->needs_noise || (model_has_components(kind) && settings->matrix == MATRIX_CORRELATION);
+}
+
+static int64_t fitting_bytes(const Settings *settings, int64_t bands)
+{
+    return estimator_bytes(settings, bands) + analysis_bytes(bands);
+}
+
+// These threads get at most a quarter of --memory, so that most of it is left for groups. Under a small
+// budget there is just one. Otherwise a user who gave the minimum that a refusal named would get more
+// threads, and be refused again.
+int model_fitting_threads(const Context *context, const SumsHeader *header)
+{
+    const int64_t memory = context->settings->memory;
+    const int64_t room = memory ? (memory - 32 * MIB) / 4 : 512 * MIB;
+    const int64_t threads =
+        min64(context->devices.threads, room / fitting_bytes(context->settings, header->bands));
+    return (int)max64(1, min64(threads, header->groups));
+}
+
+Reserve model_reserve(const Context *context, const ModelKind *kind, const SumsHeader *header, bool rescales)
+{
+    const Settings *settings = context->settings;
+    const int64_t bands = header->bands, row_bytes = bands * (int64_t)sizeof(double);
+    const int64_t rows = model_most_rows(settings, kind, bands);
+    const int64_t matrices = model_has_components(kind) + kind->needs_noise;
+    const int64_t spectra = model_has_own_spectra(settings, kind) ? rows : 0;
+    const int64_t fitting = model_fitting_threads(context, header) * fitting_bytes(settings, bands);
+    return (Reserve){.fixed = plan_margin(bands) + (matrices * bands + spectra) * row_bytes + fitting,
+                     .per_group = (rescales ? 2 : 1) * (rows + 2) * row_bytes + (int64_t)sizeof(Error)};
+}

@@ -1,0 +1,249 @@
+// These are the concentration steps of the minimum covariance determinant, from one start. Each reads the
+// cubes twice: for the distances of all pixels, and for the sums of the nearest.
+#include "engine/model/trim.h"
+
+#include "engine/model/footprint.h"
+#include "engine/model/model.h"
+#include "engine/model/nearest.h"
+#include "engine/pass/pass.h"
+#include "stream/scoring.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_STEPS = 100, USUAL_STEPS = 10 };
+#define STEP_PROGRESS 0.15 // of what is left, as the number of steps is not known
+
+typedef struct {
+    const Accumulator *accumulator;
+    Context *context;
+    Sums *sums;
+    Arena arena;
+    Nearest nearest;
+    int64_t *kept;      // for each group: how many pixels; 0 once it has failed
+    PixelCounts counts; // of the sums, for their live bands
+    Model model;        // plain RX
+} Trim;
+
+// The work of scoring a cube with that model, into its part of the file of distances.
+typedef struct {
+    Scoring scoring;
+    const NearestPart *part;
+} Ranking;
+
+// The settings of the RX detector that ranks the pixels. Its distances do not depend on the scale.
+static Settings ranking_settings(const Settings *settings)
+{
+    return (Settings){.memory = settings->memory,
+                      .bands = settings->bands,
+                      .scaled = TOGGLE_OFF,
+                      .ddof = settings->ddof,
+                      .shrinkage = settings->shrinkage};
+}
+
+Reserve trim_reserve(const Context *context, const SumsHeader *header)
+{
+    const Settings settings = ranking_settings(context->settings);
+    Context ranking = *context;
+    ranking.settings = &settings;
+    const Reserve model =
+        model_reserve(&ranking, &model_kinds[MODEL_RX], header, header->scaled || header_has_scaling(header));
+    return (Reserve){model.fixed + nearest_fixed_bytes(),
+                     model.per_group + (int64_t)(sizeof(NearestGroup) + sizeof(int64_t))};
+}
+
+// Returns ceil((1 - share) count) for the decimal share that was typed, though 0.29 x 100 is just under 29 in
+// float64.
+static int64_t pixels_to_keep(int64_t count, double share)
+{
+    return count - (int64_t)(share * (double)count * (1 + 2 * DBL_EPSILON));
+}
+
+// The part of a cube that the groups in memory lie in.
+static Window window_of(const Sums *sums, Window bounds)
+{
+    const Layers held = {.column_width = sums->header.column_width,
+                         .ids = sums->header.ids + sums->first_group,
+                         .groups = sums->held_groups};
+    return layers_columns(&held, bounds);
+}
+
+static bool run_work(const Trim *trim, Pass pass, Work *work, Error *error)
+{
+    pass.request.works = works_of(work);
+    return pass_prepare(trim->context, &pass, error) && pass_run(trim->context, &pass, error);
+}
+
+static bool keep_distances(Scoring *scoring, int worker, Window window, const float *scores,
+                           const int32_t *groups, Error *error)
+{
+    (void)worker;
+    const NearestPart *part = ((const Ranking *)scoring)->part;
+    return temp_cube_write(&part->distances, window, scores, error) &&
+           temp_cube_write(&part->groups, window, groups, error);
+}
+
+// One reading of one cube. What it allocates in `arena` is freed after it.
+typedef bool TrimReading(const Trim *trim, const Input *input, Pass pass, const NearestPart *part,
+                         Arena *arena, Error *error);
+
+static bool find_distances(const Trim *trim, const Input *input, Pass pass, const NearestPart *part,
+                           Arena *arena, Error *error)
+{
+    const Model *model = &trim->model;
+    const Cube *cube = &input->source->cube;
+    const Projection *projections = model_projections_for(model, cube, arena, error);
+    PixelCounts counts;
+    if (!projections || !counts_init(&counts, model->header.bands, arena, error))
+        return false;
+    memset(counts.live, true, (size_t)counts.bands);
+    const Task task = task_project(counts.bands, cube->type, model->rows, model->kind->score);
+    Ranking ranking = {scoring_of(task, projections, &counts, NULL), part};
+    ranking.scoring.emit = keep_distances;
+    ranking.scoring.work.outputs = 0;
+    pass.request.selection.bands = model->header.source_bands;
+    pass.request.reserve.fixed -= plan_margin(trim->sums->header.bands);
+    return run_work(trim, pass, &ranking.scoring.work, error);
+}
+
+static bool sum_nearest(const Trim *trim, const Input *input, Pass pass, const NearestPart *part,
+                        Arena *arena, Error *error)
+{
+    PixelCounts counts;
+    if (!counts_init(&counts, trim->counts.bands, arena, error))
+        return false;
+    memcpy(counts.live, trim->counts.live, (size_t)counts.bands);
+    Summing summing = accumulator_summing(trim->accumulator, input, &counts);
+    pass.request.selection.groups = &part->groups.source;
+    return run_work(trim, pass, &summing.work, error);
+}
+
+static bool read_cubes(const Trim *trim, TrimReading *read, ProgressSpan span, Error *error)
+{
+    const int64_t cubes = trim->sums->part_count;
+    bool ok = true;
+    for (int64_t i = 0, first_pixel = 0; ok && i < cubes; i++) {
+        const Window window = window_of(trim->sums, trim->sums->parts[i].wanted);
+        const NearestPart part = nearest_part(&trim->nearest, first_pixel, window);
+        first_pixel += window.lines * window.samples;
+        Input room;
+        Arena arena = {0};
+        const Input *input = pool_open(&trim->accumulator->pool, i, &room, error);
+        ok = input;
+        if (ok) {
+            Pass pass = {accumulator_request(trim->accumulator, input),
+                         {USUAL_STEPS * trim->nearest.pixels, false},
+                         window,
+                         .span = span_part(span, (double)i, 1, (double)cubes)};
+            pass.request.selection.fill_search = (FillSearch){0};
+            ok = read(trim, input, pass, &part, &arena, error);
+        }
+        arena_free(&arena);
+        input_close(&room);
+    }
+    return ok;
+}
+
+// A group with no distances keeps no pixel, so that its plain sums cannot pass for trimmed ones.
+static void give_up_group(Trim *trim, int64_t held, FailedGroups *failed)
+{
+    const Sums *sums = trim->sums;
+    Error why = {0};
+    error_set(&why, STATUS_FILE,
+              "--trim keeps none of its pixels, as the covariance of the %" PRId64
+              " that it had is singular; use --shrinkage (such as 1e-6), or fewer --bands",
+              moments_count(&sums->moments[held]));
+    estimate_locate(&sums->header, sums->header.ids[sums->first_group + held], &why);
+    failed_groups_add(failed, &sums->header, &trim->context->log, &why);
+    trim->kept[held] = 0;
+    moments_clear(&sums->moments[held]);
+}
+
+static bool fit(Trim *trim, ProgressSpan span, Error *error)
+{
+    const Sums *sums = trim->sums;
+    const Settings settings = ranking_settings(trim->context->settings);
+    Context silent = *trim->context;
+    silent.settings = &settings;
+    silent.log = (Log){0};
+
+    model_free(&trim->model);
+    if (!model_fit(&silent, &(Training){.kind = &model_kinds[MODEL_RX]}, sums, span.start, &trim->model,
+                   error)) {
+        if (error->status == STATUS_FILE)
+            error_prefix(error, "--trim inverts the covariance of all chosen bands");
+        return false;
+    }
+    FailedGroups failed = {0};
+    for (int64_t held = 0; held < sums->held_groups; held++) {
+        if (trim->kept[held] && isnan(trim->model.projections[held].mean[0]))
+            give_up_group(trim, held, &failed);
+        trim->nearest.searches[held].wanted = trim->kept[held];
+    }
+    return true;
+}
+
+static bool concentrate(Trim *trim, ProgressSpan span, Error *error)
+{
+    const Log *log = &trim->context->log;
+    const char *origin = trim->sums->header.origin;
+    int64_t changes = 0;
+    for (int step = 1; step <= MOST_STEPS; step++) {
+        const ProgressSpan part = span_part(span, 0, STEP_PROGRESS, 1);
+        span = span_part(span, STEP_PROGRESS, 1 - STEP_PROGRESS, 1);
+        if (!fit(trim, part, error) || !read_cubes(trim, find_distances, span_part(part, 0, 2, 3), error))
+            return false;
+        if (!nearest_select(&trim->nearest, &changes, error))
+            return false;
+        log_say(log, LEVEL_DETAIL, "%s: step %d of trimming moved %" PRId64 " pixels", origin, step, changes);
+        if (!changes)
+            return true;
+        for (int64_t held = 0; held < trim->sums->held_groups; held++)
+            moments_clear(&trim->sums->moments[held]);
+        if (!read_cubes(trim, sum_nearest, span_part(part, 2, 1, 3), error))
+            return false;
+    }
+    log_say(log, LEVEL_NOTICE,
+            "%s: --trim stopped after %d steps, of which the last still moved %" PRId64 " pixels", origin,
+            MOST_STEPS, changes);
+    return true;
+}
+
+static bool trim_groups(Trim *trim, ProgressSpan span, Error *error)
+{
+    Sums *sums = trim->sums;
+    trim->kept = arena_alloc(&trim->arena, sums->held_groups, sizeof *trim->kept, error);
+    if (!trim->kept || !sums_total_counts(sums, &trim->counts, &trim->arena, error))
+        return false;
+    int64_t valid = 0;
+    for (int64_t held = 0; held < sums->held_groups; held++) {
+        const int64_t count = moments_count(&sums->moments[held]);
+        trim->kept[held] = pixels_to_keep(count, trim->context->settings->trim);
+        valid += count;
+    }
+    if (valid && !concentrate(trim, span, error))
+        return false;
+    sums->trimmed += valid;
+    for (int64_t held = 0; held < sums->held_groups; held++)
+        sums->trimmed -= moments_count(&sums->moments[held]);
+    return true;
+}
+
+bool trim_sums(const Accumulator *accumulator, ProgressSpan span, Error *error)
+{
+    Sums *sums = accumulator->sums;
+    sums->header.trim = accumulator->context->settings->trim;
+    int64_t pixels = 0;
+    for (int64_t i = 0; i < sums->part_count; i++) {
+        const Window window = window_of(sums, sums->parts[i].wanted);
+        pixels += window.lines * window.samples;
+    }
+    Trim trim = {accumulator, accumulator->context, .sums = sums};
+    const bool ok = nearest_open(&trim.nearest, pixels, sums->held_groups, &trim.arena, error) &&
+                    trim_groups(&trim, span, error);
+    nearest_close(&trim.nearest);
+    model_free(&trim.model);
+    arena_free(&trim.arena);
+    return ok;
+}

@@ -1,0 +1,93 @@
+#include "stream/scoring.h"
+
+bool scoring_begin(Work *work, WorkStart start, Error *error)
+{
+    Scoring *scoring = (Scoring *)work;
+    scoring->raster_floats = start.plan->block_pixels * task_outputs(&work->task);
+    scoring->rasters =
+        arena_alloc(&scoring->arena, start.plan->workers * scoring->raster_floats, sizeof(float), error);
+    if (!scoring->rasters || !stripes_init(&scoring->stripes, scoring->sink, start.plan, start.grid,
+                                           work->outputs, &scoring->arena, error))
+        return false;
+    return work->backend->begin(work->backend, NULL, scoring->projections, start.groups, error);
+}
+
+// A projection has no halo, so its pixels lie in block->window.
+static void place_scores(Scoring *scoring, const Block *block, float *raster)
+{
+    const int64_t outputs = task_outputs(&scoring->work.task);
+    const int64_t area = block->window.lines * block->window.samples;
+    for (int64_t i = 0; i < block->pixel_count; i++) {
+        float *pixel = raster + block_position(block, i);
+        for (int64_t output = 0; output < outputs; output++)
+            pixel[output * area] = block->scores[i * outputs + output];
+    }
+    scoring->scored += block->pixel_count;
+}
+
+// The list of local RX takes in the halo, which has no scores and belongs to other blocks.
+static void place_local_scores(Scoring *scoring, const Block *block, float *raster)
+{
+    const Window window = block->window, read = block->read;
+    int64_t scored = 0, unscored = 0;
+    for (int64_t i = 0; i < block->pixel_count; i++) {
+        const int64_t position = block_position(block, i);
+        const int64_t line = read.line + position / read.samples,
+                      sample = read.sample + position % read.samples;
+        if (!window_holds(window, line, sample))
+            continue;
+        raster[(line - window.line) * window.samples + sample - window.sample] = block->scores[i];
+        scored++;
+        unscored += isnan(block->scores[i]) != 0;
+    }
+    scoring->scored += scored;
+    scoring->unscored += unscored;
+}
+
+static bool take(Work *work, int worker, const Block *block, const int32_t *groups, Error *error)
+{
+    Scoring *scoring = (Scoring *)work;
+    if (block->pixel_count && !work->backend->add(work->backend, worker, block, error))
+        return false;
+    const Window window = block->window;
+    float *raster = scoring->rasters + worker * scoring->raster_floats;
+    for (int64_t i = 0, count = task_outputs(&work->task) * window.lines * window.samples; i < count; i++)
+        raster[i] = NAN;
+    if (work->task.kind == TASK_LOCAL_RX)
+        place_local_scores(scoring, block, raster);
+    else
+        place_scores(scoring, block, raster);
+    return scoring->emit(scoring, worker, window, raster, groups, error);
+}
+
+bool scoring_write(Scoring *scoring, int worker, Window window, const float *scores, const int32_t *groups,
+                   Error *error)
+{
+    (void)worker;
+    (void)groups;
+    return stripes_write(&scoring->stripes, window, scores, error);
+}
+
+static bool flush(Work *work, Error *error)
+{
+    return work->backend->flush(work->backend, error);
+}
+
+void scoring_end(Work *work)
+{
+    arena_free(&((Scoring *)work)->arena);
+}
+
+Scoring scoring_of(Task task, const Projection *projections, PixelCounts *counts, Sink *sink)
+{
+    const Work work = {task.kind == TASK_LOCAL_RX ? "local RX" : "projecting",
+                       task,
+                       .counts = counts,
+                       .pixel_bytes = task_outputs(&task) * (int64_t)sizeof(float),
+                       .outputs = task_outputs(&task),
+                       .begin = scoring_begin,
+                       .take = take,
+                       .flush = flush,
+                       .end = scoring_end};
+    return (Scoring){work, projections, sink, .emit = scoring_write};
+}
