@@ -103,11 +103,11 @@ def write_on_degrees(name, values, latitudes, longitudes):
 
 
 @needs_gdal
-@pytest.mark.parametrize(("dtype", "turn"), [("f4", 0), ("f8", 360)])
-def test_rounded_coordinates_and_longitudes_past_180(rng, dtype, turn):
+@pytest.mark.parametrize(("dtype", "shift"), [("f4", 0), ("f8", 360)])
+def test_rounded_coordinates_and_longitudes_past_180(rng, dtype, shift):
     cube, mask, step = scene(rng, SHAPE), flags(rng), 0.0005
     latitudes = (34.5 + step * (LINE[:, 0] + 0.5)).astype(dtype)
-    longitudes = (turn - 117.5 + step * (SAMPLE[0] + 0.5)).astype(dtype)
+    longitudes = (shift - 117.5 + step * (SAMPLE[0] + 0.5)).astype(dtype)
     corners = (-117.5, 34.5 + step * SHAPE[0], -117.5 + step * SHAPE[1], 34.5)
     for name, values in ("cube", cube), ("mask", mask):
         write_on_degrees(f"{name}.zarr", values, latitudes, longitudes)
@@ -351,9 +351,11 @@ def write_boxes(*boxes):
 
 
 @needs_gdal
-@pytest.mark.parametrize("turn", [0, 360])
-def test_borders_far_longer_than_the_scene(cube, turn):
-    write_boxes((turn - 180, -90, turn + 180, 90), (turn - 125, 37.042, turn - 100, 45), (-30, -5, -20, 5))
+@pytest.mark.parametrize("shift", [0, 360])
+def test_borders_far_longer_than_the_scene(cube, shift):
+    write_boxes(
+        (shift - 180, -90, shift + 180, 90), (shift - 125, 37.042, shift - 100, 45), (-30, -5, -20, 5)
+    )
     check_groups(result("a.hdr --classes f.geojson#n"), cube, 1 + (to_degrees(X, Y)[..., 1] > 37.042))
 
 
@@ -365,6 +367,24 @@ def test_many_polygons_over_many_windows_across_the_antimeridian(rng):
     write_boxes(*((west, 5.8 - row / 5, west + 0.5, 6 - row / 5) for row in range(30) for west in wests))
     found = result("a.hdr --classes f.geojson#n")["groups"]
     means = cube.reshape(30, 20, 20, 50, 2).mean(axis=(1, 3)).reshape(-1, 2)
+    np.testing.assert_allclose([group["mean"] for group in found], means, rtol=1e-13)
+
+
+@needs_gdal
+@pytest.mark.parametrize("name", ["f.geojson", "f.gpkg", "f.shp"])
+def test_the_later_of_overlapping_features_wins(rng, name):
+    """There are enough of them for a GeoPackage's spatial index to list them in another order."""
+    grid = ["Geographic Lat/Lon", 1, 1, 0, 60, 1, 1, "WGS-84"]
+    cube = write("a", scene(rng, (60, 60, 2)), map_info=grid)
+    corners = rng.integers(0, 50, (300, 2)).tolist()
+    write_boxes(*((left, 50 - top, left + 10, 60 - top) for top, left in corners), (170, 0, 171, 1))
+    if name != "f.geojson":
+        execute(["ogr2ogr", name, "f.geojson"])
+    labels = np.zeros((60, 60), int)
+    for label, (top, left) in enumerate(corners, 1):
+        labels[top : top + 10, left : left + 10] = label
+    found = result(f"a.hdr --classes {name}#n --ddof 0")["groups"]
+    means = [cube[labels == label].mean(axis=0) for label in np.unique(labels[labels > 0])]
     np.testing.assert_allclose([group["mean"] for group in found], means, rtol=1e-13)
 
 

@@ -1,16 +1,25 @@
-// Burns the features of a vector layer into windows of a grid. Call this inside a trap.
+// Burns shapes into windows of a grid. Call these inside a trap, which has the reason for a failure if
+// `error` has none.
 #pragma once
 
 #include "core/cube.h"
+#include "io/gdal/vector/shape_store.h"
 
-#include <ogr_api.h>
+#define CANNOT_RASTERISE "GDAL cannot lay its features on the cube's grid"
 
 typedef struct {
-    OGRLayerH layer;
-    const char *wkt;    // or NULL: its coordinates are then the grid's own
-    int field;          // that holds each feature's value, or -1 for the value 1
-    OGREnvelope extent; // of all the features
-} Features;
+    MapGrid grid;
+    const char *wkt; // of the shapes, or NULL if their coordinates are the grid's own
+    bool in_degrees, reprojects;
+    OGREnvelope reach; // a shape outside this box marks no pixel of the grid
+    ShapeStore shapes;
+} Rasteriser;
 
-// `values` are doubles where there is a field, and else bytes. On failure the reason is in the trap.
-bool features_rasterise(const Features *features, const MapGrid *grid, Window window, void *values);
+// `system` is that of the shapes, or NULL. Close `rasteriser->shapes` after a failure too.
+bool rasteriser_open(Rasteriser *rasteriser, const char *path, const MapGrid *grid,
+                     OGRSpatialReferenceH system, Arena *arena, Error *error);
+// Where shapes overlap, the one that was added later wins.
+bool rasteriser_add(Rasteriser *rasteriser, OGRGeometryH geometry, double value, Error *error);
+// `type` is that of `values`: TYPE_UINT8 or TYPE_FLOAT64.
+bool rasteriser_burn(const Rasteriser *rasteriser, Window window, SampleType type, void *values,
+                     Error *error);

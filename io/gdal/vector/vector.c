@@ -1,4 +1,5 @@
-// A vector file as a raster of one band on a given grid. GDAL rasterises each window as it is read.
+// A vector file as a raster of one band on a given grid. Its features are read and checked once, as it is
+// opened, and each window is rasterised as it is read.
 #include "io/common/metadata.h"
 #include "io/gdal/array/candidates.h"
 #include "io/gdal/calls.h"
@@ -7,19 +8,22 @@
 #include "io/gdal/vector/rasterise.h"
 
 #include <math.h>
-#include <ogr_srs_api.h>
 #include <string.h>
 
 #define DATASET_BYTES (8 * MIB)
 
-// It has one reader, as the dataset's position among its features is shared.
+// It has one reader, as the position in the file of shapes is shared.
 typedef struct {
     Source source;
     Reader reader;
     Arena arena;
-    MapGrid grid;
+    Rasteriser rasteriser;
+
+    // These serve only while the file is being opened.
     GDALDatasetH dataset;
-    Features features;
+    OGRLayerH layer;
+    int field; // holds each feature's value; -1 gives them all the value 1
+    bool has_lines;
 } Vector;
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
@@ -27,9 +31,8 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     const Vector *vector = (const Vector *)((char *)reader - offsetof(Vector, reader));
     Trap trap;
     trap_begin(&trap);
-    const bool ok = features_rasterise(&vector->features, &vector->grid, window, values);
-    return trap_conclude(&trap, ok, vector->source.cube.path,
-                         "GDAL cannot lay its features on the cube's grid", error);
+    const bool ok = rasteriser_burn(&vector->rasteriser, window, vector->source.cube.type, values, error);
+    return trap_conclude(&trap, ok, vector->source.cube.path, CANNOT_RASTERISE, error);
 }
 
 static void close_reader(Reader *reader)
@@ -48,7 +51,7 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
 static void close_source(Source *source)
 {
     Vector *vector = (Vector *)source;
-    dataset_close(vector->dataset, false);
+    shape_store_close(&vector->rasteriser.shapes);
     arena_free(&vector->arena);
 }
 
@@ -66,15 +69,15 @@ static bool choose_layer(Vector *vector, const char **name, Error *error)
         const char *own = OGR_L_GetName(layer);
         if (length && strlen(own) == length && strncmp(own, *name, length) == 0)
             named = layer;
-        vector->features.layer = layer;
+        vector->layer = layer;
         list_append(list, sizeof list, own);
         count++;
     }
     // The only layer is usually named after the file, and a field may be too.
-    if (count == 1 && *name && OGR_L_FindFieldIndex(vector->features.layer, *name, true) >= 0)
+    if (count == 1 && *name && OGR_L_FindFieldIndex(vector->layer, *name, true) >= 0)
         return true;
     if (named) {
-        vector->features.layer = named;
+        vector->layer = named;
         *name = (*name)[length] ? *name + length + 1 : NULL;
         return true;
     }
@@ -87,9 +90,9 @@ static bool choose_layer(Vector *vector, const char **name, Error *error)
 
 static bool choose_field(Vector *vector, const char *name, bool needed, Error *error)
 {
-    OGRFeatureDefnH fields = OGR_L_GetLayerDefn(vector->features.layer);
-    vector->features.field = name ? OGR_FD_GetFieldIndex(fields, name) : -1;
-    if (name ? vector->features.field >= 0 : !needed)
+    OGRFeatureDefnH fields = OGR_L_GetLayerDefn(vector->layer);
+    vector->field = name ? OGR_FD_GetFieldIndex(fields, name) : -1;
+    if (name ? vector->field >= 0 : !needed)
         return true;
     char list[MESSAGE_BYTES / 4] = "";
     for (int i = 0; i < OGR_FD_GetFieldCount(fields); i++)
@@ -101,8 +104,8 @@ static bool choose_field(Vector *vector, const char *name, bool needed, Error *e
                 path, choices);
 }
 
-// GDAL would mark other pixels for a vertex that is NaN, and only the outline of an area that is drawn as a
-// line.
+// GDAL would mark the wrong pixels for a vertex that is NaN, and would mark only the outline of an area that
+// is drawn as a line.
 static bool check_shape(const char *path, OGRGeometryH geometry, bool in_area, Error *error)
 {
     for (int i = 0; i < OGR_G_GetGeometryCount(geometry); i++)
@@ -125,20 +128,10 @@ static bool check_shape(const char *path, OGRGeometryH geometry, bool in_area, E
                 path);
 }
 
-// GDAL would take a word for 0.
-static bool check_feature(Vector *vector, OGRFeatureH feature, bool *has_lines, Error *error)
+// GDAL would take a label that is a word for 0.
+static bool check_label(const Vector *vector, OGRFeatureH feature, Error *error)
 {
-    const int field = vector->features.field;
-    OGRGeometryH geometry = OGR_F_GetGeometryRef(feature);
-    if (geometry && !OGR_G_IsEmpty(geometry)) {
-        if (!check_shape(vector->source.cube.path, geometry, false, error))
-            return false;
-        OGREnvelope own, *all = &vector->features.extent;
-        OGR_G_GetEnvelope(geometry, &own);
-        *all = (OGREnvelope){fmin(all->MinX, own.MinX), fmax(all->MaxX, own.MaxX), fmin(all->MinY, own.MinY),
-                             fmax(all->MaxY, own.MaxY)};
-        *has_lines |= OGR_G_GetDimension(geometry) == 1;
-    }
+    const int field = vector->field;
     if (field < 0 || !OGR_F_IsFieldSetAndNotNull(feature, field))
         return true;
     const char *text = OGR_F_GetFieldAsString(feature, field);
@@ -147,49 +140,12 @@ static bool check_feature(Vector *vector, OGRFeatureH feature, bool *has_lines, 
                 vector->source.cube.path, OGR_Fld_GetNameRef(OGR_F_GetFieldDefnRef(feature, field)), text);
 }
 
-static bool check_features(Vector *vector, Error *error)
-{
-    vector->features.extent = (OGREnvelope){INFINITY, -INFINITY, INFINITY, -INFINITY};
-    bool ok = true, has_lines = false;
-    OGR_L_ResetReading(vector->features.layer);
-    while (ok) {
-        OGRFeatureH feature = OGR_L_GetNextFeature(vector->features.layer);
-        if (!feature)
-            break;
-        ok = check_feature(vector, feature, &has_lines, error);
-        OGR_F_Destroy(feature);
-    }
-    if (!ok || !has_lines)
-        return ok;
-    Cube *cube = &vector->source.cube;
-    const char *warning =
-        arena_format(&vector->arena, error,
-                     "%s: has lines, which mark the pixels along them and not those inside", cube->path);
-    return add_warning(cube, warning, &vector->arena, error);
-}
-
-static bool describe(Vector *vector, Error *error)
-{
-    Cube *cube = &vector->source.cube;
-    char *wkt = NULL, **files = GDALGetFileList(vector->dataset);
-    OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->features.layer);
-    if (system && OSRExportToWktEx(system, &wkt, (const char *[]){"FORMAT=WKT2", NULL}) == OGRERR_NONE)
-        vector->features.wkt = arena_format(&vector->arena, error, "%s", wkt);
-    for (char **file = files; file && *file; file++)
-        add_file(cube, *file, &vector->arena, error);
-    CPLFree(wkt);
-    CSLDestroy(files);
-    cube->format = dataset_driver(vector->dataset);
-    cube->type = vector->features.field < 0 ? TYPE_UINT8 : TYPE_FLOAT64;
-    return !error->status;
-}
-
 // GeoJSON with no coordinate system is in degrees by its standard, but is often written in metres.
-static bool check_extent(const Vector *vector, Error *error)
+static bool check_units(const Vector *vector, OGRGeometryH geometry, Error *error)
 {
-    OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->features.layer);
-    const OGREnvelope extent = vector->features.extent;
-    if (!system || !OSRIsGeographic(system) || !vector->grid.georeference.wkt ||
+    OGREnvelope extent;
+    OGR_G_GetEnvelope(geometry, &extent);
+    if (!vector->rasteriser.in_degrees || !vector->rasteriser.grid.georeference.wkt ||
         fmax(extent.MaxY, -extent.MinY) <= 360)
         return true;
     return FAIL(error, STATUS_FILE,
@@ -198,14 +154,60 @@ static bool check_extent(const Vector *vector, Error *error)
                 vector->source.cube.path);
 }
 
-static bool open_features(Vector *vector, const char *name, bool labels, Error *error)
+static bool take_feature(Vector *vector, OGRFeatureH feature, Error *error)
 {
+    OGRGeometryH geometry = OGR_F_GetGeometryRef(feature);
+    if (!geometry || OGR_G_IsEmpty(geometry))
+        return check_label(vector, feature, error);
+    if (!check_shape(vector->source.cube.path, geometry, false, error) ||
+        !check_label(vector, feature, error) || !check_units(vector, geometry, error))
+        return false;
+    vector->has_lines |= OGR_G_GetDimension(geometry) == 1;
+    const double value = vector->field < 0 ? 1 : OGR_F_GetFieldAsDouble(feature, vector->field);
+    return rasteriser_add(&vector->rasteriser, geometry, value, error);
+}
+
+static bool take_features(Vector *vector, Error *error)
+{
+    bool ok = true;
+    OGR_L_ResetReading(vector->layer);
+    while (ok) {
+        OGRFeatureH feature = OGR_L_GetNextFeature(vector->layer);
+        if (!feature)
+            break;
+        ok = take_feature(vector, feature, error);
+        OGR_F_Destroy(feature);
+    }
+    return ok;
+}
+
+static bool describe(Vector *vector, Error *error)
+{
+    Cube *cube = &vector->source.cube;
+    cube->format = dataset_driver(vector->dataset);
+    cube->type = vector->field < 0 ? TYPE_UINT8 : TYPE_FLOAT64;
+    char **files = GDALGetFileList(vector->dataset);
+    for (char **file = files; file && *file; file++)
+        add_file(cube, *file, &vector->arena, error);
+    CSLDestroy(files);
+    if (error->status || !vector->has_lines)
+        return !error->status;
+    const char *warning =
+        arena_format(&vector->arena, error,
+                     "%s: has lines, which mark the pixels along them and not those inside", cube->path);
+    return add_warning(cube, warning, &vector->arena, error);
+}
+
+static bool read_file(Vector *vector, const char *name, bool labels, const MapGrid *grid, Error *error)
+{
+    const char *path = vector->source.cube.path;
     if (!choose_layer(vector, &name, error) || !choose_field(vector, name, labels, error))
         return false;
-    if (EQUAL(dataset_driver(vector->dataset), "GeoJSON") &&
-        !geojson_check_vertices(vector->source.cube.path, error))
+    if (EQUAL(dataset_driver(vector->dataset), "GeoJSON") && !geojson_check_vertices(path, error))
         return false;
-    return check_features(vector, error) && check_extent(vector, error) && describe(vector, error);
+    OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->layer);
+    return rasteriser_open(&vector->rasteriser, path, grid, system, &vector->arena, error) &&
+           take_features(vector, error) && describe(vector, error);
 }
 
 Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, Error *error)
@@ -225,12 +227,12 @@ Source *open_vector(const char *path, const char *name, bool labels, const MapGr
                        .window_copies = 1};
     *vector = (Vector){.source = {.cube = cube, .open_reader = open_reader, .close = close_source},
                        .reader = {.read = read_window, .close = close_reader},
-                       .arena = arena,
-                       .grid = *grid};
+                       .arena = arena};
     Trap trap;
     trap_begin(&trap);
     vector->dataset = dataset_open(path, DRIVERS_VECTOR, NULL);
-    const bool ok = vector->dataset && open_features(vector, name, labels, error);
+    const bool ok = vector->dataset && read_file(vector, name, labels, grid, error);
+    GDALClose(vector->dataset);
     if (trap_conclude(&trap, ok, path, "GDAL cannot read it as a vector file", error))
         return &vector->source;
     close_source(&vector->source);
