@@ -31,7 +31,7 @@ static bool line_is_identity(GridMapping *mapping, int64_t line, int64_t samples
     return true;
 }
 
-// A mapping is smooth, so a few lines from the first to the last speak for all.
+// A mapping is smooth, so it is enough to probe a few lines between the first and the last.
 bool mapping_is_identity(GridMapping *mapping, const Cube *cube)
 {
     for (int64_t i = 0; i <= PROBED_LINES; i++)
@@ -61,7 +61,8 @@ static void store(const Aligner *aligner, int64_t line, int64_t sample, Position
     aligner->aligned->marked += counts && value != 0;
 }
 
-// The window of the layer that a part of the tile needs. It has no lines if the part is not covered.
+// Returns the window of the layer that lies under a part of the tile. It is empty if the layer does not cover
+// that part.
 static Window window_under(const Aligner *aligner, Window part)
 {
     int64_t top = MAX_SIDE, bottom = -1, left = MAX_SIDE, right = -1;
@@ -79,14 +80,16 @@ static Window window_under(const Aligner *aligner, Window part)
     return bottom < 0 ? (Window){0} : (Window){top, bottom - top + 1, left, right - left + 1};
 }
 
-// Halves the part until what it needs of the layer fits in memory. Halving the lines comes first unless the
-// layer is turned, as files are read fastest along their lines.
+// Halves the part until the layer's window under it fits in memory. Files are read fastest along their lines,
+// so the part's lines are halved first, unless the layer is rotated so far that this would not help.
 static bool fill_part(Aligner *aligner, Window part, Error *error)
 {
     const Window needed = window_under(aligner, part);
     if (needed.lines * needed.samples > aligner->capacity) {
-        const Window strip = window_under(aligner, (Window){part.line, 1, part.sample, part.samples});
-        const bool by_lines = part.samples == 1 || (part.lines > 1 && 2 * strip.lines <= needed.lines);
+        const Window under_first_line =
+            window_under(aligner, (Window){part.line, 1, part.sample, part.samples});
+        const bool by_lines =
+            part.samples == 1 || (part.lines > 1 && 2 * under_first_line.lines <= needed.lines);
         Window halves[2];
         window_halve(part, by_lines, halves);
         return fill_part(aligner, halves[0], error) && fill_part(aligner, halves[1], error);
@@ -112,7 +115,7 @@ static void find_positions(const Aligner *aligner)
     }
 }
 
-// Each read of a vector file may go through all its features, so it is read in windows of many tiles.
+// Each read of a vector file searches all its shapes, so it is read in windows of many tiles.
 static bool fetch_ahead(Aligner *aligner, const Cube *cube, Error *error)
 {
     const int64_t lines = aligner->capacity / cube->samples / TILE_LINES * TILE_LINES;
@@ -138,7 +141,7 @@ static bool fill_tiles(Aligner *aligner, const Cube *cube, Error *error)
     return true;
 }
 
-// The copy stands in for the layer's file, whose name and warnings it has.
+// The copy replaces the layer, so it keeps the layer's name, files and warnings.
 static TempCube *open_copy(const Cube *layer, const Cube *cube, SampleType type, Error *error)
 {
     const Cube described = {.path = layer->path,

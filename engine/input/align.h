@@ -7,10 +7,10 @@ typedef struct {
     Source *source;  // one band on the cube's grid, in a temporary file
     int64_t covered; // pixels within the bounds that the layer reaches
     int64_t marked;  // those of them that are not 0
-    int64_t bytes;   // the memory that it took
+    int64_t bytes;   // the memory that aligning took
 } Aligned;
 
-// Whether the layer's pixels are the cube's, one for one. The two have the same size.
+// Tells whether a layer of the cube's size has the cube's pixels, one for one.
 bool mapping_is_identity(GridMapping *mapping, const Cube *cube);
 
 // A pixel that the layer does not cover gets the value that leaves it out. With no `mapping`, the layer is on

@@ -53,7 +53,7 @@ typedef struct {
     paths_add(&(opening)->layers->warnings, arena_format(&(opening)->layers->arena, error, __VA_ARGS__),     \
               &(opening)->layers->arena, error)
 
-// Makes `source` the layer's, to be closed with the rest. False if it is NULL.
+// Makes `source` the layer's source, which input_layers_close will close. Returns false if it is NULL.
 static bool own(const Opening *opening, Source *source)
 {
     if (!source)
@@ -157,6 +157,8 @@ static bool check_cover(const Opening *opening, int64_t covered, Error *error)
                 pixels - covered, pixels, cube, scored ? "in the statistics" : "used");
 }
 
+// Where one of the two grids `may_be_unplaced` and they do not overlap, a layer of the cube's size is taken
+// pixel for pixel.
 static bool align_by(const Opening *opening, GridMapping *mapping, bool may_be_unplaced, Error *error)
 {
     const bool same_size = has_cube_size(opening);
@@ -182,7 +184,7 @@ static bool only_numbers_pixels(const MapGrid *grid)
     return unit_steps && fabs(t[0]) <= 1 && (fabs(t[3]) <= 1 || fabs(t[3] - (double)grid->lines) <= 1);
 }
 
-// As far as can be told without reading the coordinates, which would load GDAL.
+// This judges without reading the coordinates, as that would load GDAL.
 static bool needs_no_aligning(const Opening *opening)
 {
     const Source *layer = opening->layer->source, *cube = opening->request->cube;

@@ -19,12 +19,12 @@ typedef struct {
     const Context *context;
     const Source *cube;
     Window bounds;
-    FileWatch *watch; // takes their files
+    FileWatch *watch; // is given the layers' files to watch
 } LayerRequest;
 
-// Logs nothing. Close after a failure too.
+// Warnings are kept for input_layers_announce. Close the layers after a failure too.
 bool input_layers_open(InputLayers *layers, const LayerRequest *request, Error *error);
-// One more layer, of one band and on the cube's grid. Takes over the source, which may be NULL.
+// Adds a layer that has one band and is on the cube's grid. Takes over `source`, and fails if it is NULL.
 bool input_layers_add(InputLayers *layers, LayerRole role, Source *source, Error *error);
 void input_layers_announce(const InputLayers *layers, const Log *log);
 void input_layers_close(InputLayers *layers);
@@ -34,6 +34,6 @@ typedef struct {
     LayerName name;
 } NamedLayer;
 
-// The layers of a cube whose {name} is `cube_name`, with nothing opened. NULL on failure.
+// Lists the layers of the cube whose {name} is `cube_name`, without opening them. Returns NULL on failure.
 NamedLayer *input_layer_names(const Settings *settings, const char *cube_name, int64_t *count, Arena *arena,
                               Error *error);

@@ -16,12 +16,13 @@ enum {
 typedef struct {
     z_stream stream;
     int64_t consumed; // offset in the file of the first byte that is not in `input`
-    int64_t position; // in the contents
+    int64_t position; // in the decompressed contents
     bool between_members;
     unsigned char input[INPUT_BYTES];
 } Inflater;
 
-// A stretch of the contents that is read from top to bottom: one band of BSQ, or else the whole cube.
+// A lane is a stretch of the contents that is read from top to bottom: one band of BSQ, or else the whole
+// cube. Each lane has its own place in the stream, so no decompressed copy needs room on a disk.
 typedef struct {
     Inflater inflater;
     int64_t lines_done;
@@ -58,7 +59,7 @@ static bool refill(Gzip *gzip, Inflater *inflater, Error *error)
     return true;
 }
 
-// Stops at `position`, or at the sound end of the file. `out` may be NULL.
+// Decompresses up to `position`, or to the end of an undamaged file. With no `out`, the bytes are discarded.
 static bool inflate_until(Gzip *gzip, Inflater *inflater, int64_t position, char *out, Error *error)
 {
     z_stream *stream = &inflater->stream;
@@ -102,7 +103,7 @@ static bool advance(Gzip *gzip, Inflater *inflater, int64_t position, char *out,
     return inflater->position == position || wrong_size(gzip, inflater, error);
 }
 
-// The checksum comes last.
+// Reads on to the end of the file, where its checksum is.
 static bool verify_rest(Gzip *gzip, Inflater *inflater, Error *error)
 {
     if (!inflate_until(gzip, inflater, INT64_MAX, NULL, error))

@@ -6,7 +6,7 @@
 typedef struct {
     const char *path;
     int64_t size;        // of the compressed file
-    int64_t stated_size; // of its contents, as far as the user was told; anything beyond is an error
+    int64_t stated_size; // of its contents, by the header or the gzip trailer; more is an error
 } Archive;
 
 // Only the rows of `bands` may be read. `cube` outlives the result.

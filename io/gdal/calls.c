@@ -130,15 +130,15 @@ static const struct {
 
 static void register_drivers(Drivers drivers)
 {
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_mutex_t registering = PTHREAD_MUTEX_INITIALIZER;
     static atomic_bool registered[DRIVERS_RASTER + 1];
     atomic_bool *done = &registered[min64(drivers, DRIVERS_RASTER)], *all = &registered[DRIVERS_RASTER];
     if (*done || *all)
         return;
     pthread_rwlock_unlock(&driver_list);
     // A waiting writer holds up new readers, and one of those may have a lock that an earlier reader needs.
-    // So `turn` lets a thread wait for the write lock only while its drivers are really missing.
-    pthread_mutex_lock(&turn);
+    // With `registering`, a thread waits for the write lock only while its drivers are really missing.
+    pthread_mutex_lock(&registering);
     if (!*done && !*all) {
         pthread_rwlock_wrlock(&driver_list);
         Trap plugins; // a broken plugin is not this file's fault
@@ -148,7 +148,7 @@ static void register_drivers(Drivers drivers)
         *done = true;
         pthread_rwlock_unlock(&driver_list);
     }
-    pthread_mutex_unlock(&turn);
+    pthread_mutex_unlock(&registering);
     pthread_rwlock_rdlock(&driver_list);
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 
 void trap_begin(Trap *trap);
 // The netCDF and HDF5 libraries serve one thread at a time, and HDF5 prints its errors. So a locked trap
-// waits for its turn, and keeps HDF5 quiet.
+// waits until no other thread is in one, and keeps HDF5 quiet.
 void trap_begin_locked(Trap *trap);
 void trap_begin_locked_if(Trap *trap, bool locked);
 void trap_end(Trap *trap);

@@ -19,7 +19,7 @@ bool sources_share_map_keys(const Source *a, const Source *b)
     return first && second && strcmp(first, second) == 0;
 }
 
-// Many writers store the transform that changes nothing, where they mean none.
+// Many writers store the identity transform for an image that has no georeferencing.
 static bool is_placeholder(const Georeference *georeference)
 {
     const double *t = georeference->transform;
@@ -32,7 +32,7 @@ bool source_map_grid(const Source *source, MapGrid *grid, Arena *arena, Error *e
     *grid = (MapGrid){.path = cube->path, .lines = cube->lines, .samples = cube->samples};
     if (source_may_be_placed(source) && !source_georeference(source, &grid->georeference, arena, error))
         return false;
-    // ENVI's "Arbitrary" and the like say nothing of where on Earth it lies.
+    // ENVI's "Arbitrary" and the like do not say where on Earth the image lies.
     const char *wkt = grid->georeference.wkt;
     if (wkt && (strncmp(wkt, "LOCAL_CS", 8) == 0 || strncmp(wkt, "ENGCRS", 6) == 0))
         grid->georeference.wkt = NULL;

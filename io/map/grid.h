@@ -1,9 +1,9 @@
-// Where sources lie in relation to each other. Only what needs GDAL loads it.
+// Where sources lie in relation to each other.
 #pragma once
 
 #include "core/cube.h"
 
-// These two read nothing. The first is false for pixels in memory, and for ENVI with no map keys.
+// These two read no file and do not load GDAL. Pixels in memory, and ENVI with no map keys, have no place.
 bool source_may_be_placed(const Source *source);
 bool sources_share_map_keys(const Source *a, const Source *b);
 

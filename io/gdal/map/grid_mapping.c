@@ -1,4 +1,5 @@
-// Finds the pixels of one grid on another, with the transformers of GDAL's warper.
+// Finds the pixels of one grid on another, with the transformers of GDAL's warper. The warper itself is
+// either exact and slow, or takes the wrong pixel for centres near an edge.
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/map/georeference.h"
@@ -18,9 +19,10 @@ enum { BATCH = 1024 };
 
 typedef struct {
     GridMapping mapping;
-    void *exact, *transformer; // the second interpolates, and owns the first
-    double lines, samples;     // of the other grid
-    double turn;               // its samples in 360 degrees of longitude, or 0
+    void *exact;
+    void *approximate;     // interpolates between exact points, and owns `exact`
+    double lines, samples; // of the other grid
+    double circle; // the other grid's samples in 360 degrees of longitude, or 0 if it is not in degrees
     double x[BATCH], y[BATCH], z[BATCH];
     int found[BATCH];
 } Transformer;
@@ -42,10 +44,10 @@ static void set_centre(Transformer *self, int i, int64_t line, int64_t sample)
 static double wrap(const Transformer *self, double x)
 {
     const bool outside = x + EDGE_SLACK < 0 || x + EDGE_SLACK >= self->samples;
-    return self->turn > 0 && outside ? x - floor((x + EDGE_SLACK) / self->turn) * self->turn : x;
+    return self->circle > 0 && outside ? x - floor((x + EDGE_SLACK) / self->circle) * self->circle : x;
 }
 
-static double samples_in_turn(const Georeference *georeference)
+static double samples_round_the_globe(const Georeference *georeference)
 {
     const double *t = georeference->transform;
     if (!georeference->has_transform || !georeference->wkt || t[2] != 0 || t[4] != 0)
@@ -60,7 +62,7 @@ static void find_batch(Transformer *self, int64_t line, int64_t sample, int coun
 {
     for (int i = 0; i < count; i++)
         set_centre(self, i, line, sample + i);
-    GDALApproxTransform(self->transformer, true, count, self->x, self->y, self->z, self->found);
+    GDALApproxTransform(self->approximate, true, count, self->x, self->y, self->z, self->found);
     for (int i = 0; i < count; i++) {
         if (is_near_edge(wrap(self, self->x[i])) || is_near_edge(self->y[i])) {
             set_centre(self, i, line, sample + i);
@@ -88,7 +90,7 @@ static void close_mapping(GridMapping *mapping)
 {
     Trap trap;
     trap_begin(&trap);
-    GDALDestroyApproxTransformer(((Transformer *)mapping)->transformer);
+    GDALDestroyApproxTransformer(((Transformer *)mapping)->approximate);
     trap_end(&trap);
     free(mapping);
 }
@@ -100,14 +102,14 @@ GridMapping *open_grid_mapping(const MapGrid *from, const MapGrid *to, Error *er
         return NULL;
     Trap trap;
     trap_begin(&trap);
-    self->turn = samples_in_turn(&to->georeference);
+    self->circle = samples_round_the_globe(&to->georeference);
     self->exact = transformer_between(to, from);
-    self->transformer =
+    self->approximate =
         self->exact ? GDALCreateApproxTransformer(GDALGenImgProjTransform, self->exact, TOLERANCE) : NULL;
-    if (self->transformer)
-        GDALApproxTransformerOwnsSubtransformer(self->transformer, true);
+    if (self->approximate)
+        GDALApproxTransformerOwnsSubtransformer(self->approximate, true);
     trap_end(&trap);
-    if (!self->transformer) {
+    if (!self->approximate) {
         free(self);
         trap_report(&trap, to->path,
                     "GDAL cannot relate its coordinates to the cube's (--no-align takes it pixel for pixel)",

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-// A mask is read in strips of this many pixels, after each of which GDAL's cache is emptied.
-enum { STRIP_PIXELS = 1 << 18 };
+// A mask is read in pieces of this many pixels, after each of which GDAL's cache is emptied.
+enum { PIECE_PIXELS = 1 << 18 };
 
 bool has_gdal_mask(GDALRasterBandH band)
 {
@@ -43,8 +43,8 @@ static bool apply_alpha(const MaskReader *self, Window window, uint8_t *valid, E
 static bool apply_band_mask(const MaskReader *self, GDALRasterBandH band, Window window, uint8_t *valid)
 {
     GDALRasterBandH mask_band = GDALGetMaskBand(band);
-    const uint8_t *strip = self->scratch.data;
-    const int64_t step = max64(STRIP_PIXELS / window.samples, 1);
+    const uint8_t *mask_values = self->scratch.data;
+    const int64_t step = max64(PIECE_PIXELS / window.samples, 1);
     for (int64_t done = 0; done < window.lines; done += step) {
         const int lines = (int)min64(step, window.lines - done), samples = (int)window.samples;
         const CPLErr result =
@@ -55,7 +55,7 @@ static bool apply_band_mask(const MaskReader *self, GDALRasterBandH band, Window
         if (result != CE_None)
             return false;
         for (int64_t i = 0; i < lines * window.samples; i++)
-            valid[done * window.samples + i] &= strip[i] != 0;
+            valid[done * window.samples + i] &= mask_values[i] != 0;
     }
     return true;
 }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { DATASET_BYTES = 4 << 20 }; // a handle, and a strip of its mask
+enum { DATASET_BYTES = 4 << 20 }; // for an open dataset, and one piece of its mask
 
 typedef struct {
     Reader reader;

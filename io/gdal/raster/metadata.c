@@ -155,7 +155,7 @@ static void get_good(const RasterBands *bands, Error *problem)
 {
     Cube *cube = bands->cube;
     double *flags = get_envi_list(bands, "bbl", problem);
-    // Newer versions of GDAL turn an ENVI header's bbl into this.
+    // Newer versions of GDAL give an ENVI header's bbl under this name.
     if (!flags && problem->status == STATUS_OK &&
         GDALGetMetadataItem(get_band(bands, 0), "good_band", NULL)) {
         flags = arena_alloc(bands->arena, cube->bands, sizeof *flags, problem);

@@ -1,4 +1,4 @@
-// GDAL reads past the end of a short PCIDSK file without a word.
+// GDAL reads past the end of a short PCIDSK file and reports no error.
 #pragma once
 
 #include "base/error.h"

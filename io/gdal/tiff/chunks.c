@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-// A larger strip goes line by line through zlib, which is slower than libdeflate but needs no room for it.
+// A larger TIFF strip goes line by line through zlib, which is slower than libdeflate but needs little
+// memory.
 #define LARGEST_WHOLE_STRIP (32 * MIB)
 #define LARGEST_LONE_STRIP (2 * MIB) // where there is nothing else for other threads to decode
 

@@ -6,8 +6,8 @@
 #include "io/gdal/chunks.h"
 
 typedef struct {
-    ChunkShape stored; // a strip or tile
-    ChunkShape shape;  // what is decoded at a time: the same, or one line of a large strip
+    ChunkShape stored; // a TIFF strip or tile
+    ChunkShape shape;  // what is decoded at a time: the same, or one line of a large TIFF strip
     bool streamed;
     bool big_endian;
     int predictor;
@@ -17,7 +17,7 @@ typedef struct {
 // Call these three inside a trap. The first gives a chunk's "OFFSET" or "SIZE", or 0 if the file leaves it
 // out.
 int64_t tiff_chunk_item(GDALDatasetH dataset, const char *name, int64_t band, int64_t column, int64_t row);
-// The lines of a strip or tile as the file has them, whereas GDAL shows a lone strip of bytes line by line.
+// Returns the lines of a TIFF strip or tile as it is stored. GDAL shows a lone one of bytes line by line.
 int64_t tiff_stored_lines(GDALDatasetH dataset, const char *path);
 // False for any other codec than DEFLATE.
 bool tiff_describe(GDALDatasetH dataset, const char *path, TiffStorage *storage);

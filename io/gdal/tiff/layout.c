@@ -16,14 +16,14 @@ static int64_t line_bytes(const RasterLayout *layout)
     return layout->window.samples * (int64_t)sizeof(float);
 }
 
-// Strips of equal height, so that the last one wastes little.
+// The TIFF strips share the lines evenly, so that the last one wastes little room.
 static int64_t strip_lines(const RasterLayout *layout)
 {
     const int64_t most = max64(1, STRIP_BYTES / line_bytes(layout));
     return divide_up(layout->window.lines, divide_up(layout->window.lines, most));
 }
 
-// On closing, GDAL gives every strip its place. With no nodata value yet, it does not fill them.
+// On closing, GDAL gives every TIFF strip its place. With no nodata value yet, it does not fill them.
 static bool create(const char *name, const RasterLayout *layout)
 {
     char height[48];
