@@ -12,6 +12,7 @@ typedef struct {
 // Integers have no NaN, so their masked values reach the screen as a mask of whole pixels.
 typedef struct {
     MemorySource pixels, mask;
+    Arena arena;
 } MaskedSource;
 
 typedef struct {
@@ -170,8 +171,14 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
     return &reader->reader;
 }
 
+Arena *memory_source_arena(Source *source)
+{
+    return &((MaskedSource *)source)->arena;
+}
+
 static void close_source(Source *source)
 {
+    arena_free(memory_source_arena(source));
     free(source);
 }
 
@@ -184,14 +191,14 @@ Interleave memory_interleave(Strides steps)
 
 Source *memory_source_open_array(MemoryArray values, MemoryArray masked, const Cube *shape, Error *error)
 {
-    MaskedSource *both = malloc(sizeof *both);
+    MaskedSource *both = calloc(1, sizeof *both);
     if (!both) {
         error_set(error, STATUS_MEMORY, "out of memory");
         return NULL;
     }
-    const Cube cube = {.path = "pixels in memory",
+    const Cube cube = {.path = MEMORY_PATH,
                        .name = "memory",
-                       .format = "memory",
+                       .format = MEMORY_FORMAT,
                        .lines = shape->lines,
                        .samples = shape->samples,
                        .bands = shape->bands,

@@ -1,7 +1,11 @@
 // A cube that lies in the caller's memory.
 #pragma once
 
+#include "base/arena.h"
 #include "core/cube.h"
+
+#define MEMORY_PATH "pixels in memory"
+#define MEMORY_FORMAT "memory"
 
 typedef struct {
     const void *first; // the value at line 0, sample 0 and band 0; it need not be aligned
@@ -16,5 +20,8 @@ Interleave memory_interleave(Strides steps);
 // non-zero where that is not data, or its `first` is NULL. Both arrays must outlive the source.
 Source *memory_source_open_array(MemoryArray values, MemoryArray masked, const Cube *shape, Error *error);
 
-// The same, for values that are dense and in the machine's byte order.
+// For what must last as long as such a source.
+Arena *memory_source_arena(Source *source);
+
+// As memory_source_open_array, for values that are dense and in the machine's byte order.
 Source *memory_source_open(const void *values, const Cube *shape, Error *error);

@@ -143,6 +143,65 @@ int hsicov_count(hsicov *handle, int64_t group, int64_t *count);
 int hsicov_mean(hsicov *handle, int64_t group, double *mean, size_t size);
 int hsicov_matrix(hsicov *handle, int64_t group, double *matrix, size_t size);
 
+/* Labelled arrays. Their attributes mean what they would mean in a netCDF file that is given by its path. */
+
+enum hsicov_place {
+    HSICOV_ATTRIBUTE = 0,
+    HSICOV_COORDINATE = 1, /* along the bands */
+    /* An attribute that a reader such as xarray has applied to the values. Two more entries tell of the file:
+     * `source` is its name, and `dtype` has the type of its values. */
+    HSICOV_ENCODING = 2
+};
+
+typedef struct hsicov_attribute {
+    const char *name;
+    enum hsicov_place place;
+    const char *text;    /* NULL for numbers */
+    const void *numbers; /* dense, aligned, and in the machine's byte order */
+    enum hsicov_type type;
+    int64_t count;
+    const char *units; /* of a coordinate, or NULL */
+} hsicov_attribute;
+
+/* Gives the pixels from memory of all later calls their fill, valid range, sign, scale, wavelengths, widths
+ * and good bands. The lists in an hsicov_cube come first. The attributes are copied, and replace earlier
+ * ones. `band_dimension` is the name of the bands' dimension, or NULL. */
+int hsicov_set_attributes(hsicov *handle, const char *band_dimension, const hsicov_attribute *attributes,
+                          size_t count);
+
+enum hsicov_topic {
+    HSICOV_TOPIC_NONE = 0,
+    HSICOV_TOPIC_FILL = 1, /* and the sign */
+    HSICOV_TOPIC_RANGE = 2,
+    HSICOV_TOPIC_SCALE = 3,
+    HSICOV_TOPIC_BANDS = 4,
+    HSICOV_TOPIC_STORAGE = 5
+};
+
+/* What an entry of this name is about. One with no topic is ignored, unless it is the coordinate that is
+ * named like the bands' dimension. */
+enum hsicov_topic hsicov_topic_of(const char *name);
+
+enum { HSICOV_MAX_FILL_VALUES = 16 };
+
+typedef struct hsicov_validity {
+    int other_sign; /* non-zero if signed integers stand for unsigned ones, or the reverse */
+    int fill_count;
+    double fill[HSICOV_MAX_FILL_VALUES];
+    double min, max; /* infinite if there is none */
+    /* Non-zero for floats with no `dtype` in their encoding. Arithmetic may have changed their units, so the
+     * range is not applied. Check the values against it, or set the options valid-min and valid-max. */
+    int range_in_doubt;
+} hsicov_validity;
+
+/* What the handle's attributes declare about values of this type. */
+int hsicov_get_validity(hsicov *handle, enum hsicov_type type, hsicov_validity *validity);
+
+enum { HSICOV_AXIS_UNNAMED = -1, HSICOV_AXIS_AMBIGUOUS = -2 };
+
+/* The axis of the bands, from 0, by the names of an array's dimensions; or one of the two numbers above. */
+int hsicov_band_axis(const char *const *names, const int64_t *sizes, int count);
+
 /* Models, and a value for each pixel. */
 
 enum hsicov_task { HSICOV_PCA = 1, HSICOV_MNF = 2, HSICOV_DETECT = 3, HSICOV_PLUME = 4 };

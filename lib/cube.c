@@ -1,10 +1,11 @@
 #include "lib/cube.h"
 
 #include "core/memory_source.h"
+#include "io/attributes/meaning.h"
 
 #include <inttypes.h>
 
-static bool find_type(enum hsicov_type given, SampleType *type, Error *error)
+bool cube_find_type(enum hsicov_type given, SampleType *type, Error *error)
 {
     // In the order of SampleType.
     static const enum hsicov_type types[] = {HSICOV_UINT8,  HSICOV_INT8,   HSICOV_UINT16,  HSICOV_INT16,
@@ -35,7 +36,38 @@ bool cube_describe(const hsicov_cube *cube, Cube *shape, Error *error)
     if (empty || too_long || shape->lines * shape->samples > MAX_PIXELS)
         return FAIL(error, STATUS_OPTIONS, "lines and samples must be 1 to %d, and bands 1 to %d", MAX_SIDE,
                     MAX_BANDS);
-    return find_type(cube->pixels.type, &shape->type, error);
+    return cube_find_type(cube->pixels.type, &shape->type, error);
+}
+
+static bool apply_attributes(const Attributes *attributes, Source *source, Error *error)
+{
+    Cube *cube = &source->cube;
+    const Source *mask = cube->nodata.mask;
+    Problems problems = {0};
+    attributes_describe(attributes, cube, &problems, memory_source_arena(source));
+    cube->nodata.mask = mask;
+    // A range that may be outdated must cut no pixel. The caller can check it with hsicov_get_validity.
+    if (attributes_range_in_doubt(attributes, cube->type))
+        cube->nodata.min = cube->nodata.max = (Bound){0};
+    return keep_problems(cube, &problems, memory_source_arena(source), error);
+}
+
+// The caller's own lists replace those of the attributes.
+static void apply_lists(const hsicov_cube *given, const Attributes *attributes, Cube *cube)
+{
+    if (given->wavelengths) {
+        cube->wavelengths = given->wavelengths;
+        cube->unusable.wavelengths = NULL;
+    }
+    if (given->fwhm)
+        cube->fwhm = given->fwhm;
+    if (given->gains)
+        cube->gains = given->gains;
+    if (given->offsets)
+        cube->offsets = given->offsets;
+    // A faulty scale has lost its offset too, so gains alone mend it only where it had none.
+    if (given->gains && (given->offsets || !attributes_find(attributes, OWNER_ARRAY, "add_offset")))
+        cube->unusable.scaling = cube->unusable.band_scales = NULL;
 }
 
 static bool open_pixels(hsicov *handle, const hsicov_cube *cube, Input *input)
@@ -48,10 +80,12 @@ static bool open_pixels(hsicov *handle, const hsicov_cube *cube, Input *input)
         memory_source_open_array(array_of(&cube->pixels), array_of(&cube->masked), &shape, error);
     if (!source)
         return false;
-    source->cube.wavelengths = cube->wavelengths;
-    source->cube.fwhm = cube->fwhm;
-    source->cube.gains = cube->gains;
-    source->cube.offsets = cube->offsets;
+    source->cube.wavelengths = cube->wavelengths; // widths among the attributes count only beside wavelengths
+    if (handle->attributes.first && !apply_attributes(&handle->attributes, source, error)) {
+        source->close(source);
+        return false;
+    }
+    apply_lists(cube, &handle->attributes, &source->cube);
     if (!input_adopt(input, &handle->context, source, error))
         return false;
     // The nodata option replaces what a file declares, but not the caller's own mask.
@@ -69,7 +103,7 @@ static Source *open_layer(const hsicov_cube *cube, const hsicov_array *array, co
                   "%s: has %" PRId64 " x %" PRId64 " pixels, but the mask or the labels have %" PRId64
                   " x %" PRId64,
                   own->path, own->lines, own->samples, cube->lines, cube->samples);
-    if (error->status || !find_type(array->type, &shape.type, error))
+    if (error->status || !cube_find_type(array->type, &shape.type, error))
         return NULL;
     return memory_source_open_array(array_of(array), (MemoryArray){0}, &shape, error);
 }

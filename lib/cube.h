@@ -1,8 +1,10 @@
-// Turns the caller's description of a cube into an input.
+// Makes an input of the caller's description of a cube.
 #pragma once
 
 #include "engine/input/input.h"
 #include "lib/handle.h"
+
+bool cube_find_type(enum hsicov_type given, SampleType *type, Error *error);
 
 // The size and type of pixels in memory, once they are checked.
 bool cube_describe(const hsicov_cube *cube, Cube *shape, Error *error);

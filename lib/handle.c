@@ -81,6 +81,7 @@ void hsicov_free(hsicov *handle)
     sums_free(&handle->memory);
     sums_free(&handle->joined);
     arena_free(&handle->arena);
+    arena_free(&handle->attribute_arena);
     options_free(&handle->options);
     free(handle);
 }

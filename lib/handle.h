@@ -3,6 +3,7 @@
 
 #include "config/options.h"
 #include "engine/context.h"
+#include "io/attributes/list.h"
 
 #include <hsicov.h>
 
@@ -22,6 +23,9 @@ struct hsicov {
     Sums joined; // of both, if there are both and it is up to date
     Arena arena;
     Paths read; // the files that hsicov_save must not overwrite
+
+    Attributes attributes; // of the pixels from memory
+    Arena attribute_arena;
 };
 
 // Starts a call. A NULL handle or argument fails it.

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+#include <strings.h>
 
 typedef struct {
     int64_t sizes[3];
@@ -16,6 +18,54 @@ void format_shape(const ArrayShape *shape, char text[SHAPE_TEXT_BYTES])
     for (int i = 0, used = 0; i < shape->rank; i++)
         used += snprintf(text + used, (size_t)(SHAPE_TEXT_BYTES - used), "%s%" PRId64, i ? " x " : "",
                          shape->sizes[i]);
+}
+
+// Whether `name` is one of the `names` or holds one of the `parts`, in any letter case.
+static bool is_named_like(const char *name, const char *const *names, const char *const *parts)
+{
+    while (*names && strcasecmp(name, *names) != 0)
+        names++;
+    while (*parts && !strcasestr(name, *parts))
+        parts++;
+    return *names || *parts;
+}
+
+static bool dimension_is_spectral(const char *name)
+{
+    static const char *const names[] = {"wl", NULL};
+    static const char *const parts[] = {"band",     "wavelength", "wavenumber", "channel",
+                                        "spectral", "wvl",        "lambda",     NULL};
+    return is_named_like(name, names, parts);
+}
+
+bool dimension_is_spatial(const char *name)
+{
+    static const char *const names[] = {"x",   "y",    "lat",  "lon",  "row", "rows",
+                                        "col", "cols", "xdim", "ydim", NULL};
+    static const char *const parts[] = {"track",     "line",    "sample",   "column", "latitude",
+                                        "longitude", "easting", "northing", NULL};
+    return is_named_like(name, names, parts);
+}
+
+bool dimension_is_spare(const char *name, int64_t size)
+{
+    return size == 1 && !dimension_is_spectral(name) && !dimension_is_spatial(name);
+}
+
+int named_band_axis(const char *const *names, const int64_t *sizes, int rank, bool by_elimination)
+{
+    int spectral = AXIS_UNNAMED, other = AXIS_UNNAMED, spatial_count = 0, extra = rank - 3;
+    for (int i = 0; i < rank; i++) {
+        if (extra > 0 && dimension_is_spare(names[i], sizes[i]))
+            extra--;
+        else if (dimension_is_spectral(names[i]))
+            spectral = spectral == AXIS_UNNAMED ? i : AXIS_AMBIGUOUS;
+        else if (dimension_is_spatial(names[i]))
+            spatial_count++;
+        else
+            other = i;
+    }
+    return spectral == AXIS_UNNAMED && by_elimination && extra == 0 && spatial_count == 2 ? other : spectral;
 }
 
 // Extra axes of length 1, such as a batch of one, are dropped. False if more than three are left.

@@ -1,7 +1,7 @@
 add_library(hsicov_gdal MODULE
   calls.c chunks.c entries.c filters.c products.c
   array/array.c array/candidates.c array/choice.c array/container.c array/grid.c array/item.c array/joined.c
-  array/metadata.c array/netcdf_classic.c array/nodata.c array/reader.c array/zarr_chunks.c array/zarr_version.c
+  array/metadata.c array/netcdf_classic.c array/reader.c array/zarr_chunks.c array/zarr_version.c
   hdf5/library.c hdf5/storage.c
   map/georeference.c map/grid_mapping.c map/keys.c
   raster/envi_reader.c raster/mask.c raster/masked.c raster/metadata.c raster/pcidsk_size.c raster/product.c

@@ -16,7 +16,7 @@ typedef enum { XML_ALL_BANDS, XML_FIRST_BANDS, XML_LAST_BANDS } XmlBands;
 enum { PRODUCT_PATTERNS = 3 };
 
 // A field that is 0 or NULL leaves the matter to the format's own conventions.
-// In a netCDF or HDF5 product, a string is a place as array_item.h spells it. In a raster, it is an element
+// In a netCDF or HDF5 product, a string is a place as array/item.h spells it. In a raster, it is an element
 // of the XML.
 typedef struct {
     const char *name;

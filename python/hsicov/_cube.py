@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _options, _xarray
+from ._attributes import Attributes
 from ._library import TYPES
 
 Floats = NDArray[np.float64]
@@ -33,6 +34,7 @@ class Cube:
     where: Any = None  # these two have the shape of the pixels
     by: Any = None
     band_facts: dict[str, Floats] = field(default_factory=dict)
+    attributes: Attributes | None = None  # of the DataArray
     axis: int = -1  # where the bands were
     labelled: Any = None  # the DataArray, if x was one
     progress: bool = True
@@ -224,10 +226,11 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     # Layers that are files stay among the keywords.
     arrays = [name for name in ("where", "by") if name in keywords and not _options.is_path(keywords[name])]
     layers: dict[str, Any] = {name: keywords.pop(name) for name in arrays}
+    attributes = None
     if _xarray.is_labelled(x):
         axis = _xarray.find_axis(x, axis, dim)
-        values, layers, keywords = _xarray.unwrap(x, axis, layers, keywords)
-        cube = _open_array(values, axis, layers, keywords, labelled=x)
+        attributes, layers = _xarray.unwrap(x, axis, layers, keywords)
+        cube = _open_array(x.data, axis, layers, keywords, labelled=x)
     elif dim is not None:
         raise ValueError("dim= is for an xarray.DataArray; use axis=")
     elif not _names_files(x):
@@ -236,4 +239,4 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
         cube = _open_files(x, layers, keywords)
     else:
         raise ValueError("axis= is for arrays; if a file does not say where its bands are, use band_axis=")
-    return replace(cube, progress=progress)
+    return replace(cube, attributes=attributes, progress=progress)

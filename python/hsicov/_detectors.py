@@ -14,7 +14,7 @@ from ._stats import Stats, load
 
 
 def _bands_alone(cube: Cube) -> Cube:
-    values = None if cube.paths else np.zeros((1, cube.values.shape[-1]))
+    values = None if cube.paths else np.zeros((1, cube.values.shape[-1]), cube.values.dtype)
     return replace(cube, values=values, where=None, by=None, labelled=None)
 
 
@@ -55,8 +55,10 @@ def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keyw
     options = {name: value for name, value in cube.options.items() if name in needed}
     if cube.options.get("bands", "good") != "good":
         options["bands"] = "all"  # those that are named are data, though a file marks them bad
-    # A file may mark bands bad that the statistics do not.
-    sensor = _bands_alone(cube) if "target" in options or (cube.paths and given) else None
+    # A file or a labelled array may mark bands bad that the statistics do not.
+    sensor = (
+        _bands_alone(cube) if "target" in options or ((cube.paths or cube.attributes) and given) else None
+    )
     model = Model(Training(_library.DETECT, options, stats, target=spectrum, cube=sensor))
     if cube.labelled is not None and _xarray.is_labelled(target):
         _xarray.check_target(target, cube.labelled, cube.axis, stats.bands)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from . import _options
 from ._cube import Cube
+from ._handle import Handle
 from ._library import TYPES, CArray, CCube
 
 NO_LABELS = "by= has no label for any pixel that is used"
@@ -52,8 +53,10 @@ def _in_memory_order(arrays: Arrays) -> Arrays:
     order = sorted(
         range(pixels.ndim - 1), key=lambda axis: (pixels.shape[axis] > 1, -abs(pixels.strides[axis]))
     )
-    turned = {name: array.transpose(*order, *range(len(order), array.ndim)) for name, array in arrays.items()}
-    return _merge_leading_axes(turned)
+    ordered = {
+        name: array.transpose(*order, *range(len(order), array.ndim)) for name, array in arrays.items()
+    }
+    return _merge_leading_axes(ordered)
 
 
 def _describe(arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, path: str | None = None) -> CCube:
@@ -72,11 +75,13 @@ def _describe(arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, path: s
     return described
 
 
-def describe(cube: Cube, any_order: bool = False) -> list[CCube]:
-    """One description for each file or image; none if by= labels no pixel.
+def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]:
+    """One description for each file or image; none if by= labels no pixel. `handle` gets the attributes.
 
     With `any_order` the pixels may be taken as they lie in memory.
     """
+    if cube.attributes:
+        cube.attributes.give_to(handle)
     arrays = _layers(cube)
     ids = _find_ids(arrays) if "labels" in arrays else None
     if ids is not None and not ids.size:

@@ -14,6 +14,9 @@ REASON_FILE = 1
 LEVEL_WARNING, LEVEL_NOTICE = 1, 2
 UNGROUPED, BY_LABELS, BY_COLUMNS = 0, 1, 2
 PCA, MNF, DETECT, PLUME = 1, 2, 3, 4
+ATTRIBUTE, COORDINATE, ENCODING = 0, 1, 2
+TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE = 1, 2, 3
+AXIS_AMBIGUOUS = -2
 # By numpy's kind and size.
 TYPES = {
     "b1": 1,
@@ -50,6 +53,29 @@ class CCube(ctypes.Structure):
         ("labels", CArray),
         ("ids", c_void_p),
         ("id_count", c_int64),
+    )
+
+
+class CAttribute(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("place", c_int),
+        ("text", c_char_p),
+        ("numbers", c_void_p),
+        ("type", c_int),
+        ("count", c_int64),
+        ("units", c_char_p),
+    )
+
+
+class CValidity(ctypes.Structure):
+    _fields_ = (
+        ("other_sign", c_int),
+        ("fill_count", c_int),
+        ("fill", c_double * 16),
+        ("min", c_double),
+        ("max", c_double),
+        ("range_in_doubt", c_int),
     )
 
 
@@ -104,6 +130,10 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "count": (c_int, c_void_p, c_int64, POINTER(c_int64)),
     "mean": (c_int, c_void_p, c_int64, c_void_p, c_size_t),
     "matrix": (c_int, c_void_p, c_int64, c_void_p, c_size_t),
+    "set_attributes": (c_int, c_void_p, c_char_p, POINTER(CAttribute), c_size_t),
+    "topic_of": (c_int, c_char_p),
+    "get_validity": (c_int, c_void_p, c_int, POINTER(CValidity)),
+    "band_axis": (c_int, POINTER(c_char_p), POINTER(c_int64), c_int),
     "new_for": (c_void_p, c_int),
     "fit": (c_int, c_void_p, POINTER(CTraining), POINTER(c_void_p)),
     "model_free": (None, c_void_p),

@@ -64,11 +64,11 @@ class Model:
         described = CTraining(stats._handle.pointer, noise._handle.pointer if noise else None)
         if target is not None:
             described.target, described.target_size = target.ctypes.data, target.size
-        if cube is not None:
-            described.cube = pointer(_images.describe(cube)[0])
         handle = Handle(
             training.options, [*stats._handle.paths, training.options.get("target", "")], training.task
         )
+        if cube is not None:
+            described.cube = pointer(_images.describe(cube, handle)[0])
         with stats._lock, noise._lock if noise else contextlib.nullcontext():
             handle.run("fit", [(described, byref(self._pointer))], long=stats.__sizeof__() > 1 << 22)
         if not quiet:

@@ -41,7 +41,7 @@ def compute(cube: Cube, task: int, function: str, *model: object) -> Rasters:
     handle = Handle(cube.options, cube.named_files, task)
     rasters = Rasters(cube)
     allocate = Allocator(rasters.allocate)
-    steps = [(*model, image, allocate, None) for image in _images.describe(cube)]
+    steps = [(*model, image, allocate, None) for image in _images.describe(cube, handle)]
     handle.run(function, steps, cube.is_large, cube.progress)
     handle.report()
     return rasters

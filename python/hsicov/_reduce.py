@@ -14,7 +14,7 @@ from ._xarray import BandLabels
 
 def _sum_eagerly(cube: Cube) -> Stats | None:
     handle = Handle(cube.options, cube.named_files)
-    images = _images.describe(cube, any_order=True)
+    images = _images.describe(cube, handle, any_order=True)
     if len(images) > 1 and "trim" in cube.options:
         raise ValueError("trim= ranks all the pixels together, and so takes one image; concatenate them")
     handle.run("add_cube", [(image,) for image in images], cube.is_large, cube.progress)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
-import re
 import sys
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -12,13 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-BAND_DIMS = ("band", "bands", "wavelength", "wavelengths", "wl", "channel")
-BAND_COORDS = {"wavelengths": ("wavelength", "wavelengths", "wl"), "fwhm": ("fwhm",)}
+from ._attributes import Attribute, Attributes, band_axis, topic_of
+from ._library import ATTRIBUTE, AXIS_AMBIGUOUS, COORDINATE, ENCODING, TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE
+
 GRID_ATTRIBUTES = ("grid_mapping", "crs", "crs_wkt", "spatial_ref", "transform", "AREA_OR_POINT")
-FILL_ATTRIBUTES = ("_FillValue", "missing_value", "nodata")
-SCALING_ATTRIBUTES = {"scale_factor": "gains", "add_offset": "offsets"}
-RANGE_KEYWORDS = ("valid_min", "valid_max")
-MICROMETRES = re.compile("[uµμ]m|microns?|micromet(er|re)s?")
 
 
 def is_labelled(value: object) -> bool:
@@ -37,105 +32,66 @@ def find_axis(x: Any, axis: int | None, dim: Hashable) -> int:
         if axis not in range(-x.ndim, x.ndim):
             raise ValueError(f"axis={axis!r}, but x has {x.dims}")
         return axis
-    likely = [dim] if dim is not None else [name for name in x.dims if str(name).lower() in BAND_DIMS]
-    return int(x.dims.index(likely[0])) if likely else -1
+    found = int(x.dims.index(dim)) if dim is not None else band_axis(x.dims, x.shape)
+    if found == AXIS_AMBIGUOUS:
+        raise ValueError(f"x has the dimensions {x.dims}, and more than one may be the bands; give dim=")
+    return max(found, -1)
 
 
-def _band_facts(x: Any, dim: Hashable) -> dict[str, Any]:
-    """In nm. Wavelengths with no units are taken for micrometres if they are all under 100."""
-    facts = {}
-    factor = 1.0
-    for keyword, names in BAND_COORDS.items():
-        coordinate = next((x.coords[name] for name in names if name in x.coords), None)
-        if coordinate is None or coordinate.dims != (dim,) or coordinate.dtype.kind not in "iuf":
-            continue
-        units = str(coordinate.attrs.get("units", "")).lower()
-        if units:
-            factor = 1000.0 if MICROMETRES.fullmatch(units) else 1.0
-        elif keyword == "wavelengths" and coordinate.max() < 100:
-            factor = 1000.0
-        if np.isfinite(coordinate.values).all():
-            facts[keyword] = coordinate.values.astype(np.float64) * factor
-    return facts
+def _list_own(x: Any) -> list[Attribute]:
+    """The attributes and the encoding, as far as the library has a use for them."""
+    encoding = dict(x.encoding)
+    if "dtype" in encoding:
+        encoding["dtype"] = np.empty(0, encoding["dtype"])
+    return [
+        Attribute.of(name, place, value)
+        for place, entries in ((ATTRIBUTE, x.attrs), (ENCODING, encoding))
+        for name, value in entries.items()
+        if topic_of(name) and value is not None
+    ]
 
 
-def _is_unsigned(x: Any) -> bool:
-    """netCDF 3 has only signed integers, and says by an attribute that they stand for unsigned ones."""
-    return bool(str(x.attrs.get("_Unsigned")).lower() == "true" and x.dtype.kind == "i")
+def _list_attributes(x: Any, dim: Hashable) -> Attributes:
+    coordinates = [
+        Attribute.of(name, COORDINATE, along.values, along.attrs.get("units") or along.attrs.get("Units"))
+        for name, along in x.coords.variables.items()
+        if along.dims == (dim,) and along.dtype.kind in "biuf" and (name == dim or topic_of(name))
+    ]
+    return Attributes((*_list_own(x), *coordinates), dim)
 
 
-def _stored_values(x: Any) -> Any:
-    return x.data.view(x.dtype.str.replace("i", "u")) if _is_unsigned(x) else x.data
+def _has_topic(x: Any, topic: int) -> bool:
+    return any(topic_of(name) == topic for name in x.attrs)
 
 
-def _as_stored(x: Any, value: Any) -> Any:
-    return int(value) % 256**x.dtype.itemsize if _is_unsigned(x) else value
-
-
-def _fill_values(x: Any) -> list[Any]:
-    """xarray leaves them among the attributes only where it has not decoded them."""
-    declared = [x.attrs[name] for name in FILL_ATTRIBUTES if x.attrs.get(name) is not None]
-    return [_as_stored(x, value) for values in declared for value in np.ravel(values)]
-
-
-def _unpacked_bound(x: Any, name: str, opposite: str, bound: Any) -> dict[str, Any]:
-    """A bound of floats. If it is an integer, it is of the packed values that xarray has made them from."""
-    scale, offset = x.encoding.get("scale_factor", 1), x.encoding.get("add_offset", 0)
-    if not isinstance(bound, numbers.Integral) or (scale, offset) == (1, 0):
-        return {name: bound}
-    # Half a step further out, no rounding can cost the value at the very end.
-    beyond = int(bound) + (0.5 if name == "valid_max" else -0.5)
-    return {name if scale > 0 else opposite: beyond * float(scale) + float(offset)}
-
-
-def _valid_range(x: Any) -> dict[str, Any]:
-    """In the units of the values, which xarray may have unpacked while it kept the attributes."""
-    bounds = np.ravel(x.attrs.get("valid_range", []))
-    if len(bounds) != 2:
-        bounds = np.array([x.attrs.get("valid_min"), x.attrs.get("valid_max")], object)
-    scale, offset = x.attrs.get("scale_factor"), x.attrs.get("add_offset", 0)
-    stored = {}
-    for name, opposite, bound in zip(RANGE_KEYWORDS, reversed(RANGE_KEYWORDS), bounds, strict=True):
-        if not isinstance(bound, numbers.Real) or not np.isfinite(float(bound)):
-            continue
-        if x.dtype.kind == "f":
-            stored.update(_unpacked_bound(x, name, opposite, bound))
-        elif isinstance(bound, numbers.Integral) or not scale:
-            stored[name] = _as_stored(x, bound)
-        else:  # floats are in unpacked units, and their rounding must not cost the value at the very end
-            stored[name if scale > 0 else opposite] = round((float(bound) - offset) / scale, 1)
-    return stored
-
-
-def _check_range_holds(x: Any, bounds: Mapping[str, Any], keywords: Mapping[str, Any]) -> None:
+def _check_range_holds(x: Any, attributes: Attributes, keywords: Mapping[str, Any]) -> None:
     """Arithmetic keeps the attributes of a file's floats, and may change their units."""
-    for name, beyond in (("valid_min", np.less), ("valid_max", np.greater)):
-        if name in bounds and name not in keywords and beyond(x.data, bounds[name]).any():
+    if x.dtype.kind != "f" or not _has_topic(x, TOPIC_RANGE):
+        return
+    validity = attributes.validity(x.dtype)
+    if not validity.range_in_doubt:
+        return
+    for name, bound, beyond in (
+        ("valid_min", validity.min, np.less),
+        ("valid_max", validity.max, np.greater),
+    ):
+        if name not in keywords and np.isfinite(bound) and beyond(x.data, bound).any():
             raise ValueError(
                 f"x has values beyond the valid range of its attributes, which may be in other units; give "
                 f'{name}= if they are invalid, or nodata="none" if they are data'
             )
 
 
-def _with_validity(x: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """As for a file, nodata= replaces what the attributes declare, and a range narrows it."""
-    nodata = keywords.get("nodata", "header")
-    if not isinstance(nodata, str) or nodata != "header":
-        return dict(keywords)
-    declared = _valid_range(x)
-    if x.dtype.kind == "f" and "dtype" not in x.encoding:
-        _check_range_holds(x, {name: declared.pop(name) for name in list(declared)}, keywords)
-    for name, narrower in (("valid_min", max), ("valid_max", min)):
-        if name in declared and name in keywords:
-            declared[name] = narrower(declared[name], keywords[name])
-    return {**keywords, **declared, "nodata": ["header", *_fill_values(x)]}
-
-
 def layer_values(layer: Any) -> Any:
-    """Of a mask or of labels. Their fill is NaN, as if xarray had decoded it."""
-    values = _stored_values(layer)
-    fill = np.array(_fill_values(layer), float)
-    return np.where(np.isin(values, fill), np.nan, values) if fill.size else values
+    """The values of a mask or of labels. Their fill becomes NaN, as if xarray had decoded it."""
+    values = layer.data
+    if not _has_topic(layer, TOPIC_FILL):
+        return values
+    validity = Attributes(tuple(_list_own(layer))).validity(layer.dtype)
+    if validity.other_sign:
+        values = values.view(layer.dtype.str.translate(str.maketrans("iu", "ui")))
+    fill = validity.fill[: validity.fill_count]
+    return np.where(np.isin(values, fill), np.nan, values) if fill else values
 
 
 def _same_places(a: Any, b: Any) -> bool:
@@ -167,13 +123,20 @@ def _align(name: str, layer: Any, x: Any, dim: Hashable) -> Any:
 
 
 def unwrap(
-    x: Any, axis: int, layers: Mapping[str, Any], keywords: Mapping[str, Any]
-) -> tuple[Any, dict[str, Any], dict[str, Any]]:
-    """The plain array, the layers in the order of its axes, and the keywords that its labels stand for."""
+    x: Any, axis: int, layers: Mapping[str, Any], keywords: dict[str, Any]
+) -> tuple[Attributes, dict[str, Any]]:
+    """What describes the values of `x`, and the layers in the order of its axes."""
     dim = x.dims[axis]
     aligned = {name: _align(name, layer, x, dim) for name, layer in layers.items()}
-    scaling = {keyword: x.attrs[name] for name, keyword in SCALING_ATTRIBUTES.items() if name in x.attrs}
-    return _stored_values(x), aligned, {**scaling, **_band_facts(x, dim), **_with_validity(x, keywords)}
+    attributes = _list_attributes(x, dim)
+    nodata = keywords.get("nodata", "header")
+    if "header" in str(nodata).lower():
+        _check_range_holds(x, attributes, keywords)
+        if x.dtype in ("<f2", ">f2"):  # the library sees float32, so the fill is rounded with nodata=
+            validity = attributes.validity(x.dtype)
+            given = nodata if isinstance(nodata, list | tuple) else [nodata]
+            keywords["nodata"] = [given[0], *validity.fill[: validity.fill_count], *given[1:]]
+    return attributes, aligned
 
 
 def check_target(target: Any, x: Any, axis: int, chosen: NDArray[np.int64]) -> None:
@@ -206,10 +169,8 @@ def label_raster(values: Any, x: Any, axis: int, dim: Hashable, coords: Mapping[
 def label_rebuilt(values: Any, x: Any, scaled: bool) -> Any:
     """A copy of `x` with other values, which are floats, and NaN where they are invalid."""
     result = x.copy(deep=False, data=values)
-    outdated = {*FILL_ATTRIBUTES, "_Unsigned", "valid_range", *RANGE_KEYWORDS}
-    if scaled:
-        outdated.update(SCALING_ATTRIBUTES)
-    result.attrs = {name: value for name, value in x.attrs.items() if name not in outdated}
+    outdated = {TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE} if scaled else {TOPIC_FILL, TOPIC_RANGE}
+    result.attrs = {name: value for name, value in x.attrs.items() if topic_of(name) not in outdated}
     result.encoding = {name: x.encoding[name] for name in GRID_ATTRIBUTES if name in x.encoding}
     return result
 

@@ -243,9 +243,32 @@ static void null_is_refused(void **state)
     hsicov_free(handle);
 }
 
+static void attributes_describe_pixels_from_memory(void **state)
+{
+    (void)state;
+    const int8_t values[] = {1, -2, 3, 7, -1};
+    const hsicov_attribute attributes[] = {
+        {"_Unsigned", .text = "true"},
+        {"_FillValue", .numbers = &(int8_t){-1}, .type = HSICOV_INT8, .count = 1},
+        {"valid_min", .text = "2"},
+    };
+    hsicov *handle = hsicov_new();
+    assert_int_equal(hsicov_set_attributes(handle, NULL, attributes, 3), HSICOV_OK);
+    assert_int_equal(hsicov_set_attributes(handle, NULL, &(hsicov_attribute){0}, 1), HSICOV_ERROR_OPTIONS);
+    assert_int_equal(hsicov_add(handle, values, HSICOV_INT8, HSICOV_BIP, 1, 5, 1), HSICOV_OK);
+    double mean = 0;
+    assert_int_equal(hsicov_mean(handle, 0, &mean, 1), HSICOV_OK);
+    assert_true(mean == (254 + 3 + 7) / 3.0);
+    hsicov_validity validity;
+    assert_int_equal(hsicov_get_validity(handle, HSICOV_INT8, &validity), HSICOV_OK);
+    assert_true(validity.other_sign && validity.fill[0] == 255 && validity.min == 2);
+    hsicov_free(handle);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(attributes_describe_pixels_from_memory),
         cmocka_unit_test(any_layout_gives_the_same_bits),
         cmocka_unit_test(masks_and_labels_choose_pixels),
         cmocka_unit_test(a_band_of_masked_floats_is_dead),

@@ -187,3 +187,113 @@ def test_a_cluster_that_loses_a_worker(scene, tmp_path):
             hsicov.cov(da.from_array(x, (12, 15, 6)), nodata=99999)
         assert len(caught) == 1
     assert (tmp_path / "killed").exists()
+
+
+NM = np.array([450.1, 500.2, 550.3, 600.4, 650.5, 700.6])
+FLAGS = np.uint8([1, 1, 0, 1, 1, 1])
+BANDS_LAST = ("y", "x", "band")
+F32 = np.float32
+
+
+def along_bands(name, values, dim="band", **attributes):
+    return {name: (dim, values, attributes)}
+
+
+def answers(x, **keywords):
+    """What a user can see of the meaning of the attributes."""
+    try:
+        s = hsicov.stats(x, **keywords)
+    except (ValueError, OSError) as error:
+        return str(error).partition(";")[2]
+    wavelengths = None if s.wavelengths is None else np.asarray(s.wavelengths).tolist()
+    left_out = np.flatnonzero(hsicov.PCA(1).fit(s).components_[0] == 0).tolist()
+    return s.count, np.asarray(s.mean).round(3).tolist(), wavelengths, left_out
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("dtype", "described", "keywords"),
+    [
+        ("i2", {"attrs": {"Data_Ignore_Value": 40}}, {}),
+        ("i2", {"attrs": {"data_ignore_value": "40"}}, {}),
+        ("i2", {"attrs": {"missing_value": "none"}}, {}),
+        ("i2", {"attrs": {"missing_value": np.int16(40)}}, {"nodata": ["header", 41]}),
+        ("i2", {"attrs": {"valid_range": [1, 2, 3]}}, {}),
+        ("i2", {"attrs": {"valid_range": "40 80"}}, {}),
+        ("i2", {"attrs": {"valid_range": F32([40, 80]), "scale_factor": 0.5}}, {}),
+        ("f4", {"attrs": {"valid_range": [20.0, 40.0], "scale_factor": 0.5}}, {}),
+        ("u1", {"attrs": {"_Unsigned": "false"}}, {}),
+        ("i8", {"attrs": {"_Unsigned": "true"}}, {}),
+        ("i2", {"attrs": {"Scale_Factor": 100.0}}, {"scaled": True}),
+        ("i2", {"attrs": {"scale_factor": NM}}, {}),
+        ("i2", {"attrs": {"scale_factor": np.nan}}, {}),
+        ("i2", {"attrs": {"bbl": FLAGS}}, {}),
+        ("i2", {"coords": along_bands("good_wavelengths", FLAGS)}, {}),
+        ("i2", {"attrs": {"wavelengths": NM / 1e9, "wavelengths_units": "m"}}, {}),
+        ("i2", {"coords": along_bands("wavelength", F32(NM))}, {}),
+        ("i2", {"coords": along_bands("wavelength", NM / 10)}, {}),
+        ("i2", {"coords": along_bands("WVL", 1e7 / NM, units="cm-1")}, {}),
+        ("i2", {"coords": along_bands("wavelength", NM, units="furlongs")}, {}),
+        ("i2", {"coords": along_bands("wavelength", NM) | along_bands("wl", NM + 1)}, {}),
+        ("i2", {"coords": along_bands("band", NM, units="nm")}, {}),
+        ("i2", {"dims": ("y", "number_of_bands", "x")}, {}),
+        ("i2", {"dims": ("variable", "y", "x")}, {}),
+    ],
+)
+def test_a_file_gives_one_answer_by_path_and_through_xarray(scene, tmp_path, dtype, described, keywords):
+    pytest.importorskip("netCDF4")
+    x, path = scene().astype(np.int64), tmp_path / "cube.nc"
+    x[2, 2, 2] = -3
+    xr.DataArray(x.astype(dtype), **{"dims": BANDS_LAST, **described}, name="cube").to_netcdf(path)
+    assert answers(xr.load_dataarray(path, mask_and_scale=False), **keywords) == answers(path, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "attributes"),
+    [
+        ("i2", {"valid_range": np.int16([40, 80]), "scale_factor": F32(-0.01), "add_offset": F32(7)}),
+        ("i2", {"valid_range": F32([0.4, 0.8]), "scale_factor": F32(0.01)}),
+        ("f4", {"valid_range": F32([40, 80]), "scale_factor": F32(0.01)}),
+        ("i1", {"valid_range": np.int8([40, -6]), "_Unsigned": "true"}),
+    ],
+)
+def test_a_range_cuts_the_same_pixels_after_decoding(scene, tmp_path, dtype, attributes):
+    pytest.importorskip("netCDF4")
+    x, path = scene().astype(dtype), tmp_path / "cube.nc"
+    x[3, 3:7, 0] = 39, 40, 80, 81
+    xr.DataArray(x, dims=BANDS_LAST, attrs=attributes, name="cube").to_netcdf(path)
+    assert hsicov.stats(xr.load_dataarray(path)).count == hsicov.stats(path).count < 720
+
+
+def test_unwritten_floats_of_netcdf_are_invalid(scene, tmp_path):
+    x, path = scene(F32), tmp_path / "cube.nc"
+    x[0, 0, 1] = pytest.importorskip("netCDF4").default_fillvals["f4"]
+    xr.DataArray(x, dims=BANDS_LAST, name="cube").to_netcdf(path, encoding={"cube": {"_FillValue": None}})
+    assert hsicov.stats(xr.load_dataarray(path)).count == 719
+
+
+def test_two_spectral_dimensions_need_a_choice(scene):
+    cube = xr.DataArray(scene(), dims=("channel", "x", "band"))
+    with pytest.raises(ValueError, match="give dim="):
+        hsicov.cov(cube)
+    assert hsicov.cov(cube, dim="band").shape == (6, 6)
+
+
+def test_keywords_replace_the_lists_of_the_attributes(scene):
+    x = scene()
+    cube = labelled(x).assign_attrs(scale_factor=NM)
+    s = hsicov.stats(cube, gains=NM, wavelengths=NM)
+    assert_array_equal(s.wavelengths, NM)
+    assert_allclose(s.mean, x.mean((0, 1)) * NM)
+
+
+def test_a_detector_leaves_out_the_bad_bands_of_its_cube(scene):
+    x = scene()
+    cube = xr.DataArray(x, dims=BANDS_LAST, coords=along_bands("good_wavelengths", FLAGS))
+    assert_allclose(hsicov.rx(cube, hsicov.stats(x)), hsicov.rx(x[..., FLAGS == 1]), rtol=1e-5)
+
+
+def test_float16_holds_its_fill_rounded(scene):
+    x = scene(np.float16)
+    x[0, 0, 1] = -9999
+    assert hsicov.stats(labelled(x).assign_attrs(_FillValue=-9999.0)).count == 719

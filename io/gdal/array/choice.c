@@ -3,7 +3,6 @@
 #include "io/gdal/array/candidates.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 enum { MAX_DEPTH = 32 };
 
@@ -31,12 +30,13 @@ static bool add_variable(Listing *listing, GDALMDArrayH array)
     GDALDimensionH *dimensions = GDALMDArrayGetDimensions(array, &rank);
     for (size_t i = 0; i < rank; i++) {
         variable->shape.sizes[i] = (int64_t)GDALDimensionGetSize(dimensions[i]);
-        snprintf(variable->dimensions[i], DIMENSION_NAME_BYTES, "%s", GDALDimensionGetName(dimensions[i]));
+        variable->dimensions[i] =
+            arena_format(listing->arena, listing->error, "%s", GDALDimensionGetName(dimensions[i]));
     }
     GDALReleaseDimensions(dimensions, rank);
     *listing->tail = variable;
     listing->tail = &variable->next;
-    return true;
+    return !listing->error->status;
 }
 
 static bool list_group(Listing *listing, GDALGroupH group, int depth)
@@ -81,33 +81,10 @@ static const Product *product_of(const Catalogue *catalogue, const Variable *var
     return product;
 }
 
-static bool has_any_part(const char *name, const char *const *parts)
-{
-    while (*parts && !strcasestr(name, *parts))
-        parts++;
-    return *parts != NULL;
-}
-
-static bool is_spectral(const char *name)
-{
-    static const char *const parts[] = {"band",     "wavelength", "wavenumber", "channel",
-                                        "spectral", "wvl",        "lambda",     NULL};
-    return EQUAL(name, "wl") || has_any_part(name, parts);
-}
-
-static bool is_spatial(const char *name)
-{
-    static const char *const names[] = {"x",   "y",    "lat",  "lon",  "row", "rows",
-                                        "col", "cols", "xdim", "ydim", NULL};
-    static const char *const parts[] = {"track",     "line",    "sample",   "column", "latitude",
-                                        "longitude", "easting", "northing", NULL};
-    return CSLFindString((CSLConstList)names, name) >= 0 || has_any_part(name, parts);
-}
-
 // Returns -1 if there is none. Only a spatial name is sure to mean the same in two arrays.
 static int spatial_axis_named(const Variable *variable, const char *name)
 {
-    for (int i = 0; is_spatial(name) && i < variable->shape.rank; i++)
+    for (int i = 0; dimension_is_spatial(name) && i < variable->shape.rank; i++)
         if (strcmp(variable->dimensions[i], name) == 0)
             return i;
     return -1;
@@ -128,35 +105,17 @@ bool catalogue_is_transposed(const Catalogue *catalogue, const char *full_name)
 static int main_axes(const Variable *variable, int axes[MAX_AXES])
 {
     int count = 0, extra = variable->shape.rank - 3;
-    for (int i = 0; i < variable->shape.rank; i++) {
-        const char *name = variable->dimensions[i];
-        if (extra > 0 && variable->shape.sizes[i] == 1 && !is_spectral(name) && !is_spatial(name))
+    for (int i = 0; i < variable->shape.rank; i++)
+        if (extra > 0 && dimension_is_spare(variable->dimensions[i], variable->shape.sizes[i]))
             extra--;
         else
             axes[count++] = i;
-    }
     return count;
 }
 
-// The one axis with a spectral name or, if `by_elimination`, the one without a spatial name. Otherwise -1.
-static int named_band_axis(const Variable *variable, bool by_elimination)
+static int band_axis_of(const Variable *variable, bool by_elimination)
 {
-    int axes[MAX_AXES], spectral = 0, other = 0, spectral_axis = -1, other_axis = -1;
-    if (main_axes(variable, axes) != 3)
-        return -1;
-    for (int i = 0; i < 3; i++) {
-        const char *name = variable->dimensions[axes[i]];
-        if (is_spectral(name)) {
-            spectral++;
-            spectral_axis = axes[i];
-        } else if (!is_spatial(name)) {
-            other++;
-            other_axis = axes[i];
-        }
-    }
-    if (spectral)
-        return spectral == 1 ? spectral_axis : -1;
-    return by_elimination && other == 1 ? other_axis : -1;
+    return named_band_axis(variable->dimensions, variable->shape.sizes, variable->shape.rank, by_elimination);
 }
 
 static bool is_usable(const Variable *variable, const SourceHints *hints)
@@ -187,7 +146,7 @@ static int merit(const Catalogue *catalogue, const Variable *variable, const Sou
     const Product *product = product_of(catalogue, variable, &rank);
     if (product)
         return MERIT_PRODUCT + 2 * (PRODUCT_PATTERNS - rank) + (product->joined != NULL);
-    return !wanted && named_band_axis(variable, false) >= 0 ? MERIT_SPECTRAL : MERIT_USABLE;
+    return !wanted && band_axis_of(variable, false) >= 0 ? MERIT_SPECTRAL : MERIT_USABLE;
 }
 
 static bool choose_variable(Catalogue *catalogue, const char *path, const SourceHints *hints, Error *error)
@@ -232,7 +191,7 @@ static bool choose_axes(Catalogue *catalogue, const char *path, const SourceHint
     else if (variable->shape.rank == 3 && catalogue->product && catalogue->product->band_axis)
         band = catalogue->product->band_axis - 1;
     else if (count != 2)
-        band = named_band_axis(variable, true);
+        band = band_axis_of(variable, true);
     if (count != 2 && band < 0 && hints->like)
         band = axis_left_by(hints->like, variable, axes);
     catalogue->band_axis = band;

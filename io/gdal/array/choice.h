@@ -5,15 +5,13 @@
 #include "io/gdal/calls.h"
 #include "io/gdal/products.h"
 
-enum { DIMENSION_NAME_BYTES = 64 };
-
 // One of a file's arrays, as far as choosing among them needs it.
 typedef struct Variable {
     const struct Variable *next;
     const char *path, *name; // "/group/name", and its last part
     bool numeric;
     ArrayShape shape;
-    char dimensions[MAX_AXES][DIMENSION_NAME_BYTES];
+    const char *dimensions[MAX_AXES]; // their names
 } Variable;
 
 typedef struct {

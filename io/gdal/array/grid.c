@@ -29,7 +29,7 @@ static bool take_crs(const ItemFinder *finder, const char *place, Georeference *
 {
     if (georeference->wkt)
         return true;
-    const ArrayItem crs = item_find(finder, place, error);
+    const Attribute crs = item_find(finder, place, error);
     if (crs.numbers && crs.count == 1)
         return set_epsg(finder, crs.numbers[0], georeference, error);
     georeference->wkt = crs.text && *crs.text ? crs.text : NULL;
@@ -65,13 +65,12 @@ static bool take_transform(const ItemFinder *finder, const char *place, Georefer
 static const char *coordinates_of(const ItemFinder *finder, int axis)
 {
     const Variable *chosen = finder->catalogue->chosen;
-    const char *const names[] = {chosen->dimensions[axis], NULL};
-    return chosen->shape.sizes[axis] > 1 ? item_nearest(finder, names, chosen->shape.sizes[axis], &(Error){0})
-                                         : NULL;
+    const int64_t length = chosen->shape.sizes[axis];
+    return length > 1 ? item_nearest(finder, chosen->dimensions[axis], length) : NULL;
 }
 
 // Plain "degrees" may be those of a rotated pole.
-static bool is_longitude_or_latitude(const ArrayItem *coordinates)
+static bool is_longitude_or_latitude(const Attribute *coordinates)
 {
     static const char *const units[] = {"degrees_east", "degree_east",   "degrees_E",
                                         "degree_E",     "degrees_north", "degree_north",
@@ -89,7 +88,7 @@ typedef struct {
 // there that it drops those that were rounded to float32 or to a few decimals.
 static Spacing spacing_of(const ItemFinder *finder, int axis, Error *error)
 {
-    const ArrayItem item = item_find(finder, coordinates_of(finder, axis), &(Error){0});
+    const Attribute item = item_find(finder, coordinates_of(finder, axis), &(Error){0});
     double *centres = item.numbers ? arena_alloc(finder->arena, item.count, sizeof *centres, error) : NULL;
     if (!centres)
         return (Spacing){0};
@@ -113,9 +112,7 @@ static bool take_grid_mapping(const ItemFinder *finder, Georeference *georeferen
     const char *name = item_find(finder, "@grid_mapping", error).text;
     if (!name)
         return !error->status;
-    const char *const names[] = {CPLGetFilename(name), NULL};
-    Error ambiguous = {0};
-    const char *path = item_nearest(finder, names, 1, &ambiguous);
+    const char *path = item_nearest(finder, CPLGetFilename(name), 1);
     if (!path)
         return true;
     if (!take_crs(finder, arena_format(finder->arena, error, "%s@crs_wkt", path), georeference, error))

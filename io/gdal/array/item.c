@@ -1,6 +1,6 @@
 #include "io/gdal/array/item.h"
 
-#include "io/common/metadata.h"
+#include "io/attributes/meaning.h"
 
 enum { MAX_ITEM_VALUES = 1 << 20 };
 
@@ -20,13 +20,13 @@ static const char *full_name(const ItemFinder *finder, const char *path, int len
 }
 
 // Text may be a list, as in "{450, 550}".
-static void take_text(ArrayItem *item, const char *text, Arena *arena, Error *problem)
+static void take_text(Attribute *item, const char *text, Arena *arena, Error *problem)
 {
     item->text = arena_format(arena, problem, "%s", text);
     item->numbers = numbers_parse(text, &item->count, arena, problem);
 }
 
-static void take_doubles(ArrayItem *item, const double *values, size_t count, Arena *arena, Error *problem)
+static void take_doubles(Attribute *item, const double *values, size_t count, Arena *arena, Error *problem)
 {
     long double *numbers = arena_alloc(arena, (int64_t)count, sizeof *numbers, problem);
     for (size_t i = 0; numbers && i < count; i++)
@@ -43,11 +43,12 @@ static GDALDataType numeric_type(GDALExtendedDataTypeH type)
     return numeric;
 }
 
-static void read_attribute(GDALAttributeH attribute, ArrayItem *item, Arena *arena, Error *problem)
+static void read_attribute(GDALAttributeH attribute, Attribute *item, Arena *arena, Error *problem)
 {
-    item->found = true;
-    item->type = numeric_type(GDALAttributeGetDataType(attribute));
-    if (GDALDataTypeIsFloating(item->type)) {
+    item->name = arena_format(arena, problem, "%s", GDALAttributeGetName(attribute));
+    const GDALDataType type = numeric_type(GDALAttributeGetDataType(attribute));
+    if (GDALDataTypeIsFloating(type)) {
+        item->type = type == GDT_Float64 ? TYPE_FLOAT64 : TYPE_FLOAT32;
         size_t count = 0;
         double *values = GDALAttributeReadAsDoubleArray(attribute, &count);
         take_doubles(item, values, values ? count : 0, arena, problem);
@@ -57,7 +58,7 @@ static void read_attribute(GDALAttributeH attribute, ArrayItem *item, Arena *are
     // Text keeps every digit of a 64-bit integer.
     char **words = GDALAttributeReadAsStringArray(attribute);
     const int count = CSLCount(words);
-    if (count == 1 && item->type == GDT_Unknown) {
+    if (count == 1 && type == GDT_Unknown) {
         take_text(item, words[0], arena, problem);
     } else {
         long double *numbers = arena_alloc(arena, count, sizeof *numbers, problem);
@@ -68,16 +69,24 @@ static void read_attribute(GDALAttributeH attribute, ArrayItem *item, Arena *are
     CSLDestroy(words);
 }
 
-// Of the array, or else of the group.
-static void find_attribute(GDALMDArrayH array, GDALGroupH group, const char *name, ArrayItem *item,
+// Of the array, or else of the group, or else none. Release them with GDALReleaseAttributes.
+static GDALAttributeH *open_attributes(GDALMDArrayH array, GDALGroupH group, size_t *count)
+{
+    // GDAL otherwise hides those that it interprets itself. Its own fill value may be a default that the file
+    // never declared, so that is no substitute.
+    static const char *const options[] = {"SHOW_ALL=YES", NULL};
+    *count = 0;
+    if (array)
+        return GDALMDArrayGetAttributes(array, count, (CSLConstList)options);
+    return group ? GDALGroupGetAttributes(group, count, (CSLConstList)options) : NULL;
+}
+
+static void find_attribute(GDALMDArrayH array, GDALGroupH group, const char *name, Attribute *item,
                            Arena *arena, Error *problem)
 {
-    // GDAL otherwise hides those that it interprets itself.
-    static const char *const options[] = {"SHOW_ALL=YES", NULL};
     size_t count = 0;
-    GDALAttributeH *attributes = array ? GDALMDArrayGetAttributes(array, &count, (CSLConstList)options)
-                                       : GDALGroupGetAttributes(group, &count, (CSLConstList)options);
-    for (size_t i = 0; !item->found && i < count; i++)
+    GDALAttributeH *attributes = open_attributes(array, group, &count);
+    for (size_t i = 0; !item->name && i < count; i++)
         if (strcmp(GDALAttributeGetName(attributes[i]), name) == 0)
             read_attribute(attributes[i], item, arena, problem);
     GDALReleaseAttributes(attributes, count);
@@ -92,14 +101,14 @@ static bool read_whole(GDALMDArrayH array, size_t count, GDALExtendedDataTypeH t
     return ok;
 }
 
-static bool read_array(GDALMDArrayH array, ArrayItem *item, Arena *arena, Error *problem)
+static bool read_array(GDALMDArrayH array, Attribute *item, Arena *arena, Error *problem)
 {
     const size_t count = GDALMDArrayGetTotalElementsCount(array);
-    item->type = numeric_type(GDALMDArrayGetDataType(array));
-    if (GDALMDArrayGetDimensionCount(array) > 1 || count > (item->type == GDT_Unknown ? 1 : MAX_ITEM_VALUES))
+    const bool is_text = numeric_type(GDALMDArrayGetDataType(array)) == GDT_Unknown;
+    if (GDALMDArrayGetDimensionCount(array) > 1 || count > (is_text ? 1 : MAX_ITEM_VALUES))
         return true;
-    item->found = true;
-    if (item->type == GDT_Unknown) {
+    item->name = arena_format(arena, problem, "%s", GDALMDArrayGetName(array));
+    if (is_text) {
         char *text = NULL;
         if (!read_whole(array, count, GDALExtendedDataTypeCreateString(0), (void *)&text) || !text)
             return false;
@@ -111,31 +120,29 @@ static bool read_array(GDALMDArrayH array, ArrayItem *item, Arena *arena, Error 
     if (!values || !read_whole(array, count, GDALExtendedDataTypeCreate(GDT_Float64), values))
         return false;
     take_doubles(item, values, count, arena, problem);
-    ArrayItem units = {0};
+    Attribute units = {0};
     find_attribute(array, NULL, "Units", &units, arena, problem);
     const char *unit = GDALMDArrayGetUnit(array);
     item->units = unit && *unit ? arena_format(arena, problem, "%s", unit) : units.text;
     return true;
 }
 
-static void find_in_group(const ItemFinder *finder, const char *path, const char *name, ArrayItem *item,
+static void find_in_group(const ItemFinder *finder, const char *path, const char *name, Attribute *item,
                           Error *problem)
 {
     GDALGroupH root = finder->catalogue->root;
     GDALGroupH group = path[1] ? GDALGroupOpenGroupFromFullname(root, path, NULL) : root;
-    if (group)
-        find_attribute(NULL, group, name, item, finder->arena, problem);
+    find_attribute(NULL, group, name, item, finder->arena, problem);
     if (group != root)
         GDALGroupRelease(group);
 }
 
-ArrayItem item_find(const ItemFinder *finder, const char *place, Error *problem)
+Attribute item_find(const ItemFinder *finder, const char *place, Error *problem)
 {
-    ArrayItem item = {.place = place};
+    Attribute item = {0};
     if (!place)
         return item;
     if (*place == '@') {
-        item.place++;
         find_attribute(finder->catalogue->array, NULL, place + 1, &item, finder->arena, problem);
         return item;
     }
@@ -160,16 +167,11 @@ ArrayItem item_find(const ItemFinder *finder, const char *place, Error *problem)
 
 bool item_numbers(const ItemFinder *finder, const char *place, int64_t count, double *numbers, Error *problem)
 {
-    const ArrayItem item = item_find(finder, place, problem);
-    if (!item.found)
+    Attribute item = item_find(finder, place, problem);
+    if (!item.name)
         return false;
-    if (!item.numbers || item.count != count)
-        return FAIL(problem, STATUS_FILE, "%s: %s of %s is not %s; correct it", finder->cube->path,
-                    item.place, finder->cube->variable,
-                    count == 1 ? "one number" : CPLSPrintf("%d numbers", (int)count));
-    for (int64_t i = 0; i < count; i++)
-        numbers[i] = (double)item.numbers[i];
-    return true;
+    item.name = place + (*place == '@');
+    return attribute_numbers(&item, finder->cube, count, numbers, problem);
 }
 
 static int shared_groups(const char *a, const char *b)
@@ -180,27 +182,83 @@ static int shared_groups(const char *a, const char *b)
     return count;
 }
 
-const char *item_nearest(const ItemFinder *finder, const char *const *names, int64_t length, Error *problem)
+static bool has_length(const Variable *variable, int64_t length)
 {
-    const Variable *best = NULL, *rival = NULL;
-    int best_score = -1;
+    return variable->shape.rank <= 1 && (variable->shape.rank ? variable->shape.sizes[0] : 1) == length;
+}
+
+const char *item_nearest(const ItemFinder *finder, const char *name, int64_t length)
+{
+    const char *nearest = NULL;
+    int best = -1;
     for (const Variable *variable = finder->catalogue->variables; variable; variable = variable->next) {
-        if (variable->shape.rank > 1 || (variable->shape.rank ? variable->shape.sizes[0] : 1) != length ||
-            CSLFindString((CSLConstList)names, variable->name) < 0)
+        if (!has_length(variable, length) || !EQUAL(variable->name, name))
             continue;
-        const int score = shared_groups(variable->path, finder->catalogue->chosen->path);
-        if (score == best_score)
-            rival = variable;
-        if (score > best_score) {
-            best = variable;
-            best_score = score;
-            rival = NULL;
+        const int nearness = shared_groups(variable->path, finder->catalogue->chosen->path);
+        if (nearness >= best) {
+            nearest = nearness > best ? variable->path : NULL;
+            best = nearness;
         }
     }
-    if (!best || !rival)
-        return best ? best->path : NULL;
-    error_set(problem, STATUS_FILE,
-              "%s: both %s and %s could belong to %s; choose bands by number with --bands",
-              finder->cube->path, best->path, rival->path, finder->cube->variable);
-    return NULL;
+    return nearest;
+}
+
+static bool list_attributes(GDALMDArrayH array, GDALGroupH group, Owner owner, Attributes *list, Arena *arena,
+                            Error *error)
+{
+    size_t count = 0;
+    GDALAttributeH *attributes = open_attributes(array, group, &count);
+    for (size_t i = 0; !error->status && i < count; i++) {
+        if (attribute_topic(GDALAttributeGetName(attributes[i])) == TOPIC_NONE)
+            continue;
+        Attribute entry = {.owner = owner};
+        read_attribute(attributes[i], &entry, arena, error);
+        attributes_add(list, entry, arena, error);
+    }
+    GDALReleaseAttributes(attributes, count);
+    return !error->status;
+}
+
+// An item that cannot be read is listed as such, so that it fails only a run that needs it.
+static bool list_item(const ItemFinder *finder, const char *place, Owner owner, const char *name,
+                      Attributes *list, Error *error)
+{
+    if (!place)
+        return true;
+    Error problem = {0};
+    Attribute entry = item_find(finder, place, &problem);
+    entry.name = name;
+    entry.owner = owner;
+    entry.nearness = shared_groups(place, finder->catalogue->chosen->path);
+    return keep_problem(&entry.unreadable, &problem, finder->arena, error) &&
+           attributes_add(list, entry, finder->arena, error);
+}
+
+static bool list_coordinates(const ItemFinder *finder, Attributes *list, Error *error)
+{
+    for (const Variable *variable = finder->catalogue->variables; variable; variable = variable->next) {
+        const bool is_wanted = attribute_topic(variable->name) == TOPIC_BANDS ||
+                               (list->band_dimension && EQUAL(variable->name, list->band_dimension));
+        if (is_wanted && has_length(variable, finder->cube->bands) &&
+            !list_item(finder, variable->path, OWNER_COORDINATE, variable->path, list, error))
+            return false;
+    }
+    const Product *product = finder->catalogue->product;
+    return !product || (list_item(finder, product->wavelengths, OWNER_PRODUCT, "wavelength", list, error) &&
+                        list_item(finder, product->fwhm, OWNER_PRODUCT, "fwhm", list, error));
+}
+
+bool item_list(const ItemFinder *finder, Attributes *list, Error *error)
+{
+    const Catalogue *catalogue = finder->catalogue;
+    Arena *arena = finder->arena;
+    if (catalogue->band_axis >= 0)
+        list->band_dimension = catalogue->chosen->dimensions[catalogue->band_axis];
+    const char *path = full_name(finder, ".", 1, error);
+    GDALGroupH group = path && path[1] ? GDALGroupOpenGroupFromFullname(catalogue->root, path, NULL) : NULL;
+    const bool ok = list_attributes(catalogue->array, NULL, OWNER_ARRAY, list, arena, error) &&
+                    list_attributes(NULL, group, OWNER_GROUP, list, arena, error) &&
+                    list_attributes(NULL, catalogue->root, OWNER_FILE, list, arena, error);
+    GDALGroupRelease(group);
+    return ok && list_coordinates(finder, list, error);
 }

@@ -1,0 +1,10 @@
+// Fill values and valid ranges, by the CF conventions.
+#pragma once
+
+#include "io/attributes/list.h"
+
+// Whether an attribute of this name may hold fill values.
+bool names_fill(const char *name);
+
+// Also corrects the type's sign. The cube has its scale already.
+void describe_validity(const Attributes *list, Cube *cube, Error *problem);
