@@ -1,8 +1,8 @@
 #include "io/source.h"
 
 #include "base/hash.h"
-#include "base/paths.h"
 #include "io/common/gdal_module.h"
+#include "io/common/input_format.h"
 #include "io/common/metadata.h"
 #include "io/common/spill.h"
 #include "io/common/transposed.h"
@@ -29,44 +29,6 @@ static void close_source(Source *source)
     arena_free(&opened->arena);
 }
 
-static Cube blank_cube(const Pair *pair)
-{
-    return (Cube){.path = pair->header_named ? pair->header : pair->data,
-                  .name = pair->name,
-                  .scale_factor = 1,
-                  .chunk_lines = 1,
-                  .chunk_samples = 1};
-}
-
-static bool open_container(FileSource *opened, const SourceHints *hints, Error *error)
-{
-    Cube *cube = &opened->source.cube;
-    char start[START_BYTES] = {0};
-    FileFacts facts = {0};
-    opened->indirect = file_is_folder(cube->path);
-    if (!opened->indirect && !file_require(cube->path, &facts, error))
-        return false;
-    if (!opened->indirect && !file_read_once(cube->path, 0, min64(facts.size, sizeof start), start, error))
-        return false;
-    if (memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) == 0)
-        return npy_open(opened, error);
-    if (memcmp(start, SUMS_MAGIC, strlen(SUMS_MAGIC)) == 0)
-        return FAIL(error, STATUS_FILE,
-                    "%s: holds saved sums, not pixels; give it to hsicov merge, hsicov info or --stats",
-                    cube->path);
-    if (has_extension(cube->path, ".npy"))
-        return FAIL(error, STATUS_FILE, "%s: does not start as a .npy file does; write it with numpy.save",
-                    cube->path);
-    if (has_extension(cube->path, ".npz"))
-        return FAIL(error, STATUS_FILE, "%s: is a zip archive of arrays; unzip it, and name one .npy file",
-                    cube->path);
-    const GdalCalls *gdal = gdal_load(cube->path, error);
-    if (!gdal || !gdal->open_container(opened, start, error))
-        return false;
-    const bool wants_header = is_tiff(start) && !hints->layer && !hints->pixels_only;
-    return !wants_header || sidecar_header(cube, &opened->arena, error);
-}
-
 static bool check_hints(FileSource *opened, const SourceHints *hints, Error *error)
 {
     Cube *cube = &opened->source.cube;
@@ -88,9 +50,15 @@ static bool read_through_gdal(FileSource *opened, Error *error)
     return gdal != NULL;
 }
 
-static bool finish_envi(FileSource *opened, const SourceHints *hints, Error *error)
+static bool has_envi_header(const FileSource *opened)
 {
-    if (!sidecar_aux_xml(&opened->source.cube, &opened->arena, error))
+    return opened->pair->header != NULL;
+}
+
+static bool open_envi(FileSource *opened, Error *error)
+{
+    const SourceHints *hints = &opened->hints;
+    if (!envi_open(opened, error) || !sidecar_aux_xml(&opened->source.cube, &opened->arena, error))
         return false;
     if (!alpha_find_by_values(&opened->source, &opened->arena, error))
         return false;
@@ -99,16 +67,51 @@ static bool finish_envi(FileSource *opened, const SourceHints *hints, Error *err
     return hints->layer || hints->pixels_only || sidecar_mask(opened, error);
 }
 
-static bool open_format(FileSource *opened, const Pair *pair, const SourceHints *hints, Error *error)
+static bool open_by_gdal(FileSource *opened, Error *error)
 {
+    Cube *cube = &opened->source.cube;
+    const GdalCalls *gdal = gdal_load(cube->path, error);
+    if (!gdal || !gdal->open_container(opened, error))
+        return false;
+    const bool wants_header = is_tiff(opened->start) && !opened->hints.layer && !opened->hints.pixels_only;
+    return !wants_header || sidecar_header(cube, &opened->arena, error);
+}
+
+// The formats that need GDAL have a table of their own, in io/gdal/array/container.c.
+static const InputFormat formats[] = {
+    {.probe = has_envi_header, .open = open_envi},
+    {.magic = NPY_MAGIC, .open = npy_open},
+    {.magic = SUMS_MAGIC,
+     .refusal = "holds saved sums, not pixels; give it to hsicov merge, hsicov info or --stats"},
+    {.extension = ".npy", .refusal = "does not start as a .npy file does; write it with numpy.save"},
+    {.extension = ".npz", .refusal = "is a zip archive of arrays; unzip it, and name one .npy file"},
+    {.open = open_by_gdal},
+};
+
+static bool read_start(FileSource *opened, Error *error)
+{
+    const char *path = opened->pair->data;
+    FileFacts facts;
+    opened->indirect = !has_envi_header(opened) && file_is_folder(path);
+    return opened->indirect ||
+           (file_require(path, &facts, error) &&
+            file_read_once(path, 0, min64(facts.size, START_BYTES), opened->start, error));
+}
+
+static bool open_format(FileSource *opened, const char *path, Error *error)
+{
+    Pair *pair = arena_alloc(&opened->arena, 1, sizeof *pair, error);
+    if (!pair || !pair_find(path, pair, &opened->arena, error))
+        return false;
     const GdalCalls *gdal = file_is_virtual(pair->data) ? gdal_load(pair->data, &(Error){0}) : NULL;
     opened->remote = gdal ? gdal->remote_keep(pair->data) : NULL;
-    bool foreign = !pair->header;
-    opened->source.cube = blank_cube(pair);
-    if (!foreign && envi_open(opened, pair, &foreign, error))
-        return finish_envi(opened, hints, error);
-    opened->source.cube = blank_cube(pair);
-    return foreign && open_container(opened, hints, error);
+    opened->pair = pair;
+    opened->source.cube = (Cube){.path = pair->header_named ? pair->header : pair->data,
+                                 .name = pair->name,
+                                 .scale_factor = 1,
+                                 .chunk_lines = 1,
+                                 .chunk_samples = 1};
+    return read_start(opened, error) && input_format_open(formats, COUNT_OF(formats), opened, error);
 }
 
 // A stream is slow to go back in, so it is spilled where it will be read out of order: as a layer, or in
@@ -134,10 +137,8 @@ Source *source_open(const char *path, const SourceHints *hints, Error *error)
     opened->open_member = source_open;
     hints = hints ? hints : &no_hints;
     opened->hints = *hints;
-    Pair pair;
-    const bool found =
-        pair_find(path, &pair, &opened->arena, error) && open_format(opened, &pair, hints, error);
-    if (found && check_hints(opened, hints, error) && spill_if_stream(opened, hints, error))
+    if (open_format(opened, path, error) && check_hints(opened, hints, error) &&
+        spill_if_stream(opened, hints, error))
         return opened->transposed ? transposed_open(opened, error) : &opened->source;
     close_source(&opened->source);
     return NULL;

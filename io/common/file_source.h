@@ -4,6 +4,8 @@
 #include "base/arena.h"
 #include "io/common/raw.h"
 
+enum { START_BYTES = 128 };
+
 typedef struct SourceHints {
     const char *variable;    // or NULL
     int band_axis;           // from 1; 0 to take it from the dimensions' names
@@ -17,11 +19,13 @@ typedef struct SourceHints {
     const Cube *like;  // or NULL: a layer's cube, whose size can tell which axis holds the layer's bands
 } SourceHints;
 
-// A format fills in a blank one, which has only its cube's path and name, its arena, hints and open_member.
+// A format fills in a blank one, which has only its cube's path and name, and the fields up to open_member.
 typedef struct FileSource {
     Source source;
-    Arena arena;       // holds this structure too
-    SourceHints hints; // its variable lives only while the file is being opened
+    Arena arena;             // holds this structure too
+    SourceHints hints;       // its variable lives only while the file is being opened
+    const struct Pair *pair; // the data file, and its ENVI header if it has one
+    char start[START_BYTES]; // the first bytes of the data file, and zeros where it has none
     Source *(*open_member)(const char *path, const SourceHints *hints, Error *error); // of a VRT
     void *format;         // the format's own state
     const RawLayout *raw; // NULL unless the cube is stored as plain values

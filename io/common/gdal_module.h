@@ -10,9 +10,7 @@
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
 #define GDAL_CALLS_VERSION                                                                                   \
-    HSICOV_VERSION "-11" // rises when the table, or a structure that it passes, changes
-
-enum { START_BYTES = 128 };
+    HSICOV_VERSION "-12" // rises when the table, or a structure that it passes, changes
 
 struct Bytes;
 struct FileSource;
@@ -29,8 +27,8 @@ typedef struct {
     struct RemoteCopy *(*remote_keep)(const char *path);
     void (*remote_release)(struct RemoteCopy *copy);
 
-    // Any format but ENVI and .npy. `start` is the file's first START_BYTES, with zeros where it has none.
-    bool (*open_container)(struct FileSource *opened, const char *start, Error *error);
+    // Any format but ENVI and .npy.
+    bool (*open_container)(struct FileSource *opened, Error *error);
     // Has an open ENVI cube read by GDAL.
     void (*take_over_envi)(struct FileSource *opened);
     // `map_keys` are whole lines of an ENVI header.

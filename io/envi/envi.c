@@ -179,29 +179,26 @@ static bool check_archive(FileSource *opened, const Pair *pair, int64_t size, Er
     return check_size(opened, pair, envi->archive.stated_size, error);
 }
 
-bool envi_open(FileSource *opened, const Pair *pair, bool *foreign, Error *error)
+bool envi_open(FileSource *opened, Error *error)
 {
+    const Pair *pair = opened->pair;
     Cube *cube = &opened->source.cube;
     Envi *envi = opened->format = arena_alloc(&opened->arena, 1, sizeof *envi, error);
     const char *const files[] = {pair->data, pair->header};
     cube->files = arena_copy(&opened->arena, files, 2, sizeof files[0], error);
     FileFacts facts;
-    char start[16] = {0};
     if (!envi || !cube->files || !file_require(pair->data, &facts, error))
-        return false;
-    if (!file_read_once(pair->data, 0, min64(facts.size, sizeof start), start, error))
         return false;
 
     Error problem = {0};
     const bool described = read_header(opened, pair->header, &problem);
     // Pixels may look like any signature, so one counts only where the size does not fit.
     const bool fits = described && facts.size == envi->layout.end;
-    *foreign = !fits && !pair->header_named && is_container(start);
-    if (*foreign)
+    if (!fits && !pair->header_named && is_container(opened->start))
         return false;
     if (!described)
         return FAIL(error, problem.status, "%s", problem.text);
-    if (!fits && envi->layout.offset == 0 && is_container(start))
+    if (!fits && envi->layout.offset == 0 && is_container(opened->start))
         return FAIL(error, STATUS_FILE, "%s: is not raw data; name it in place of %s", pair->data,
                     pair->header);
 
@@ -213,7 +210,7 @@ bool envi_open(FileSource *opened, const Pair *pair, bool *foreign, Error *error
     opened->georeference = get_georeference;
     opened->map_keys = envi->map_keys;
     const bool said_compressed = envi->layout.compressed || has_extension(pair->data, ".gz");
-    envi->layout.compressed = memcmp(start, "\x1F\x8B\x08", 3) == 0 && (said_compressed || !fits);
+    envi->layout.compressed = memcmp(opened->start, "\x1F\x8B\x08", 3) == 0 && (said_compressed || !fits);
     if (envi->layout.compressed)
         return check_archive(opened, pair, facts.size, error);
     if (said_compressed && !fits)

@@ -3,5 +3,5 @@
 #include "io/common/file_source.h"
 #include "io/envi/pairing.h"
 
-// Fails with `*foreign` set, and no error, where the file proves to be of another kind.
-bool envi_open(FileSource *opened, const Pair *pair, bool *foreign, Error *error);
+// Fails with no error where the file proves to be of another kind.
+bool envi_open(FileSource *opened, Error *error);

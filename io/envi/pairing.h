@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 
-typedef struct {
+typedef struct Pair {
     const char *header; // NULL where the path is not part of an ENVI pair
     const char *data;
     const char *name;  // what {name} stands for

@@ -8,7 +8,7 @@
 
 bool stat_virtual(const char *path, mode_t *mode, int64_t *size);
 Bytes *open_virtual(const char *path, Error *error);
-bool open_container(FileSource *opened, const char *start, Error *error);
+bool open_container(FileSource *opened, Error *error);
 void take_over_envi(FileSource *opened);
 bool read_map_keys(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
                    Error *error);

@@ -68,7 +68,7 @@ static bool describe(FileSource *opened, ArrayFile *array, Error *error)
     return hints->layer || !EQUAL(cube->format, "Zarr") || zarr_check_chunks(opened, catalogue, error);
 }
 
-bool array_open(FileSource *opened, bool *foreign, Error *error)
+bool array_open(FileSource *opened, Error *error)
 {
     ArrayFile *array = opened->format = arena_alloc(&opened->arena, 1, sizeof *array, error);
     if (!array)
@@ -84,7 +84,6 @@ bool array_open(FileSource *opened, bool *foreign, Error *error)
         *error = (Error){0};
         trap_report(&trap, opened->source.cube.path, "has no cube that this GDAL can open", error);
     }
-    *foreign = !array->dataset;
     opened->release = array->dataset ? release : NULL;
     opened->georeference = get_georeference;
     return ok;

@@ -3,5 +3,5 @@
 
 #include "io/common/file_source.h"
 
-// Fails with `*foreign` set, and no error, where the file proves to be of another kind.
-bool array_open(FileSource *opened, bool *foreign, Error *error);
+// Fails with no error where the file proves to be of another kind.
+bool array_open(FileSource *opened, Error *error);

@@ -1,5 +1,6 @@
 // Chooses the reader of a file that needs this module, or says why none fits.
 #include "base/paths.h"
+#include "io/common/input_format.h"
 #include "io/gdal/array/array.h"
 #include "io/gdal/array/joined.h"
 #include "io/gdal/array/netcdf_classic.h"
@@ -21,17 +22,26 @@ static int matlab_version(const char *start)
     return memcmp(end + 2, "IM", 2) == 0 ? end[1] << 8 | end[0] : end[0] << 8 | end[1];
 }
 
+static bool is_matlab_5(const FileSource *opened)
+{
+    return matlab_version(opened->start) == MATLAB_5;
+}
+
+static bool is_matlab_hdf5(const FileSource *opened)
+{
+    return matlab_version(opened->start) == MATLAB_7_3;
+}
+
 // HDF5 lists MATLAB's axes backwards: bands, samples, lines.
 static bool open_matlab_hdf5(FileSource *opened, Error *error)
 {
     if (!opened->hints.band_axis)
         opened->hints.band_axis = 1;
-    bool foreign = false;
-    if (!array_open(opened, &foreign, error))
-        return foreign && FAIL(error, STATUS_FILE,
-                               "%s: GDAL cannot open this MATLAB 7.3 file; check that it is whole, and that "
-                               "GDAL has its HDF5 driver",
-                               opened->source.cube.path);
+    if (!array_open(opened, error))
+        return FAIL(error, STATUS_FILE,
+                    "%s: GDAL cannot open this MATLAB 7.3 file; check that it is whole, and that "
+                    "GDAL has its HDF5 driver",
+                    opened->source.cube.path);
     opened->source.cube.format = "MATLAB 7.3";
     opened->transposed = true;
     return true;
@@ -86,33 +96,28 @@ static bool refuse_unopened(const FileSource *opened, const Error *problem, Erro
                 path);
 }
 
-bool open_container(FileSource *opened, const char *start, Error *error)
+static bool starts_as_tiff(const FileSource *opened)
+{
+    return is_tiff(opened->start);
+}
+
+static bool open_tiff(FileSource *opened, Error *error)
+{
+    return gdal_raster_open(opened, DRIVERS_TIFF, error);
+}
+
+// GDAL's drivers for netCDF, HDF and Zarr do their own probing.
+static bool open_arrays(FileSource *opened, Error *error)
+{
+    const char *path = opened->source.cube.path;
+    if (opened->indirect && !zarr_check_version(path, error))
+        return false;
+    return netcdf_check_size(path, error) && array_open(opened, error) && join_partner(opened, error);
+}
+
+static bool open_other_raster(FileSource *opened, Error *error)
 {
     const Cube *cube = &opened->source.cube;
-    if (is_tiff(start))
-        return gdal_raster_open(opened, DRIVERS_TIFF, error);
-    if (matlab_version(start) == MATLAB_5)
-        return mat5_open(opened, error);
-    if (matlab_version(start) == MATLAB_7_3)
-        return open_matlab_hdf5(opened, error);
-    if (opened->indirect && !zarr_check_version(cube->path, error))
-        return false;
-    if (!netcdf_check_size(cube->path, error))
-        return false;
-    bool foreign = false;
-    if (array_open(opened, &foreign, error))
-        return join_partner(opened, error);
-    if (!foreign)
-        return false;
-    if (memcmp(start, "\x89HDF", 4) == 0)
-        return FAIL(error, STATUS_FILE,
-                    "%s: GDAL cannot open this HDF5 or netCDF-4 file; check that it is whole, "
-                    "and that GDAL has the driver",
-                    cube->path);
-    if (memcmp(start, "CDF\5", 4) == 0)
-        return FAIL(error, STATUS_FILE,
-                    "%s: is netCDF's CDF-5 form, which GDAL does not open; convert it with nccopy -k nc4",
-                    cube->path);
     Error problem = {0};
     if (gdal_raster_open(opened, DRIVERS_RASTER, &problem))
         return true;
@@ -120,4 +125,22 @@ bool open_container(FileSource *opened, const char *start, Error *error)
     if (!cube->format || EQUAL(cube->format, "ENVI"))
         return refuse_unopened(opened, &problem, error);
     return FAIL(error, problem.status, "%s", problem.text);
+}
+
+static const InputFormat formats[] = {
+    {.probe = starts_as_tiff, .open = open_tiff},
+    {.probe = is_matlab_5, .open = mat5_open},
+    {.probe = is_matlab_hdf5, .open = open_matlab_hdf5},
+    {.open = open_arrays},
+    {.magic = "\x89HDF",
+     .refusal =
+         "GDAL cannot open this HDF5 or netCDF-4 file; check that it is whole, and that GDAL has the driver"},
+    {.magic = "CDF\5",
+     .refusal = "is netCDF's CDF-5 form, which GDAL does not open; convert it with nccopy -k nc4"},
+    {.open = open_other_raster},
+};
+
+bool open_container(FileSource *opened, Error *error)
+{
+    return input_format_open(formats, COUNT_OF(formats), opened, error);
 }
