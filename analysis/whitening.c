@@ -3,7 +3,6 @@
 #include <cblas.h>
 #include <float.h>
 #include <inttypes.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
@@ -48,36 +47,20 @@ void centre_on_mean(const Background *background, const Projection *projection)
 double *whitening_of_target(const Whitening *whitening, const Background *background, double *length,
                             Error *error)
 {
-    const int size = whitening->subset.size;
-    double *direction = target_less_mean(&whitening->subset, background, error);
+    const int size = whitening->subset.size, rows = whitening->rows;
+    const double *offset = target_less_mean(&whitening->subset, background, error);
+    double *direction = offset ? arena_alloc(background->scratch, rows, sizeof *direction, error) : NULL;
     if (!direction)
         return NULL;
-    cblas_dtrmv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, size, whitening->matrix, size,
-                direction, 1);
-    *length = cblas_dnrm2(size, direction, 1);
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, rows, size, 1, whitening->matrix, size, offset, 1, 0, direction,
+                1);
+    *length = cblas_dnrm2(rows, direction, 1);
     if (!isnormal(*length)) {
         refuse_target(!isfinite(*length), error);
         return NULL;
     }
-    cblas_dscal(size, 1 / *length, direction, 1);
+    cblas_dscal(rows, 1 / *length, direction, 1);
     return direction;
-}
-
-// Only the last `count` rows of `matrix` are kept. They are rotated among themselves until the matrix is
-// lower triangular, which changes no length or angle. To LAPACK they are columns.
-static bool make_triangular(const BandSubset *subset, double *matrix, int count, Error *error)
-{
-    const int size = subset->size;
-    double *room = arena_alloc(subset->arena, 2 * (int64_t)size, sizeof *room, error);
-    if (!room)
-        return false;
-    LAPACKE_dgerqf_work(LAPACK_COL_MAJOR, size, count, matrix + (int64_t)(size - count) * size, size, room,
-                        room + size, size);
-    for (int64_t row = 0; row < size; row++) {
-        const int64_t kept = row < size - count ? 0 : row + 1;
-        memset(matrix + row * size + kept, 0, (size_t)(size - kept) * sizeof *matrix);
-    }
-    return true;
 }
 
 // A W for which W' W is the inverse of the covariance within its first principal components.
@@ -99,7 +82,7 @@ static const double *reduced_whitener(const BandSubset *subset, const double *co
     }
     for (int64_t row = size - components; row < size; row++)
         cblas_dscal(size, 1 / sqrt(rising[row]), matrix + row * size, 1);
-    return make_triangular(subset, matrix, (int)components, error) ? matrix : NULL;
+    return matrix + (size - components) * size;
 }
 
 bool whitening_find(Whitening *whitening, const Background *background, Error *error)
@@ -116,14 +99,17 @@ bool whitening_find(Whitening *whitening, const Background *background, Error *e
     whitening->matrix =
         components ? reduced_whitener(subset, covariance, components, error)
                    : dense_whitener(subset, covariance, "covariance", "-k with that rank or less, ", error);
+    whitening->rows = components ? (int)components : subset->size;
+    whitening->triangular = !components;
     return whitening->matrix;
 }
 
 void whitening_store(const Whitening *whitening, double *weights)
 {
     const BandSubset *subset = &whitening->subset;
-    memset(weights, 0, (size_t)(subset->bands * subset->bands) * sizeof *weights);
-    for (int64_t i = 0; i < subset->size; i++)
+    if (whitening->triangular)
+        memset(weights, 0, (size_t)(subset->bands * subset->bands) * sizeof *weights);
+    for (int64_t i = 0; i < whitening->rows; i++)
         subset_scatter(subset, whitening->matrix + i * subset->size, 0,
-                       weights + subset->index[i] * subset->bands);
+                       weights + (whitening->triangular ? subset->index[i] : i) * subset->bands);
 }

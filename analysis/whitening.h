@@ -7,15 +7,17 @@
 
 typedef struct {
     BandSubset subset;
-    const double *matrix; // W, in the subset's bands; it is lower triangular
+    const double *matrix; // W, in the subset's bands
+    int rows;             // that W has
+    bool triangular;      // it is, unless -k confines it to components
 } Whitening;
 
 // With -k it is the inverse within so many principal components, and only those must be regular. A singular
 // covariance is an error that gives its rank.
 bool whitening_find(Whitening *whitening, const Background *background, Error *error);
-// Spreads W over the rows and columns of all the bands.
+// Spreads W over all the bands.
 void whitening_store(const Whitening *whitening, double *weights);
-// W d, scaled to length 1; `length` is what it was before.
+// W d, which has a value for each row, scaled to length 1; `length` is what it was before.
 double *whitening_of_target(const Whitening *whitening, const Background *background, double *length,
                             Error *error);
 

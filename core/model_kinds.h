@@ -5,8 +5,13 @@
 
 #include <stdbool.h>
 
-// The rows of weights that a projection has.
-typedef enum { ROWS_BANDS, ROWS_ONE, ROWS_COMPONENTS } ModelRows;
+// What the weights of a projection are.
+typedef enum {
+    ROWS_WHITENING,  // a triangle that whitens the pixel, or with -k a row for each component
+    ROWS_FILTERS,    // a row for each target
+    ROWS_SCALES,     // a factor for each band
+    ROWS_COMPONENTS, // a row for each component
+} ModelRows;
 
 typedef struct {
     int id;            // its ModelId
@@ -15,19 +20,20 @@ typedef struct {
     Score score;
     ModelRows rows;
     bool needs_target, needs_noise;
-    bool inverts; // the covariance, or with -k its first principal components
+    bool inverts;   // the covariance, or with -k its first principal components
+    bool from_zero; // it measures pixels from 0 and not from their mean, so a file's offsets matter to it
 } ModelKind;
 
 // Each row has the id, the name, and then the rest of the ModelKind. These are the values of --method.
 #define DETECTOR_KINDS(ROW)                                                                                  \
-    ROW(RX, rx, "RX", SCORE_ENERGY, ROWS_BANDS, .inverts = true)                                             \
-    ROW(MF, mf, "MF", SCORE_LINEAR, ROWS_ONE, .inverts = true, .needs_target = true)                         \
-    ROW(ACE, ace, "ACE", SCORE_COSINE, ROWS_BANDS, .inverts = true, .needs_target = true)
+    ROW(RX, rx, "RX", SCORE_ENERGY, ROWS_WHITENING, .inverts = true)                                         \
+    ROW(MF, mf, "MF", SCORE_LINEAR, ROWS_FILTERS, .inverts = true, .needs_target = true)                     \
+    ROW(ACE, ace, "ACE", SCORE_COSINE, ROWS_WHITENING, .inverts = true, .needs_target = true)
 
 // The projection of local RX only gives the axes along which its windows take their statistics.
 #define MODEL_KINDS(ROW)                                                                                     \
     DETECTOR_KINDS(ROW)                                                                                      \
-    ROW(LOCAL_RX, local_rx, "RX", SCORE_LINEAR, ROWS_BANDS, .inverts = true)                                 \
+    ROW(LOCAL_RX, local_rx, "RX", SCORE_LINEAR, ROWS_WHITENING, .inverts = true)                             \
     ROW(PCA, pca, "PC", SCORE_LINEAR, ROWS_COMPONENTS, .needs_noise = false)                                 \
     ROW(MNF, mnf, "MNF", SCORE_LINEAR, ROWS_COMPONENTS, .needs_noise = true)
 

@@ -3,30 +3,71 @@
 
 #include "base/numbers.h"
 
+#include <math.h>
 #include <stdbool.h>
 
-// What becomes of y = weights (x - mean).
+// What becomes of y = weights (x - mean). The entries of y are called its axes.
 typedef enum {
-    SCORE_LINEAR, // y itself: one output a row
-    SCORE_ENERGY, // y . y; weights are square and lower triangular
-    SCORE_COSINE, // (y . direction)^2 / y . y, or 0 where y is 0; weights as for SCORE_ENERGY
+    SCORE_LINEAR, // y itself
+    SCORE_ENERGY, // y . y
+    SCORE_COSINE, // for each direction, the square of its cosine with y; 0 where y is 0
+    SCORE_ANGLE,  // for each direction, its angle with y in radians; NaN where y is 0
 } Score;
 
-// All in stored values. A band that is left out has zeros in its column of weights.
+typedef enum {
+    WEIGHTS_DENSE,
+    WEIGHTS_TRIANGULAR, // they have a row for each band, and zeros above the diagonal
+    WEIGHTS_DIAGONAL,   // their one row multiplies the pixel band by band
+} WeightsForm;
+
+// What the projections of all groups have in common.
 typedef struct {
-    double *mean;      // bands
-    double *weights;   // rows x bands, row by row
-    double *direction; // bands, of length 1; SCORE_COSINE only
+    Score score;
+    WeightsForm form;
+    int64_t rows;       // of weights
+    int64_t directions; // 0 unless the score has them
+} ProjectionShape;
+
+// All in stored values, and laid out by projection_at. A band that is left out has zeros in its column of
+// weights.
+typedef struct {
+    double *mean;       // bands
+    double *weights;    // rows x bands, row by row
+    double *directions; // directions x axes; each has length 1
 } Projection;
 
-// Whether the weights are square and lower triangular.
-PORTABLE bool score_is_whitened(Score score)
+PORTABLE int64_t shape_axes(ProjectionShape shape, int64_t bands)
 {
-    return score == SCORE_ENERGY || score == SCORE_COSINE;
+    return shape.form == WEIGHTS_DIAGONAL ? bands : shape.rows;
+}
+
+// The number of scores for each pixel.
+PORTABLE int64_t shape_outputs(ProjectionShape shape)
+{
+    if (shape.score == SCORE_LINEAR)
+        return shape.rows;
+    return shape.score == SCORE_ENERGY ? 1 : shape.directions;
+}
+
+// The doubles of one projection.
+PORTABLE int64_t projection_size(ProjectionShape shape, int64_t bands)
+{
+    return (1 + shape.rows) * bands + shape.directions * shape_axes(shape, bands);
+}
+
+// Lays a projection out over projection_size doubles.
+PORTABLE Projection projection_at(double *values, ProjectionShape shape, int64_t bands)
+{
+    const Projection projection = {values, values + bands, values + (1 + shape.rows) * bands};
+    return projection;
 }
 
 // `energy` is y . y, and `along` is y . direction.
 PORTABLE float score_of(Score score, double energy, double along)
 {
+    if (score == SCORE_ANGLE) {
+        const double cosine = along / sqrt(energy);
+        return (float)acos(cosine > 1 ? 1 : cosine < -1 ? -1 : cosine);
+    }
     return (float)(score == SCORE_ENERGY || energy == 0 ? energy : along * along / energy);
 }

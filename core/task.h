@@ -80,9 +80,7 @@ typedef struct {
     SampleType type;
     Arithmetic arithmetic;
     Halo halo;
-    // Only tasks with scores have these two.
-    int64_t rows;
-    Score score;
+    ProjectionShape shape; // only tasks with scores have one
     // TASK_LOCAL_RX only. Its blocks are made of whole square tiles, counted from the corner of the bounds.
     LocalRx local;
     int64_t tile;
@@ -103,16 +101,16 @@ static inline Task task_sum(int64_t bands, SampleType type, Arithmetic arithmeti
         .kind = kind, .bands = bands, .type = type, .arithmetic = arithmetic, .halo = halo_of_noise(noise)};
 }
 
-static inline Task task_project(int64_t bands, SampleType type, int64_t rows, Score score)
+static inline Task task_project(int64_t bands, SampleType type, ProjectionShape shape)
 {
-    return (Task){TASK_PROJECT, bands, type, ARITHMETIC_DOUBLE, .rows = rows, .score = score};
+    return (Task){TASK_PROJECT, bands, type, ARITHMETIC_DOUBLE, .shape = shape};
 }
 
 // The statistics are taken along the `rows` of a projection's weights.
 static inline Task task_local_rx(int64_t bands, SampleType type, int64_t rows, LocalRx local)
 {
     const int64_t reach = local.windows.outer / 2;
-    Task task = task_project(bands, type, rows, SCORE_ENERGY);
+    Task task = task_project(bands, type, (ProjectionShape){SCORE_ENERGY, .rows = rows});
     task.kind = TASK_LOCAL_RX;
     task.halo = (Halo){reach, reach, reach, reach};
     task.local = local;
@@ -134,8 +132,7 @@ static inline Window task_reads(const Task *task, Window window, Window bounds)
     return halo_around(task->halo, window, bounds);
 }
 
-// The number of scores for each pixel.
 static inline int64_t task_outputs(const Task *task)
 {
-    return task->score == SCORE_LINEAR ? task->rows : 1;
+    return shape_outputs(task->shape);
 }

@@ -96,9 +96,8 @@ static bool supports(const Backend *backend, const Task *task)
 static double seconds(const Backend *cpu, const Task *task, int64_t pixels, int64_t runs, int threads)
 {
     const double bands = (double)task->bands, blas_rate = kernel_find(KERNEL_AVX2) ? 14e9 : 4e9;
-    const double products = task->kind == TASK_PROJECT && task->score == SCORE_LINEAR
-                                ? bands * (double)task->rows
-                                : bands * bands / 2;
+    const bool has_rows = task->kind == TASK_PROJECT && task->shape.form != WEIGHTS_TRIANGULAR;
+    const double products = bands * (has_rows ? (double)task->shape.rows : bands / 2);
     double rate = is_exact(task) ? ((const Cpu *)cpu)->kernel->rate : blas_rate;
     if (float_kernel_for(cpu, task))
         rate = float_kernel_for(cpu, task)->rate;
@@ -141,7 +140,7 @@ static const char *route(const Backend *backend, const Task *task)
     if (task->kind == TASK_LOCAL_RX)
         return "running sums";
     if (task->kind == TASK_PROJECT)
-        return task->score == SCORE_LINEAR ? "dgemm" : "dtrmm";
+        return task->shape.form == WEIGHTS_TRIANGULAR ? "dtrmm" : "dgemm";
     if (is_exact(task))
         return kernel_names[((const Cpu *)backend)->kernel->choice];
     if (float_kernel_for(backend, task))

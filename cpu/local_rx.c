@@ -33,12 +33,12 @@ typedef struct {
 
 static int64_t spectrum_length(const Task *task)
 {
-    return round_up(task->rows + 1, LANES);
+    return round_up(task->shape.rows + 1, LANES);
 }
 
 static int64_t product_rows(const Task *task)
 {
-    return task->local.statistic == LOCAL_COVARIANCE ? task->rows : 0;
+    return task->local.statistic == LOCAL_COVARIANCE ? task->shape.rows : 0;
 }
 
 static int64_t moment_vectors(const Task *task)
@@ -135,7 +135,7 @@ static void load_line(const Tile *tile, int64_t line, const double *weights)
     const LocalRoute *route = tile->route;
     const Block *block = tile->block;
     const Window region = tile->region;
-    const int length = (int)spectrum_length(tile->task), axes = (int)tile->task->rows;
+    const int length = (int)spectrum_length(tile->task), axes = (int)tile->task->shape.rows;
     const int64_t background_count = block->runs->group == 0 ? block->runs->count : 0;
     double *const spectra = route->spectra + (line - region.line) * region.samples * length;
     int count = 0;
@@ -255,9 +255,9 @@ static void ring_from_windows(const Tile *tile, PixelPlace at)
 static const double *less_origin(const Tile *tile, const double *spectrum, const double *origin)
 {
     double *centred = tile->route->centred;
-    for (int64_t axis = 0; axis < tile->task->rows; axis++)
+    for (int64_t axis = 0; axis < tile->task->shape.rows; axis++)
         centred[axis] = spectrum[axis] - origin[axis];
-    centred[tile->task->rows] = 1;
+    centred[tile->task->shape.rows] = 1;
     return centred;
 }
 
@@ -337,7 +337,7 @@ static void score_waiting(Tile *tile)
 // The axes are whitened, so that the variance along each is 1.
 static float distance_from_mean(const Tile *tile, PixelPlace at)
 {
-    const int64_t axes = tile->task->rows;
+    const int64_t axes = tile->task->shape.rows;
     const double *sums = (const double *)tile->route->ring;
     const double *spectrum = pixel_at(tile, at.line, at.sample)->spectrum;
     bool doubtful = false;
@@ -361,8 +361,8 @@ static void score_pixel(Tile *tile, PixelPlace at)
     if (!pixel->spectrum)
         return;
     ring_from_windows(tile, at);
-    const double count = ((const double *)tile->route->ring)[task->rows];
-    if (count < (double)local_rx_fewest_pixels(&task->local, task->rows)) {
+    const double count = ((const double *)tile->route->ring)[task->shape.rows];
+    if (count < (double)local_rx_fewest_pixels(&task->local, task->shape.rows)) {
         *pixel->score = NAN;
     } else if (task->local.statistic == LOCAL_MEAN) {
         *pixel->score = distance_from_mean(tile, at);

@@ -10,60 +10,88 @@ enum { SHORT_SLICE = 72 };
 
 bool project_has_few_rows(const Task *task)
 {
-    return task->kind == TASK_PROJECT && task->score == SCORE_LINEAR && task->rows <= 32;
+    return task->kind == TASK_PROJECT && task->shape.form != WEIGHTS_TRIANGULAR && task->shape.rows <= 32;
 }
 
 void project_layout(ProjectRoute *route, const Task *task, Carver *carver)
 {
+    const ProjectionShape shape = task->shape;
     route->slice = carve(carver, task->bands * PROJECT_SLICE, sizeof(double));
-    route->projected = carve(carver, task_outputs(task) * PROJECT_SLICE, sizeof(double));
+    route->projected =
+        carve(carver, (shape.form == WEIGHTS_DENSE) * shape.rows * PROJECT_SLICE, sizeof(double));
+    route->along = carve(carver, shape.directions * PROJECT_SLICE, sizeof(double));
 }
 
-static void project_linear(const ProjectRoute *route, const Task *task, PixelMatrix matrix, bool planar,
-                           int count, const double *weights, float *scores)
+// Each pixel of `x` times each of the rows. A pixel's products lie side by side in `products`.
+static PixelMatrix multiply(PixelMatrix x, int count, int columns, const double *matrix, int rows,
+                            double *products)
 {
-    const int bands = (int)task->bands, rows = (int)task->rows;
-    cblas_dgemm(CblasRowMajor, planar ? CblasTrans : CblasNoTrans, CblasTrans, count, rows, bands, 1,
-                matrix.values, planar ? (int)matrix.band_step : bands, weights, bands, 0, route->projected,
-                rows);
-    for (int i = 0; i < count * rows; i++)
-        scores[i] = (float)route->projected[i];
+    const bool planar = x.band_step != 1;
+    cblas_dgemm(CblasRowMajor, planar ? CblasTrans : CblasNoTrans, CblasTrans, count, rows, columns, 1,
+                x.values, planar ? (int)x.band_step : columns, matrix, columns, 0, products, rows);
+    return (PixelMatrix){products, rows, 1};
 }
 
-VECTORISED static void score_planar(const Task *task, const double *y, int count, const double *direction,
-                                    float *scores)
+VECTORISED static void scale_bands(PixelMatrix x, int count, int bands, const double *scales)
 {
-    double energy[PROJECT_SLICE] = {0}, along[PROJECT_SLICE] = {0};
-    for (int64_t band = 0; band < task->bands; band++, y += PROJECT_SLICE) {
-        const double weight = task->score == SCORE_COSINE ? direction[band] : 0;
-        for (int p = 0; p < count; p++) {
-            energy[p] += y[p] * y[p];
-            along[p] += y[p] * weight;
-        }
-    }
-    for (int p = 0; p < count; p++)
-        scores[p] = score_of(task->score, energy[p], along[p]);
+    for (int64_t band = 0; x.band_step != 1 && band < bands; band++)
+        for (int64_t p = 0; p < count; p++)
+            x.values[band * x.band_step + p] *= scales[band];
+    for (int64_t p = 0; x.band_step == 1 && p < count; p++)
+        for (int64_t band = 0; band < bands; band++)
+            x.values[p * bands + band] *= scales[band];
 }
 
-// The weights are triangular, which halves the work and lets it be done in place.
-static void project_whitened(const Task *task, PixelMatrix matrix, bool planar, int count,
-                             const Projection *projection, float *scores)
+// Returns y. Only dense weights need room for it, as the other forms work in place.
+static PixelMatrix weigh(const Task *task, PixelMatrix x, int count, const double *weights, double *room)
 {
     const int bands = (int)task->bands;
-    if (planar) {
+    if (task->shape.form == WEIGHTS_DENSE)
+        return multiply(x, count, bands, weights, (int)task->shape.rows, room);
+    if (task->shape.form == WEIGHTS_DIAGONAL)
+        scale_bands(x, count, bands, weights);
+    else if (x.band_step != 1)
         cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, bands, count, 1,
-                    projection->weights, bands, matrix.values, PROJECT_SLICE);
-        score_planar(task, matrix.values, count, projection->direction, scores);
+                    weights, bands, x.values, (int)x.band_step);
+    else
+        cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count, bands, 1, weights,
+                    bands, x.values, bands);
+    return x;
+}
+
+VECTORISED static void add_energies(PixelMatrix y, int count, int axes, double *restrict energy)
+{
+    for (int64_t axis = 0; y.band_step != 1 && axis < axes; axis++)
+        for (int64_t p = 0; p < count; p++)
+            energy[p] += y.values[axis * y.band_step + p] * y.values[axis * y.band_step + p];
+    for (int64_t p = 0; y.band_step == 1 && p < count; p++)
+        energy[p] += cblas_ddot(axes, y.values + p * axes, 1, y.values + p * axes, 1);
+}
+
+static void score(const ProjectRoute *route, const Task *task, PixelMatrix y, int count,
+                  const double *directions, float *scores)
+{
+    const ProjectionShape shape = task->shape;
+    const int axes = (int)shape_axes(shape, task->bands), outputs = (int)task_outputs(task);
+    if (shape.score == SCORE_LINEAR) {
+        for (int i = 0; i < count * outputs; i++)
+            scores[i] = (float)y.values[i];
         return;
     }
-    cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count, bands, 1,
-                projection->weights, bands, matrix.values, bands);
-    for (int64_t p = 0; p < count; p++) {
-        const double *y = matrix.values + p * bands;
-        scores[p] =
-            score_of(task->score, cblas_ddot(bands, y, 1, y, 1),
-                     task->score == SCORE_COSINE ? cblas_ddot(bands, y, 1, projection->direction, 1) : 0);
-    }
+    double energy[PROJECT_SLICE] = {0};
+    add_energies(y, count, axes, energy);
+    // For one direction, dgemm would spend longer on copying y than on the products.
+    if (shape.directions == 1 && y.band_step != 1)
+        cblas_dgemv(CblasRowMajor, CblasTrans, axes, count, 1, y.values, (int)y.band_step, directions, 1, 0,
+                    route->along, 1);
+    else if (shape.directions == 1)
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, count, axes, 1, y.values, axes, directions, 1, 0,
+                    route->along, 1);
+    else if (shape.directions)
+        multiply(y, count, axes, directions, outputs, route->along);
+    for (int p = 0; p < count; p++)
+        for (int i = p * outputs; i < (p + 1) * outputs; i++)
+            scores[i] = score_of(shape.score, energy[p], shape.directions ? route->along[i] : 0);
 }
 
 void project_run(const ProjectRoute *route, const Task *task, const Block *block, Run run,
@@ -71,15 +99,11 @@ void project_run(const ProjectRoute *route, const Task *task, const Block *block
 {
     const int64_t room = project_has_few_rows(task) ? SHORT_SLICE : PROJECT_SLICE;
     const int64_t length = slice_length(run.count, room, 8), end = run.first + run.count;
-    const bool planar = block->strides.band != 1;
     for (int64_t first = run.first; first < end; first += length) {
         const int count = (int)min64(length, end - first);
-        const PixelMatrix matrix =
+        const PixelMatrix x =
             gather(task, block, block->pixels + first, count, projection->mean, route->slice, room);
-        float *scores = block->scores + first * task_outputs(task);
-        if (task->score == SCORE_LINEAR)
-            project_linear(route, task, matrix, planar, count, projection->weights, scores);
-        else
-            project_whitened(task, matrix, planar, count, projection, scores);
+        const PixelMatrix y = weigh(task, x, count, projection->weights, route->projected);
+        score(route, task, y, count, projection->directions, block->scores + first * task_outputs(task));
     }
 }

@@ -54,7 +54,7 @@ void real_add(RealRoute *route, const Task *task, const Block *block, Run run, M
 void real_drain(RealRoute *route, const Task *task, Moments *moments);
 
 typedef struct {
-    double *slice, *projected;
+    double *slice, *projected, *along;
 } ProjectRoute;
 
 bool project_has_few_rows(const Task *task);

@@ -104,9 +104,9 @@ static int64_t plan_stored_turns(Context *context, const Job *job, Error *error)
 {
     const Input *input = job->summing.cubes.first;
     const SumsHeader *header = &job->stored->sums.header;
-    const int64_t rows = model_most_rows(context->settings, job->training->kind, header->bands);
-    Scoring scoring = scoring_of(task_project(header->bands, input->source->cube.type, rows, SCORE_LINEAR),
-                                 NULL, NULL, NULL);
+    const ProjectionShape shape = model_shape(context->settings, job->training->kind, header->bands);
+    Scoring scoring =
+        scoring_of(task_project(header->bands, input->source->cube.type, shape), NULL, NULL, NULL);
     PlanRequest request = accumulation_request(&job->summing, input, header);
     request.works = works_of(&scoring.work);
     request.reserve.fixed -= plan_margin(header->bands);

@@ -201,13 +201,9 @@ bool card_begin(Card *card, const Projection *projections, int64_t groups)
     if (!channel_finish(&card->channel) || !projections)
         return !card->channel.failed;
     channel_note(&card->channel, "copying weights");
-    const int64_t bands = step->bands;
-    for (int64_t group = 0, at = 0; group < groups; group++, at += model_size(step)) {
-        upload_doubles(card, at, projections[group].mean, bands);
-        if (step->score == SCORE_COSINE)
-            upload_doubles(card, at + bands, projections[group].direction, bands);
-        upload_doubles(card, at + 2 * bands, projections[group].weights, bands * step->rows);
-    }
+    // A projection's arrays lie together, as projection_at puts them.
+    for (int64_t group = 0; group < groups; group++)
+        upload_doubles(card, group * model_size(step), projections[group].mean, model_size(step));
     return channel_finish(&card->channel);
 }
 
@@ -218,7 +214,7 @@ void card_tag_pixels(const Card *card, const Block *block)
     for (const Run *run = block->runs; run < block->runs + block->run_count; run++) {
         const int32_t group = (int32_t)run->group;
         for (int64_t i = run->first; i < run->first + run->count; i++)
-            memcpy(block->scores + i * card->layout.step.rows, &group, sizeof group);
+            memcpy(block->scores + i * output_count(&card->layout.step), &group, sizeof group);
     }
 }
 

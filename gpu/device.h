@@ -4,7 +4,7 @@
 #include "gpu/step.h"
 
 #define DEVICE_CALLS_SYMBOL "hsicov_device_calls"
-#define DEVICE_CALLS_VERSION HSICOV_VERSION "-5" // the module and the program must be of one build
+#define DEVICE_CALLS_VERSION HSICOV_VERSION "-6" // the module and the program must be of one build
 
 typedef enum {
     FAULT_OTHER,

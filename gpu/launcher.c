@@ -30,7 +30,8 @@ void launcher_place(Launcher *launcher, char *memory)
 void launcher_reset_pace(Launcher *launcher)
 {
     const GpuStep *step = &launcher->step;
-    pacer_reset(&launcher->pacer, step->side * (step->rows ? step->rows : launcher->layout->panel_rows));
+    pacer_reset(&launcher->pacer,
+                step->side * (step->shape.rows ? step->shape.rows : launcher->layout->panel_rows));
     // Any slice may turn out to need float64, so quick launches say nothing of the next.
     if (step->route == ROUTE_DIGITS)
         launcher->pacer.most_allowed = launcher->pacer.allowed;
@@ -143,13 +144,12 @@ static void multiply_weights(Launcher *launcher)
             end++;
         const Gemm gemm = {.type = GEMM_DOUBLE,
                            .m = step->length,
-                           .n = step->rows,
+                           .n = (int)step->shape.rows,
                            .k = step->bands,
                            .batch = end - first,
                            .a = (const double *)step->matrix + (int64_t)first * step->side * step->length,
-                           .b = step->models + slices[first].group * model_size(step) +
-                                2 * (int64_t)step->bands,
-                           .c = (double *)step->products + (int64_t)first * step->rows * step->length,
+                           .b = model_of(step, slices[first].group).weights,
+                           .c = (double *)step->products + (int64_t)first * step->shape.rows * step->length,
                            .a_lead = step->length,
                            .b_lead = step->bands,
                            .a_stride = (int64_t)step->side * step->length,
@@ -165,7 +165,8 @@ static void project_step(Launcher *launcher)
         launch(launcher, STAGE_WEIGH);
     } else {
         launch(launcher, STAGE_GATHER);
-        multiply_weights(launcher);
+        if (launcher->step.shape.form != WEIGHTS_DIAGONAL)
+            multiply_weights(launcher);
     }
     launch(launcher, STAGE_SCORE);
     stop_timing(launcher, true);

@@ -21,7 +21,8 @@ static const RouteTraits route_traits[] = {[ROUTE_INT8] = {"int8 gemm", GEMM_INT
 GpuRoute route_of(const Backend *gpu, const Task *task)
 {
     if (task->kind == TASK_PROJECT)
-        return task->score == SCORE_LINEAR && task->rows <= FEW_ROWS ? ROUTE_FEW_ROWS : ROUTE_PROJECT;
+        return task->shape.score == SCORE_LINEAR && task->shape.rows <= FEW_ROWS ? ROUTE_FEW_ROWS
+                                                                                 : ROUTE_PROJECT;
     if (task->arithmetic == ARITHMETIC_EXACT)
         return gpu->exact_in_fp64 ? ROUTE_FP64 : ROUTE_INT8;
     if (task->arithmetic == ARITHMETIC_SINGLE)
@@ -51,8 +52,7 @@ static GpuStep step_of(GpuRoute route, const Task *task)
                     .bands = (int32_t)task->bands,
                     .side = (int32_t)round_up(task->bands + 1, 16),
                     .digits = route == ROUTE_DIGITS ? DIGIT_COUNT : 1,
-                    .rows = (int32_t)task->rows,
-                    .score = task->score};
+                    .shape = task->shape};
     if (route == ROUTE_INT8) {
         step.digits = (int32_t)type_bytes(task->type) + (task->kind == TASK_SUM_DIFFERENCES);
         step.bias = bias_of(task);
@@ -133,7 +133,7 @@ static void place_arrays(CardLayout *layout, const Plan *plan)
     layout->matrix = reserve(layout, layout->most_pixels, (size_t)layout->pixel_bytes);
     if (is_projection(step->route))
         layout->products =
-            reserve(layout, layout->most_pixels * part_count(step) * step->rows, sizeof(double));
+            reserve(layout, layout->most_pixels * part_count(step) * step->shape.rows, sizeof(double));
     else
         layout->products =
             reserve(layout, layout->most_slices, (size_t)products_bytes(layout, layout->panel_rows));

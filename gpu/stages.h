@@ -12,14 +12,14 @@ PORTABLE ThreadIndex stage_extent(GpuStage stage, const GpuStep *step)
 {
     const int32_t slices = step->slice_count, panel_end = step->panel_first + step->panel_rows;
     const ThreadIndex extents[] = {
-        {step->bands, chunk_count(step), slices},              // STAGE_SUM
-        {step->bands, 1, step->group_count},                   // STAGE_MEANS
-        {step->bands, chunk_count(step), slices},              // STAGE_REMAINDERS
-        {step->bands, 1, slices},                              // STAGE_JUDGE
-        {step->length, step->side, slices},                    // STAGE_GATHER
-        {panel_end, step->panel_rows, step->group_count},      // STAGE_FOLD
-        {step->length, part_count(step) * step->rows, slices}, // STAGE_WEIGH
-        {step->length, output_count(step), slices},            // STAGE_SCORE
+        {step->bands, chunk_count(step), slices},                             // STAGE_SUM
+        {step->bands, 1, step->group_count},                                  // STAGE_MEANS
+        {step->bands, chunk_count(step), slices},                             // STAGE_REMAINDERS
+        {step->bands, 1, slices},                                             // STAGE_JUDGE
+        {step->length, step->side, slices},                                   // STAGE_GATHER
+        {panel_end, step->panel_rows, step->group_count},                     // STAGE_FOLD
+        {step->length, part_count(step) * (int32_t)step->shape.rows, slices}, // STAGE_WEIGH
+        {step->length, output_count(step), slices},                           // STAGE_SCORE
     };
     return extents[stage];
 }

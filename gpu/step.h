@@ -63,8 +63,7 @@ typedef struct {
     int32_t side;   // the bands and the row of ones, rounded up to 16
     int32_t digits; // the rows of bytes that stand for a band; 1 on routes that have none
     int32_t bias;   // ROUTE_INT8 takes it from each value
-    int32_t rows;   // of a projection
-    Score score;
+    ProjectionShape shape;
 
     const uint32_t *slots; // the blocks on the card
     // A projection has one block at a time.
@@ -77,7 +76,7 @@ typedef struct {
     ChunkSum *chunks; // [slice][chunk][band]
     Centre *centres;  // [slice][band]
     Cell *cells;      // [group][cell]
-    const double *models; // [group][mean, direction, weights]
+    double *models;   // [group][projection_size]
     // ROUTE_DIGITS only.
     DigitGrid *grids;      // [slice][band]
     ChunkSquares *squares; // [slice][chunk][band]
@@ -102,12 +101,17 @@ PORTABLE bool is_projection(GpuRoute route)
 
 PORTABLE int64_t model_size(const GpuStep *step)
 {
-    return (int64_t)step->bands * (2 + step->rows);
+    return projection_size(step->shape, step->bands);
+}
+
+PORTABLE Projection model_of(const GpuStep *step, int64_t group)
+{
+    return projection_at(step->models + group * model_size(step), step->shape, step->bands);
 }
 
 PORTABLE int32_t output_count(const GpuStep *step)
 {
-    return step->score == SCORE_LINEAR ? step->rows : 1;
+    return (int32_t)shape_outputs(step->shape);
 }
 
 PORTABLE int32_t chunk_count(const GpuStep *step)

@@ -1,6 +1,8 @@
 // The adaptive cosine estimator: (W d . W z)^2 / (|W d|^2 |W z|^2).
 #include "analysis/whitening.h"
 
+#include <string.h>
+
 bool fit_ace(const Background *background, Fitted *fitted, Error *error)
 {
     Whitening whitening;
@@ -10,7 +12,10 @@ bool fit_ace(const Background *background, Fitted *fitted, Error *error)
     const double *direction = whitening_of_target(&whitening, background, &length, error);
     if (!direction)
         return false;
-    subset_scatter(&whitening.subset, direction, 0, fitted->projection.direction);
+    if (whitening.triangular)
+        subset_scatter(&whitening.subset, direction, 0, fitted->projection.directions);
+    else
+        memcpy(fitted->projection.directions, direction, (size_t)whitening.rows * sizeof *direction);
     whitening_store(&whitening, fitted->projection.weights);
     centre_on_mean(background, &fitted->projection);
     return true;

@@ -34,8 +34,8 @@ bool fit_local_rx(const Background *background, Fitted *fitted, Error *error)
     if (!fit_rx(background, fitted, error))
         return false;
     const bool whitens = background->settings->local == LOCAL_MEAN;
-    if (!whitens && background->settings->components)
-        return take_first_components(background, fitted, error);
+    if (background->settings->components)
+        return whitens || take_first_components(background, fitted, error);
     const int64_t bands = background->bands;
     double *weights = fitted->projection.weights;
     for (int64_t i = 0; !whitens && i < bands * bands; i++)

@@ -31,13 +31,14 @@ static bool solve_by_whitening(const Background *background, double *filter, Err
     Whitening whitening;
     if (!whitening_find(&whitening, background, error))
         return false;
-    double length, *weights = whitening_of_target(&whitening, background, &length, error);
+    const int size = whitening.subset.size;
+    double length;
+    const double *direction = whitening_of_target(&whitening, background, &length, error);
+    double *weights = direction ? arena_alloc(background->scratch, size, sizeof *weights, error) : NULL;
     if (!weights)
         return false;
-    const int size = whitening.subset.size;
-    cblas_dtrmv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, size, whitening.matrix, size, weights,
-                1);
-    cblas_dscal(size, 1 / length, weights, 1);
+    cblas_dgemv(CblasRowMajor, CblasTrans, whitening.rows, size, 1 / length, whitening.matrix, size,
+                direction, 1, 0, weights, 1);
     subset_scatter(&whitening.subset, weights, 0, filter);
     return true;
 }

@@ -52,7 +52,7 @@ bool denoise_layout(const Input *input, const Model *model, RasterLayout *layout
                              .band_names = names,
                              .description = arena_format(arena, error,
                                                          OWN_DESCRIPTION "%s rebuilt from %s 1 to %" PRId64,
-                                                         cube->path, model->kind->label, model->rows),
+                                                         cube->path, model->kind->label, model->shape.rows),
                              .spectral = cube};
     return !error->status;
 }
@@ -61,7 +61,7 @@ static void rebuild_slice(const Model *model, const DenoiseWorker *worker, int64
                           int64_t count)
 {
     const float *scores = worker->scores + first;
-    for (int64_t row = 0; row < model->rows; row++)
+    for (int64_t row = 0; row < model->shape.rows; row++)
         for (int64_t i = 0; i < count; i++)
             worker->slice_scores[row * count + i] = scores[row * area + i];
     components_rebuild(&model->components, model->mean, model->summed.bands, worker->slice_scores, count,
@@ -193,7 +193,7 @@ static bool begin(Work *work, WorkStart start, Error *error)
             .stored =
                 arena_alloc(arena, denoising->passing_count * pixels, (size_t)type_bytes(cube->type), error),
             .shown = arena_alloc(arena, pixels, 1, error),
-            .slice_scores = arena_alloc(arena, model->rows * SLICE_PIXELS, sizeof(double), error),
+            .slice_scores = arena_alloc(arena, model->shape.rows * SLICE_PIXELS, sizeof(double), error),
             .slice_spectra = arena_alloc(arena, model->summed.bands * SLICE_PIXELS, sizeof(double), error)};
     return !error->status && blas_make_room(start.plan->workers, error) && scoring_begin(work, start, error);
 }

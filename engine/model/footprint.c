@@ -3,11 +3,17 @@
 #include "analysis/matrices.h"
 #include "engine/results/estimate.h"
 
-int64_t model_most_rows(const Settings *settings, const ModelKind *kind, int64_t bands)
+ProjectionShape model_shape(const Settings *settings, const ModelKind *kind, int64_t bands)
 {
-    if (kind->rows == ROWS_ONE)
-        return 1;
-    return model_has_components(kind) && settings->components ? min64(settings->components, bands) : bands;
+    const int64_t targets = kind->needs_target;
+    if (kind->rows == ROWS_FILTERS)
+        return (ProjectionShape){kind->score, WEIGHTS_DENSE, targets, 0};
+    if (kind->rows == ROWS_SCALES)
+        return (ProjectionShape){kind->score, WEIGHTS_DIAGONAL, 1, targets};
+    if (settings->components)
+        return (ProjectionShape){kind->score, WEIGHTS_DENSE, min64(settings->components, bands), targets};
+    return (ProjectionShape){kind->score, kind->score == SCORE_LINEAR ? WEIGHTS_DENSE : WEIGHTS_TRIANGULAR,
+                             bands, targets};
 }
 
 bool model_has_own_spectra(const Settings *settings, const ModelKind *kind)
@@ -36,10 +42,11 @@ Reserve model_reserve(const Context *context, const ModelKind *kind, const SumsH
 {
     const Settings *settings = context->settings;
     const int64_t bands = header->bands, row_bytes = bands * (int64_t)sizeof(double);
-    const int64_t rows = model_most_rows(settings, kind, bands);
+    const ProjectionShape shape = model_shape(settings, kind, bands);
+    const int64_t projection_bytes = projection_size(shape, bands) * (int64_t)sizeof(double);
     const int64_t matrices = model_has_components(kind) + kind->needs_noise;
-    const int64_t spectra = model_has_own_spectra(settings, kind) ? rows : 0;
+    const int64_t spectra = model_has_own_spectra(settings, kind) ? shape.rows : 0;
     const int64_t fitting = model_fitting_threads(context, header) * fitting_bytes(settings, bands);
     return (Reserve){.fixed = plan_margin(bands) + (matrices * bands + spectra) * row_bytes + fitting,
-                     .per_group = (rescales ? 2 : 1) * (rows + 2) * row_bytes + (int64_t)sizeof(Error)};
+                     .per_group = (rescales ? 2 : 1) * projection_bytes + (int64_t)sizeof(Error)};
 }

@@ -3,7 +3,8 @@
 
 #include "engine/context.h"
 
-int64_t model_most_rows(const Settings *settings, const ModelKind *kind, int64_t bands);
+// A fit may give fewer rows than this has.
+ProjectionShape model_shape(const Settings *settings, const ModelKind *kind, int64_t bands);
 // Whether the spectra of its components differ from their weights, and so take as much memory again.
 bool model_has_own_spectra(const Settings *settings, const ModelKind *kind);
 // The threads that may fit groups at once.

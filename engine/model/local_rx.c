@@ -22,12 +22,12 @@ bool local_rx_check(const Task *task, const Input *input, Error *error)
                     " samples",
                     path, outer, bounds.lines, bounds.samples);
     const int64_t ring = outer * outer - inner * inner;
-    if (ring < local_rx_fewest_pixels(&task->local, task->rows))
+    if (ring < local_rx_fewest_pixels(&task->local, task->shape.rows))
         return FAIL(error, STATUS_OPTIONS,
                     "%s: --window %" PRId64 ",%" PRId64 " has %" PRId64
                     " pixels, too few for the covariance of %" PRId64
                     " bands; widen it, or use -k or --local mean",
-                    path, inner, outer, ring, task->rows);
+                    path, inner, outer, ring, task->shape.rows);
     // A block lists its pixels by 32-bit offsets.
     if (pixels_in_smallest_block(task, bounds) * task->bands > INT32_MAX)
         return FAIL(error, STATUS_OPTIONS, "%s: --window is too wide for %" PRId64 " bands", path,

@@ -19,16 +19,17 @@ typedef struct {
     Model *model;
     Estimator *estimators; // for each thread
     Error *failures;       // for each group: why its scores are NaN, if they are
-
 } Fitting;
 
-static Projection *create_projections(int64_t count, int64_t rows, int64_t bands, Arena *arena, Error *error)
+static Projection *create_projections(int64_t count, ProjectionShape shape, int64_t bands, Arena *arena,
+                                      Error *error)
 {
     Projection *projections = arena_alloc(arena, count, sizeof *projections, error);
-    for (int64_t i = 0; !error->status && i < count; i++)
-        projections[i] = (Projection){.mean = arena_alloc(arena, bands, sizeof(double), error),
-                                      .weights = arena_alloc(arena, rows * bands, sizeof(double), error),
-                                      .direction = arena_alloc(arena, bands, sizeof(double), error)};
+    for (int64_t i = 0; !error->status && i < count; i++) {
+        double *values = arena_alloc(arena, projection_size(shape, bands), sizeof *values, error);
+        if (values)
+            projections[i] = projection_at(values, shape, bands);
+    }
     return error->status ? NULL : projections;
 }
 
@@ -69,7 +70,7 @@ static bool describe_live_bands(Model *model, const Estimator *estimator, Error 
 static bool create_components(Model *model, const Settings *settings, Error *error)
 {
     Arena *arena = &model->arena;
-    const int64_t bands = model->summed.bands, rows = model_most_rows(settings, model->kind, bands);
+    const int64_t bands = model->summed.bands, rows = model_shape(settings, model->kind, bands).rows;
 
     model->mean = arena_alloc(arena, bands, sizeof(double), error);
     model->varying = arena_alloc(arena, bands, sizeof(bool), error);
@@ -134,10 +135,10 @@ static bool create_model(const Fitting *fitting, Error *error)
         return false;
     if (model_has_components(model->kind) && !create_components(model, settings, error))
         return false;
-    const int64_t bands = sums->header.bands;
     model->local = local_rx_of(settings);
-    model->rows = model_most_rows(settings, model->kind, model->header.bands);
-    model->projections = create_projections(sums->held_groups, model_most_rows(settings, model->kind, bands),
+    model->shape = model_shape(settings, model->kind, model->header.bands);
+    const int64_t bands = sums->header.bands;
+    model->projections = create_projections(sums->held_groups, model_shape(settings, model->kind, bands),
                                             bands, &model->arena, error);
     return model->projections;
 }
@@ -165,12 +166,12 @@ static bool solve(Model *model, const Estimator *estimator, Projection projectio
                                    singular_rounding(estimator),
                                    estimator->header->arithmetic,
                                    &scratch};
-    Fitted fitted = {projection, model->rows, &model->components, false};
+    Fitted fitted = {projection, model->shape.rows, &model->components, false};
     const bool ok = model_fits[model->kind->id](&background, &fitted, error);
     arena_free(&scratch);
     // Only kinds that have one group lower their rows, so no other thread reads them.
-    if (fitted.rows != model->rows)
-        model->rows = fitted.rows;
+    if (fitted.rows != model->shape.rows)
+        model->shape.rows = fitted.rows;
     for (int64_t band = 0; model->mean && band < bands; band++) {
         model->mean[band] = estimator->mean[band];
         model->varying[band] = estimator->covariance[band * bands + band] > 0;
@@ -178,16 +179,21 @@ static bool solve(Model *model, const Estimator *estimator, Projection projectio
     return ok && (fitted.proven_regular || check_rounding(model, estimator, error));
 }
 
-static void drop_dead_bands(const Model *model, const PixelCounts *counts, const Projection *projection)
+// Copies a fit, which is in all the bands of the sums, to a projection of the live bands. The two may start
+// at the same place.
+static void drop_dead_bands(ProjectionShape shape, const PixelCounts *counts, Projection from, Projection to)
 {
-    // The rows of a square matrix stand for bands too.
-    const bool square = score_is_whitened(model->kind->score);
-    double *kept = projection->weights;
-    for (int64_t row = 0; row < (square ? counts->bands : model->rows); row++)
-        if (!square || counts->live[row])
-            kept += keep_live(projection->weights + row * counts->bands, counts, kept);
-    keep_live(projection->mean, counts, projection->mean);
-    keep_live(projection->direction, counts, projection->direction);
+    const int64_t bands = counts->bands;
+    keep_live(from.mean, counts, to.mean);
+    // The rows of a triangle stand for bands too, and so do the axes of all but dense weights.
+    const bool triangular = shape.form == WEIGHTS_TRIANGULAR;
+    for (int64_t row = 0; row < (triangular ? bands : shape.rows); row++)
+        if (!triangular || counts->live[row])
+            to.weights += keep_live(from.weights + row * bands, counts, to.weights);
+    if (shape.form == WEIGHTS_DENSE)
+        memmove(to.directions, from.directions, (size_t)(shape.directions * shape.rows) * sizeof(double));
+    for (int64_t i = 0; shape.form != WEIGHTS_DENSE && i < shape.directions; i++)
+        to.directions += keep_live(from.directions + i * bands, counts, to.directions);
 }
 
 static BandScaling scaling_of_model(const Model *model, int64_t band)
@@ -202,7 +208,7 @@ static void rescale_band(const Model *model, const Projection *projection, int64
     const double mean = (projection->mean[band] * from.gain + from.offset) / from.factor;
     projection->mean[band] = to.gain == 0 ? 0 : (mean * to.factor - to.offset) / to.gain;
     const double ratio = from.gain == 0 ? 0 : to.gain / to.factor / (from.gain / from.factor);
-    for (int64_t row = 0; row < model->rows; row++)
+    for (int64_t row = 0; row < model->shape.rows; row++)
         projection->weights[row * model->header.bands + band] *= ratio;
 }
 
@@ -212,9 +218,9 @@ static void blank(const Model *model, const Projection *projection)
     const int64_t bands = model->header.bands;
     for (int64_t band = 0; band < bands; band++)
         projection->mean[band] = NAN;
-    for (int64_t row = 0; row < model->rows; row++)
+    for (int64_t row = 0; row < model->shape.rows; row++)
         for (int64_t band = 0; band < bands; band++)
-            projection->weights[row * bands + band] = !score_is_whitened(model->kind->score) || band <= row;
+            projection->weights[row * bands + band] = model->shape.form != WEIGHTS_TRIANGULAR || band <= row;
 }
 
 static bool fit_group(void *user, int thread, int64_t held, Error *error)
@@ -222,25 +228,37 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
     const Fitting *fitting = user;
     Model *model = fitting->model;
     const Estimator *estimator = &fitting->estimators[thread];
-    const Projection *projection = &model->projections[held];
+    Projection *projection = &model->projections[held];
+    const int64_t bands = model->summed.bands;
+    const Projection wide =
+        projection_at(projection->mean, model_shape(estimator->settings, model->kind, bands), bands);
     Error *failure = &fitting->failures[held];
     if (thread == 0 && !context_go_on(fitting->context, fitting->progress, error))
         return false;
     Estimate estimate;
     Outcome outcome = estimator_run(estimator, fitting->sums, held, &estimate, failure);
-    if (outcome == OUTCOME_DONE && !solve(model, estimator, *projection, failure)) {
+    if (outcome == OUTCOME_DONE && !solve(model, estimator, wide, failure)) {
         outcome = outcome_of(failure);
         estimate_locate(estimator->header, estimate.id, failure);
     }
+    *projection = projection_at(wide.mean, model->shape, model->header.bands);
     if (outcome != OUTCOME_DONE) {
         blank(model, projection);
         return outcome == OUTCOME_GROUP_FAILED || FAIL(error, failure->status, "%s", failure->text);
     }
 
-    drop_dead_bands(model, &estimator->counts, projection);
+    drop_dead_bands(model->shape, &estimator->counts, wide, *projection);
     for (int64_t band = 0; model->header.scaled && band < model->header.bands; band++)
         rescale_band(model, projection, band, NO_SCALING, scaling_of_model(model, band));
     return true;
+}
+
+static bool offsets_apply(const Settings *settings, const SumsHeader *header)
+{
+    bool any = false;
+    for (int64_t band = 0; band < header->bands; band++)
+        any |= header->offsets[band] != 0;
+    return any && settings->scaled != TOGGLE_OFF && !header->unscaled;
 }
 
 static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error *error)
@@ -257,6 +275,8 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
         counts_keep_model_bands(&fitting->estimators[i].counts, &sums->header, fitting->context->settings,
                                 input ? input->selection.good : NULL);
         fitting->estimators[i].for_detector = fitting->training->kind->inverts;
+        fitting->estimators[i].scaled |=
+            fitting->training->kind->from_zero && offsets_apply(fitting->context->settings, &sums->header);
     }
     if (error->status || (!model->projections && !create_model(fitting, error)))
         return false;
@@ -316,12 +336,10 @@ const Projection *model_projections_for(const Model *model, const Cube *cube, Ar
     }
     if (alike)
         return model->projections;
-    Projection *copies = create_projections(header->groups, model->rows, header->bands, arena, error);
-    const size_t row_bytes = (size_t)header->bands * sizeof(double);
+    Projection *copies = create_projections(header->groups, model->shape, header->bands, arena, error);
+    const size_t bytes = (size_t)projection_size(model->shape, header->bands) * sizeof(double);
     for (int64_t group = 0; copies && group < header->groups; group++) {
-        memcpy(copies[group].mean, model->projections[group].mean, row_bytes);
-        memcpy(copies[group].weights, model->projections[group].weights, (size_t)model->rows * row_bytes);
-        memcpy(copies[group].direction, model->projections[group].direction, row_bytes);
+        memcpy(copies[group].mean, model->projections[group].mean, bytes);
         for (int64_t band = 0; band < header->bands; band++)
             rescale_band(model, &copies[group], band, scaling_of_model(model, band),
                          cube_scaling(cube, header->source_bands[band]));

@@ -20,7 +20,7 @@ typedef struct {
     const ModelKind *kind;
     SumsHeader summed; // of the sums; its groups are those that were fitted last
     SumsHeader header; // the same, in only the bands that the projections take; it has no wavelengths
-    int64_t rows;
+    ProjectionShape shape;
     LocalRx local;           // for local RX
     Projection *projections; // for each group, of stored values; one that could not be fitted gives NaN
     FailedGroups failed;

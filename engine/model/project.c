@@ -88,12 +88,12 @@ static Task task_for(const Settings *settings, const Model *model, const Scores 
 {
     const SampleType type = scores->input->source->cube.type;
     if (model->kind->id == MODEL_LOCAL_RX)
-        return task_local_rx(model->header.bands, type, model->rows, model->local);
+        return task_local_rx(model->header.bands, type, model->shape.rows, model->local);
+    ProjectionShape shape = model->shape;
     // Pictures alone need only the first few components.
-    const int64_t most =
-        model_has_components(model->kind) && !settings->denoise ? scores->sink->most_bands : 0;
-    return task_project(model->header.bands, type, most ? min64(most, model->rows) : model->rows,
-                        model->kind->score);
+    if (model_has_components(model->kind) && !settings->denoise && scores->sink->most_bands)
+        shape.rows = min64(shape.rows, scores->sink->most_bands);
+    return task_project(model->header.bands, type, shape);
 }
 
 static bool run_scoring(Context *context, const Model *model, Scores *scores, Scoring *scoring, Pass pass,

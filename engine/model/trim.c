@@ -98,7 +98,7 @@ static bool find_distances(const Trim *trim, const Input *input, Pass pass, cons
     if (!projections || !counts_init(&counts, model->header.bands, arena, error))
         return false;
     memset(counts.live, true, (size_t)counts.bands);
-    const Task task = task_project(counts.bands, cube->type, model->rows, model->kind->score);
+    const Task task = task_project(counts.bands, cube->type, model->shape);
     Ranking ranking = {scoring_of(task, projections, &counts, NULL), part};
     ranking.scoring.emit = keep_distances;
     ranking.scoring.work.outputs = 0;

@@ -39,7 +39,7 @@ bool forecast_favours_gpu(const DeviceEstimate *estimate, const PlanRequest *req
     // Seconds for one pixel. The GPU is fed by the same reads, so a slow disk holds it back too.
     const double cpu = (pace.reading + pace.adding) / pace.pixels;
     const double multiplying =
-        (double)(task->bands * (task->kind == TASK_PROJECT ? task->rows : task->bands)) /
+        (double)(task->bands * (task->kind == TASK_PROJECT ? task->shape.rows : task->bands)) /
         products_per_second[estimate->speed];
     const double bus = LINK_EFFICIENCY * (estimate->link_rate > 0 ? estimate->link_rate : USUAL_LINK_RATE);
     const double gpu = fmax(fmax(pace.reading / pace.pixels, pixel_bytes(task) / bus), multiplying);

@@ -37,7 +37,7 @@ bool columns_plan(Columns *columns, Context *context, const PlanRequest *request
                            .pixel_bytes = scores ? sizeof(float) : 0};
     strips.thread_bytes = backend->footprint(backend, task, &ONE_GROUP).host +
                           pixels * ((int64_t)sizeof(uint32_t) + strips.pixel_bytes);
-    const Task projection = task_project(task->bands, task->type, 1, SCORE_LINEAR);
+    const Task projection = task_project(task->bands, task->type, (ProjectionShape){.rows = 1});
     if (scores)
         strips.thread_bytes += backend->footprint(backend, &projection, &ONE_GROUP).host;
     StripPlan plan;

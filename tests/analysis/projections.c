@@ -92,7 +92,7 @@ static void singular_noise_is_refused(void **state)
 
 static int64_t rows_of(ModelId method)
 {
-    return model_kinds[method].rows == ROWS_ONE ? 1 : WIDE;
+    return model_kinds[method].rows == ROWS_FILTERS ? 1 : WIDE;
 }
 
 static bool fit_detector(ModelId method, const double *mean, const double *covariance, const double *target,
@@ -121,7 +121,7 @@ static double score(ModelId method, const Projection *projection, const double *
         if (model_kinds[method].score == SCORE_LINEAR)
             return y;
         energy += y * y;
-        along += method == MODEL_ACE ? y * projection->direction[row] : 0;
+        along += method == MODEL_ACE ? y * projection->directions[row] : 0;
     }
     return model_kinds[method].score == SCORE_ENERGY ? energy : along * along / energy;
 }

@@ -108,7 +108,7 @@ bool scene_observe(const TrialScene *scene, const Trial *trial, int64_t line, in
         values[band] =
             scene->truth[(line * trial->samples + sample) * trial->bands + band] -
             (noise ? scene->truth[(other_line * trial->samples + other_sample) * trial->bands + band] : 0);
-        if (!scene->live[band] && !trial->rows)
+        if (!scene->live[band] && !trial->shape.rows)
             values[band] = 0;
         else if (isnan(values[band]))
             return false;

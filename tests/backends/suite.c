@@ -105,8 +105,11 @@ static void projections_score_every_pixel(void **state)
         trial.noise = NOISE_NONE;
         trial.single = false;
         trial.type = type_bytes(trial.type) <= 2 ? trial.type : TYPE_FLOAT32;
-        trial.score = (Score)(seed % 3);
-        trial.rows = trial.score == SCORE_LINEAR ? 1 + (int64_t)seed % trial.bands : trial.bands;
+        const Score score = (Score)(seed % 4);
+        const WeightsForm form = score == SCORE_LINEAR ? WEIGHTS_DENSE : (WeightsForm)(seed / 4 % 3);
+        const int64_t rows[] = {1 + (int64_t)seed % trial.bands, trial.bands, 1};
+        trial.shape =
+            (ProjectionShape){score, form, rows[form], score >= SCORE_COSINE ? 1 + (int64_t)seed % 5 : 0};
         trial_run(backend, trial);
     }
 }

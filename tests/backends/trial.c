@@ -33,7 +33,7 @@ static void expect(const TrialRig *rig, bool right, const char *what, int64_t i,
                  ", seed %" PRIu64,
                  what, i, j, got, want, t->lines, t->samples, t->bands, type_name(t->type),
                  interleave_name(t->interleave), t->values, t->fill, t->single, t->noise, t->column_width,
-                 t->rows, t->seed);
+                 t->shape.rows, t->seed);
 }
 
 // The pixels of a group that count, band by band.
@@ -131,12 +131,17 @@ static void make_projections(TrialRig *rig, int64_t outputs)
     rig->projections = must_allocate(&rig->arena, rig->groups, sizeof(Projection));
     for (Projection *projection = rig->projections; projection < rig->projections + rig->groups;
          projection++) {
-        double *values = must_allocate(&rig->arena, (trial->rows + 2) * trial->bands, sizeof *values);
-        *projection = (Projection){values, values + 2 * trial->bands, values + trial->bands};
-        for (int64_t i = 0; i < (trial->rows + 2) * trial->bands; i++)
-            if (trial->score == SCORE_LINEAR || i < 2 * trial->bands ||
-                i % trial->bands <= i / trial->bands - 2)
-                values[i] = (double)random_between(&seed, -100, 100) / 8;
+        const int64_t bands = trial->bands, size = projection_size(trial->shape, bands);
+        double *values = must_allocate(&rig->arena, size, sizeof *values);
+        *projection = projection_at(values, trial->shape, bands);
+        for (int64_t i = 0; i < size; i++)
+            values[i] = (double)random_between(&seed, -100, 100) / 8;
+        for (int64_t i = 0; trial->shape.form == WEIGHTS_TRIANGULAR && i < bands * bands; i++)
+            projection->weights[i] *= i % bands <= i / bands;
+        // An angle needs directions that are no longer than 1.
+        const int64_t axes = shape_axes(trial->shape, bands);
+        for (int64_t i = 0; trial->shape.score == SCORE_ANGLE && i < trial->shape.directions * axes; i++)
+            projection->directions[i] /= 13 * sqrt((double)axes);
     }
 }
 
@@ -145,7 +150,7 @@ static bool keep_scores(Sink *sink, Window window, const float *scores, Error *e
     (void)error;
     const TrialRig *rig = (const TrialRig *)sink;
     const Trial *trial = &rig->trial;
-    for (int64_t output = 0; output < (trial->score == SCORE_LINEAR ? trial->rows : 1); output++)
+    for (int64_t output = 0; output < shape_outputs(trial->shape); output++)
         for (int64_t line = window.line; line < window.line + window.lines; line++, scores += window.samples)
             memcpy(rig->scores + (output * trial->lines + line) * trial->samples + window.sample, scores,
                    (size_t)window.samples * sizeof *scores);
@@ -159,27 +164,41 @@ static void check_score(const TrialRig *rig, int64_t pixel, int64_t output, long
            output, got, want);
 }
 
+static double weight_of(const Trial *trial, const Projection *projection, int64_t axis, int64_t band)
+{
+    if (trial->shape.form == WEIGHTS_DIAGONAL)
+        return axis == band ? projection->weights[band] : 0;
+    return projection->weights[axis * trial->bands + band];
+}
+
 static void check_scores(TrialRig *rig)
 {
     const Trial *trial = &rig->trial;
+    const ProjectionShape shape = trial->shape;
+    const int64_t axes = shape_axes(shape, trial->bands);
+    long double *y = must_allocate(&rig->arena, axes, sizeof *y);
     long double *x = must_allocate(&rig->arena, trial->bands, sizeof *x);
     for (int64_t pixel = 0; pixel < trial->lines * trial->samples; pixel++) {
         const Projection *projection = &rig->projections[pixel % trial->samples / rig->width];
         const bool counts =
             scene_observe(&rig->scene, trial, pixel / trial->samples, pixel % trial->samples, x);
-        long double energy = 0, along = 0;
-        for (int64_t row = 0; row < trial->rows; row++) {
-            long double y = counts ? 0 : NAN;
+        long double energy = 0;
+        for (int64_t axis = 0; axis < axes; axis++) {
+            y[axis] = counts ? 0 : NAN;
             for (int64_t band = 0; band < trial->bands; band++)
-                y += projection->weights[row * trial->bands + band] * (x[band] - projection->mean[band]);
-            if (trial->score == SCORE_LINEAR)
-                check_score(rig, pixel, row, y);
-            energy += y * y;
-            along += trial->score == SCORE_COSINE ? y * projection->direction[row] : 0;
+                y[axis] += weight_of(trial, projection, axis, band) * (x[band] - projection->mean[band]);
+            energy += y[axis] * y[axis];
         }
-        if (trial->score != SCORE_LINEAR)
-            check_score(rig, pixel, 0,
-                        trial->score == SCORE_ENERGY || energy == 0 ? energy : along * along / energy);
+        for (int64_t output = 0; output < shape_outputs(shape); output++) {
+            long double along = 0;
+            for (int64_t axis = 0; shape.directions && axis < axes; axis++)
+                along += y[axis] * projection->directions[output * axes + axis];
+            const long double want[] = {[SCORE_LINEAR] = shape.score == SCORE_LINEAR ? y[output] : 0,
+                                        [SCORE_ENERGY] = energy,
+                                        [SCORE_COSINE] = energy == 0 ? 0 : along * along / energy,
+                                        [SCORE_ANGLE] = acosl(along / sqrtl(energy))};
+            check_score(rig, pixel, output, want[shape.score]);
+        }
     }
 }
 
@@ -197,9 +216,9 @@ static StreamSetup set_up(TrialRig *rig, Backend *backend, const Source *source)
         arithmetic = ARITHMETIC_SINGLE;
     Error error = {0};
     assert_ok(counts_init(&rig->counts, trial->bands, &rig->arena, &error), &error);
-    Work *work = trial->rows ? &rig->scoring.work : &rig->summing.work;
-    if (trial->rows) {
-        const Task task = task_project(trial->bands, trial->type, trial->rows, trial->score);
+    Work *work = trial->shape.rows ? &rig->scoring.work : &rig->summing.work;
+    if (trial->shape.rows) {
+        const Task task = task_project(trial->bands, trial->type, trial->shape);
         make_projections(rig, task_outputs(&task));
         memset(rig->counts.live, true, (size_t)trial->bands);
         rig->scoring = scoring_of(task, rig->projections, &rig->counts, &rig->sink);
@@ -259,7 +278,7 @@ void trial_run(Backend *backend, Trial trial)
     backend->close(backend);
     source->close(source);
 
-    if (trial.rows) {
+    if (trial.shape.rows) {
         check_scores(&rig);
     } else {
         assert_memory_equal(rig.counts.live, rig.scene.live, (size_t)trial.bands);

@@ -28,8 +28,7 @@ typedef struct {
     int64_t column_width;
     int64_t block_lines, block_samples; // 0 for the planner's
     int threads;
-    int64_t rows; // of a projection, which replaces the moments
-    Score score;
+    ProjectionShape shape; // if it has rows, a projection replaces the moments
     uint64_t seed;
 } Trial;
 

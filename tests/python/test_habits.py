@@ -62,9 +62,13 @@ print((peak() - before) / x.nbytes)
 
 def test_blas_keeps_its_threads(scene):
     threadpoolctl = pytest.importorskip("threadpoolctl")
-    before = threadpoolctl.threadpool_info()
+
+    def threads():
+        return {pool["filepath"]: pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+
+    before = threads()
     hsicov.cov(scene(float))
-    assert threadpoolctl.threadpool_info() == before
+    assert threads() == before
 
 
 def test_numpy_is_the_only_import():
