@@ -28,11 +28,10 @@ static bool settle_count(Components *components, Error *error)
         while (components->count < components->used_bands &&
                eigenvalues[components->count] >= components->least_eigenvalue)
             components->count++;
-    return components->count ||
-           FAIL(
-               error, STATUS_FILE,
-               "no component has that ratio of signal to noise; the best has %.3g, so lower --snr, or use -k",
-               eigenvalues[0] - 1);
+    return components->count || FAIL(error, STATUS_FILE,
+                                     "no component has that ratio of signal to noise; the best has %.3g, so "
+                                     "lower ⟦--snr⟧, or use ⟦-k⟧",
+                                     eigenvalues[0] - 1);
 }
 
 // Turns `matrix` into its eigenvectors, and returns the rows of those that are kept, the largest last.
@@ -79,8 +78,8 @@ static bool check_noise(const BandSubset *subset, const double *noise, Error *er
         if (!dense_rank(&noisy, noise, &rank, error))
             return false;
         return FAIL(error, STATUS_FILE,
-                    "the noise covariance is singular: rank %" PRId64 ", as number %" PRId64
-                    " of the selected bands varies but has no noise; leave it out with --bands",
+                    "the noise covariance is singular: rank %" PRId64 ", as number ⟨%" PRId64
+                    "⟩ of the selected bands varies but has no noise; leave it out with ⟦--bands⟧",
                     rank, band + 1);
     }
     return true;
@@ -151,7 +150,7 @@ static bool find(const BandSubset *subset, const double *covariance, const doubl
     if (components->count < 0 || components->count > subset->size)
         return FAIL(error, STATUS_OPTIONS,
                     "%" PRId64 " components were asked for, but only %d bands are neither dead nor constant; "
-                    "use -k %d or less",
+                    "use ⟦-k %d⟧ or less",
                     components->count, subset->size, subset->size);
     components->used_bands = subset->size;
     if (noise)

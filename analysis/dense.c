@@ -63,7 +63,7 @@ static double *gather(const BandSubset *subset, const double *matrix, const doub
     double *copy = arena_alloc(subset->arena, (int64_t)subset->size * subset->size, sizeof *copy, error);
     if (!copy || gather_scaled(subset, matrix, scales, copy))
         return copy;
-    error_set(error, STATUS_FILE, "the covariance is not finite; check the ignore value (--nodata)");
+    error_set(error, STATUS_FILE, "the covariance is not finite; check the ignore value (⟦--nodata⟧)");
     return NULL;
 }
 
@@ -96,7 +96,8 @@ double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Erro
     bool ok = work && integer_work;
     if (ok && LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, rising, work,
                                   (lapack_int)reals, integer_work, integers))
-        ok = FAIL(error, STATUS_FILE, "the eigenvalues did not converge; try --shrinkage or fewer --bands");
+        ok = FAIL(error, STATUS_FILE,
+                  "the eigenvalues did not converge; try ⟦--shrinkage⟧ or fewer ⟦--bands⟧");
     arena_free(&arena);
     return ok ? rising : NULL;
 }
@@ -216,8 +217,8 @@ double *dense_whitener(const BandSubset *subset, const double *covariance, const
         rank--;
     if (rank < size) {
         error_set(error, STATUS_FILE,
-                  "the %s is singular: rank %" PRId64 " of %d bands; use %s--shrinkage (such as 1e-6), fewer "
-                  "--bands, or more pixels",
+                  "the %s is singular: rank %" PRId64
+                  " of %d bands; use %s⟦--shrinkage⟧ (such as 1e-6), fewer ⟦--bands⟧, or more pixels",
                   name, rank, size, cure);
         return NULL;
     }

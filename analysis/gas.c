@@ -176,8 +176,8 @@ static bool run_classic(GasGroup *group, Error *error)
     }
     return 2 * black <= pixels->count ||
            FAIL(error, STATUS_FILE,
-                "most of its pixels are black beside their mean; leave out wild values with --valid-min and "
-                "--valid-max, or fill with --nodata");
+                "most of its pixels are black beside their mean; leave out wild values with ⟦--valid-min⟧ "
+                "and ⟦--valid-max⟧, or fill with ⟦--nodata⟧");
 }
 
 // Turns w = C0^-1 t into C^-1 t for C = C0 - b u' - u b' + v u u', by Woodbury's identity.
@@ -271,7 +271,7 @@ static bool check_rounding(const GasGroup *group, Error *error)
     return rank.rank == rank.size ||
            FAIL(error, STATUS_FILE,
                 "the covariance is singular to within the rounding of float32: rank %" PRId64 " of %" PRId64
-                " bands; use --shrinkage 1e-6",
+                " bands; use ⟦--shrinkage 1e-6⟧",
                 rank.rank, rank.size);
 }
 
@@ -300,7 +300,7 @@ static bool check_count(const GasGroup *group, GasSummary *summary, Error *error
     return FAIL(error, STATUS_FILE,
                 "has only %" PRId64
                 " valid pixels%s for %d bands, so its gas would be taken for background; make the groups "
-                "larger, as with --columns 0, or choose fewer --wavelengths",
+                "larger, as with ⟦--columns 0⟧, or choose fewer ⟦--wavelengths⟧",
                 pixels->background, kind, group->bands);
 }
 

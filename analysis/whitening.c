@@ -8,7 +8,7 @@
 
 static void refuse_target(bool too_large, Error *error)
 {
-    error_set(error, STATUS_FILE, "%s; give another --target",
+    error_set(error, STATUS_FILE, "%s; give another ⟦--target⟧",
               too_large ? "the target is too large for float64"
                         : "the target equals the mean, so it has no direction");
 }
@@ -27,8 +27,8 @@ double *target_less_mean(const BandSubset *subset, const Background *background,
         differs |= fabs(offset[i]) > 32 * DBL_EPSILON * fabs(mean[band]);
         if (!isfinite(offset[i])) {
             error_set(error, STATUS_FILE,
-                      "the target has no value for number %" PRId64
-                      " of the selected bands; give one, or leave the band out with --bands",
+                      "the target has no value for number ⟨%" PRId64
+                      "⟩ of the selected bands; give one, or leave the band out with ⟦--bands⟧",
                       band + 1);
             return NULL;
         }
@@ -76,7 +76,7 @@ static const double *reduced_whitener(const BandSubset *subset, const double *co
     if (rank < components) {
         error_set(error, STATUS_FILE,
                   "the covariance is singular in its first %" PRId64
-                  " components: rank %d; use -k %d or less",
+                  " components: rank %d; use ⟦-k %d⟧ or less",
                   components, rank, rank);
         return NULL;
     }
@@ -92,13 +92,14 @@ bool whitening_find(Whitening *whitening, const Background *background, Error *e
     BandSubset *subset = &whitening->subset;
     if (components > background->bands)
         return FAIL(error, STATUS_OPTIONS,
-                    "%" PRId64 " components were asked for, but only %" PRId64 " bands are chosen; lower -k",
+                    "%" PRId64 " components were asked for, but only %" PRId64
+                    " bands are chosen; lower ⟦-k⟧",
                     components, background->bands);
     if (!subset_require(subset, covariance, background->bands, background->scratch, error))
         return false;
     whitening->matrix =
         components ? reduced_whitener(subset, covariance, components, error)
-                   : dense_whitener(subset, covariance, "covariance", "-k with that rank or less, ", error);
+                   : dense_whitener(subset, covariance, "covariance", "⟦-k⟧ with that rank or less, ", error);
     whitening->rows = components ? (int)components : subset->size;
     whitening->triangular = !components;
     return whitening->matrix;

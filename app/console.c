@@ -41,13 +41,14 @@ void console_say(Console *console, Level level, const char *text)
     if (level > console->level)
         return;
     console_clear(console);
-    // File names and headers must not steer the terminal.
     char shown[2 * MESSAGE_BYTES];
-    size_t length = 0;
-    for (; text[length] && length + 1 < sizeof shown; length++)
-        shown[length] =
-            (char)(((unsigned char)text[length] < ' ' && text[length] != '\n') ? '?' : text[length]);
-    fprintf(stderr, "hsicov: %s%.*s\n", level == LEVEL_WARNING ? "warning: " : "", (int)length, shown);
+    snprintf(shown, sizeof shown, "%s", text);
+    terms_extract(shown);
+    // File names and headers must not steer the terminal.
+    for (char *next = shown; *next; next++)
+        if ((unsigned char)*next < ' ' && *next != '\n')
+            *next = '?';
+    fprintf(stderr, "hsicov: %s%s\n", level == LEVEL_WARNING ? "warning: " : "", shown);
 }
 
 bool console_print(void *user, const char *bytes, size_t size)

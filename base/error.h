@@ -1,6 +1,8 @@
 // How library code reports: a function that can fail returns false or NULL and fills in an Error.
-// Every text here is redacted: see base/redact.h.
+// Every text here is redacted (base/redact.h), and has its options and positions marked (base/terms.h).
 #pragma once
+
+#include "base/terms.h"
 
 #include <stdbool.h>
 

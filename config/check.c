@@ -9,7 +9,7 @@ static bool refuse(const Options *options, const char *name, const char *why, Er
     const char *origin = option_origin(options, option);
     if (origin)
         return FAIL(error, STATUS_OPTIONS, "%s: %s %s", origin, spell_key(option).text, why);
-    return FAIL(error, STATUS_OPTIONS, "--%s %s", option->name, why);
+    return FAIL(error, STATUS_OPTIONS, "⟦--%s⟧ %s", option->name, why);
 }
 
 static bool in_force(const Options *options, const Option *option)
@@ -32,7 +32,7 @@ static bool check_use(const Options *options, Command command, Error *error)
         while (!option_applies(option, taker))
             taker++;
         char why[MESSAGE_BYTES / 4];
-        snprintf(why, sizeof why, "is of no use to %s; leave it out, or use it with %s",
+        snprintf(why, sizeof why, "is of no use to ⟪%s⟫; leave it out, or use it with ⟪%s⟫",
                  command == COMMAND_COVARIANCE ? "a covariance" : spell_command(command).text,
                  taker == COMMAND_COVARIANCE ? "hsicov CUBE -o OUT" : spell_command(taker).text);
         return refuse(options, option->name, why, error);
@@ -74,12 +74,13 @@ static bool check_trim(const Options *options, Command command, Error *error)
     const Settings *settings = &options->settings;
     if (settings->stats)
         return refuse(options, "trim",
-                      "cannot change the saved sums of --stats; give it when they are summed", error);
+                      "cannot change the saved sums of ⟦--stats⟧; give it when they are summed", error);
     if (options->checkpoint)
-        return refuse(options, "trim", "starts its sums afresh at each step, so it takes no --checkpoint",
+        return refuse(options, "trim", "starts its sums afresh at each step, so it takes no ⟦--checkpoint⟧",
                       error);
     if (settings->noise != NOISE_NONE && command != COMMAND_MNF)
-        return refuse(options, "trim", "ranks pixels, and --noise sums their differences; choose one", error);
+        return refuse(options, "trim", "ranks pixels, and ⟦--noise⟧ sums their differences; choose one",
+                      error);
     return true;
 }
 
@@ -87,21 +88,21 @@ static bool check_window(const Options *options, Error *error)
 {
     const Settings *settings = &options->settings;
     if (settings->method != MODEL_RX)
-        return refuse(options, "window", "is for rx; leave out --method", error);
+        return refuse(options, "window", "is for rx; leave out ⟦--method⟧", error);
     if (settings->columns)
-        return refuse(options, "window", "and --columns both say where the background lies; choose one",
+        return refuse(options, "window", "and ⟦--columns⟧ both say where the background lies; choose one",
                       error);
     if (settings->classes)
-        return refuse(options, "window", "and --classes both say where the background lies; choose one",
+        return refuse(options, "window", "and ⟦--classes⟧ both say where the background lies; choose one",
                       error);
     if (device_must_be_gpu(&settings->device) && !task_runs_on_gpu(TASK_LOCAL_RX))
-        return refuse(options, "window", "runs on the CPU only; use --device auto or cpu", error);
+        return refuse(options, "window", "runs on the CPU only; use ⟦--device auto⟧ or cpu", error);
     const bool all_local = settings->local == LOCAL_COVARIANCE && !settings->components;
     if (all_local && (settings->stats || settings->trim > 0))
-        return refuse(
-            options, settings->stats ? "stats" : "trim",
-            "is of no use where --window gives all the statistics; add -k or --local mean, or leave it out",
-            error);
+        return refuse(options, settings->stats ? "stats" : "trim",
+                      "is of no use where ⟦--window⟧ gives all the statistics; add ⟦-k⟧ or ⟦--local mean⟧, "
+                      "or leave it out",
+                      error);
     return true;
 }
 
@@ -111,15 +112,23 @@ static bool check_detector(const Options *options, Error *error)
     if (settings->window.outer && !check_window(options, error))
         return false;
     if (!settings->window.outer && options_given(options, "local"))
-        return refuse(options, "local", "needs a window; add --window INNER,OUTER", error);
+        return refuse(options, "local", "needs a window; add ⟦--window INNER,OUTER⟧", error);
     const ModelKind *kind = &model_kinds[settings->method];
     char why[MESSAGE_BYTES / 4];
-    snprintf(why, sizeof why, "%s needs a spectrum to look for; add --target FILE", kind->name);
+    snprintf(why, sizeof why, "%s needs a spectrum to look for; add ⟦--target⟧ FILE", kind->name);
     if (kind->needs_target && !settings->target)
         return refuse(options, "method", why, error);
     if (!kind->needs_target && settings->target)
-        return refuse(options, "target", "is of no use to rx; add --method mf or ace, or leave it out",
-                      error);
+        return refuse(
+            options, "target",
+            "is of no use to rx; choose a detector of targets, such as ⟦--method mf⟧, or leave it out",
+            error);
+    static const char *const of_backgrounds[] = {"components",    "shrinkage", "trim",   "stats",
+                                                 "stats-exclude", "columns",   "classes"};
+    for (size_t i = 0; !kind->inverts && i < COUNT_OF(of_backgrounds); i++)
+        if (options_given(options, of_backgrounds[i]))
+            return refuse(options, of_backgrounds[i],
+                          "is of no use to a detector with no background; leave it out", error);
     return true;
 }
 
@@ -129,7 +138,7 @@ static bool check_components(const Options *options, Command command, Error *err
     const bool has_variance = options_given(options, "variance");
     if (settings->components && (has_variance || settings->snr.given))
         return refuse(options, has_variance ? "variance" : "snr",
-                      "and -k both say how many components to keep; choose one", error);
+                      "and ⟦-k⟧ both say how many components to keep; choose one", error);
     if (has_variance && settings->variance == 0)
         return refuse(options, "variance", "of 0 keeps nothing; give a share such as 0.99", error);
     if (settings->snr.given && settings->snr.value < 0)
@@ -143,7 +152,7 @@ static bool check_components(const Options *options, Command command, Error *err
 static bool check_plume(const Options *options, Error *error)
 {
     if (options->settings.noise_model && options->settings.filter != GAS_CLASSIC)
-        return refuse(options, "noise-model", "is for the classic filter; add --filter classic", error);
+        return refuse(options, "noise-model", "is for the classic filter; add ⟦--filter classic⟧", error);
     if (options->settings.albedo && options->settings.filter == GAS_LOGNORMAL)
         return refuse(options, "albedo",
                       "is not for the lognormal filter, whose logarithm has taken the brightness out", error);
@@ -157,23 +166,22 @@ bool options_check(const Options *options, Command command, Error *error)
     if (!check_use(options, command, error))
         return false;
     if (options->quiet && options->verbose)
-        return refuse(options, "quiet", "contradicts --verbose; choose one", error);
+        return refuse(options, "quiet", "contradicts ⟦--verbose⟧; choose one", error);
     if (command == COMMAND_DEVICES)
         return true;
     const Settings *settings = &options->settings;
     if (settings->valid_min.given && settings->valid_max.given &&
         settings->valid_min.value > settings->valid_max.value)
-        return refuse(options, "valid-min", "is above --valid-max, which leaves no value", error);
+        return refuse(options, "valid-min", "is above ⟦--valid-max⟧, which leaves no value", error);
     if (settings->classes && settings->columns)
-        return refuse(options, "classes", "and --columns both form groups; choose one", error);
+        return refuse(options, "classes", "and ⟦--columns⟧ both form groups; choose one", error);
     if (settings->glt && settings->ortho)
-        return refuse(options, "glt", "and --ortho both name a look-up table; choose one", error);
+        return refuse(options, "glt", "and ⟦--ortho⟧ both name a look-up table; choose one", error);
     if (settings->columns == 1 && settings->noise != NOISE_NONE && settings->noise != NOISE_LOWER)
-        return refuse(
-            options, "noise",
-            "needs both pixels of a difference in one group, which --columns 1 rules out; use --noise "
-            "lower, or wider groups",
-            error);
+        return refuse(options, "noise",
+                      "needs both pixels of a difference in one group, which ⟦--columns 1⟧ rules out; use "
+                      "⟦--noise lower⟧, or wider groups",
+                      error);
     const bool noise_is_off = options_given(options, "noise") && settings->noise == NOISE_NONE;
     if (command == COMMAND_MNF && noise_is_off && !settings->noise_stats)
         return refuse(options, "noise", "none leaves mnf with no noise; name a direction, or use pca", error);
@@ -181,7 +189,7 @@ bool options_check(const Options *options, Command command, Error *error)
         command != COMMAND_INFO)
         return refuse(options, "shard",
                       "cannot split the fitting of one model; sum the pool in shards, merge them, and shard "
-                      "a batch with --stats",
+                      "a batch with ⟦--stats⟧",
                       error);
     if (settings->trim > 0 && !check_trim(options, command, error))
         return false;

@@ -102,7 +102,8 @@ Spelling spell_key(const Option *option)
 Spelling suggest_key(const char *typed, bool keys_only)
 {
     const Option *near = nearest_option(typed, keys_only);
-    return near ? spell("did you mean %s?", spell_key(near).text) : spell("hsicov --help lists the options");
+    return near ? spell("did you mean %s?", spell_key(near).text)
+                : spell("⟪hsicov --help lists the options⟫");
 }
 
 Spelling spell_words(const char *const *words, const char *separator)

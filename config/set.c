@@ -25,7 +25,8 @@ static const Option *find(const char *name, Error *error)
 {
     const Option *option = option_named(name);
     if (!option)
-        error_set(error, STATUS_OPTIONS, "unknown option %.200s; %s", name, suggest_key(name, false).text);
+        error_set(error, STATUS_OPTIONS, "⟪unknown option⟫ ⟦%.200s⟧; %s", name,
+                  suggest_key(name, false).text);
     return option;
 }
 
@@ -53,7 +54,7 @@ bool options_set(Options *options, const char *name, const char *value, Error *e
         *(Paths *)option_field(options, option) = (Paths){0};
     const bool assigned = option_assign(options, option, value, NULL, error);
     if (!assigned)
-        error_prefix(error, "%s", name);
+        error_prefix(error, "⟦%s⟧", name);
     return assigned;
 }
 

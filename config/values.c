@@ -241,7 +241,7 @@ static bool parse_nodata(const char *text, NodataChoice *field, Error *error)
                 "is not a number; give one such as -9999, a list such as -9999,32767, none or header");
         if (!fill_values_add(&choice.fill, number))
             return FAIL(error, STATUS_OPTIONS,
-                        "\"%.200s\" has over %d values; give --valid-min or --valid-max", text,
+                        "\"%.200s\" has over %d values; give ⟦--valid-min⟧ or ⟦--valid-max⟧", text,
                         MAX_FILL_VALUES);
     }
     *field = choice;

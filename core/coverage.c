@@ -29,14 +29,14 @@ static bool check_pair(const Coverage *later, const Coverage *earlier, Error *er
     const Window both = window_intersection(later->covered, earlier->covered);
     if (both.lines && both.samples)
         return FAIL(error, STATUS_FILE,
-                    "%s: lines %" PRId64 "-%" PRId64
-                    " would be counted twice, as they overlap %s; give each pixel once",
+                    "%s: lines ⟨%" PRId64 "-%" PRId64
+                    "⟩ would be counted twice, as they overlap %s; give each pixel once",
                     later->path, both.line + 1, both.line + both.lines,
                     strcmp(later->path, earlier->path) != 0 ? earlier->path : "another part of it");
     if (later->selection != earlier->selection)
         return FAIL(error, STATUS_FILE,
-                    "%s: its parts were summed with different headers, or settings of --nodata, "
-                    "--valid-min, --valid-max, --mask, --exclude or --classes; sum them alike",
+                    "%s: its parts were summed with different headers, or settings of ⟦--nodata⟧, "
+                    "⟦--valid-min⟧, ⟦--valid-max⟧, ⟦--mask⟧, ⟦--exclude⟧ or ⟦--classes⟧; sum them alike",
                     later->path);
     return true;
 }
@@ -67,16 +67,18 @@ static bool refuse_dead_bands(const Sums *sums, const Coverage *a, const Coverag
         if (counts_live_bands(&part->counts))
             for (int64_t band = 0; band < header->bands; band++)
                 everywhere[band] &= part->counts.live[band] && !part->counts.marks[band];
-    char dead_a[200], dead_b[200], cure[1000];
+    char dead_a[200], dead_b[200], common[1000], cure[1100] = "they have no live band in common";
     format_bands(header, a->counts.live, false, dead_a, sizeof dead_a);
     format_bands(header, b->counts.live, false, dead_b, sizeof dead_b);
-    format_bands(header, everywhere, true, cure, sizeof cure);
+    format_bands(header, everywhere, true, common, sizeof common);
+    if (*common)
+        snprintf(cure, sizeof cure, "sum them all with ⟦--bands %s⟧", common);
     return FAIL(error, STATUS_FILE,
-                "%s: the dead bands of lines %" PRId64 "-%" PRId64 " (%s) differ from those of lines %" PRId64
-                "-%" PRId64 " of %s (%s); %s%s",
+                "%s: the dead bands of lines ⟨%" PRId64 "-%" PRId64
+                "⟩ (⟨%s⟩) differ from those of lines ⟨%" PRId64 "-%" PRId64 "⟩ of %s (⟨%s⟩); %s",
                 b->path, b->covered.line + 1, b->covered.line + b->covered.lines, *dead_b ? dead_b : "none",
                 a->covered.line + 1, a->covered.line + a->covered.lines, a->path, *dead_a ? dead_a : "none",
-                *cure ? "sum them all with --bands " : "they have no live band in common", cure);
+                cure);
 }
 
 const Coverage *coverage_last_with_pixels(const Sums *sums, int64_t end)
@@ -157,7 +159,7 @@ static bool check_lines(const Sums *sums, const Coverage *part, Error *error)
     for (int64_t line = part->wanted.line; line < end;) {
         int64_t until = end;
         if (covered_in_line(sums, part, line, &until) < part->wanted.samples)
-            return FAIL(error, STATUS_FILE, "%s: the shard with lines %" PRId64 "-%" PRId64 " is missing",
+            return FAIL(error, STATUS_FILE, "%s: the shard with lines ⟨%" PRId64 "-%" PRId64 "⟩ is missing",
                         part->path, line + 1, until);
         line = until;
     }

@@ -23,8 +23,8 @@ bool join_check_trim(const SumsHeader *own, const SumsHeader *header, Error *err
     if (own->trim == 0 && header->trim == 0)
         return true;
     return FAIL(error, STATUS_FILE,
-                "%s: was summed with --trim, so it cannot be joined with %s; trim all the cubes in one run, "
-                "with --pool",
+                "%s: was summed with ⟦--trim⟧, so it cannot be joined with %s; trim all the cubes in one "
+                "run, with ⟦--pool⟧",
                 own->trim > 0 ? own->origin : header->origin, own->trim > 0 ? header->origin : own->origin);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const char *scores;   // their name: "PC", "RX"
     const double *noise;  // its covariance, for mnf
-    const double *target; // for mf and ace
+    const double *target; // for a detector of targets
     LocalWindows window;  // for local RX
 } ModelHeading;
 

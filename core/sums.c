@@ -105,11 +105,11 @@ BandDifference headers_band_difference(const SumsHeader *a, const SumsHeader *b)
         snprintf(text, room, " (%" PRId64 " chosen against %" PRId64 ")", a->bands, b->bands);
     for (int64_t i = 0; !*text && i < a->bands; i++)
         if (a->source_bands[i] != b->source_bands[i])
-            snprintf(text, room, " (band %" PRId64 " is chosen in place of %" PRId64 ")",
+            snprintf(text, room, " (band ⟨%" PRId64 "⟩ is chosen in place of ⟨%" PRId64 "⟩)",
                      a->source_bands[i] + 1, b->source_bands[i] + 1);
     for (int64_t i = 0; !*text && a->wavelengths && b->wavelengths && i < a->bands; i++)
         if (!close_values(&a->wavelengths[i], &b->wavelengths[i], 1, WAVELENGTH_TOLERANCE))
-            snprintf(text, room, " (band %" PRId64 " is at %.8g nm against %.8g)", a->source_bands[i] + 1,
+            snprintf(text, room, " (band ⟨%" PRId64 "⟩ is at %.8g nm against %.8g)", a->source_bands[i] + 1,
                      a->wavelengths[i], b->wavelengths[i]);
     return difference;
 }
@@ -128,18 +128,18 @@ const char *headers_difference(const SumsHeader *a, const SumsHeader *b)
         return a->wavelengths && b->wavelengths ? "wavelengths" : "wavelengths, which only one of them has";
     const bool rescales = a->rescaled || b->rescaled || !headers_share_scaling(a, b);
     if (rescales && !headers_can_rescale(a, b))
-        return a->unscaled || b->unscaled ? "scaling, which --no-scaled does not apply"
+        return a->unscaled || b->unscaled ? "scaling, which ⟦--no-scaled⟧ does not apply"
                                           : "scaling, which only one of them declares (sum both with "
-                                            "--scaled if the other is in physical units)";
+                                            "⟦--scaled⟧ if the other is in physical units)";
     if (!rescales && header_applies_scale(a, TOGGLE_AUTO) != header_applies_scale(b, TOGGLE_AUTO))
-        return "setting of --scaled";
+        return "setting of ⟦--scaled⟧";
     if ((a->arithmetic == ARITHMETIC_SINGLE) != (b->arithmetic == ARITHMETIC_SINGLE))
-        return "setting of --precision";
+        return "setting of ⟦--precision⟧";
     if (a->noise != b->noise)
-        return "setting of --noise";
+        return "setting of ⟦--noise⟧";
     if (a->grouping != b->grouping || a->column_width != b->column_width ||
         (a->column_width && (a->ids[0] - b->ids[0]) % a->column_width))
-        return "groups (--classes or --columns)";
+        return "groups (⟦--classes⟧ or ⟦--columns⟧)";
     return NULL;
 }
 

@@ -4,6 +4,6 @@ target_link_libraries(hsicov_cpu PUBLIC hsicov_core PRIVATE PkgConfig::OPENBLAS)
 include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" HSICOV_X86)
 if(HSICOV_X86)
-  target_sources(hsicov_cpu PRIVATE x86/amx.c x86/amx_floats.c x86/avx2.c x86/avx512.c x86/float_strip.c
+  target_sources(hsicov_cpu PRIVATE x86/amx.c x86/amx_floats.c x86/avx2.c x86/avx512.c x86/float_sliver.c
                  x86/fma_avx2.c x86/fma_avx512.c x86/pairs.c x86/tiles.c x86/winograd.c)
 endif()

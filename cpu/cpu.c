@@ -328,7 +328,7 @@ Backend *cpu_create(KernelChoice choice, Error *error)
     const Kernel *kernel = kernel_find(choice);
     Cpu *cpu = kernel ? calloc(1, sizeof *cpu) : NULL;
     if (!kernel)
-        error_set(error, STATUS_OPTIONS, "--cpu-kernel: this processor cannot run %s; its best is %s",
+        error_set(error, STATUS_OPTIONS, "⟦--cpu-kernel⟧: this processor cannot run %s; its best is %s",
                   kernel_names[choice], kernel_names[kernel_find(KERNEL_AUTO)->choice]);
     else if (!cpu)
         error_set(error, STATUS_MEMORY, "out of memory");

@@ -207,29 +207,29 @@ static Window window_at(const Tile *tile, int64_t size, PixelPlace at)
 // Leaves the window's columns on no line, just above the first that they need.
 static void start_window(const Tile *tile, SlidingWindow *window)
 {
-    window->strip = window_sliding_over(tile->window, window->size, tile->region);
-    window->strip.lines = 0;
-    memset(window->columns, 0, (size_t)(window->strip.samples * tile->vectors) * sizeof(Lanes));
+    window->track = window_sliding_over(tile->window, window->size, tile->region);
+    window->track.lines = 0;
+    memset(window->columns, 0, (size_t)(window->track.samples * tile->vectors) * sizeof(Lanes));
 }
 
 // Moves the window to the start of a line of the tile.
 static void slide_down(const Tile *tile, SlidingWindow *window, int64_t line)
 {
     const Window to = window_at(tile, window->size, (PixelPlace){line, tile->window.sample});
-    Window *strip = &window->strip;
-    while (strip->line + strip->lines < to.line + to.lines) {
-        const bool full = strip->lines == window->size;
-        for (int64_t i = 0; i < strip->samples; i++)
+    Window *track = &window->track;
+    while (track->line + track->lines < to.line + to.lines) {
+        const bool full = track->lines == window->size;
+        for (int64_t i = 0; i < track->samples; i++)
             exchange_spectra(tile->task, window->columns + i * tile->vectors,
-                             pixel_at(tile, strip->line + strip->lines, strip->sample + i)->background,
-                             full ? pixel_at(tile, strip->line, strip->sample + i)->background
+                             pixel_at(tile, track->line + track->lines, track->sample + i)->background,
+                             full ? pixel_at(tile, track->line, track->sample + i)->background
                                   : tile->route->zeros);
         if (full)
-            strip->line++;
+            track->line++;
         else
-            strip->lines++;
+            track->lines++;
     }
-    window->sample = strip->sample;
+    window->sample = track->sample;
     memset(window->total, 0, (size_t)tile->vectors * sizeof(Lanes));
     for (int64_t i = 0; i < window->size; i++)
         exchange_moments(tile->vectors, window->total, window->columns + i * tile->vectors, NULL);
@@ -238,7 +238,7 @@ static void slide_down(const Tile *tile, SlidingWindow *window, int64_t line)
 static void slide_right(const Tile *tile, SlidingWindow *window, PixelPlace at)
 {
     for (const Window to = window_at(tile, window->size, at); window->sample < to.sample; window->sample++) {
-        const Lanes *leaving = window->columns + (window->sample - window->strip.sample) * tile->vectors;
+        const Lanes *leaving = window->columns + (window->sample - window->track.sample) * tile->vectors;
         exchange_moments(tile->vectors, window->total, leaving + window->size * tile->vectors, leaving);
     }
 }

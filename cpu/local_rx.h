@@ -15,9 +15,9 @@ typedef struct {
 // the covariance is local, a lower triangle of their products whose rows are padded to whole vectors.
 typedef struct {
     int64_t size;
-    Window strip;   // the lines that the window is on, and the samples that it will pass over
+    Window track;   // the lines that the window is on, and the samples that it will pass over
     int64_t sample; // where it starts now
-    Lanes *columns; // the moments of each column of the strip
+    Lanes *columns; // the moments of each column of the track
     Lanes *total;
 } SlidingWindow;
 

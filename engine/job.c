@@ -9,6 +9,7 @@
 
 // The shares of a turn's progress.
 #define SCORING_SHARE 0.6
+#define NOISE_SHARE 0.3      // where it takes a reading of its own
 #define WRITING_SHARE 0.2    // of the matrices of groups
 #define UNTRIMMED_SHARE 0.05 // the first reading, of all that trimming takes
 
@@ -39,14 +40,18 @@ static bool make_sums(Context *context, const Job *job, Accumulator *accumulator
            trim_sums(accumulator, span_part(span, UNTRIMMED_SHARE, 1 - UNTRIMMED_SHARE, 1), error);
 }
 
+static bool take_noise(const Context *context, const Job *job, Error *error)
+{
+    const bool taken = model_take_noise(context, job->summing.differences, job->model, error);
+    sums_free(job->summing.differences);
+    return taken;
+}
+
 static bool fit(const Context *context, const Job *job, const Sums *sums, double progress, Error *error)
 {
     Model *model = job->model;
-    if (job->summing.noise) {
-        if (!model_take_noise(context, job->summing.differences, model, error))
-            return false;
-        sums_free(job->summing.differences);
-    }
+    if (job->summing.noise && !take_noise(context, job, error))
+        return false;
     if (!model_fit(context, job->training, sums, progress, model, error))
         return false;
     job->results->model =
@@ -123,7 +128,7 @@ static bool check_budget(Context *context, const Job *job, Error *error)
     context->facts.host_bytes = max64(context->facts.host_bytes, bytes);
     if (context->settings->memory && bytes > context->settings->memory)
         return FAIL(error, STATUS_OPTIONS,
-                    "%s: --memory is too little for %" PRId64 " bands; the minimum is %" PRId64 "M",
+                    "%s: ⟦--memory⟧ is too little for %" PRId64 " bands; the minimum is %" PRId64 "M",
                     header->origin, header->bands, divide_up(bytes, MIB));
     return true;
 }
@@ -153,14 +158,6 @@ Accumulation job_summing(const Context *context, const Job *job)
     return summing;
 }
 
-bool job_add_noise(Context *context, Job *job, Noise direction)
-{
-    Accumulation summing = job_summing(context, job);
-    summing.noise = direction;
-    job->summing.noise = accumulation_has_room_for_noise(context, &summing) ? direction : NOISE_NONE;
-    return job->summing.noise;
-}
-
 bool job_run(Context *context, const Job *job, Sums *sums, Error *error)
 {
     if (job->stored)
@@ -169,10 +166,39 @@ bool job_run(Context *context, const Job *job, Sums *sums, Error *error)
     const SumsHeader *header = &summing.cubes.first->header;
     if (is_trimmed(context, header) && (summing.cubes.shard.count > 1 || context->ranks.size > 1))
         return FAIL(error, STATUS_OPTIONS,
-                    "%s: --trim ranks all the pixels together, so --shard and MPI cannot split them",
+                    "%s: ⟦--trim⟧ ranks all the pixels together, so ⟦--shard⟧ and MPI cannot split them",
                     header->origin);
     Accumulator accumulator;
     const bool ok = accumulator_open(&accumulator, context, &summing, sums, job->span, error) &&
                     take_turns(context, job, &accumulator, sums, accumulator.turn_groups, error);
     return accumulator_close(&accumulator, error) && ok;
+}
+
+static bool sum_noise(Context *context, const Job *main, Noise direction, ProgressSpan span, Error *error)
+{
+    Input neighbours = *main->summing.cubes.first;
+    neighbours.header.noise = direction;
+    Job job = {{main->summing.cubes, .all_groups = true, .reserve = main->summing.reserve}, .span = span};
+    job.summing.cubes.first = &neighbours;
+    return job_run(context, &job, main->summing.differences, error);
+}
+
+static bool has_room_for_noise(Context *context, const Job *job, Noise direction)
+{
+    Accumulation summing = job_summing(context, job);
+    summing.noise = direction;
+    return !job->stored && summing.cubes.first->header.grouping == GROUPING_NONE &&
+           accumulation_has_room_for_noise(context, &summing);
+}
+
+bool job_run_with_noise(Context *context, Job job, Noise direction, Sums *sums, Error *error)
+{
+    if (has_room_for_noise(context, &job, direction)) {
+        job.summing.noise = direction;
+        return job_run(context, &job, sums, error);
+    }
+    if (!sum_noise(context, &job, direction, span_part(job.span, 0, NOISE_SHARE, 1), error))
+        return false;
+    job.span = span_part(job.span, NOISE_SHARE, 1 - NOISE_SHARE, 1);
+    return (!job.model || take_noise(context, &job, error)) && job_run(context, &job, sums, error);
 }

@@ -22,8 +22,10 @@ typedef struct {
 // of the last turn. The caller finishes the results and the scores.
 bool job_run(Context *context, const Job *job, Sums *sums, Error *error);
 
-// Has the job sum the noise in the same reading, and returns true, if there is room for that.
-bool job_add_noise(Context *context, Job *job, Noise direction);
+// The same, and sums the noise into the job's differences. A budget that holds only one set of sums takes two
+// readings, and any other takes one.
+bool job_run_with_noise(Context *context, Job job, Noise direction, Sums *sums, Error *error);
+
 // What the job asks of the accumulator, with all that follows from its other stages.
 Accumulation job_summing(const Context *context, const Job *job);
 // What stays in memory while the groups that `sums` holds are scored.

@@ -81,36 +81,18 @@ static bool load_noise(Transform *transform, Model *model, Error *error)
            model_take_noise(transform->context, &stored->sums, model, error);
 }
 
-// Gives the model its noise from a reading of its own.
-static bool sum_noise(Transform *transform, const Job *main, Noise direction, ProgressSpan span, Error *error)
+static bool run_with_noise(Transform *transform, const Job *job, Sums *sums, NoiseSource *source,
+                           Error *error)
 {
     Context *context = transform->context;
-    Input neighbours = *transform->request.input;
-    neighbours.header.noise = direction;
-    const Job job = {{{&neighbours, .others = transform->request.others}, .reserve = main->summing.reserve},
-                     .span = span};
-    Sums differences = {0};
-    const bool ok = job_run(context, &job, &differences, error) &&
-                    model_take_noise(context, &differences, main->model, error);
-    sums_free(&differences);
-    return ok;
-}
-
-// Has the job sum the noise too where it can. A budget that holds only one set of sums takes two readings.
-static bool arrange_noise(Transform *transform, Job *job, NoiseSource *source, Error *error)
-{
-    const Settings *settings = transform->context->settings;
+    const Settings *settings = context->settings;
     const Noise direction = settings->noise ? settings->noise : NOISE_LOWER_RIGHT;
     *source = (NoiseSource){settings->noise_stats ? transform->noise_stats.sums.header.noise : direction,
                             settings->noise_stats};
     job->results->noise_source = source;
     if (settings->noise_stats)
-        return load_noise(transform, job->model, error);
-    if (!settings->stats && job_add_noise(transform->context, job, direction))
-        return true;
-    const ProgressSpan whole = job->span;
-    job->span = span_part(whole, 0.3, 0.7, 1);
-    return sum_noise(transform, job, direction, span_part(whole, 0, 0.3, 1), error);
+        return load_noise(transform, job->model, error) && job_run(context, job, sums, error);
+    return job_run_with_noise(context, *job, direction, sums, error);
 }
 
 static bool run_job(Transform *transform, Job job, Error *error)
@@ -119,8 +101,8 @@ static bool run_job(Transform *transform, Job job, Error *error)
     Sums own = {0}, differences = {0}, *sums = job.stored ? &job.stored->sums : &own;
     NoiseSource noise_source;
     job.summing.differences = &differences;
-    bool ok = !job.training->kind->needs_noise || arrange_noise(transform, &job, &noise_source, error);
-    ok = ok && job_run(context, &job, sums, error);
+    bool ok = job.training->kind->needs_noise ? run_with_noise(transform, &job, sums, &noise_source, error)
+                                              : job_run(context, &job, sums, error);
     ok = ok && (!job.scores || scores_finish(job.scores, job.model, error));
     ok = ok && results_finish(job.results, sums, error);
     if (ok && job.scores)

@@ -27,7 +27,7 @@ typedef struct {
 } SharedCard;
 
 typedef struct {
-    int turn;               // the buffer that it reads into
+    int buffer_index;       // the buffer that it reads into
     LineRange in_buffer[2]; // guarded by its card's lock
 } WorkerBuffers;
 
@@ -57,7 +57,7 @@ static SharedCard *card_of(Gpu *gpu, int worker)
 static int buffer_number(Gpu *gpu, int worker)
 {
     return card_of(gpu, worker)->card.layout.worker_buffers * (worker / gpu->cards_used) +
-           gpu->workers[worker].turn;
+           gpu->workers[worker].buffer_index;
 }
 
 // Called with the card's lock held, or when no worker runs.
@@ -67,11 +67,11 @@ static bool report(Gpu *gpu, SharedCard *shared, const Fault *fault, Error *erro
     for (int bank = 0; bank < BANKS; bank++)
         lines = lines_with(lines, shared->card.banks[bank].lines);
     for (int i = 0; i < gpu->worker_count; i++)
-        for (int turn = 0; turn < 2 && card_of(gpu, i) == shared; turn++)
-            lines = lines_with(lines, gpu->workers[i].in_buffer[turn]);
+        for (int buffer_index = 0; buffer_index < 2 && card_of(gpu, i) == shared; buffer_index++)
+            lines = lines_with(lines, gpu->workers[i].in_buffer[buffer_index]);
     char in_flight[80] = "";
     if (lines.last)
-        snprintf(in_flight, sizeof in_flight, ", with lines %" PRId64 "-%" PRId64 " in flight", lines.first,
+        snprintf(in_flight, sizeof in_flight, ", with lines ⟨%" PRId64 "-%" PRId64 "⟩ in flight", lines.first,
                  lines.last);
     pthread_mutex_lock(&gpu->lock);
     error_set(&gpu->first_failure, STATUS_GPU, "gpu:%d failed at or before %s%s: %s; %s", shared->card.index,
@@ -112,7 +112,7 @@ static bool mixes_groups(const Backend *backend, const Task *task)
     return route_mixes_groups(route_of(backend, task), task);
 }
 
-// Workers are dealt to the cards in turn.
+// Workers are dealt to the cards in buffer_index.
 static int workers_of_card(int workers, int cards, int index)
 {
     return (int)divide_up(workers - index, cards);
@@ -207,7 +207,8 @@ static void *buffer(Backend *backend, int worker, Error *error)
 {
     Gpu *gpu = (Gpu *)backend;
     const SharedCard *shared = card_of(gpu, worker);
-    gpu->workers[worker].turn = (gpu->workers[worker].turn + 1) % shared->card.layout.worker_buffers;
+    gpu->workers[worker].buffer_index =
+        (gpu->workers[worker].buffer_index + 1) % shared->card.layout.worker_buffers;
     if (!wait_for_buffer(gpu, worker, error))
         return NULL;
     return shared->card.buffers + buffer_number(gpu, worker) * shared->card.layout.buffer_bytes;
@@ -231,7 +232,7 @@ static bool add(Backend *backend, int worker, const Block *block, Error *error)
     SharedCard *shared = card_of(gpu, worker);
     card_tag_pixels(&shared->card, block);
     lock_card(shared);
-    gpu->workers[worker].in_buffer[gpu->workers[worker].turn] = lines_of(block->window);
+    gpu->workers[worker].in_buffer[gpu->workers[worker].buffer_index] = lines_of(block->window);
     const int event = FIRST_BUFFER_EVENT + buffer_number(gpu, worker);
     const bool ok =
         card_add(&shared->card, block, event) || report(gpu, shared, &shared->card.channel.fault, error);

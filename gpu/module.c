@@ -28,15 +28,15 @@ const char *fault_advice(FaultKind kind)
             "libcuda does not match the running driver; reboot, or drop CUDA's compat folder",
         [FAULT_NOT_READY] = "the driver is not ready; check nvidia-fabricmanager and MPS, and do not fork",
         [FAULT_NOT_PERMITTED] = "this process may not use the card; check /dev/nvidia* and any vGPU licence",
-        [FAULT_BUSY] = "the card is busy, as another process holds it; wait, or name another with --device",
-        [FAULT_NO_INT8] = "the card cannot multiply int8; give --gpu-route fp64",
+        [FAULT_BUSY] = "the card is busy, as another process holds it; wait, or name another with ⟦--device⟧",
+        [FAULT_NO_INT8] = "the card cannot multiply int8; give ⟦--gpu-route fp64⟧",
         [FAULT_NO_DEVICE] = "no NVIDIA card is present, or CUDA_VISIBLE_DEVICES hides it",
         [FAULT_NO_CUBLAS] =
             "cuBLAS is not installed, or not on the library path; with pip, install hsicov[cuda]",
         [FAULT_ARCHITECTURE] =
             "this build has no code for the card; cards before sm_75 need a build with CUDA 12",
         [FAULT_MEMORY] = "the card is small, or other programs hold its memory",
-        [FAULT_TIMEOUT] = "the display watchdog ended a launch; give a lower --max-launch-ms",
+        [FAULT_TIMEOUT] = "the display watchdog ended a launch; give a lower ⟦--max-launch-ms⟧",
     };
     return advice[kind];
 }

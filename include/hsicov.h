@@ -91,13 +91,30 @@ void hsicov_free(hsicov *handle); /* takes NULL */
 const char *hsicov_message(const hsicov *handle);
 enum hsicov_reason hsicov_last_reason(const hsicov *handle);
 
+/* A stretch of a message that a client may spell in its own way. */
+enum hsicov_term_kind {
+    HSICOV_TERM_FLAG = 1, /* an option as the command spells it, and then a blank and any value: "-k 3" */
+    HSICOV_TERM_POSITIONS = 2, /* bands, lines or samples that count from 1: "4" or "1-3,7" */
+    HSICOV_TERM_PHRASE = 3     /* fixed words that suit only some clients: "hsicov plume" */
+};
+
+typedef struct hsicov_term {
+    enum hsicov_term_kind kind;
+    size_t start, end; /* in bytes of the message */
+} hsicov_term;
+
+/* The terms of hsicov_message, in order. The message callback may call this too, and then gets the terms of
+ * its own text. They are valid for as long as that text is. */
+const hsicov_term *hsicov_terms(const hsicov *handle, size_t *count);
+
 /* Sets an option as the command line spells it: ("bands", "1-100"), ("scaled", "true"), ("config",
  * "run.cfg"). A NULL value puts it back to its default. An option that the library has no use for is refused.
  */
 int hsicov_set(hsicov *handle, const char *name, const char *value);
 
-/* Both are called on the thread that called the library, and must not use the handle. NULL turns them off.
- * `fraction` goes from 0 to 1 within a call; returning non-zero cancels that call. */
+/* Both are called on the thread that called the library, and must not use the handle, except for
+ * hsicov_terms. NULL turns them off. `fraction` goes from 0 to 1 within a call; returning non-zero cancels
+ * that call. */
 void hsicov_on_progress(hsicov *handle, int (*progress)(void *user, double fraction), void *user);
 void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, const char *text), void *user);
 
@@ -111,6 +128,10 @@ int hsicov_add(hsicov *handle, const void *values, enum hsicov_type type, enum h
                int64_t lines, int64_t samples, int64_t bands);
 /* As hsicov_scan or hsicov_add, but pixels from memory may also differ in their type and labels. */
 int hsicov_add_cube(hsicov *handle, const hsicov_cube *cube);
+/* The same, and in the same reading adds the cube's noise to `noise`, whose option `noise` names the
+ * neighbour. That handle's other options are not used. If it refuses its sums, `handle` has its own already.
+ */
+int hsicov_add_with_noise(hsicov *handle, hsicov *noise, const hsicov_cube *cube);
 /* As hsicov_merge, but if the other's pixels are all from memory, it is as if they had been added here. */
 int hsicov_extend(hsicov *handle, const hsicov *other);
 /* Adds one group of another handle, as if its pixels had come from memory with no labels. */
@@ -217,7 +238,7 @@ typedef struct hsicov_model hsicov_model;
 typedef struct hsicov_training {
     hsicov *sums;
     hsicov *noise;           /* for mnf: sums made with the option `noise`, or those of a dark frame */
-    const double *target;    /* for mf and ace, unless the option `target` names a file */
+    const double *target;    /* for a detector of targets, unless the option `target` names a file */
     size_t target_size;      /* the number of the cube's bands, or of the chosen ones */
     const hsicov_cube *cube; /* or NULL; the file of a target is resampled to the widths of its bands */
 } hsicov_training;

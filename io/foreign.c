@@ -70,8 +70,8 @@ bool foreign_check(const char *path, Writing writing, Error *error)
     const bool is_elsewhere = realpath(path, target) && strcmp(target, path) != 0;
     if (!is_foreign_raster(path) && !(is_elsewhere && is_foreign_raster(target)))
         return true;
-    return FAIL(
-        error, STATUS_OPTIONS,
-        "%s: is a raster that hsicov did not write; choose another output, or give --overwrite to replace it",
-        path);
+    return FAIL(error, STATUS_OPTIONS,
+                "%s: is a raster that hsicov did not write; choose another output, or give ⟦--overwrite⟧ to "
+                "replace it",
+                path);
 }

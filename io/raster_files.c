@@ -49,13 +49,13 @@ static void warn_of_lost_place(const RasterFiles *files, const Georeference *geo
                 path);
     else if (cube->glt.samples)
         log_say(files->log, LEVEL_WARNING,
-                "%s: has no georeferencing, as %s is in the sensor's geometry; --ortho puts it on the map",
+                "%s: has no georeferencing, as %s is in the sensor's geometry; ⟦--ortho⟧ puts it on the map",
                 path, cube->path);
     else if (georeference->has_geolocation || cube->product)
-        log_say(
-            files->log, LEVEL_WARNING,
-            "%s: has no georeferencing, as %s is not on a map grid; --glt takes a table that puts it on one",
-            path, cube->path);
+        log_say(files->log, LEVEL_WARNING,
+                "%s: has no georeferencing, as %s is not on a map grid; ⟦--glt⟧ takes a table that puts it "
+                "on one",
+                path, cube->path);
 }
 
 // A reader takes the control points of an ENVI header for latitudes and longitudes.

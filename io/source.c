@@ -38,7 +38,7 @@ static bool check_hints(FileSource *opened, const SourceHints *hints, Error *err
         return true;
     const char *text =
         arena_format(&opened->arena, error, "%s: is %s, so %s not apply to it", cube->path, cube->format,
-                     has_axes ? "--variable does" : "--variable and --band-axis do");
+                     has_axes ? "⟦--variable⟧ does" : "⟦--variable⟧ and ⟦--band-axis⟧ do");
     return add_warning(cube, text, &opened->arena, error);
 }
 
@@ -82,7 +82,7 @@ static const InputFormat formats[] = {
     {.probe = has_envi_header, .open = open_envi},
     {.magic = NPY_MAGIC, .open = npy_open},
     {.magic = SUMS_MAGIC,
-     .refusal = "holds saved sums, not pixels; give it to hsicov merge, hsicov info or --stats"},
+     .refusal = "holds saved sums, not pixels; give it to hsicov merge, hsicov info or ⟦--stats⟧"},
     {.extension = ".npy", .refusal = "does not start as a .npy file does; write it with numpy.save"},
     {.extension = ".npz", .refusal = "is a zip archive of arrays; unzip it, and name one .npy file"},
     {.open = open_by_gdal},

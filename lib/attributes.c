@@ -62,7 +62,7 @@ int hsicov_set_attributes(hsicov *handle, const char *band_dimension, const hsic
                           size_t count)
 {
     if (!handle_enter(handle, attributes || !count))
-        return handle_status(handle);
+        return handle_finish(handle);
     Error *error = &handle->error;
     Arena arena = {0};
     Attributes list = {.band_dimension = copy_text(band_dimension, &arena, error), .in_memory = true};
@@ -70,7 +70,7 @@ int hsicov_set_attributes(hsicov *handle, const char *band_dimension, const hsic
         add_copy(&list, &attributes[i], &arena, error);
     if (error->status) {
         arena_free(&arena);
-        return handle_status(handle);
+        return handle_finish(handle);
     }
     arena_free(&handle->attribute_arena);
     handle->attribute_arena = arena;
@@ -82,7 +82,7 @@ int hsicov_get_validity(hsicov *handle, enum hsicov_type type, hsicov_validity *
 {
     Cube cube = {.path = MEMORY_PATH, .format = MEMORY_FORMAT, .bands = 1, .scale_factor = 1};
     if (!handle_enter(handle, validity) || !cube_find_type(type, &cube.type, &handle->error))
-        return handle_status(handle);
+        return handle_finish(handle);
     const SampleType as_given = cube.type;
     Arena arena = {0};
     Problems problems = {0};
@@ -98,7 +98,7 @@ int hsicov_get_validity(hsicov *handle, enum hsicov_type type, hsicov_validity *
                           .range_in_doubt = attributes_range_in_doubt(&handle->attributes, cube.type)};
     for (int i = 0; i < nodata->fill.count; i++)
         validity->fill[i] = (double)nodata->fill.values[i];
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 enum hsicov_topic hsicov_topic_of(const char *name)

@@ -100,7 +100,7 @@ static Source *open_layer(const hsicov_cube *cube, const hsicov_array *array, co
     Cube shape = {.lines = own->lines, .samples = own->samples, .bands = 1};
     if (cube->lines != own->lines || cube->samples != own->samples)
         error_set(error, STATUS_OPTIONS,
-                  "%s: has %" PRId64 " x %" PRId64 " pixels, but the mask or the labels have %" PRId64
+                  "%s: has %" PRId64 " x %" PRId64 " pixels, but ⟪the mask or the labels have⟫ %" PRId64
                   " x %" PRId64,
                   own->path, own->lines, own->samples, cube->lines, cube->samples);
     if (error->status || !cube_find_type(array->type, &shape.type, error))
@@ -111,7 +111,7 @@ static Source *open_layer(const hsicov_cube *cube, const hsicov_array *array, co
 static bool check_labels(const hsicov_cube *cube, const Input *input, Error *error)
 {
     if (input->header.grouping != GROUPING_NONE)
-        return FAIL(error, STATUS_OPTIONS, "the labels form groups, and so does --%s; choose one",
+        return FAIL(error, STATUS_OPTIONS, "⟪the labels form⟫ groups, and so does ⟦--%s⟧; choose one",
                     input->header.column_width ? "columns" : "classes");
     bool valid = cube->ids && cube->id_count >= 1 && cube->id_count <= MAX_GROUPS;
     for (int64_t i = 0; valid && i < cube->id_count; i++)

@@ -12,7 +12,7 @@ _Static_assert(HSICOV_ERROR_DATA == (int)STATUS_FILE && HSICOV_ERROR_OPTIONS == 
                    HSICOV_ERROR_GPU == (int)STATUS_GPU && HSICOV_ERROR_CANCELLED == (int)STATUS_CANCELLED &&
                    HSICOV_ERROR_MEMORY == (int)STATUS_MEMORY && HSICOV_WARNING == (int)LEVEL_WARNING &&
                    HSICOV_DETAIL == (int)LEVEL_DETAIL && HSICOV_BIP == (int)INTERLEAVE_BIP &&
-                   HSICOV_BY_COLUMNS == (int)GROUPING_COLUMNS,
+                   HSICOV_BY_COLUMNS == (int)GROUPING_COLUMNS && HSICOV_TERM_PHRASE == (int)TERM_PHRASE,
                "the public numbers are passed on as they are");
 
 const char *hsicov_version(void)
@@ -31,11 +31,39 @@ const char *hsicov_strerror(int error)
     return error >= 0 && error < (int)COUNT_OF(texts) ? texts[error] : "unknown error";
 }
 
+static void keep_terms(hsicov *handle, char *text)
+{
+    const Terms terms = terms_extract(text);
+    handle->term_count = terms.count;
+    for (size_t i = 0; i < terms.count; i++)
+        handle->terms[i] = (hsicov_term){(enum hsicov_term_kind)terms.items[i].kind, terms.items[i].start,
+                                         terms.items[i].end};
+}
+
+int handle_finish(hsicov *handle)
+{
+    if (!handle)
+        return HSICOV_ERROR_OPTIONS;
+    keep_terms(handle, handle->error.text);
+    return (int)handle->error.status;
+}
+
+const hsicov_term *hsicov_terms(const hsicov *handle, size_t *count)
+{
+    if (count)
+        *count = handle ? handle->term_count : 0;
+    return handle ? handle->terms : NULL;
+}
+
 static void pass_on_message(void *user, Level level, const char *text)
 {
-    const hsicov *handle = user;
-    if (handle->message)
-        handle->message(handle->message_user, (int)level, text);
+    hsicov *handle = user;
+    if (!handle->message)
+        return;
+    char plain[2 * MESSAGE_BYTES];
+    snprintf(plain, sizeof plain, "%s", text);
+    keep_terms(handle, plain);
+    handle->message(handle->message_user, (int)level, plain);
 }
 
 static bool pass_on_progress(void *user, double fraction)
@@ -93,7 +121,7 @@ const char *hsicov_message(const hsicov *handle)
 
 enum hsicov_reason hsicov_last_reason(const hsicov *handle)
 {
-    if (handle_status(handle) != HSICOV_ERROR_DATA)
+    if (!handle || handle->error.status != STATUS_FILE)
         return HSICOV_REASON_NONE;
     return handle->error.of_file ? HSICOV_REASON_FILE : HSICOV_REASON_PIXELS;
 }
@@ -101,7 +129,7 @@ enum hsicov_reason hsicov_last_reason(const hsicov *handle)
 int hsicov_set(hsicov *handle, const char *name, const char *value)
 {
     if (!handle_enter(handle, name))
-        return handle_status(handle);
+        return handle_finish(handle);
     const bool changed =
         value ? options_set_for_library(&handle->options, handle->command, name, value, &handle->error)
               : options_unset(&handle->options, name, &handle->error);
@@ -109,7 +137,7 @@ int hsicov_set(hsicov *handle, const char *name, const char *value)
         context_close(&handle->context);
         open_context(handle);
     }
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 void hsicov_on_progress(hsicov *handle, int (*progress)(void *user, double fraction), void *user)
@@ -159,6 +187,6 @@ bool handle_check_complete(const hsicov *handle, const Sums *sums, Error *error)
     if (handle->options.settings.partial || coverage_check_complete(sums, error))
         return true;
     const size_t used = strlen(error->text);
-    snprintf(error->text + used, sizeof error->text - used, "; add it, or set partial");
+    snprintf(error->text + used, sizeof error->text - used, "; add it, or ⟪set partial⟫");
     return false;
 }

@@ -12,6 +12,9 @@ struct hsicov {
     Options options;
     Context context;
     Error error;
+    hsicov_term terms[MOST_TERMS]; // of the last message that the client was given
+
+    size_t term_count;
 
     int (*progress)(void *user, double fraction);
     void (*message)(void *user, int level, const char *text);
@@ -45,11 +48,8 @@ static inline bool handle_blame_file(hsicov *handle, bool succeeded)
     return succeeded;
 }
 
-// What the call returns.
-static inline int handle_status(const hsicov *handle)
-{
-    return handle ? (int)handle->error.status : HSICOV_ERROR_OPTIONS;
-}
+// What a call returns. This also makes its message ready for the client.
+int handle_finish(hsicov *handle);
 
 // All the handle's pixels, or NULL on an error.
 const Sums *handle_sums(hsicov *handle, Error *error);

@@ -43,7 +43,7 @@ static bool fit(hsicov *handle, const hsicov_training *given, Input *input, Mode
 int hsicov_fit(hsicov *handle, const hsicov_training *training, hsicov_model **model)
 {
     if (!handle_enter(handle, training && training->sums && model))
-        return handle_status(handle);
+        return handle_finish(handle);
     Input input = {0};
     *model = calloc(1, sizeof **model);
     if (!*model) {
@@ -53,7 +53,7 @@ int hsicov_fit(hsicov *handle, const hsicov_training *training, hsicov_model **m
         *model = NULL;
     }
     input_close(&input);
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 void hsicov_model_free(hsicov_model *model)
@@ -76,7 +76,7 @@ static bool enter_with_components(hsicov *handle, const hsicov_model *model, boo
 int hsicov_get_components(hsicov *handle, const hsicov_model *model, hsicov_components *components)
 {
     if (!enter_with_components(handle, model, components))
-        return handle_status(handle);
+        return handle_finish(handle);
     const Model *fitted = &model->fitted;
     *components = (hsicov_components){.count = fitted->components.count,
                                       .bands = fitted->summed.bands,
@@ -92,7 +92,7 @@ int hsicov_rebuild(hsicov *handle, const hsicov_model *model, const double *scor
                    double *values)
 {
     if (!enter_with_components(handle, model, scores && values) || pixels < 1)
-        return handle_status(handle);
+        return handle_finish(handle);
     const Model *fitted = &model->fitted;
     const int blas_threads = blas_keep_to_one_thread();
     components_rebuild(&fitted->components, fitted->mean, fitted->summed.bands, scores, pixels, values);

@@ -9,7 +9,14 @@ typedef struct {
     Context *context;
     Job job;
     Sums *sums;
+    Noise noise; // that the same reading also sums, if there is room
 } Addition;
+
+// The noise that is to be summed beside the pixels.
+typedef struct {
+    Noise direction;
+    Sums *differences;
+} NoiseRequest;
 
 static bool remember_files(hsicov *handle, const char *const *files, int64_t count)
 {
@@ -30,10 +37,13 @@ static bool attempt(void *user, Error *error)
 {
     const Addition *addition = user;
     sums_free(addition->sums);
-    return job_run(addition->context, &addition->job, addition->sums, error);
+    if (!addition->noise)
+        return job_run(addition->context, &addition->job, addition->sums, error);
+    sums_free(addition->job.summing.differences);
+    return job_run_with_noise(addition->context, addition->job, addition->noise, addition->sums, error);
 }
 
-static bool sum_input(hsicov *handle, const Input *input, bool from_file, Sums *sums)
+static bool sum_input(hsicov *handle, const Input *input, bool from_file, Sums *sums, NoiseRequest noise)
 {
     Error *error = &handle->error;
     Options options = handle->options;
@@ -48,9 +58,9 @@ static bool sum_input(hsicov *handle, const Input *input, bool from_file, Sums *
         return false;
     input_announce(input, &handle->context);
     const Cubes cubes = {input, .shard = options.settings.shard, .identify = from_file};
-    const Job job = {{cubes, .all_groups = true}, .span = WHOLE_PROGRESS};
-    const bool summed =
-        context_attempt(&handle->context, attempt, &(Addition){&handle->context, job, sums}, error);
+    const Job job = {{cubes, .all_groups = true, .differences = noise.differences}, .span = WHOLE_PROGRESS};
+    const bool summed = context_attempt(&handle->context, attempt,
+                                        &(Addition){&handle->context, job, sums, noise.direction}, error);
     handle->error.of_file = from_file && !summed;
     if (!summed || !context_go_on(&handle->context, 1, error))
         return false;
@@ -118,13 +128,13 @@ static int finish_adding(hsicov *handle, Sums *added)
 {
     sums_free(added);
     sums_free(&handle->joined);
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
-static bool sum_cube(hsicov *handle, const hsicov_cube *cube, Sums *sums)
+static bool sum_cube(hsicov *handle, const hsicov_cube *cube, Sums *sums, NoiseRequest noise)
 {
     Input input;
-    const bool ok = cube_open(handle, cube, &input) && sum_input(handle, &input, cube->path, sums);
+    const bool ok = cube_open(handle, cube, &input) && sum_input(handle, &input, cube->path, sums, noise);
     input_close(&input);
     return ok;
 }
@@ -132,9 +142,9 @@ static bool sum_cube(hsicov *handle, const hsicov_cube *cube, Sums *sums)
 int hsicov_add_cube(hsicov *handle, const hsicov_cube *cube)
 {
     if (!handle_enter(handle, cube))
-        return handle_status(handle);
+        return handle_finish(handle);
     Sums sums = {0};
-    if (sum_cube(handle, cube, &sums))
+    if (sum_cube(handle, cube, &sums, (NoiseRequest){0}))
         add_by_origin(handle, &sums);
     return finish_adding(handle, &sums);
 }
@@ -176,9 +186,9 @@ int hsicov_add(hsicov *handle, const void *values, enum hsicov_type type, enum h
     hsicov_cube cube = {
         .lines = lines, .samples = samples, .bands = bands, .pixels = {.values = values, .type = type}};
     if (!handle_enter(handle, values) || !set_dense_strides(&cube, interleave, &handle->error))
-        return handle_status(handle);
+        return handle_finish(handle);
     Sums sums = {0};
-    if (sum_cube(handle, &cube, &sums) &&
+    if (sum_cube(handle, &cube, &sums, (NoiseRequest){0}) &&
         check_like_earlier(&handle->memory.header, &sums.header, &handle->error))
         add_memory(handle, &sums);
     return finish_adding(handle, &sums);
@@ -187,7 +197,7 @@ int hsicov_add(hsicov *handle, const void *values, enum hsicov_type type, enum h
 int hsicov_load(hsicov *handle, const char *hcs_path)
 {
     if (!handle_enter(handle, hcs_path))
-        return handle_status(handle);
+        return handle_finish(handle);
     Sums sums = {0};
     const bool loaded = handle_blame_file(handle, sums_load(hcs_path, &sums, &handle->error));
     sums.header.unscaled |= handle->options.settings.scaled == TOGGLE_OFF;
@@ -199,7 +209,7 @@ int hsicov_load(hsicov *handle, const char *hcs_path)
 int hsicov_from_bytes(hsicov *handle, const void *bytes, size_t size)
 {
     if (!handle_enter(handle, bytes))
-        return handle_status(handle);
+        return handle_finish(handle);
     Sums sums = {0};
     if (sums_from_bytes(bytes, (int64_t)size, &sums, &handle->error))
         add_by_origin(handle, &sums);
@@ -211,11 +221,30 @@ static bool check_distinct(const hsicov *handle, const hsicov *other, Error *err
     return handle != other || FAIL(error, STATUS_OPTIONS, "a handle cannot be merged with itself");
 }
 
+int hsicov_add_with_noise(hsicov *handle, hsicov *noise, const hsicov_cube *cube)
+{
+    if (!handle_enter(handle, noise && cube) || !check_distinct(handle, noise, &handle->error))
+        return handle_finish(handle);
+    Sums sums = {0}, differences = {0};
+    const Noise direction = noise->options.settings.noise;
+    noise->error = (Error){0};
+    if (!direction || handle->options.settings.noise)
+        error_set(&handle->error, STATUS_OPTIONS, "only the second handle must have the option noise");
+    else if (sum_cube(handle, cube, &sums, (NoiseRequest){direction, &differences}))
+        add_by_origin(handle, &sums);
+    if (!handle->error.status) {
+        add_by_origin(noise, &differences);
+        handle->error = noise->error;
+    }
+    finish_adding(noise, &differences);
+    return finish_adding(handle, &sums);
+}
+
 // With `as_more_pixels`, the other's pixels from memory become part of this handle's cube.
 static int add_handle(hsicov *handle, const hsicov *other, bool as_more_pixels)
 {
     if (!handle_enter(handle, other) || !check_distinct(handle, other, &handle->error))
-        return handle_status(handle);
+        return handle_finish(handle);
     Sums sums = {0};
     bool ok = join_sums(&sums, &other->files, &handle->error);
     ok = ok && join_sums(&sums, &other->memory, &handle->error);
@@ -263,7 +292,7 @@ static bool copy_group(const Sums *all, int64_t group, Sums *sums, Error *error)
 int hsicov_take_group(hsicov *handle, hsicov *other, int64_t group)
 {
     if (!handle_enter(handle, other) || !check_distinct(handle, other, &handle->error))
-        return handle_status(handle);
+        return handle_finish(handle);
     const Sums *all = handle_sums_with_group(other, group, &handle->error);
     Sums sums = {0};
     if (all && copy_group(all, group, &sums, &handle->error) &&

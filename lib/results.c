@@ -15,7 +15,7 @@ int hsicov_shape(hsicov *handle, int64_t *bands, int64_t *groups)
         *bands = sums->header.bands;
         *groups = sums->header.groups;
     }
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 // Starts a call that needs pixels.
@@ -35,7 +35,7 @@ int hsicov_bands(hsicov *handle, int64_t *numbers, double *wavelengths, size_t s
 {
     const Sums *sums = sums_with_group(handle, 0, numbers && wavelengths);
     if (!sums || !check_room(size, (size_t)sums->header.bands, &handle->error))
-        return handle_status(handle);
+        return handle_finish(handle);
     for (int64_t band = 0; band < sums->header.bands; band++) {
         numbers[band] = sums->header.source_bands[band];
         wavelengths[band] = sums->header.wavelengths ? sums->header.wavelengths[band] : NAN;
@@ -48,7 +48,7 @@ int hsicov_grouped_by(hsicov *handle, enum hsicov_grouping *grouping)
     const Sums *sums = sums_with_group(handle, 0, grouping);
     if (sums)
         *grouping = (enum hsicov_grouping)sums->header.grouping;
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 int hsicov_review(hsicov *handle)
@@ -56,18 +56,18 @@ int hsicov_review(hsicov *handle)
     const Sums *sums = sums_with_group(handle, 0, true);
     if (sums)
         warn_about_sums(&handle->context, sums, &handle->error);
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 int hsicov_to_bytes(hsicov *handle, void *bytes, size_t room, size_t *size)
 {
     const Sums *sums = sums_with_group(handle, 0, size);
     if (!sums)
-        return handle_status(handle);
+        return handle_finish(handle);
     *size = (size_t)sums_to_bytes(sums, NULL);
     if (bytes && check_room(room, *size, &handle->error))
         sums_to_bytes(sums, bytes);
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 int hsicov_group_id(hsicov *handle, int64_t group, int64_t *id)
@@ -75,7 +75,7 @@ int hsicov_group_id(hsicov *handle, int64_t group, int64_t *id)
     const Sums *sums = sums_with_group(handle, group, id);
     if (sums)
         *id = sums->header.ids[group];
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 int hsicov_count(hsicov *handle, int64_t group, int64_t *count)
@@ -83,18 +83,18 @@ int hsicov_count(hsicov *handle, int64_t group, int64_t *count)
     const Sums *sums = sums_with_group(handle, group, count);
     if (sums)
         *count = moments_count(&sums->moments[group]);
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 static int copy_estimate(hsicov *handle, int64_t group, bool matrix, double *values, size_t size)
 {
     const Sums *sums = sums_with_group(handle, group, values);
     if (!sums || !handle_check_complete(handle, sums, &handle->error))
-        return handle_status(handle);
+        return handle_finish(handle);
     Error *error = &handle->error;
     const size_t count = (size_t)(sums->header.bands * (matrix ? sums->header.bands : 1));
     if (!check_room(size, count, error))
-        return handle_status(handle);
+        return handle_finish(handle);
     Settings settings = handle->options.settings;
     // The mean needs one pixel, and no inverse.
     if (!matrix) {
@@ -112,7 +112,7 @@ static int copy_estimate(hsicov *handle, int64_t group, bool matrix, double *val
         memcpy(values, matrix ? estimate.matrix : estimate.mean, count * sizeof *values);
 
     arena_free(&arena);
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 int hsicov_mean(hsicov *handle, int64_t group, double *mean, size_t size)
@@ -141,7 +141,7 @@ static bool save(hsicov *handle, const Sums *sums, ResultFiles *files, Error *er
     if (!result_files_check_formats(files->paths, error))
         return false;
     if (strcmp(path, "-") == 0)
-        return FAIL(error, STATUS_OPTIONS, "the library does not print; name a .json file");
+        return FAIL(error, STATUS_OPTIONS, "⟪the library does not print⟫; name a .json file");
     if (files->sink.wants_estimates && !handle_check_complete(handle, sums, error))
         return false;
     if (!check_overwrite(handle, path, error) ||
@@ -161,5 +161,5 @@ int hsicov_save(hsicov *handle, const char *path)
         save(handle, sums, &files, &handle->error);
         result_files_close(&files);
     }
-    return handle_status(handle);
+    return handle_finish(handle);
 }

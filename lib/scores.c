@@ -37,11 +37,11 @@ int hsicov_apply(hsicov *handle, const hsicov_model *model, const hsicov_cube *c
                  hsicov_allocator allocate, void *user)
 {
     if (!handle_enter(handle, model && cube && allocate))
-        return handle_status(handle);
+        return handle_finish(handle);
     Mapping mapping = {.handle = handle, .model = &model->fitted, .raster = caller_raster(allocate, user)};
     apply(&mapping, cube, &handle->error);
     input_close(&mapping.input);
-    return handle_status(handle);
+    return handle_finish(handle);
 }
 
 static bool map_gas(void *user, Error *error)
@@ -72,11 +72,11 @@ static bool run_plume(Mapping *mapping, const hsicov_cube *cube, Error *error)
 int hsicov_plume(hsicov *handle, const hsicov_cube *cube, hsicov_allocator allocate, void *user)
 {
     if (!handle_enter(handle, cube && allocate))
-        return handle_status(handle);
+        return handle_finish(handle);
     const Settings given = handle->options.settings;
     Mapping mapping = {.handle = handle, .raster = caller_raster(allocate, user)};
     run_plume(&mapping, cube, &handle->error);
     input_close(&mapping.input);
     handle->options.settings = given;
-    return handle_status(handle);
+    return handle_finish(handle);
 }

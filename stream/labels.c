@@ -55,8 +55,8 @@ static bool note_label(void *user, double label, int64_t line, Error *error)
     set->last = label;
     if (label != floor(label) || fabs(label) >= 0x1p53)
         return FAIL(error, STATUS_FILE,
-                    "%s: the label %.17g in line %" PRId64
-                    " is not a whole number under 2^53; give a raster of class numbers",
+                    "%s: the label %.17g in line ⟨%" PRId64
+                    "⟩ is not a whole number under 2^53; give a raster of class numbers",
                     set->path, label, line + 1);
     const int64_t id = (int64_t)label;
     if (*find_slot(set, id))

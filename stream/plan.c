@@ -204,7 +204,7 @@ static bool refuse(const PlanRequest *request, const Backend *backend, Footprint
     if (given && needed > given)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: %s is too little for %" PRId64 " bands%s; the minimum is %" PRId64 "M", path,
-                    host ? "--memory" : "--gpu-memory", plan_task(request)->bands,
+                    host ? "⟦--memory⟧" : "⟦--gpu-memory⟧", plan_task(request)->bands,
                     all_at_once ? " with all the groups at once" : "", minimum);
     return FAIL(error, STATUS_MEMORY,
                 "%s: %s has %" PRId64 "M of memory to give, and the minimum is %" PRId64 "M", path,

@@ -304,7 +304,7 @@ static void start_workers(Stream *stream, int64_t first)
         const int refusal = pthread_create(&worker->thread, NULL, run_worker, worker);
         if (refusal) {
             Error error = {0};
-            error_set(&error, STATUS_MEMORY, "cannot start a thread: %s; give fewer --threads",
+            error_set(&error, STATUS_MEMORY, "cannot start a thread: %s; give fewer ⟦--threads⟧",
                       strerror(refusal));
             fail(stream, &error);
             return;

@@ -70,7 +70,12 @@ int64_t random_between(uint64_t *seed, int64_t low, int64_t high)
 
 void assert_contains(const char *text, const char *part)
 {
-    if (!strstr(text, part))
+    char *plain = strdup(text);
+    assert_non_null(plain);
+    terms_extract(plain);
+    const bool found = strstr(plain, part);
+    free(plain);
+    if (!found)
         fail_msg("\"%s\" is not in \"%s\"", part, text);
 }
 

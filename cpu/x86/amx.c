@@ -4,7 +4,7 @@
 #include "cpu/x86/tiles.h"
 
 enum { BANDS = 16, PIXELS = 64, CHUNKS = KERNEL_SLICE / PIXELS };
-enum { PANEL_STRIPS = 32 }; // so many strips stay in the L2 cache
+enum { PANEL_SLIVERS = 32 }; // so many slivers stay in the L2 cache
 
 // Each half is laid out as an AmxTile.
 typedef struct {
@@ -89,14 +89,14 @@ AMX static inline __m512i load_two_pixels(const Slice *slice, int64_t p, int64_t
     return _mm512_inserti64x4(_mm512_castsi256_si512(halves[0]), halves[1], 1);
 }
 
-// BIP gives right operands, for every strip at once.
-AMX static void pack_interleaved(const Slice *slice, ByteTiles *strips)
+// BIP gives right operands, for every sliver at once.
+AMX static void pack_interleaved(const Slice *slice, ByteTiles *slivers)
 {
     const __m512i order = low_bytes(true), flip = _mm512_set1_epi16(slice->flip);
     for (int64_t p = 0; p < round_up(slice->count, PIXELS); p += 4)
         for (int64_t band = 0; band < slice->bands; band += BANDS)
             split(load_two_pixels(slice, p, band), load_two_pixels(slice, p + 2, band), order, flip,
-                  &strips[band / BANDS * CHUNKS + p / PIXELS], (int)(p % PIXELS / 4));
+                  &slivers[band / BANDS * CHUNKS + p / PIXELS], (int)(p % PIXELS / 4));
 }
 
 // Adds (factor << shift) + addend, lane by lane.
@@ -139,17 +139,17 @@ AMX static inline void fold_row(const Partials *partials, int64_t row, int64_t *
     add_scaled(totals, high, _mm512_add_epi32(partials->rows[3][row], rest), 16);
 }
 
-// One strip by the panel that begins at strip `first`, up to the diagonal. Each tile's sums are folded while
-// the next tile multiplies.
-AMX static void multiply(const ByteTiles *left, const ByteTiles *strips, int64_t strip, int64_t first,
+// One sliver by the panel that begins at sliver `first`, up to the diagonal. Each tile's sums are folded
+// while the next tile multiplies.
+AMX static void multiply(const ByteTiles *left, const ByteTiles *slivers, int64_t sliver, int64_t first,
                          int64_t chunks, const KernelSums *totals)
 {
     _Static_assert(CHUNKS <= BANDS, "each chunk folds one row");
-    int64_t *products = totals->products + strip * BANDS * totals->stride;
+    int64_t *products = totals->products + sliver * BANDS * totals->stride;
     Partials partials;
-    const int64_t last = min64(strip, first + PANEL_STRIPS - 1);
+    const int64_t last = min64(sliver, first + PANEL_SLIVERS - 1);
     for (int64_t other = first; other <= last; other++) {
-        const ByteTiles *right = strips + other * CHUNKS;
+        const ByteTiles *right = slivers + other * CHUNKS;
         tiles_fence();
         _tile_zero(0);
         _tile_zero(1);
@@ -180,7 +180,7 @@ AMX static void multiply(const ByteTiles *left, const ByteTiles *strips, int64_t
         fold_row(&partials, row, products + row * totals->stride + last * BANDS);
 }
 
-AMX static void transpose_strip(const ByteTiles *from, ByteTiles *to, int64_t chunks)
+AMX static void transpose_sliver(const ByteTiles *from, ByteTiles *to, int64_t chunks)
 {
     for (int64_t chunk = 0; chunk < chunks; chunk++) {
         tile_transpose(from[chunk].high, to[chunk].high);
@@ -193,25 +193,25 @@ AMX static void add(const Slice *slice, void *scratch, const KernelSums *totals)
     const int64_t chunks = divide_up(slice->count, PIXELS);
     const bool planar = slice->band_stride != 1;
     const __m512i order = low_bytes(false);
-    ByteTiles *left = scratch, *strips = left + CHUNKS;
+    ByteTiles *left = scratch, *slivers = left + CHUNKS;
     SliceLanes spans;
     if (planar)
         find_spans(slice, &spans);
     else
-        pack_interleaved(slice, strips);
+        pack_interleaved(slice, slivers);
     tiles_configure();
-    for (int64_t first = 0; first * BANDS < slice->bands; first += PANEL_STRIPS)
-        for (int64_t strip = first; strip * BANDS < slice->bands; strip++) {
-            ByteTiles *right = strips + strip * CHUNKS;
+    for (int64_t first = 0; first * BANDS < slice->bands; first += PANEL_SLIVERS)
+        for (int64_t sliver = first; sliver * BANDS < slice->bands; sliver++) {
+            ByteTiles *right = slivers + sliver * CHUNKS;
             if (planar && first == 0) {
-                pack_planar(slice, &spans, strip * BANDS, order, left);
-                transpose_strip(left, right, chunks);
+                pack_planar(slice, &spans, sliver * BANDS, order, left);
+                transpose_sliver(left, right, chunks);
             } else {
-                transpose_strip(right, left, chunks);
+                transpose_sliver(right, left, chunks);
             }
             if (first == 0)
-                add_sums(right, chunks, totals->sums + strip * BANDS);
-            multiply(left, strips, strip, first, chunks, totals);
+                add_sums(right, chunks, totals->sums + sliver * BANDS);
+            multiply(left, slivers, sliver, first, chunks, totals);
         }
     _tile_release();
 }

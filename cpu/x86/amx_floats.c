@@ -6,17 +6,17 @@
 #include "cpu/x86/tiles.h"
 
 enum { BANDS = 16, PIXELS = 64 };                     // of a tile
-enum { CHUNKS = 10, SLICE_PIXELS = CHUNKS * PIXELS }; // a left strip stays in the L1 cache
-enum { PANEL_STRIPS = 32 };                           // so many strips stay in the L2 cache
+enum { CHUNKS = 10, SLICE_PIXELS = CHUNKS * PIXELS }; // a left sliver stays in the L1 cache
+enum { PANEL_SLIVERS = 32 };                          // so many slivers stay in the L2 cache
 _Static_assert(SLICE_PIXELS <= (int)DIGIT_MOST_PIXELS, "the bound must hold");
-_Static_assert(SLICE_PIXELS <= (int)STRIP_PIXELS, "a slice must fit a strip");
+_Static_assert(SLICE_PIXELS <= (int)SLIVER_PIXELS, "a slice must fit a sliver");
 
 // 16 bands of a slice. They are cut as right operands, and transposed to make left ones.
 typedef struct {
     AmxTile digits[DIGIT_COUNT][CHUNKS];
     _Alignas(64) double units[BANDS];
     bool uses_lowest; // digit 0 is zero throughout, unless a band comes near zero
-} DigitStrip;
+} DigitSliver;
 
 // Products whose digits add up to the same level share a sum. Entry [i][k] has the level 2 + 2 i + k.
 typedef struct {
@@ -24,14 +24,14 @@ typedef struct {
 } LevelSums;
 
 typedef struct {
-    FloatStrip floats;
-    DigitStrip left;
-    DigitStrip strips[];
+    FloatSliver floats;
+    DigitSliver left;
+    DigitSliver slivers[];
 } DigitScratch;
 
 static int64_t scratch_bytes(int64_t stride)
 {
-    return (int64_t)sizeof(DigitScratch) + stride / BANDS * (int64_t)sizeof(DigitStrip);
+    return (int64_t)sizeof(DigitScratch) + stride / BANDS * (int64_t)sizeof(DigitSliver);
 }
 
 // Picks byte `digit` of each lane for the words of the first half, and the next byte for the second.
@@ -45,7 +45,7 @@ AMX static inline __m512i digit_order(int digit)
 
 // Stores four pixels from `p` on, whose biased digits are the low bytes of their lanes. Returns digit 0.
 AMX static inline ALWAYS_INLINE __m256i store_digits(const __m512i biased[4], int64_t p, int64_t half,
-                                                     DigitStrip *strip)
+                                                     DigitSliver *sliver)
 {
     __m256i digits[DIGIT_COUNT + 1];
 #pragma GCC unroll 3
@@ -59,12 +59,12 @@ AMX static inline ALWAYS_INLINE __m256i store_digits(const __m512i biased[4], in
         digits[digit + 1] = _mm512_extracti64x4_epi64(two, 1);
     }
     for (int digit = 0; digit < DIGIT_COUNT; digit++)
-        _mm256_store_si256((__m256i *)strip->digits[digit] + p / 2 + half, digits[digit]);
+        _mm256_store_si256((__m256i *)sliver->digits[digit] + p / 2 + half, digits[digit]);
     return digits[0];
 }
 
-// Fills one half of a strip, from lanes of which `bands` are real. Returns whether the digits suffice.
-AMX static bool cut(BandLanes lanes, int64_t bands, int64_t half, DigitStrip *strip, double *offsets)
+// Fills one half of a sliver, from lanes of which `bands` are real. Returns whether the digits suffice.
+AMX static bool cut(BandLanes lanes, int64_t bands, int64_t half, DigitSliver *sliver, double *offsets)
 {
     const BandSpread spread = lanes_measure(&lanes);
     DigitGrid grids[LANES];
@@ -73,7 +73,7 @@ AMX static bool cut(BandLanes lanes, int64_t bands, int64_t half, DigitStrip *st
         grids[i] = digit_grid(lanes.origin[i], spread.mean[i], i < bands ? spread.reach[i] : 0);
         centre[i] = grids[i].centre;
         per_unit[i] = grids[i].per_unit;
-        strip->units[half * LANES + i] = grids[i].unit;
+        sliver->units[half * LANES + i] = grids[i].unit;
     }
     const __mmask8 varying = _mm512_cmpneq_pd_mask(per_unit, (Doubles){0});
     // Adding this rounds to a whole number, and leaves its biased digits in the double's low bytes.
@@ -92,9 +92,9 @@ AMX static bool cut(BandLanes lanes, int64_t bands, int64_t half, DigitStrip *st
             squares = _mm512_fmadd_pd(units, units, squares);
             remainder_squares = _mm512_fmadd_pd(remainder, remainder, remainder_squares);
         }
-        lowest |= store_digits(biased, p, half, strip);
+        lowest |= store_digits(biased, p, half, sliver);
     }
-    strip->uses_lowest |= !_mm256_testz_si256(lowest, lowest);
+    sliver->uses_lowest |= !_mm256_testz_si256(lowest, lowest);
     for (int i = 0; i < LANES; i++) {
         if (!digits_suffice(grids[i], squares[i], remainder_squares[i]))
             return false;
@@ -110,16 +110,16 @@ AMX static bool pack(const FloatSlice *slice, void *memory, const FloatSums *sum
         return false;
     DigitScratch *scratch = memory;
     for (int64_t band = 0; band < slice->bands; band += LANES) {
-        DigitStrip *strip = &scratch->strips[band / BANDS];
+        DigitSliver *sliver = &scratch->slivers[band / BANDS];
         const int64_t half = band % BANDS / LANES;
         if (half == 0) {
-            strip->uses_lowest = false;
-            _mm512_store_pd(strip->units + LANES, (Doubles){0});
+            sliver->uses_lowest = false;
+            _mm512_store_pd(sliver->units + LANES, (Doubles){0});
         }
-        float_strip_load(&scratch->floats, slice, band);
+        float_sliver_load(&scratch->floats, slice, band);
         const BandLanes lanes = lanes_of(&scratch->floats, slice, 0);
         _mm512_store_pd(sums->origins + band, lanes.origin);
-        if (!cut(lanes, slice->bands - band, half, strip, sums->offsets + band))
+        if (!cut(lanes, slice->bands - band, half, sliver, sums->offsets + band))
             return false;
     }
     return true;
@@ -132,7 +132,8 @@ static inline ALWAYS_INLINE void prefetch_tile(const AmxTile *tile)
 }
 
 // Digits a and a + 1 of the left, by b and b + 1 of the right. Tiles 0 to 2 have the levels from a + b on.
-AMX static void add_two_by_two(const DigitStrip *left, int a, const DigitStrip *right, int b, int64_t chunks)
+AMX static void add_two_by_two(const DigitSliver *left, int a, const DigitSliver *right, int b,
+                               int64_t chunks)
 {
     for (int64_t chunk = 0; chunk < chunks; chunk++) {
         const AmxTile *low = &right->digits[b][chunk], *high = &right->digits[b + 1][chunk];
@@ -150,7 +151,7 @@ AMX static void add_two_by_two(const DigitStrip *left, int a, const DigitStrip *
 }
 
 // Digit 0 of either side, by digits 2 to 4 of the other. Tiles 0 to 2 have the levels from 2 on.
-AMX static void add_lowest(const DigitStrip *left, const DigitStrip *right, int64_t chunks)
+AMX static void add_lowest(const DigitSliver *left, const DigitSliver *right, int64_t chunks)
 {
     for (int64_t chunk = 0; left->uses_lowest && chunk < chunks; chunk++) {
         _tile_loadd(4, &left->digits[0][chunk], 64);
@@ -183,8 +184,8 @@ AMX static inline void take_sums(AmxTile sums[3])
 }
 
 // Tiles 0 to 2 are zero before and after.
-AMX static void multiply_strips(const DigitStrip *left, const DigitStrip *right, int64_t chunks,
-                                LevelSums *levels)
+AMX static void multiply_slivers(const DigitSliver *left, const DigitSliver *right, int64_t chunks,
+                                 LevelSums *levels)
 {
     _Static_assert(DIGIT_COUNT == 5 && DIGIT_LOWEST_LEVEL == 2, "these are the products that count");
     tiles_fence();
@@ -217,13 +218,13 @@ AMX static void add_tile(const DigitScratch *scratch, int64_t chunks, int64_t to
                          FloatSums sums)
 {
     enum { INTO_L2 = 2 };
-    const DigitStrip *rows = &scratch->strips[top / BANDS], *columns = &scratch->strips[left / BANDS];
+    const DigitSliver *rows = &scratch->slivers[top / BANDS], *columns = &scratch->slivers[left / BANDS];
     double *products = sums.products + top * sums.stride + left;
     for (int64_t row = 0; row < BANDS; row++)
         for (int64_t at = 0; at < BANDS; at += LANES)
             __builtin_prefetch(products + row * sums.stride + at, 0, INTO_L2);
     LevelSums levels;
-    multiply_strips(&scratch->left, columns, chunks, &levels);
+    multiply_slivers(&scratch->left, columns, chunks, &levels);
     for (int64_t row = 0; row < BANDS; row++)
         for (int64_t at = 0; at < BANDS; at += LANES) {
             const Doubles units = rows->units[row] * _mm512_load_pd(columns->units + at);
@@ -233,7 +234,7 @@ AMX static void add_tile(const DigitScratch *scratch, int64_t chunks, int64_t to
         }
 }
 
-AMX static void transpose_strip(const DigitStrip *from, DigitStrip *to, int64_t chunks)
+AMX static void transpose_sliver(const DigitSliver *from, DigitSliver *to, int64_t chunks)
 {
     to->uses_lowest = from->uses_lowest;
     for (int digit = from->uses_lowest ? 0 : 1; digit < DIGIT_COUNT; digit++)
@@ -243,13 +244,13 @@ AMX static void transpose_strip(const DigitStrip *from, DigitStrip *to, int64_t 
 
 AMX static void multiply(const FloatSlice *slice, void *memory, const FloatSums *sums)
 {
-    enum { PANEL_BANDS = PANEL_STRIPS * BANDS };
+    enum { PANEL_BANDS = PANEL_SLIVERS * BANDS };
     DigitScratch *scratch = memory;
     const int64_t chunks = divide_up(slice->count, PIXELS);
     tiles_configure();
     for (int64_t panel = 0; panel < slice->bands; panel += PANEL_BANDS)
         for (int64_t top = panel; top < slice->bands; top += BANDS) {
-            transpose_strip(&scratch->strips[top / BANDS], &scratch->left, chunks);
+            transpose_sliver(&scratch->slivers[top / BANDS], &scratch->left, chunks);
             for (int64_t left = panel; left <= top && left < panel + PANEL_BANDS; left += BANDS)
                 add_tile(scratch, chunks, top, left, *sums);
         }

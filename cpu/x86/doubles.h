@@ -2,7 +2,7 @@
 // includes this first defines LANES: 4 for AVX2, or 8 for AVX-512.
 #pragma once
 
-#include "cpu/x86/float_strip.h"
+#include "cpu/x86/float_sliver.h"
 #include "cpu/x86/targets.h"
 
 #if LANES == 8
@@ -17,7 +17,7 @@ typedef __m512d Doubles;
 typedef __m256d Doubles;
 #endif
 
-// LANES bands of a loaded strip.
+// LANES bands of a loaded sliver.
 typedef struct {
     const float *values, *neighbours; // NULL neighbours for plain values
     int64_t count;
@@ -34,19 +34,19 @@ DOUBLES static inline ALWAYS_INLINE Doubles lanes_observe(const BandLanes *lanes
 {
     if (p >= lanes->count)
         return (Doubles){0};
-    const Doubles a = WIDEN(lanes->values + p * STRIP_BANDS);
+    const Doubles a = WIDEN(lanes->values + p * SLIVER_BANDS);
     if (!lanes->neighbours)
         return (a - lanes->origin) - centre;
-    const Doubles b = WIDEN(lanes->neighbours + p * STRIP_BANDS), difference = a - b, taken = a - difference;
+    const Doubles b = WIDEN(lanes->neighbours + p * SLIVER_BANDS), difference = a - b, taken = a - difference;
     const Doubles lost = (a - (difference + taken)) + (taken - b);
     return ((difference - lanes->origin) + (lost - lanes->origin_lost)) - centre;
 }
 
-DOUBLES static inline ALWAYS_INLINE BandLanes lanes_of(const FloatStrip *strip, const FloatSlice *slice,
+DOUBLES static inline ALWAYS_INLINE BandLanes lanes_of(const FloatSliver *sliver, const FloatSlice *slice,
                                                        int64_t first_lane)
 {
-    BandLanes lanes = {strip->values[0] + first_lane,
-                       slice->neighbour ? strip->neighbours[0] + first_lane : NULL,
+    BandLanes lanes = {sliver->values[0] + first_lane,
+                       slice->neighbour ? sliver->neighbours[0] + first_lane : NULL,
                        slice->count,
                        {0},
                        {0}};

@@ -28,7 +28,7 @@ typedef struct {
 } PackedBands;
 
 typedef struct {
-    FloatStrip strip;
+    FloatSliver sliver;
     PackedBands packed[];
 } FmaScratch;
 
@@ -75,9 +75,9 @@ DOUBLES static bool pack(const FloatSlice *slice, void *memory, const FloatSums 
 {
     FmaScratch *scratch = memory;
     for (int64_t band = 0; band < slice->bands; band += LANES) {
-        if (band % STRIP_BANDS == 0)
-            float_strip_load(&scratch->strip, slice, band);
-        const BandLanes lanes = lanes_of(&scratch->strip, slice, band % STRIP_BANDS);
+        if (band % SLIVER_BANDS == 0)
+            float_sliver_load(&scratch->sliver, slice, band);
+        const BandLanes lanes = lanes_of(&scratch->sliver, slice, band % SLIVER_BANDS);
         PACKED(store)(sums->origins + band, lanes.origin);
         PACKED(store)(sums->offsets + band, pack_lanes(&lanes, &scratch->packed[band / LANES]));
     }

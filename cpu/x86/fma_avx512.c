@@ -1,5 +1,5 @@
 #define LANES 8
-// On Zen 4 a 512-bit broadcast takes an adder's turn, so Winograd's tile is wide and has few rows.
+// On Zen 4 a 512-bit broadcast occupies an adder, so Winograd's tile is wide and has few rows.
 enum { SLICE_PIXELS = 320, PLAIN_ROWS = 8, PLAIN_VECTORS = 3, WINOGRAD_ROWS = 4, WINOGRAD_VECTORS = 4 };
 
 #include "cpu/x86/float_kernels.h"

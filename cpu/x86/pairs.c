@@ -18,22 +18,22 @@ typedef struct {
 typedef struct {
     const PairKernel *kernel;
     const KernelSums *totals;
-    int64_t bands, strips;
+    int64_t bands, slivers;
     int32_t *words, *coarse_words;
-    int32_t *wrapped, *coarse; // one strip of products each
+    int32_t *wrapped, *coarse; // one sliver of products each
     int64_t *sums;
 } PairWork;
 
 int64_t pairs_scratch_bytes(int64_t stride)
 {
-    return stride * ((int64_t)sizeof(int32_t) * 2 * (STRIP_ROWS + 16) + (int64_t)sizeof(int64_t));
+    return stride * ((int64_t)sizeof(int32_t) * 2 * (SLIVER_ROWS + 16) + (int64_t)sizeof(int64_t));
 }
 
 // Of a band's first word.
 static int64_t word_index(const PairWork *work, int64_t band)
 {
     const int64_t within = band & (work->kernel->width - 1);
-    return (band - within) * STRIP_ROWS + within;
+    return (band - within) * SLIVER_ROWS + within;
 }
 
 AVX2 static inline void transpose(__m256i rows[8])
@@ -93,7 +93,7 @@ AVX2 static void pack_interleaved(const Slice *slice, const PairWork *work)
         const int16_t *first = slice->values + slice->pixels[p],
                       *second = slice->values + slice->pixels[p + whole];
         const __m128i kept = _mm_set1_epi16(whole ? -1 : 0);
-        for (int64_t band = 0; band < work->strips * width; band += 8) {
+        for (int64_t band = 0; band < work->slivers * width; band += 8) {
             const __m128i a = _mm_xor_si128(_mm_loadu_si128((const void *)(first + band)), flip);
             const __m128i b =
                 _mm_and_si128(_mm_xor_si128(_mm_loadu_si128((const void *)(second + band)), flip), kept);
@@ -111,7 +111,7 @@ AVX2 static double measure(const PairWork *work, PairPanel panel)
     enum { SQUARE_SHIFT = 9 }; // keeps a slice's squares within 32 bits
     const int64_t width = work->kernel->width;
     double spread = 0;
-    for (int64_t band = 0; band < work->strips * width; band += 8) {
+    for (int64_t band = 0; band < work->slivers * width; band += 8) {
         const int32_t *words = panel.words + word_index(work, band);
         __m256i sum = _mm256_setzero_si256(), square = sum;
         for (int64_t pair = 0; pair < panel.pairs; pair++) {
@@ -165,30 +165,30 @@ AVX2 static void fold_by_coarse(const PairWork *work, int64_t band, int64_t row)
     }
 }
 
-AVX2 static void coarsen(const PairWork *work, PairPanel panel, int64_t strip)
+AVX2 static void coarsen(const PairWork *work, PairPanel panel, int64_t sliver)
 {
-    const int64_t width = work->kernel->width, start = strip * width * STRIP_ROWS;
+    const int64_t width = work->kernel->width, start = sliver * width * SLIVER_ROWS;
     for (int64_t i = start; i < start + panel.pairs * width; i += 8)
         _mm256_store_si256(
             (void *)(work->coarse_words + i),
             _mm256_srai_epi16(_mm256_load_si256((const void *)(panel.words + i)), COARSE_SHIFT));
 }
 
-// A strip's bands by all bands up to its end. Meanwhile their totals are fetched into the cache.
-static void multiply_strip(const PairWork *work, PairPanel panel, int64_t strip, int32_t *out)
+// A sliver's bands by all bands up to its end. Meanwhile their totals are fetched into the cache.
+static void multiply_sliver(const PairWork *work, PairPanel panel, int64_t sliver, int32_t *out)
 {
     enum { LINE = 64 / sizeof(int64_t), INTO_L2 = 2 };
     const PairKernel *kernel = work->kernel;
-    const int64_t width = kernel->width, stride = work->totals->stride, step = STRIP_ROWS * width;
-    const int64_t *totals = work->totals->products + strip * width * stride;
-    for (int64_t other = 0; other <= strip; other += kernel->tile_strips)
-        for (int64_t row = 0; row < min64(width, work->bands - strip * width); row += kernel->tile_rows) {
-            const int64_t strips = min64(kernel->tile_strips, strip + 1 - other),
+    const int64_t width = kernel->width, stride = work->totals->stride, step = SLIVER_ROWS * width;
+    const int64_t *totals = work->totals->products + sliver * width * stride;
+    for (int64_t other = 0; other <= sliver; other += kernel->tile_slivers)
+        for (int64_t row = 0; row < min64(width, work->bands - sliver * width); row += kernel->tile_rows) {
+            const int64_t slivers = min64(kernel->tile_slivers, sliver + 1 - other),
                           corner = row * stride + other * width;
             for (int64_t i = 0; i < kernel->tile_rows; i++)
-                for (int64_t j = 0; j < strips * width; j += LINE)
+                for (int64_t j = 0; j < slivers * width; j += LINE)
                     __builtin_prefetch(totals + corner + i * stride + j, 0, INTO_L2);
-            kernel->multiply(panel.words + strip * step + row, panel.words + other * step, strips,
+            kernel->multiply(panel.words + sliver * step + row, panel.words + other * step, slivers,
                              panel.pairs, out + corner, stride);
         }
 }
@@ -196,14 +196,14 @@ static void multiply_strip(const PairWork *work, PairPanel panel, int64_t strip,
 static void add_panel(const PairWork *work, PairPanel panel, bool coarse)
 {
     const int64_t width = work->kernel->width;
-    for (int64_t strip = 0; strip < work->strips; strip++) {
-        const int64_t rows = min64(width, work->bands - strip * width);
-        multiply_strip(work, panel, strip, work->wrapped);
+    for (int64_t sliver = 0; sliver < work->slivers; sliver++) {
+        const int64_t rows = min64(width, work->bands - sliver * width);
+        multiply_sliver(work, panel, sliver, work->wrapped);
         if (coarse) {
-            coarsen(work, panel, strip);
-            multiply_strip(work, (PairPanel){work->coarse_words, panel.pairs}, strip, work->coarse);
+            coarsen(work, panel, sliver);
+            multiply_sliver(work, (PairPanel){work->coarse_words, panel.pairs}, sliver, work->coarse);
         }
-        for (int64_t row = 0, band = strip * width; row < rows; row++, band++) {
+        for (int64_t row = 0, band = sliver * width; row < rows; row++, band++) {
             work->totals->sums[band] += work->sums[band];
             if (coarse)
                 fold_by_coarse(work, band, row);
@@ -217,14 +217,14 @@ void pairs_add(const PairKernel *kernel, const Slice *slice, void *scratch, cons
 {
     const int64_t stride = totals->stride, width = kernel->width, pairs = divide_up(slice->count, 2);
     PairWork work = {kernel, totals, slice->bands, divide_up(slice->bands, width), .words = scratch};
-    work.wrapped = work.words + stride * STRIP_ROWS;
+    work.wrapped = work.words + stride * SLIVER_ROWS;
     work.coarse = work.wrapped + stride * 16;
     work.sums = (int64_t *)(work.coarse + stride * 16);
     work.coarse_words = (int32_t *)(work.sums + stride);
     if (slice->band_stride == 1)
         pack_interleaved(slice, &work);
     else
-        for (int64_t band = 0; band < work.strips * width; band += 8)
+        for (int64_t band = 0; band < work.slivers * width; band += 8)
             pack_planar(slice, band, work.words + word_index(&work, band), width);
 
     // Data that vary widely are taken in shorter lengths, and at worst in two passes.

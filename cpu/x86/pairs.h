@@ -5,15 +5,16 @@
 #include "cpu/kernel.h"
 #include "cpu/x86/targets.h"
 
-// Packed values are strips of `width` bands. In a strip, each pair of pixels has a row of `width` words, and
-// each word holds one band of both pixels. Two extra rows keep the strips out of each other's cache sets.
-enum { STRIP_ROWS = KERNEL_SLICE / 2 + 2 };
+// Packed values are slivers of `width` bands. In a sliver, each pair of pixels has a row of `width` words,
+// and each word holds one band of both pixels. Two extra rows keep the slivers out of each other's cache
+// sets.
+enum { SLIVER_ROWS = KERNEL_SLICE / 2 + 2 };
 
 typedef struct {
     int64_t width; // 8 or 16
-    int64_t tile_rows, tile_strips;
-    // Sets `out` to the products, modulo 2^32, of tile_rows bands of `left` by up to tile_strips strips.
-    void (*multiply)(const int32_t *left, const int32_t *right, int64_t strips, int64_t pairs, int32_t *out,
+    int64_t tile_rows, tile_slivers;
+    // Sets `out` to the products, modulo 2^32, of tile_rows bands of `left` by up to tile_slivers slivers.
+    void (*multiply)(const int32_t *left, const int32_t *right, int64_t slivers, int64_t pairs, int32_t *out,
                      int64_t stride);
 } PairKernel;
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { LANES = 16, STEP = 2 * LANES };           // pixels in a vector, and in a0 and a1 together
-enum { TILE_COLUMNS = 4, STRIP_COLUMNS = 8 };    // a strip stays in the L1 cache
+enum { TILE_COLUMNS = 4, SLIVER_COLUMNS = 8 };   // a sliver stays in the L1 cache
 enum { PANEL_ROWS = 128 };                       // a panel stays in the L2 cache
 enum { FEWEST_PIXELS = 192, FEWEST_BANDS = 24 }; // under these, setting up costs more than it saves
 
@@ -20,7 +20,7 @@ typedef union {
 
 typedef struct {
     int64_t count, vectors; // pixels, and an even number of vectors that hold them
-    BandRow *strip;
+    BandRow *sliver;
     BandRow *rows; // once centred, each odd row holds its difference from the row before
     // For each band.
     int64_t *centres, *centred_sums;
@@ -34,7 +34,7 @@ typedef struct {
 
 int64_t winograd_scratch_bytes(int64_t stride)
 {
-    return (STRIP_COLUMNS + stride) * (int64_t)sizeof(BandRow) + stride * 3 * (int64_t)sizeof(int64_t);
+    return (SLIVER_COLUMNS + stride) * (int64_t)sizeof(BandRow) + stride * 3 * (int64_t)sizeof(int64_t);
 }
 
 static const AdjacentPixels *find_spans(const Slice *slice, AdjacentPixels *end)
@@ -156,7 +156,7 @@ AVX2 static int64_t pack(const Slice *slice, const WinogradWork *work)
     else
         end = find_spans(slice, spans);
     int64_t widest = 0;
-    for (int64_t band = 0; band < round_up(slice->bands, STRIP_COLUMNS) && widest < INT64_MAX; band++) {
+    for (int64_t band = 0; band < round_up(slice->bands, SLIVER_COLUMNS) && widest < INT64_MAX; band++) {
         BandRow *row = &work->rows[band];
         if (band >= slice->bands)
             memset(row, 0, sizeof *row);
@@ -169,14 +169,14 @@ AVX2 static int64_t pack(const Slice *slice, const WinogradWork *work)
     return widest;
 }
 
-// The strip holds the centred bands themselves.
-AVX2 static inline void load_strip(const WinogradWork *work, int64_t band)
+// The sliver holds the centred bands themselves.
+AVX2 static inline void load_sliver(const WinogradWork *work, int64_t band)
 {
     const BandRow *rows = work->rows + band;
-    for (BandRow *strip = work->strip; strip < work->strip + STRIP_COLUMNS; strip += 2, rows += 2)
+    for (BandRow *sliver = work->sliver; sliver < work->sliver + SLIVER_COLUMNS; sliver += 2, rows += 2)
         for (int64_t i = 0, vectors = work->vectors; i < vectors; i++) {
-            strip[0].vectors[i] = rows[0].vectors[i];
-            strip[1].vectors[i] = _mm256_add_epi16(rows[0].vectors[i], rows[1].vectors[i]);
+            sliver[0].vectors[i] = rows[0].vectors[i];
+            sliver[1].vectors[i] = _mm256_add_epi16(rows[0].vectors[i], rows[1].vectors[i]);
         }
 }
 
@@ -229,14 +229,14 @@ AVX2 static inline void fold(const WinogradWork *work, __m128i sums, int64_t i, 
 // The rows from `top` to `bottom`, up to the diagonal.
 AVX2 static void multiply_panel(WinogradWork work, int64_t top, int64_t bottom, KernelSums totals)
 {
-    for (int64_t left = 0; left < bottom; left += STRIP_COLUMNS) {
-        load_strip(&work, left);
+    for (int64_t left = 0; left < bottom; left += SLIVER_COLUMNS) {
+        load_sliver(&work, left);
         for (int64_t i = max64(top, left); i < bottom; i += 2) {
             int64_t *upper = totals.products + i * totals.stride, *lower = upper + totals.stride;
             __builtin_prefetch(upper + left);
             __builtin_prefetch(lower + left);
-            for (int64_t j = left; j < left + STRIP_COLUMNS && j <= i; j += TILE_COLUMNS) {
-                const __m256i sums = tile(work.strip + (j - left), work.rows + i, work.vectors);
+            for (int64_t j = left; j < left + SLIVER_COLUMNS && j <= i; j += TILE_COLUMNS) {
+                const __m256i sums = tile(work.sliver + (j - left), work.rows + i, work.vectors);
                 fold(&work, _mm256_castsi256_si128(sums), i, j, upper + j);
                 fold(&work, _mm256_extracti128_si256(sums, 1), i + 1, j, lower + j);
             }
@@ -247,8 +247,8 @@ AVX2 static void multiply_panel(WinogradWork work, int64_t top, int64_t bottom, 
 int64_t winograd_add(const Slice *slice, void *scratch, const KernelSums *totals)
 {
     const int64_t bands = slice->bands;
-    WinogradWork work = {.strip = scratch};
-    work.rows = work.strip + STRIP_COLUMNS;
+    WinogradWork work = {.sliver = scratch};
+    work.rows = work.sliver + SLIVER_COLUMNS;
     work.centres = (int64_t *)(work.rows + totals->stride);
     work.centred_sums = work.centres + totals->stride;
     work.own_terms = (int32_t *)(work.centred_sums + totals->stride);

@@ -212,9 +212,9 @@ bool fill_check(const Selection *selection, const PixelCounts *counts, Error *er
     const bool costs_data = may_be_data && !whole_spectra && !findings.in_some_bands;
     append(&if_data, "none");
     return FAIL(error, STATUS_FILE,
-                "%s: %s; give --nodata %s%s if that is fill, or --nodata %s%s if it is data%s",
+                "%s: %s; give ⟦--nodata %s⟧%s if that is fill, or ⟦--nodata %s⟧%s if it is data%s",
                 selection->source->cube.path, findings.first.text, if_fill.text,
-                whole_spectra ? " --nodata-bands all" : "", if_data.text,
-                selection->nodata.fill_needs_all_bands ? " --nodata-bands all" : "",
+                whole_spectra ? " ⟦--nodata-bands all⟧" : "", if_data.text,
+                selection->nodata.fill_needs_all_bands ? " ⟦--nodata-bands all⟧" : "",
                 costs_data ? ". As fill, it also costs the pixels that have it in only one band" : "");
 }

@@ -24,15 +24,16 @@ static bool check_band_choice(const Settings *settings, const Cube *cube, Error 
     for (int64_t i = 0; i < settings->bands.count; i++)
         if (settings->bands.ranges[i].last > cube->bands)
             return FAIL(error, STATUS_OPTIONS,
-                        "%s: --bands names band %" PRId64 ", but the cube has %" PRId64, cube->path,
+                        "%s: ⟦--bands⟧ names band ⟨%" PRId64 "⟩, but the cube has %" PRId64, cube->path,
                         settings->bands.ranges[i].last, cube->bands);
     if (settings->bands.good && !cube->good)
-        return lacks(cube, cube->unusable.good, "bad band list (bbl) for --bands good; list the bands",
+        return lacks(cube, cube->unusable.good, "bad band list (bbl) for ⟦--bands good⟧; list the bands",
                      error);
     if (settings->wavelengths.of_methane && !cube->wavelengths)
         return lacks(cube, cube->unusable.wavelengths, "wavelengths, which a gas's absorption needs", error);
     if (settings->wavelengths.count && !cube->wavelengths)
-        return lacks(cube, cube->unusable.wavelengths, "wavelengths for --wavelengths; use --bands", error);
+        return lacks(cube, cube->unusable.wavelengths, "wavelengths for ⟦--wavelengths⟧; use ⟦--bands⟧",
+                     error);
     return true;
 }
 
@@ -47,12 +48,13 @@ static bool choose_bands(Input *input, const Settings *settings, Error *error)
             (!settings->bands.good || cube->good[band]))
             bands[count++] = band;
     if (!count && settings->wavelengths.of_methane)
-        return FAIL(error, STATUS_FILE,
-                    "%s: has no chosen band from 2122 to 2485 nm, where methane absorbs; give --wavelengths",
-                    cube->path);
+        return FAIL(
+            error, STATUS_FILE,
+            "%s: has no chosen band from 2122 to 2485 nm, where methane absorbs; give ⟦--wavelengths⟧",
+            cube->path);
     if (!count)
         return FAIL(error, STATUS_OPTIONS,
-                    "%s: --bands and --wavelengths leave no band; `hsicov info` shows what it has",
+                    "%s: ⟦--bands⟧ and ⟦--wavelengths⟧ leave no band; ⟪`hsicov info` shows what it has⟫",
                     cube->path);
     input->heeds_bad_bands = !bands_are_named(&settings->bands);
     input->selection.good = input->heeds_bad_bands ? cube->good : NULL;
@@ -170,7 +172,7 @@ static bool find_columns(Input *input, int64_t width, Error *error)
     const Window bounds = input->selection.bounds;
     const int64_t count = width ? divide_up(bounds.samples, width) : 1;
     if (count > MAX_GROUPS)
-        return FAIL(error, STATUS_OPTIONS, "%s: --columns makes more groups than the limit of %d",
+        return FAIL(error, STATUS_OPTIONS, "%s: ⟦--columns⟧ makes more groups than the limit of %d",
                     input->header.origin, MAX_GROUPS);
     int64_t *ids = arena_alloc(&input->arena, count, sizeof *ids, error);
     for (int64_t i = 0; ids && width && i < count; i++)
@@ -257,7 +259,7 @@ static bool adopt(Input *input, const Context *context, Source *source, Error *e
     if (settings->scaled == TOGGLE_ON && !input_use_scaling(input, error))
         return false;
     if (settings->scaled == TOGGLE_AUTO && cube->unusable.band_scales)
-        return FAIL(error, STATUS_FILE, "%s; or give --no-scaled for a result in stored units",
+        return FAIL(error, STATUS_FILE, "%s; or give ⟦--no-scaled⟧ for a result in stored units",
                     cube->unusable.band_scales);
     return choose_bands(input, settings, error) && choose_pixels(input, context, error);
 }
@@ -319,7 +321,7 @@ bool input_check_bad_band_list(const Input *input, Error *error)
 {
     const char *complaint = input->source->cube.unusable.good;
     return !input->heeds_bad_bands || !complaint ||
-           FAIL(error, STATUS_FILE, "%s; or give --bands all to take every band as good", complaint);
+           FAIL(error, STATUS_FILE, "%s; or give ⟦--bands all⟧ to take every band as good", complaint);
 }
 
 void input_announce(const Input *input, const Context *context)
@@ -332,14 +334,13 @@ void input_announce(const Input *input, const Context *context)
     input_layers_announce(&input->layers, &context->log);
     if (context->settings->scaled == TOGGLE_ON && !cube_has_scaling(cube))
         log_say(&context->log, LEVEL_NOTICE,
-                "%s: has no gains, offsets or scale factor, so --scaled changes nothing", cube->path);
+                "%s: has no gains, offsets or scale factor, so ⟦--scaled⟧ changes nothing", cube->path);
     if (cube->nodata_notice && context->settings->nodata.kind == NODATA_FROM_HEADER)
         log_say(&context->log, LEVEL_NOTICE, "%s", cube->nodata_notice);
     for (int i = 0; i < input->selection.nodata.fill.count; i++)
         if (!fill_bits(cube->type, input->selection.nodata.fill.values[i]).held)
-            log_say(
-                &context->log, LEVEL_WARNING,
-                "%s: the ignore value %.15Lg is not one that %s can hold, so it matches nothing; if there is "
-                "fill, give its value as --nodata",
-                cube->path, input->selection.nodata.fill.values[i], type_name(cube->type));
+            log_say(&context->log, LEVEL_WARNING,
+                    "%s: the ignore value %.15Lg is not one that %s can hold, so it matches nothing; if "
+                    "there is fill, give its value as ⟦--nodata⟧",
+                    cube->path, input->selection.nodata.fill.values[i], type_name(cube->type));
 }

@@ -7,10 +7,10 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const flags[] = {[LAYER_MASK] = "--mask",
-                                    [LAYER_EXCLUDE] = "--exclude",
-                                    [LAYER_STATS_EXCLUDE] = "--stats-exclude",
-                                    [LAYER_CLASSES] = "--classes"};
+static const char *const flags[] = {[LAYER_MASK] = "⟦--mask⟧",
+                                    [LAYER_EXCLUDE] = "⟦--exclude⟧",
+                                    [LAYER_STATS_EXCLUDE] = "⟦--stats-exclude⟧",
+                                    [LAYER_CLASSES] = "⟦--classes⟧"};
 
 static Paths patterns_for(const Settings *settings, LayerRole role)
 {
@@ -92,7 +92,7 @@ static bool open_vector(const Opening *opening, Error *error)
     const LayerName *name = opening->name;
     const char *cube = opening->request->cube->cube.path;
     if (opening->request->context->settings->no_align)
-        return FAIL(error, STATUS_OPTIONS, "%s: is a vector file, which has no pixels for --no-align",
+        return FAIL(error, STATUS_OPTIONS, "%s: is a vector file, which has no pixels for ⟦--no-align⟧",
                     name->file);
     MapGrid grid;
     if (!source_map_grid(opening->request->cube, &grid, &opening->layers->arena, error))
@@ -131,8 +131,8 @@ static bool has_cube_size(const Opening *opening)
 static bool take_pixel_for_pixel(const Opening *opening, Error *error)
 {
     const Cube *layer = &opening->layer->source->cube, *cube = &opening->request->cube->cube;
-    const char *why =
-        opening->request->context->settings->no_align ? "with --no-align" : "unless both have georeferencing";
+    const char *why = opening->request->context->settings->no_align ? "with ⟦--no-align⟧"
+                                                                    : "unless both have georeferencing";
     return has_cube_size(opening) ||
            FAIL(error, STATUS_FILE,
                 "%s: the %s raster has %" PRId64 " lines x %" PRId64 " samples, but %s has %" PRId64
@@ -148,7 +148,7 @@ static bool check_cover(const Opening *opening, int64_t covered, Error *error)
     if (!covered)
         return FAIL(error, STATUS_FILE,
                     "%s: covers none of the chosen pixels of %s; check that they are of one place, or give "
-                    "--no-align to take it pixel for pixel",
+                    "⟦--no-align⟧ to take it pixel for pixel",
                     name, cube);
     const bool scored = opening->layer->role == LAYER_STATS_EXCLUDE;
     return covered == pixels ||
@@ -209,18 +209,17 @@ static bool align_raster(const Opening *opening, Error *error)
     if (source_map_grid(request->cube, &cube, arena, &problem))
         source_map_grid(source, &layer, arena, &problem);
     if (problem.status && same_size)
-        return FAIL(error, problem.status, "%s; or give --no-align to take %s pixel for pixel", problem.text,
-                    opening->name->whole);
+        return FAIL(error, problem.status, "%s; or give ⟦--no-align⟧ to take %s pixel for pixel",
+                    problem.text, opening->name->whole);
     if (problem.status)
         return FAIL(error, problem.status, "%s", problem.text);
     const Georeference *ours = &cube.georeference, *other = &layer.georeference;
     const bool both_placed = georeference_places(ours) && georeference_places(other);
     if (!both_placed && same_size && grids_disagree(&cube, &layer))
-        return FAIL(
-            error, STATUS_FILE,
-            "%s: its coordinates are not those of %s, and only evenly spaced ones can be aligned; put "
-            "it on the cube's coordinates, or give --no-align to take it pixel for pixel",
-            opening->name->whole, cube.path);
+        return FAIL(error, STATUS_FILE,
+                    "%s: its coordinates are not those of %s, and only evenly spaced ones can be aligned; "
+                    "put it on the cube's coordinates, or give ⟦--no-align⟧ to take it pixel for pixel",
+                    opening->name->whole, cube.path);
     if (!both_placed || (same_size && georeferences_equal(ours, other)))
         return take_pixel_for_pixel(opening, error);
     GridMapping *mapping = grid_mapping_open(&cube, &layer, error);
@@ -245,12 +244,12 @@ static bool open_raster(const Opening *opening, Error *error)
     layer->band_count = chosen.band_count;
     if (layer->role == LAYER_CLASSES && layer->band_count != 1)
         return FAIL(error, STATUS_FILE,
-                    "%s: has %" PRId64 " bands; --classes takes one band of labels, as in FILE#1",
+                    "%s: has %" PRId64 " bands; ⟦--classes⟧ takes one band of labels, as in FILE#1",
                     opening->name->whole, layer->band_count);
     const Cube *own = &layer->source->cube;
     if (!opening->name->bands && !cube_check_alpha(own, layer->bands, layer->band_count, &(Error){0}))
         return FAIL(error, STATUS_FILE,
-                    "%s: band %" PRId64 " seems to be alpha, and would mark every opaque pixel; name the "
+                    "%s: band ⟨%" PRId64 "⟩ seems to be alpha, and would mark every opaque pixel; name the "
                     "bands that are meant, as in %s#1",
                     opening->name->whole, own->alpha.band + 1, opening->name->whole);
     if (own->unusable.nodata && !layer_excludes(layer))

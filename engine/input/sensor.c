@@ -11,7 +11,7 @@ static const char *sensor_difference(const SumsHeader *stored, const SumsHeader 
     if (stored->wavelengths && cube->wavelengths && !headers_share_wavelengths(stored, cube))
         return "wavelengths";
     const char *const scaling =
-        "scaling; give --scaled if both are in the same units once each has its own applied";
+        "scaling; give ⟦--scaled⟧ if both are in the same units once each has its own applied";
     // The scale of such a pool was applied unasked, so nobody has said what the values of a cube without one
     // are.
     if (stored->rescaled && !cube->rescaled && !header_has_scaling(cube) && scaled != TOGGLE_ON)
@@ -41,7 +41,7 @@ static bool check_columns(const SumsHeader *stored, const Input *input, Error *e
         const int64_t group = lower_bound(stored->ids, stored->groups, column - width + 1);
         if (group == stored->groups || stored->ids[group] > column)
             return FAIL(error, STATUS_FILE,
-                        "%s: has no sums for column %" PRId64 " of %s; narrow it with --samples",
+                        "%s: has no sums for column ⟨%" PRId64 "⟩ of %s; narrow it with ⟦--samples⟧",
                         stored->origin, column, input->header.origin);
     }
     return true;

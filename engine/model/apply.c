@@ -35,10 +35,11 @@ static bool check_groups(const SumsHeader *model, const SumsHeader *cube, Error 
         return true;
     if (model->grouping == GROUPING_NONE)
         return FAIL(error, STATUS_OPTIONS,
-                    "the statistics have no groups; leave out --classes and --columns");
+                    "the statistics have no groups; leave out ⟦--classes⟧ and ⟦--columns⟧");
     if (model->grouping == GROUPING_CLASSES)
-        return FAIL(error, STATUS_OPTIONS, "the statistics are for each label; give --classes");
-    return FAIL(error, STATUS_OPTIONS, "the statistics are for groups of columns; give --columns %" PRId64,
+        return FAIL(error, STATUS_OPTIONS, "the statistics are for each label; give ⟦--classes⟧");
+    return FAIL(error, STATUS_OPTIONS,
+                "the statistics are for groups of columns; give ⟦--columns %" PRId64 "⟧",
                 model->column_width);
 }
 

@@ -18,19 +18,19 @@ bool local_rx_check(const Task *task, const Input *input, Error *error)
     const int64_t inner = task->local.windows.inner, outer = task->local.windows.outer;
     if (outer > bounds.lines || outer > bounds.samples)
         return FAIL(error, STATUS_OPTIONS,
-                    "%s: the outer --window of %" PRId64 " does not fit in %" PRId64 " lines x %" PRId64
+                    "%s: the outer ⟦--window⟧ of %" PRId64 " does not fit in %" PRId64 " lines x %" PRId64
                     " samples",
                     path, outer, bounds.lines, bounds.samples);
     const int64_t ring = outer * outer - inner * inner;
     if (ring < local_rx_fewest_pixels(&task->local, task->shape.rows))
         return FAIL(error, STATUS_OPTIONS,
-                    "%s: --window %" PRId64 ",%" PRId64 " has %" PRId64
+                    "%s: ⟦--window %" PRId64 ",%" PRId64 "⟧ has %" PRId64
                     " pixels, too few for the covariance of %" PRId64
-                    " bands; widen it, or use -k or --local mean",
+                    " bands; widen it, or use ⟦-k⟧ or ⟦--local mean⟧",
                     path, inner, outer, ring, task->shape.rows);
     // A block lists its pixels by 32-bit offsets.
     if (pixels_in_smallest_block(task, bounds) * task->bands > INT32_MAX)
-        return FAIL(error, STATUS_OPTIONS, "%s: --window is too wide for %" PRId64 " bands", path,
+        return FAIL(error, STATUS_OPTIONS, "%s: ⟦--window⟧ is too wide for %" PRId64 " bands", path,
                     task->bands);
     return true;
 }
@@ -60,7 +60,7 @@ void local_rx_warn(const Log *log, const Task *task, const char *path, int64_t u
     const bool mean = task->local.statistic == LOCAL_MEAN;
     log_say(log, LEVEL_WARNING, "%s: %" PRId64 " pixel%s NaN, for a window with %s", path, unscored,
             unscored > 1 ? "s are" : " is",
-            mean
-                ? "no valid pixel; widen --window"
-                : "too few valid pixels or a singular covariance; widen --window, or use -k or --local mean");
+            mean ? "no valid pixel; widen ⟦--window⟧"
+                 : "too few valid pixels or a singular covariance; widen ⟦--window⟧, or use ⟦-k⟧ or ⟦--local "
+                   "mean⟧");
 }

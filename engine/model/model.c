@@ -102,18 +102,19 @@ static bool check_sums(const Fitting *fitting, Error *error)
     const SumsHeader *header = &fitting->sums->header;
     if (!counts_live_bands(&fitting->estimators->counts) && sums_live_bands(fitting->sums))
         return FAIL(error, STATUS_FILE,
-                    "%s: all the chosen bands are marked bad; give --bands all to use them", header->origin);
+                    "%s: all the chosen bands are marked bad; give ⟦--bands all⟧ to use them",
+                    header->origin);
     if (header->noise != NOISE_NONE)
         return FAIL(error, STATUS_FILE, "%s: these are sums of noise, and not of pixels", header->origin);
     if (header->grouping != GROUPING_NONE && model_has_components(model->kind))
         return FAIL(error, STATUS_FILE, "%s: these sums are in groups, which only a detector takes",
                     header->origin);
     if (header->grouping != GROUPING_NONE && model->kind->id == MODEL_LOCAL_RX)
-        return FAIL(error, STATUS_OPTIONS, "%s: these sums are in groups, which --window does not take",
+        return FAIL(error, STATUS_OPTIONS, "%s: these sums are in groups, which ⟦--window⟧ does not take",
                     header->origin);
     if (model->noise && header->rescaled && !model->noise_is_scaled)
         return FAIL(error, STATUS_FILE,
-                    "%s: is in stored units, but the cubes differ in scale; give --scaled",
+                    "%s: is in stored units, but the cubes differ in scale; give ⟦--scaled⟧",
                     fitting->context->settings->noise_stats);
     return true;
 }
@@ -127,7 +128,8 @@ static bool create_model(const Fitting *fitting, Error *error)
     model->kind = training->kind;
     if (!check_sums(fitting, error))
         return false;
-    const TargetSource source = {training->input, training->target, training->target_size};
+    const TargetSource source = {training->input, training->target, training->target_size,
+                                 model->kind->score == SCORE_ANGLE};
     if (model->kind->needs_target)
         model->target = target_find(fitting->estimators, sums, source, &model->arena, error);
     if (error->status || !describe_sums(model, settings, sums->header, error) ||

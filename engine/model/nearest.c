@@ -48,7 +48,7 @@ int64_t nearest_fixed_bytes(void)
 bool nearest_open(Nearest *nearest, int64_t pixels, int64_t groups, Arena *arena, Error *error)
 {
     const TempLayout layout = {
-        {.path = "the distances of --trim", .type = TYPE_INT32}, {0, 1, 0, pixels}, .bands = ARRAYS};
+        {.path = "the distances of ⟦--trim⟧", .type = TYPE_INT32}, {0, 1, 0, pixels}, .bands = ARRAYS};
     *nearest = (Nearest){temp_cube_open(&layout, error), .pixels = pixels, .groups = groups};
     nearest->searches = arena_alloc(arena, groups, sizeof *nearest->searches, error);
     nearest->piece = arena_alloc(arena, 1, sizeof *nearest->piece, error);

@@ -50,9 +50,10 @@ static bool check_bad_bands(const Input *input, const Model *model, Error *error
         return input_check_bad_band_list(input, error);
     char list[400];
     format_bands(&model->header, bad, true, list, sizeof list);
-    return FAIL(error, STATUS_FILE,
-                "%s: marks bands %s bad, but the model uses them; fit it without them, or give --bands all",
-                input->header.origin, list);
+    return FAIL(
+        error, STATUS_FILE,
+        "%s: marks bands ⟨%s⟩ bad, but the model uses them; fit it without them, or give ⟦--bands all⟧",
+        input->header.origin, list);
 }
 
 static bool begin_scores(Scores *scores, const Settings *settings, const Model *model, int64_t outputs,
@@ -158,7 +159,7 @@ static bool refuse_empty(const PixelCounts *counts, const char *path, const Mode
         dead[band] = counts->seen && counts->invalid[band] == counts->seen;
     char list[400];
     format_bands(&model->header, dead, true, list, sizeof list);
-    return FAIL(error, STATUS_FILE, "%s: has no pixel that is valid in every band of the statistics%s%s",
+    return FAIL(error, STATUS_FILE, "%s: has no pixel that is valid in every band of the statistics%s⟨%s⟩",
                 path, *list ? "; make them without its dead bands, " : "", list);
 }
 

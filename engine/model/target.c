@@ -70,7 +70,7 @@ static double *copy_values(const Estimator *estimator, TargetSource source, Aren
         if (estimator->counts.live[band])
             target[band] = source.values[source.size == header->bands ? band : header->source_bands[band]];
         if (!isfinite(target[band]))
-            error_set(error, STATUS_OPTIONS, "the target has no finite value in band %" PRId64,
+            error_set(error, STATUS_OPTIONS, "the target has no finite value in band ⟨%" PRId64 "⟩",
                       header->source_bands[band] + 1);
     }
     return error->status ? NULL : target;
@@ -130,20 +130,19 @@ static bool refuse(const Estimator *estimator, Likeness likeness, bool both_were
 {
     const SumsHeader *header = estimator->header;
     if (likeness.opposite || likeness.ratio == 0)
-        return FAIL(
-            error, STATUS_FILE,
-            "%s: is not the spectrum of a surface in %s, as it is 0 or has the other sign; for a gas's "
-            "absorption, use hsicov plume",
-            name_of(estimator), header->origin);
+        return FAIL(error, STATUS_FILE,
+                    "%s: is not the spectrum of a surface in %s, as it is 0 or has the other sign; for a "
+                    "gas's absorption, use ⟪hsicov plume⟫",
+                    name_of(estimator), header->origin);
     const char *why =
         both_were_tried ? ", and fit its other units no better" : ", which has no scale to convert them by";
     if (header->rescaled)
         why = " and the rest of its pool, once scaled";
     else if (!both_were_tried && header_has_scaling(header))
-        why = ", whose scale --no-scaled has turned off";
+        why = ", whose scale ⟦--no-scaled⟧ has turned off";
     return FAIL(error, STATUS_FILE,
                 "%s: its values are about %.3g times %s than those of %s%s; convert the target to the cube's "
-                "units, or give --target-units %s if it is in them",
+                "units, or give ⟦--target-units %s⟧ if it is in them",
                 name_of(estimator), misfit(likeness), likeness.ratio > 1 ? "larger" : "smaller",
                 header->origin, why,
                 estimator->scaled && (both_were_tried || header->rescaled) ? "scaled" : "stored");
@@ -162,8 +161,22 @@ static bool find_units(const Estimator *estimator, const Sums *sums, const doubl
                                 !(misfit(scaled) > fmax(CLOSE, misfit(stored) / CLOSE));
     return clearly_scaled || FAIL(error, STATUS_FILE,
                                   "%s: could be in the stored or in the scaled units of %s; give "
-                                  "--target-units stored or --target-units scaled",
+                                  "⟦--target-units stored⟧ or ⟦--target-units scaled⟧",
                                   name_of(estimator), sums->header.origin);
+}
+
+static bool has_one_factor(const SumsHeader *header)
+{
+    bool alike = true;
+    for (int64_t band = 0; band < header->bands; band++)
+        alike &= header->gains[band] == header->gains[0] && header->offsets[band] == 0;
+    return alike;
+}
+
+// An angle is the same in any units that differ by a mere factor.
+static bool units_matter(const Estimator *estimator, TargetSource source)
+{
+    return !source.only_direction || (estimator->scaled && !has_one_factor(estimator->header));
 }
 
 const double *target_find(const Estimator *estimator, const Sums *sums, TargetSource source, Arena *arena,
@@ -172,8 +185,8 @@ const double *target_find(const Estimator *estimator, const Sums *sums, TargetSo
     double *target = source.values ? copy_values(estimator, source, arena, error)
                                    : read_file(estimator, source.input, arena, error);
     error->of_file = !target && !source.values;
-    if (!target)
-        return NULL;
+    if (!target || !units_matter(estimator, source))
+        return target;
     const SumsHeader *header = &sums->header;
     const TargetUnits units = estimator->settings->target_units;
     const bool kept_stored =

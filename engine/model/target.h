@@ -14,6 +14,7 @@ typedef struct {
     const Input *input; // or NULL
     const double *values;
     int64_t size;
+    bool only_direction; // the detector ignores the target's brightness
 } TargetSource;
 
 // The target in the bands of the sums, and in the units of the estimator's results. It must cover the

@@ -151,8 +151,8 @@ static void give_up_group(Trim *trim, int64_t held, FailedGroups *failed)
     const Sums *sums = trim->sums;
     Error why = {0};
     error_set(&why, STATUS_FILE,
-              "--trim keeps none of its pixels, as the covariance of the %" PRId64
-              " that it had is singular; use --shrinkage (such as 1e-6), or fewer --bands",
+              "⟦--trim⟧ keeps none of its pixels, as the covariance of the %" PRId64
+              " that it had is singular; use ⟦--shrinkage⟧ (such as 1e-6), or fewer ⟦--bands⟧",
               moments_count(&sums->moments[held]));
     estimate_locate(&sums->header, sums->header.ids[sums->first_group + held], &why);
     failed_groups_add(failed, &sums->header, &trim->context->log, &why);
@@ -172,7 +172,7 @@ static bool fit(Trim *trim, ProgressSpan span, Error *error)
     if (!model_fit(&silent, &(Training){.kind = &model_kinds[MODEL_RX]}, sums, span.start, &trim->model,
                    error)) {
         if (error->status == STATUS_FILE)
-            error_prefix(error, "--trim inverts the covariance of all chosen bands");
+            error_prefix(error, "⟦--trim⟧ inverts the covariance of all chosen bands");
         return false;
     }
     FailedGroups failed = {0};
@@ -205,7 +205,7 @@ static bool concentrate(Trim *trim, ProgressSpan span, Error *error)
             return false;
     }
     log_say(log, LEVEL_NOTICE,
-            "%s: --trim stopped after %d steps, of which the last still moved %" PRId64 " pixels", origin,
+            "%s: ⟦--trim⟧ stopped after %d steps, of which the last still moved %" PRId64 " pixels", origin,
             MOST_STEPS, changes);
     return true;
 }

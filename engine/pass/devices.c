@@ -95,7 +95,7 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
 static bool plan_for(PlanRequest *request, const Backend *backend, Plan *plan, Error *error)
 {
     if (!backend->supports(backend, plan_task(request)))
-        return FAIL(error, STATUS_OPTIONS, "%s cannot do this work; use --device auto", backend->name);
+        return FAIL(error, STATUS_OPTIONS, "%s cannot do this work; use ⟦--device auto⟧", backend->name);
     request->available.device = backend->device_free;
     if (plan_make(request, backend, plan, error))
         return true;
@@ -241,7 +241,7 @@ static void note_slow_fp64(Devices *devices, const Task *task)
         speed_of(devices->gpu, task) != SPEED_SLOW_FP64)
         return;
     log_say(&devices->log, LEVEL_NOTICE,
-            "%s has slow FP64; --precision single is much faster, and good to 1e-5", devices->gpu->name);
+            "%s has slow FP64; ⟦--precision single⟧ is much faster, and good to 1e-5", devices->gpu->name);
     devices->noted_slow_fp64 = true;
 }
 

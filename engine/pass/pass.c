@@ -83,8 +83,8 @@ static void report(const Log *log, const Pass *pass, double seconds)
     const Backend *backend = work->backend;
     log_say(log, LEVEL_DETAIL, "%s: %s took %.3f s", path, work->name, seconds);
     if (pass->lines < pass->window.lines)
-        log_say(log, LEVEL_DETAIL, "%s: pausing before line %" PRId64 ", as a GPU would finish sooner", path,
-                pass->window.line + pass->lines + 1);
+        log_say(log, LEVEL_DETAIL, "%s: pausing before line ⟨%" PRId64 "⟩, as a GPU would finish sooner",
+                path, pass->window.line + pass->lines + 1);
     if (backend->offloads && work->take)
         log_say(log, LEVEL_DETAIL, "%s: longest launch %.3f ms, %.1f MiB taken", backend->name,
                 backend->longest_launch_ms, (double)backend->device_taken / MIB);

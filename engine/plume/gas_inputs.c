@@ -44,19 +44,19 @@ static bool convolve(const GasInputs *gas, const RadianceTable *table, const Con
         }
         if (cube->fwhm[band] < LEAST_FWHM || cube->fwhm[band] > MOST_FWHM)
             return FAIL(error, STATUS_FILE,
-                        "%s: band %" PRId64
-                        " is %g nm wide; give the fwhm in the same unit as the wavelengths",
+                        "%s: band ⟨%" PRId64
+                        "⟩ is %g nm wide; give the fwhm in the same unit as the wavelengths",
                         cube->path, band + 1, cube->fwhm[band]);
         gas->absorption[i] = absorption_in_band(table, cube->wavelengths[band], cube->fwhm[band]);
         if (!isfinite(gas->absorption[i]))
             return FAIL(error, STATUS_FILE,
-                        "%s: has no radiance in band %" PRId64 " of %s, of width %g nm; check its fwhm",
+                        "%s: has no radiance in band ⟨%" PRId64 "⟩ of %s, of width %g nm; check its fwhm",
                         gas->path, band + 1, cube->path, cube->fwhm[band]);
     }
     if (outside == input->header.bands)
         return FAIL(
             error, STATUS_FILE,
-            "%s: covers %.0f to %.0f nm, and none of the chosen bands of %s; choose other --wavelengths",
+            "%s: covers %.0f to %.0f nm, and none of the chosen bands of %s; choose other ⟦--wavelengths⟧",
             gas->path, first, last, cube->path);
     if (outside)
         log_say(&context->log, LEVEL_NOTICE,
@@ -72,7 +72,7 @@ static bool absorption_from_table(const GasInputs *gas, const Context *context, 
     if (!cube->fwhm)
         return FAIL(error, STATUS_FILE,
                     "%s: has no band widths (fwhm), which a radiance table needs; add them, or give the unit "
-                    "absorption of its bands as --absorption",
+                    "absorption of its bands as ⟦--absorption⟧",
                     cube->path);
     Arena arena = {0};
     RadianceTable table;
@@ -90,11 +90,10 @@ static bool check_absorption(const GasInputs *gas, int64_t bands, Error *error)
         most = fmax(most, gas->absorption[band]);
     }
     if (fmax(most, -least) < LEAST_ABSORPTION)
-        return FAIL(
-            error, STATUS_FILE,
-            "%s: has no absorption in the chosen bands; choose --wavelengths where the gas absorbs, and "
-            "give it for 1e5 ppm m",
-            gas->path);
+        return FAIL(error, STATUS_FILE,
+                    "%s: has no absorption in the chosen bands; choose ⟦--wavelengths⟧ where the gas "
+                    "absorbs, and give it for 1e5 ppm m",
+                    gas->path);
     if (most > -least)
         return FAIL(error, STATUS_FILE,
                     "%s: the absorption has the wrong sign; it must be negative where the gas absorbs",

@@ -146,11 +146,11 @@ static bool plan_strips(PlumeRun *run, Error *error)
                                             : "all its pixels at once, which one group or classes need";
     const int64_t least = divide_up(run->strips.plan.host_bytes, MIB);
     if (request.budget.host && request.budget.host < run->strips.plan.host_bytes)
-        return FAIL(error, STATUS_OPTIONS, "%s: --memory is too little for %s; the minimum is %" PRId64 "M",
+        return FAIL(error, STATUS_OPTIONS, "%s: ⟦--memory⟧ is too little for %s; the minimum is %" PRId64 "M",
                     header->origin, what, least);
     return FAIL(error, STATUS_MEMORY,
-                "%s: there is no room for %s, which takes %" PRId64 "M; choose fewer --lines", header->origin,
-                what, least);
+                "%s: there is no room for %s, which takes %" PRId64 "M; choose fewer ⟦--lines⟧",
+                header->origin, what, least);
 }
 
 // Reads the gas's files for the input's bands, and plans the work.
@@ -192,7 +192,8 @@ static bool drop_bad_bands(PlumeRun *run, Error *error)
     }
     if (!any)
         return FAIL(error, STATUS_FILE,
-                    "%s: all the chosen bands are marked bad; give --bands all to use them", header->origin);
+                    "%s: all the chosen bands are marked bad; give ⟦--bands all⟧ to use them",
+                    header->origin);
     return keep_bands(run, kept, error);
 }
 
@@ -418,7 +419,7 @@ bool plume_run(Context *context, Input *input, Sink *sink, Plume *plume, Error *
 {
     *plume = (Plume){0};
     if (device_must_be_gpu(&context->settings->device))
-        return FAIL(error, STATUS_OPTIONS, "plume runs on the CPU only; use --device auto");
+        return FAIL(error, STATUS_OPTIONS, "plume runs on the CPU only; use ⟦--device auto⟧");
     PlumeRun run = {context, input, sink, .plume = plume, .lock = PTHREAD_MUTEX_INITIALIZER};
     const bool ok = map_cube(&run, error);
     context->facts.total_seconds = clock_seconds() - context->started;

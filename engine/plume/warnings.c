@@ -41,7 +41,7 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
         log_say(log, LEVEL_WARNING,
                 "%s: in %" PRId64 " of the groups there are under %d pixels for each of the %" PRId64
                 " bands, so much of the gas is taken for background; make the groups larger, or choose fewer "
-                "--wavelengths",
+                "⟦--wavelengths⟧",
                 header->origin, thin, GAS_LEAST_PIXELS_PER_BAND, header->bands);
     if (header->column_width &&
         (double)(counts->chosen - counts->seen) > MOST_FILL_SHARE * (double)counts->chosen)
@@ -82,8 +82,8 @@ bool plume_check_geometry(const Settings *settings, const Input *input, Error *e
     arena_free(&arena);
     return !on_a_map || FAIL(error, STATUS_FILE,
                              "%s: has map coordinates, so it is orthorectified, and its columns are not the "
-                             "detector's; use the cube in the sensor's geometry, or give --columns 0 for one "
-                             "filter, or --columns 1 if they are the detector's",
+                             "detector's; use the cube in the sensor's geometry, or give ⟦--columns 0⟧ for "
+                             "one filter, or ⟦--columns 1⟧ if they are the detector's",
                              cube->path);
 }
 

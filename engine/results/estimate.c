@@ -100,14 +100,14 @@ static bool too_few(const Estimator *estimator, int64_t count, Error *error)
     const PixelCounts *counts = &estimator->counts;
     const char *what = estimator->header->noise == NOISE_NONE ? "pixel" : "pair of neighbouring pixels";
     if (count)
-        return FAIL(error, STATUS_FILE, "has only one valid %s, and a covariance with --ddof 1 needs two",
+        return FAIL(error, STATUS_FILE, "has only one valid %s, and a covariance with ⟦--ddof 1⟧ needs two",
                     what);
     if (estimator->header->grouping != GROUPING_NONE)
         return FAIL(error, STATUS_FILE, "has no valid %s", what);
     if (!counts->chosen)
         return FAIL(error, STATUS_FILE, "no valid %s is left by the window, shard and masks", what);
     return FAIL(error, STATUS_FILE, "has no %s that is valid in every band; %scheck %s", what,
-                counts->seen ? "choose fewer --bands, or " : "", validity_advice(estimator->settings));
+                counts->seen ? "choose fewer ⟦--bands⟧, or " : "", validity_advice(estimator->settings));
 }
 
 bool estimator_check_rank(const Estimator *estimator, Error *error)
@@ -132,8 +132,8 @@ bool estimator_check_rank(const Estimator *estimator, Error *error)
     if (ok && rank < (components ? min64(components, conditioning.size) : conditioning.size))
         return FAIL(error, STATUS_FILE,
                     "the covariance is singular in single precision: rank %" PRId64 " of %" PRId64
-                    " bands; use --precision double, %s--shrinkage (such as 1e-4), or fewer --bands",
-                    rank, conditioning.size, estimator->for_detector ? "-k with that rank or less, " : "");
+                    " bands; use ⟦--precision double⟧, %s⟦--shrinkage⟧ (such as 1e-4), or fewer ⟦--bands⟧",
+                    rank, conditioning.size, estimator->for_detector ? "⟦-k⟧ with that rank or less, " : "");
     return ok;
 }
 
@@ -168,10 +168,11 @@ static Outcome estimate_moments(const Estimator *estimator, const Moments *momen
     moments_finish(moments, (int)settings->ddof, estimator->mean, estimator->covariance);
     const int64_t overflowed = adjust(estimator);
     if (overflowed >= 0) {
-        error_set(error, STATUS_FILE, "the sums of band %" PRId64 " %s", header->source_bands[overflowed] + 1,
+        error_set(error, STATUS_FILE, "the sums of band ⟨%" PRId64 "⟩ %s",
+                  header->source_bands[overflowed] + 1,
                   header->arithmetic == ARITHMETIC_SINGLE
-                      ? "overflow or underflow float32; check --nodata, or use --precision double"
-                      : "overflow float64; if it holds a fill value, give --nodata");
+                      ? "overflow or underflow float32; check ⟦--nodata⟧, or use ⟦--precision double⟧"
+                      : "overflow float64; if it holds a fill value, give ⟦--nodata⟧");
         return OUTCOME_RUN_FAILED;
     }
     if (settings->shrinkage > 0)

@@ -51,11 +51,12 @@ bool singular_check(const Estimator *estimator, const double *covariance, const 
     const SumsHeader *header = estimator->header;
     char cure[100];
     if (rank.shrinkage > 0)
-        snprintf(cure, sizeof cure, "use %s--shrinkage 1e%.0f, or fewer --bands",
-                 estimator->for_detector ? "-k with that rank or less, " : "",
+        snprintf(cure, sizeof cure, "use %s⟦--shrinkage 1e%.0f⟧, or fewer ⟦--bands⟧",
+                 estimator->for_detector ? "⟦-k⟧ with that rank or less, " : "",
                  log10(fmax(rank.shrinkage, 10 * estimator->settings->shrinkage)));
     else
-        snprintf(cure, sizeof cure, "leave out with --bands those that hardly vary, such as band %" PRId64,
+        snprintf(cure, sizeof cure,
+                 "leave out with ⟦--bands⟧ those that hardly vary, such as band ⟨%" PRId64 "⟩",
                  header->source_bands[rank.coarsest_band] + 1);
     return FAIL(error, STATUS_FILE,
                 "the %s %s singular to within the rounding of %s: rank %" PRId64 " of %" PRId64 " bands; %s",

@@ -8,11 +8,11 @@
 const char *validity_advice(const Settings *settings)
 {
     if (settings->valid_min.given || settings->valid_max.given)
-        return settings->nodata.kind == NODATA_VALUE ? "--nodata, --valid-min and --valid-max"
-                                                     : "--valid-min and --valid-max";
+        return settings->nodata.kind == NODATA_VALUE ? "⟦--nodata⟧, ⟦--valid-min⟧ and ⟦--valid-max⟧"
+                                                     : "⟦--valid-min⟧ and ⟦--valid-max⟧";
     if (settings->nodata.kind == NODATA_FROM_HEADER)
         return "for NaN, and for values that it declares as no data";
-    return settings->nodata.kind == NODATA_VALUE ? "--nodata" : "for NaN and infinities";
+    return settings->nodata.kind == NODATA_VALUE ? "⟦--nodata⟧" : "for NaN and infinities";
 }
 
 void warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts,
@@ -23,7 +23,7 @@ void warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCou
         return;
     char list[400];
     format_bands(header, counts->live, false, list, sizeof list);
-    log_say(log, LEVEL_WARNING, "%s: dead band%s %s: no valid value, so %s", header->origin,
+    log_say(log, LEVEL_WARNING, "%s: dead band%s ⟨%s⟩: no valid value, so %s", header->origin,
             header->bands - live > 1 ? "s" : "", list, outcome);
 }
 
@@ -38,8 +38,8 @@ static void note_spoilt_bands(const Log *log, const SumsHeader *header, const Pi
     char list[400];
     format_bands(header, spoilt, true, list, sizeof list);
     log_say(log, LEVEL_NOTICE,
-            "%s: bad band%s %s: invalid where the good bands are valid, so NaN in the result", header->origin,
-            count > 1 ? "s" : "", list);
+            "%s: bad band%s ⟨%s⟩: invalid where the good bands are valid, so NaN in the result",
+            header->origin, count > 1 ? "s" : "", list);
 }
 
 void warn_of_costly_bands(const Context *context, const SumsHeader *header, const PixelCounts *counts,
@@ -61,8 +61,8 @@ void warn_of_costly_bands(const Context *context, const SumsHeader *header, cons
     format_bands(header, costly, true, list, sizeof list);
     if (named && named < counts_live_bands(counts))
         log_say(&context->log, LEVEL_WARNING,
-                "%s: invalid values in band%s %s cost %.0f%% of the pixels that are otherwise valid; leave "
-                "%s out with --bands",
+                "%s: invalid values in band%s ⟨%s⟩ cost %.0f%% of the pixels that are otherwise valid; leave "
+                "%s out with ⟦--bands⟧",
                 header->origin, named > 1 ? "s" : "", list, 100.0 * (double)lost / (double)seen,
                 named > 1 ? "them" : "it");
     else if (named)
@@ -120,7 +120,7 @@ void note_stored_units(Context *context, const SumsHeader *header)
     if (context->noted_stored_units || context->ranks.rank || !header_has_scaling(header))
         return;
     log_say(&context->log, LEVEL_NOTICE,
-            "%s: has a scale, but the result is in stored units; --scaled applies it", header->origin);
+            "%s: has a scale, but the result is in stored units; ⟦--scaled⟧ applies it", header->origin);
     context->noted_stored_units = true;
 }
 

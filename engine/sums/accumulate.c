@@ -297,8 +297,12 @@ bool accumulate(Accumulator *accumulator, ProgressSpan span, Error *error)
         !ranks_reduce(&context->ranks, sums, &context->facts.bytes, error))
         return false;
     sums_settle(sums);
-    if (accumulator->what.noise)
-        sums_settle(accumulator->what.differences);
+    if (accumulator->what.noise) {
+        Sums *differences = accumulator->what.differences;
+        for (int64_t i = 0; i < sums->part_count; i++)
+            differences->parts[i].covered = sums->parts[i].covered;
+        sums_settle(differences);
+    }
     accumulator->complete = true;
     return context->ranks.rank || coverage_check_dead_bands(sums, error);
 }

@@ -22,7 +22,7 @@ static bool open_files(StoredSums *stored, const Context *context, Paths paths, 
     if (header->rescaled && context->settings->scaled == TOGGLE_OFF)
         return FAIL(error, STATUS_FILE,
                     "%s: the cubes of these sums differ in scale, so they have no stored units; leave out "
-                    "--no-scaled",
+                    "⟦--no-scaled⟧",
                     header->origin);
     header->scaled |= context->settings->scaled == TOGGLE_ON;
     header->unscaled |= context->settings->scaled == TOGGLE_OFF;
@@ -66,8 +66,8 @@ static bool check_named_bands(const Settings *settings, const SumsHeader *header
         for (int64_t band = settings->bands.ranges[i].first; band <= settings->bands.ranges[i].last; band++)
             if (header_find_band(header, band - 1) < 0)
                 return FAIL(error, STATUS_FILE,
-                            "%s: --bands names band %" PRId64
-                            ", which is not among the bands that were summed",
+                            "%s: ⟦--bands⟧ names band ⟨%" PRId64
+                            "⟩, which is not among the bands that were summed",
                             header->origin, band);
     return true;
 }
@@ -81,9 +81,10 @@ static bool cut_to_settings(StoredSums *stored, const Context *context, Error *e
         return false;
     if (settings->bands.good && !counts_marked_bands(&counts, BAND_BAD))
         return FAIL(error, STATUS_FILE,
-                    "%s: these sums have no bad band list for --bands good; list the bands", header->origin);
+                    "%s: these sums have no bad band list for ⟦--bands good⟧; list the bands",
+                    header->origin);
     if (settings->wavelengths.count && !header->wavelengths)
-        return FAIL(error, STATUS_FILE, "%s: has no wavelengths for --wavelengths; use --bands",
+        return FAIL(error, STATUS_FILE, "%s: has no wavelengths for ⟦--wavelengths⟧; use ⟦--bands⟧",
                     header->origin);
     int64_t *places = arena_alloc(&stored->sums.arena, header->bands, sizeof *places, error), count = 0;
     if (!places || !check_named_bands(settings, header, error))
@@ -95,7 +96,7 @@ static bool cut_to_settings(StoredSums *stored, const Context *context, Error *e
             places[count++] = i;
     if (!count)
         return FAIL(error, STATUS_OPTIONS,
-                    "%s: --bands and --wavelengths leave no band; `hsicov info` shows what it has",
+                    "%s: ⟦--bands⟧ and ⟦--wavelengths⟧ leave no band; ⟪`hsicov info` shows what it has⟫",
                     header->origin);
     return cut(stored, context, places, count, error);
 }
@@ -106,7 +107,7 @@ static bool check_complete(const Sums *sums, const Context *context, Error *erro
     if (coverage_check_complete(sums, &gap))
         return true;
     if (!context->settings->partial)
-        return FAIL(error, gap.status, "%s; add it, or give --partial", gap.text);
+        return FAIL(error, gap.status, "%s; add it, or give ⟦--partial⟧", gap.text);
     log_say(&context->log, LEVEL_NOTICE, "%s, so the result is partial", gap.text);
     return true;
 }
@@ -125,22 +126,23 @@ static bool check_kind(const Settings *settings, const SumsHeader *stored, Store
 {
     const char *path = stored->origin;
     if (!use.as_noise && stored->noise != NOISE_NONE)
-        return FAIL(error, STATUS_FILE, "%s: holds sums of noise; give it as --noise-stats", path);
+        return FAIL(error, STATUS_FILE, "%s: holds sums of noise; give it as ⟦--noise-stats⟧", path);
     if (use.noise_chosen && settings->noise != stored->noise)
-        return FAIL(error, STATUS_OPTIONS,
-                    "%s: was summed with --noise %s, not --noise %s; leave out --noise, or sum it again",
-                    path, noise_names[stored->noise], noise_names[settings->noise]);
+        return FAIL(
+            error, STATUS_OPTIONS,
+            "%s: was summed with ⟦--noise %s⟧, not ⟦--noise %s⟧; leave out ⟦--noise⟧, or sum it again", path,
+            noise_names[stored->noise], noise_names[settings->noise]);
     const bool has_classes = stored->grouping == GROUPING_CLASSES;
     if (has_classes && !settings->classes)
-        return FAIL(error, STATUS_FILE, "%s: holds sums for each class, which only detect --classes takes",
+        return FAIL(error, STATUS_FILE, "%s: holds sums for each class, which only detect ⟦--classes⟧ takes",
                     path);
     if (stored->column_width && !settings->columns)
         return FAIL(error, STATUS_FILE,
-                    "%s: holds sums for each group of columns, which only detect --columns takes", path);
+                    "%s: holds sums for each group of columns, which only detect ⟦--columns⟧ takes", path);
     if (settings->classes && !has_classes)
-        return FAIL(error, STATUS_FILE, "%s: was not summed with --classes", path);
+        return FAIL(error, STATUS_FILE, "%s: was not summed with ⟦--classes⟧", path);
     if (stored->column_width != settings->columns)
-        return FAIL(error, STATUS_FILE, "%s: was not summed with --columns %" PRId64, path,
+        return FAIL(error, STATUS_FILE, "%s: was not summed with ⟦--columns %" PRId64 "⟧", path,
                     settings->columns);
     return true;
 }
@@ -151,8 +153,8 @@ static void note_precision(const Context *context, const Sums *sums)
 
     const bool single = sums->header.arithmetic == ARITHMETIC_SINGLE;
     if (single != (context->settings->precision == PRECISION_SINGLE))
-        log_say(&context->log, LEVEL_NOTICE, "%s: was summed with --precision %s, and is used as it is", path,
-                single ? "single" : "double");
+        log_say(&context->log, LEVEL_NOTICE, "%s: was summed with ⟦--precision %s⟧, and is used as it is",
+                path, single ? "single" : "double");
 }
 
 // Leaves the input with the bands that were both chosen and summed.

@@ -64,7 +64,7 @@ static const Attribute *nearest_coordinate(const Attributes *list, const char *c
     if (!rival)
         return best;
     error_set(problem, STATUS_FILE,
-              "%s: both %s and %s could belong to %s; choose bands by number with --bands", cube->path,
+              "%s: both %s and %s could belong to %s; choose bands by number with ⟦--bands⟧", cube->path,
               best->name, rival->name, array_name(cube));
     return NULL;
 }

@@ -52,7 +52,7 @@ static void describe_scale(const Attributes *list, Cube *cube, Arena *arena, Err
     double divisor = 1;
     if (!attribute_numbers(attributes_find(list, OWNER_PRODUCT, "divisor"), cube, 1, &divisor, problem) &&
         attributes_find(list, OWNER_ARRAY, "Scale_Factor"))
-        error_set(problem, STATUS_FILE, "%s: Scale_Factor of %s may multiply or divide; leave out --scaled",
+        error_set(problem, STATUS_FILE, "%s: Scale_Factor of %s may multiply or divide; leave out ⟦--scaled⟧",
                   cube->path, array_name(cube));
     if (!isfinite(gain) || !isfinite(offset) || !isfinite(divisor) || divisor <= 0)
         error_set(problem, STATUS_FILE, "%s: the scale or offset of %s is out of range; correct it",

@@ -79,13 +79,14 @@ static void add_fills(Declared *declared, const Attribute *fill, Storage storage
     const Cube *cube = declared->cube;
     if (!fill->numbers)
         error_set(declared->problem, STATUS_FILE,
-                  "%s: %s of %s is not a number; correct it, or give --nodata", cube->path, fill->name,
+                  "%s: %s of %s is not a number; correct it, or give ⟦--nodata⟧", cube->path, fill->name,
                   array_name(cube));
     for (int64_t i = 0; fill->numbers && i < fill->count; i++)
         if (!fill_values_add(&declared->nodata.fill, in_type(storage, fill->numbers[i])))
-            error_set(declared->problem, STATUS_FILE,
-                      "%s: %s declares over %d fill values; give --nodata, or --valid-min and --valid-max",
-                      cube->path, array_name(cube), MAX_FILL_VALUES);
+            error_set(
+                declared->problem, STATUS_FILE,
+                "%s: %s declares over %d fill values; give ⟦--nodata⟧, or ⟦--valid-min⟧ and ⟦--valid-max⟧",
+                cube->path, array_name(cube), MAX_FILL_VALUES);
 }
 
 // By the conventions a range is in stored units. Many writers give it in scaled ones, in the scale's type.
@@ -139,7 +140,7 @@ static const Attribute *find_range(const Declared *declared, const char *name, i
     const Attribute *range = attributes_find(declared->list, OWNER_ARRAY, name);
     if (!range || (range->numbers && range->count == count))
         return range;
-    error_set(declared->problem, STATUS_FILE, "%s: %s of %s is not %s; correct it, or give --nodata",
+    error_set(declared->problem, STATUS_FILE, "%s: %s of %s is not %s; correct it, or give ⟦--nodata⟧",
               declared->cube->path, name, array_name(declared->cube),
               count == 1 ? "one number" : "two numbers");
     return NULL;
@@ -157,7 +158,7 @@ static void add_range(Declared *declared, Storage storage)
     const Bound min = declared->nodata.min, max = declared->nodata.max;
     if (min.given && max.given && min.value > max.value)
         error_set(declared->problem, STATUS_FILE,
-                  "%s: the valid range of %s, %Lg to %Lg, is empty; correct it, or give --nodata",
+                  "%s: the valid range of %s, %Lg to %Lg, is empty; correct it, or give ⟦--nodata⟧",
                   declared->cube->path, array_name(declared->cube), min.value, max.value);
 }
 

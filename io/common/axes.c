@@ -104,7 +104,7 @@ static bool find_axes(const ArrayShape *shape, const SourceHints *hints, const c
     format_shape(shape, text);
     const int64_t *sizes = shape->sizes;
     if (hints->band_axis > shape->rank)
-        return FAIL(error, STATUS_OPTIONS, "%s: its array (%s) has no axis %d; correct --band-axis", path,
+        return FAIL(error, STATUS_OPTIONS, "%s: its array (%s) has no axis %d; correct ⟦--band-axis⟧", path,
                     text, hints->band_axis);
     const int named_axis = has_bands_first(shape, hints->like) ? 0 : hints->band_axis - 1;
     if (shape->rank >= 3 && find_cube_axes(shape, named_axis, axes))
@@ -121,7 +121,7 @@ static bool find_axes(const ArrayShape *shape, const SourceHints *hints, const c
     else if (shape->rank == 2)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: its array (%s) has two axes, not lines, samples and bands; if each row is a "
-                    "spectrum give --band-axis 2, and if each column is, --band-axis 1",
+                    "spectrum give ⟦--band-axis 2⟧, and if each column is, ⟦--band-axis 1⟧",
                     path, text);
     else
         return FAIL(error, STATUS_FILE, "%s: its array (%s) is not lines x samples x bands; reshape it", path,

@@ -146,8 +146,8 @@ double set_wavelengths(Cube *cube, double *values, const char *units, const char
     double factor = 0;
     const char *wrong = values ? convert_to_nm(values, cube->bands, units, &factor) : NULL;
     if (wrong) {
-        error_set(problem, STATUS_FILE, "%s: the wavelengths %s; correct them, or choose bands with --bands",
-                  place, wrong);
+        error_set(problem, STATUS_FILE,
+                  "%s: the wavelengths %s; correct them, or choose bands with ⟦--bands⟧", place, wrong);
         return 0;
     }
     cube->wavelengths = values;

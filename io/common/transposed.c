@@ -24,11 +24,11 @@ typedef struct {
 typedef struct {
     int64_t lines, samples;
     int64_t from_sample, to_line;
-} TurnedBand;
+} TransposedBand;
 
 // Always inlined, so that a constant `size` makes each copy one instruction.
-static inline __attribute__((always_inline)) void turn(char *to, const char *from, TurnedBand band,
-                                                       int64_t size)
+static inline __attribute__((always_inline)) void transpose(char *to, const char *from, TransposedBand band,
+                                                            int64_t size)
 {
     for (int64_t top = 0; top < band.lines; top += TILE_SIDE)
         for (int64_t left = 0; left < band.samples; left += TILE_SIDE)
@@ -38,16 +38,16 @@ static inline __attribute__((always_inline)) void turn(char *to, const char *fro
                            from + sample * band.from_sample + line * size, (size_t)size);
 }
 
-static void turn_band(char *to, const char *from, TurnedBand band, int64_t size)
+static void turn_band(char *to, const char *from, TransposedBand band, int64_t size)
 {
     if (size == 2)
-        turn(to, from, band, 2);
+        transpose(to, from, band, 2);
     else if (size == 4)
-        turn(to, from, band, 4);
+        transpose(to, from, band, 4);
     else if (size == 8)
-        turn(to, from, band, 8);
+        transpose(to, from, band, 8);
     else
-        turn(to, from, band, size);
+        transpose(to, from, band, size);
 }
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
@@ -64,7 +64,7 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
         return false;
     const Strides from = dense_strides(interleave, turned, bands);
     const Strides to = dense_strides(interleave, window, bands);
-    const TurnedBand shape = {window.lines, window.samples, from.line * size, to.line * size};
+    const TransposedBand shape = {window.lines, window.samples, from.line * size, to.line * size};
     for (int64_t band = 0; band < (interleave == INTERLEAVE_BIP ? 1 : bands); band++)
         turn_band((char *)values + band * to.band * size, stored + band * from.band * size, shape,
                   to.sample * size);

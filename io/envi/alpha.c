@@ -18,11 +18,12 @@ static bool set_alpha(Cube *cube, int64_t band, const char *sign, Arena *arena, 
                                             number + 1, cube->bands)
                              : before;
     cube->alpha.band = band;
-    cube->alpha.doubt = others ? arena_format(arena, error,
-                                              "%s: band %" PRId64 " %s; give --bands %s --mask %s#%" PRId64
-                                              " if it is the cube's mask, or --bands all if it is data",
-                                              cube->path, number, sign, others, cube->path, number)
-                               : NULL;
+    cube->alpha.doubt = others
+                            ? arena_format(arena, error,
+                                           "%s: band ⟨%" PRId64 "⟩ %s; give ⟦--bands %s⟧ ⟦--mask %s#%" PRId64
+                                           "⟧ if it is the cube's mask, or ⟦--bands all⟧ if it is data",
+                                           cube->path, number, sign, others, cube->path, number)
+                            : NULL;
     return cube->alpha.doubt != NULL;
 }
 

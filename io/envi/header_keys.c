@@ -218,7 +218,7 @@ static void get_nodata(const Header *header, Cube *cube, Arena *arena, Error *pr
         cube->nodata.fill = all;
     else
         header_refuse(header, KEY_IGNORE_VALUE, problem,
-                      "has over %d values, but not one for each band; correct it, or give --nodata",
+                      "has over %d values, but not one for each band; correct it, or give ⟦--nodata⟧",
                       MAX_FILL_VALUES);
 }
 

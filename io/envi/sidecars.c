@@ -105,7 +105,7 @@ static bool open_mask_file(FileSource *opened, const char *path, Error *problem)
     const bool same_size = mask->lines == cube->lines && mask->samples == cube->samples;
     if (!same_size || mask->bands != 1 || mask->type != TYPE_UINT8)
         return FAIL(problem, STATUS_FILE,
-                    "%s: is not one band of bytes with the size of %s; remove it, or give --nodata", path,
+                    "%s: is not one band of bytes with the size of %s; remove it, or give ⟦--nodata⟧", path,
                     cube->path);
     return true;
 }

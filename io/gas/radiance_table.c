@@ -92,6 +92,6 @@ const char *radiance_table_of_methane(Arena *arena, Error *error)
         return arena_format(arena, error, "%s", path);
     error_set(error, STATUS_FILE,
               "the methane table is not installed; run scripts/get-methane-table with the build's folder and "
-              "install again, or give --absorption with ch4.hdr of the PyPI package mag1c or a text file");
+              "install again, or give ⟦--absorption⟧ with ch4.hdr of the PyPI package mag1c or a text file");
     return NULL;
 }

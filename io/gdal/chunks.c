@@ -22,8 +22,8 @@ void chunks_describe(Cube *cube, ChunkShape shape)
 bool chunk_is_damaged(const Cube *cube, const Brick *chunk, int64_t first_band, const char *why, Error *error)
 {
     return FAIL(error, STATUS_FILE,
-                "%s: is damaged: the chunk at line %" PRId64 ", sample %" PRId64 ", band %" PRId64
-                " %s; copy the file again",
+                "%s: is damaged: the chunk at line ⟨%" PRId64 "⟩, sample ⟨%" PRId64 "⟩, band ⟨%" PRId64
+                "⟩ %s; copy the file again",
                 cube->path, chunk->window.line + 1, chunk->window.sample + 1, first_band + 1, why);
 }
 

@@ -33,7 +33,7 @@ bool glt_open_own(Glt *glt, const Cube *product, Error *error)
     if (product->glt.samples)
         return open_arrays(glt, product, error);
     return FAIL(error, STATUS_FILE,
-                "%s: has no geometry look-up table of its own for --ortho; name one with --glt FILE",
+                "%s: has no geometry look-up table of its own for ⟦--ortho⟧; name one with ⟦--glt⟧ FILE",
                 product->path);
 }
 

@@ -43,11 +43,10 @@ bool source_map_grid(const Source *source, MapGrid *grid, Arena *arena, Error *e
 GridMapping *grid_mapping_open(const MapGrid *from, const MapGrid *to, Error *error)
 {
     if (!gdal_is_installed()) {
-        gdal_refuse_as_absent(
-            to->path,
-            "its map info or size is not the cube's, so lay it on the cube's grid first, give "
-            "--no-align if it lies there already",
-            error);
+        gdal_refuse_as_absent(to->path,
+                              "its map info or size is not the cube's, so lay it on the cube's grid first, "
+                              "give ⟦--no-align⟧ if it lies there already",
+                              error);
         return NULL;
     }
     const GdalCalls *gdal = gdal_load(to->path, error);

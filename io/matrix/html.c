@@ -69,7 +69,7 @@ static bool html_begin(MatrixFile *out, Error *error)
     if (megabytes > MOST_MEGABYTES)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: the report would take %.0f MB, and the limit is %d MB (%.0f groups of %" PRId64
-                    " bands); use fewer groups or --bands, or write .npy",
+                    " bands); use fewer groups or ⟦--bands⟧, or write .npy",
                     out->path, ceil(megabytes), MOST_MEGABYTES,
                     floor(MOST_MEGABYTES / group_megabytes(heading->bands)), heading->bands);
     FILE *file = out->file;

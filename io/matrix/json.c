@@ -125,7 +125,9 @@ void json_put_failure(FILE *file, const char *input, const Error *failure)
     fputs(OPENING, file);
     put_json_string(file, input);
     fprintf(file, ",\"status\":%d,\"error\":", (int)failure->status);
-    put_json_string(file, failure->text);
+    Error plain = *failure;
+    terms_extract(plain.text);
+    put_json_string(file, plain.text);
     fputs("}\n", file);
 }
 

@@ -13,7 +13,7 @@ enum { LEAST_SIDE = 512, MOST_SIDE = 16384, GUTTER = 4 };
 
 typedef struct {
     int64_t zoom, tile, columns, width, height; // `tile` is a matrix's side, in pixels
-    uint8_t *strip;                             // one row of tiles
+    uint8_t *tile_row;                          // one row of tiles
     Png *png;
 } HeatMap;
 
@@ -43,11 +43,10 @@ static bool png_begin(MatrixFile *out, Error *error)
     if (map->width > MOST_SIDE)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: %" PRId64 " groups of %" PRId64
-                    " bands make a picture over %d pixels wide; use fewer "
-                    "groups or --bands, or write .npy",
+                    " bands make a picture over %d pixels wide; use fewer groups or ⟦--bands⟧, or write .npy",
                     out->path, groups, bands, MOST_SIDE);
-    map->strip = arena_alloc(out->arena, map->tile + GUTTER, (size_t)map->width, error);
-    if (map->strip)
+    map->tile_row = arena_alloc(out->arena, map->tile + GUTTER, (size_t)map->width, error);
+    if (map->tile_row)
         map->png = start_file(out, map, error);
     return map->png;
 }
@@ -64,9 +63,9 @@ static void png_add(MatrixFile *out)
     const int64_t bands = out->heading->bands, column = out->group % map->columns;
     const int64_t zoom = map->zoom;
     if (column == 0)
-        memset(map->strip, INDEX_GUTTER, (size_t)((map->tile + GUTTER) * map->width));
+        memset(map->tile_row, INDEX_GUTTER, (size_t)((map->tile + GUTTER) * map->width));
     for (int64_t y = 0; y < map->tile; y++) {
-        uint8_t *line = map->strip + y * map->width + column * (map->tile + GUTTER);
+        uint8_t *line = map->tile_row + y * map->width + column * (map->tile + GUTTER);
         for (int64_t band = 0; band < bands; band++)
             memset(line + band * zoom, index_of(out->diagnosis->correlation[y / zoom * bands + band]),
                    (size_t)zoom);
@@ -75,7 +74,7 @@ static void png_add(MatrixFile *out)
     if (!last && column + 1 < map->columns)
         return;
     for (int64_t y = 0; y < map->tile + (last ? 0 : GUTTER); y++)
-        png_put_line(map->png, map->strip + y * map->width);
+        png_put_line(map->png, map->tile_row + y * map->width);
 }
 
 const MatrixWriter png_writer = {.begin = png_begin, .add = png_add};

@@ -31,8 +31,8 @@ bool follows_bands(const WantedBands *wanted, const Spectrum *spectrum, double t
 static bool refuse_gap(const WantedBands *wanted, int64_t i, const SpectrumPoint *gap, Error *error)
 {
     return REFUSE_LINE(error, wanted->path, gap->line,
-                       "has a gap where band %" PRId64
-                       " needs a value; fill it in, or leave the band out with --bands",
+                       "has a gap where band ⟨%" PRId64
+                       "⟩ needs a value; fill it in, or leave the band out with ⟦--bands⟧",
                        wanted->bands[i] + 1);
 }
 
@@ -159,9 +159,9 @@ static bool heed_nearest(const WantedBands *wanted, const Spectrum *spectrum, in
     if (distance <= GAS_REACH || *value == 0)
         return true;
     return REFUSE_LINE(error, wanted->path, nearest->line,
-                       "does not cover band %" PRId64
-                       " at %g nm, as its nearest value is at %g nm; fill in the absorption, or narrow the "
-                       "bands with --wavelengths",
+                       "does not cover band ⟨%" PRId64
+                       "⟩ at %g nm, as its nearest value is at %g nm; fill in the absorption, or narrow the "
+                       "bands with ⟦--wavelengths⟧",
                        band + 1, wavelength, nearest->wavelength);
 }
 
@@ -178,8 +178,8 @@ static bool resample_band(const WantedBands *wanted, const Spectrum *spectrum, i
         return true;
     if (!covered)
         return REFUSE_LINE(error, wanted->path, (wavelength < first->wavelength ? first : last)->line,
-                           "covers %g to %g nm, but band %" PRId64
-                           " is at %g nm; extend the spectrum, or narrow the bands with --wavelengths",
+                           "covers %g to %g nm, but band ⟨%" PRId64
+                           "⟩ is at %g nm; extend the spectrum, or narrow the bands with ⟦--wavelengths⟧",
                            first->wavelength, last->wavelength, band + 1, wavelength);
     if (wanted->cube->fwhm)
         *value = average(spectrum, wavelength, wanted->cube->fwhm[band]);

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ._detectors import ace, matched_filter, plume, rx
+from ._detectors import ace, matched_filter, plume, rx, sam
 from ._library import library as _native_library
 from ._messages import HsicovWarning
 from ._reduce import cov, stats
@@ -23,6 +23,7 @@ __all__ = [
     "matched_filter",
     "plume",
     "rx",
+    "sam",
     "stats",
 ]
 

@@ -12,7 +12,8 @@ import numpy as np
 from . import _library, _options, _raster, _xarray
 from ._cube import BAND_FACTS, Cube, given_keywords, open_cube
 from ._estimator import Estimator, NotFittedError
-from ._model import MODEL_OPTIONS, Model, Training, refuse_beside_stats, sum_for_model
+from ._model import MODEL_OPTIONS, Model, Training, for_summing, refuse_beside_stats
+from ._reduce import sum_cube, sum_with_noise
 from ._stats import Stats
 
 Self = TypeVar("Self", bound="Transformer")
@@ -67,7 +68,7 @@ class Transformer(Estimator):
             raise ValueError("The feature names should match those that were passed during fit, in order")
         return cube
 
-    def _sum_noise(self, cube: Cube | None) -> Stats | None:
+    def _noise_direction(self, cube: Cube | None) -> str | None:
         return None
 
     def _options_beside_stats(self, masks: dict[str, Any]) -> dict[str, str]:
@@ -85,9 +86,13 @@ class Transformer(Estimator):
         options = self._options_beside_stats(masks) if cube is None else cube.options
         if adding and "trim" in options:
             raise ValueError("trim= ranks all the pixels together, so partial_fit cannot add to them")
-        stats = x if cube is None else sum_for_model(cube.without("noise"))
-        if noise is None:
-            noise = self._sum_noise(cube)
+        direction = None if noise else self._noise_direction(cube)
+        if cube is None:
+            stats = x
+        elif direction:
+            stats, noise = sum_with_noise(for_summing(cube.without("noise")), direction)
+        else:
+            stats = sum_cube(for_summing(cube.without("noise")))
         if adding:
             stats, earlier_noise = self.stats_ + stats, self._model.training.noise
             if earlier_noise and noise and noise is not earlier_noise:
@@ -287,7 +292,7 @@ class MNF(Transformer):
         self.axis, self.dim, self.nodata, self.bands, self.shrinkage = axis, dim, nodata, bands, shrinkage
         self._keep_options(options)
 
-    def _sum_noise(self, cube: Cube | None) -> Stats | None:
+    def _noise_direction(self, cube: Cube | None) -> str | None:
         if cube is None:
             raise ValueError(
                 'a Stats has no neighbours; fit with noise=hsicov.stats(x, noise="lowerright") too'
@@ -297,4 +302,4 @@ class MNF(Transformer):
         )
         if direction == "none":
             raise ValueError('noise="none" leaves MNF with no noise; name a neighbour, or use PCA')
-        return sum_for_model(cube.without("trim").with_options({"noise": direction}))
+        return direction

@@ -38,7 +38,7 @@ class Cube:
     axis: int = -1  # where the bands were
     labelled: Any = None  # the DataArray, if x was one
     progress: bool = True
-    by_columns: bool = False  # the work goes by columns, though no option says so
+    keeps_geometry: bool = False  # it matters where a pixel lies, though no option says so
 
     @property
     def is_lazy(self) -> bool:
@@ -46,17 +46,12 @@ class Cube:
 
     @property
     def is_positional(self) -> bool:
-        return self.by_columns or not POSITIONAL.isdisjoint(self.options)
+        return self.keeps_geometry or not POSITIONAL.isdisjoint(self.options)
 
     @property
     def is_large(self) -> bool:
         """Whether work on it may last long enough to be interrupted."""
         return bool(self.paths) or bool(self.values.size > LARGE_VALUES) or "window" in self.options
-
-    @property
-    def named_files(self) -> list[str]:
-        options = (value for name, value in self.options.items() if name in _options.FILE_OPTIONS)
-        return [*self.paths, *options]
 
     def without(self, *options: str) -> Cube:
         return replace(

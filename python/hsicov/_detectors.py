@@ -9,7 +9,8 @@ import numpy as np
 
 from . import _dask, _images, _library, _options, _raster, _xarray
 from ._cube import Cube, Floats, open_cube
-from ._model import MODEL_OPTIONS, Model, Training, refuse_beside_stats, sum_for_model
+from ._model import MODEL_OPTIONS, Model, Training, for_summing, refuse_beside_stats
+from ._reduce import sum_cube
 from ._stats import Stats, load
 
 
@@ -32,7 +33,7 @@ def _background(cube: Cube, stats: Any) -> Stats:
     if "noise" in options:
         raise ValueError("noise= is of no use to a detector")
     if stats is None:
-        return sum_for_model(cube)._review()
+        return sum_cube(for_summing(cube))._review()
     refuse_beside_stats(options)
     if "window" in options and options.get("local") != "mean" and "components" not in options:
         raise ValueError('stats= is of no use where window= gives all the statistics; add local="mean"')
@@ -113,6 +114,15 @@ def ace(x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = N
     return _detect("ace", x, target, stats, axis, options)
 
 
+def sam(x: Any, target: Any, *, axis: int | None = None, **options: Any) -> Any:
+    """The angle between each pixel and `target`, in radians. Small is near, and a pixel of zeros is NaN.
+
+    >>> hsicov.sam([[2, 0], [3, 3], [0, 5]], [1, 0]).round(2).tolist() == np.float32([0, 0.79, 1.57]).tolist()
+    True
+    """
+    return _detect("sam", x, target, None, axis, options)
+
+
 def _map_gas(cube: Cube) -> _raster.Rasters:
     rasters = _raster.compute(cube, _library.PLUME, "plume")
     if not rasters.arrays:
@@ -146,7 +156,9 @@ def plume(
     >>> hsicov.plume(radiance, wavelengths=w, absorption="gas.txt").shape
     (400, 3)
     """
-    cube = replace(open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm}), by_columns=True)
+    cube = replace(
+        open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm}), keeps_geometry=True
+    )
     has_classes = cube.by is not None or "classes" in cube.options
     if (
         not cube.paths

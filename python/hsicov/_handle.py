@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import os
+
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from ctypes import byref, c_size_t
 from typing import Any
 
 from . import _blas, _messages, _options
@@ -15,18 +16,24 @@ SECONDS_BEFORE_BAR = 2.0
 SECONDS_BETWEEN_LOOKS = 0.1
 
 
+def _spell(pointer: int, message: bytes) -> str:
+    count = c_size_t()
+    terms = library.hsicov_terms(pointer, byref(count))
+    return _messages.spell(message, terms[: count.value])
+
+
 class Listener:
     """Takes the callbacks. It stands apart so that no cycle keeps a handle's memory from being freed."""
 
     def __init__(self) -> None:
-        self.messages: list[tuple[int, bytes]] = []
+        self.messages: list[_messages.Message] = []
         self.fraction = 0.0  # of the call that is under way
         self.steps_done = 0
         self.cancelled = False
 
-    def note_message(self, user: int, level: int, text: bytes) -> None:
+    def note_message(self, pointer: int, level: int, text: bytes) -> None:
         if level <= LEVEL_NOTICE:
-            self.messages.append((level, text))
+            self.messages.append((level, _spell(pointer, text)))
 
     def note_progress(self, user: int, fraction: float) -> int:
         self.fraction = fraction
@@ -44,17 +51,14 @@ def _open_bar() -> Any:
 class Handle:
     pointer: int | None = None
 
-    def __init__(
-        self, options: Mapping[str, str] | None = None, paths: Iterable[str] = (), task: int | None = None
-    ) -> None:
+    def __init__(self, options: Mapping[str, str] | None = None, task: int | None = None) -> None:
         self.pointer = library.hsicov_new_for(task) if task else library.hsicov_new()
         if not self.pointer:
             raise MemoryError
-        self.paths = list(paths)  # that messages may name
         self._options: dict[str, str] = {}
         self._listener = Listener()
         self._on_message = MessageCallback(self._listener.note_message)
-        library.hsicov_on_message(self.pointer, self._on_message, None)
+        library.hsicov_on_message(self.pointer, self._on_message, self.pointer)
         for name, value in (options or {}).items():
             self.set(name, value)
 
@@ -66,23 +70,20 @@ class Handle:
             try:
                 self.call("set", name.encode(), _options.encode(value))
             except ValueError as error:
-                raise ValueError(_messages.name_keyword(str(error), name)) from None
+                raise ValueError(str(error).replace("=: ", "=", 1)) from None  # the value follows its keyword
         self._options[name] = value
-
-    def _reword(self, text: bytes) -> str:
-        return _messages.reword(os.fsdecode(text), self.paths)
 
     def call(self, function: str, *arguments: object) -> None:
         """Calls hsicov_FUNCTION. ctypes releases the GIL meanwhile."""
         status = getattr(library, f"hsicov_{function}")(self.pointer, *arguments)
         if status:
-            text = self._reword(library.hsicov_message(self.pointer))
+            text = _spell(self.pointer, library.hsicov_message(self.pointer))
             raise _messages.error_for(status, library.hsicov_last_reason(self.pointer), text)
 
     def take_messages(self) -> list[_messages.Message]:
         """The warnings and notices that calls have gathered, each once."""
         messages, self._listener.messages = self._listener.messages, []
-        return [(level, self._reword(text)) for level, text in dict.fromkeys(messages)]
+        return list(dict.fromkeys(messages))
 
     def report(self) -> None:
         _messages.report(self.take_messages())

@@ -17,6 +17,7 @@ PCA, MNF, DETECT, PLUME = 1, 2, 3, 4
 ATTRIBUTE, COORDINATE, ENCODING = 0, 1, 2
 TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE = 1, 2, 3
 AXIS_AMBIGUOUS = -2
+TERM_FLAG, TERM_POSITIONS = 1, 2
 # By numpy's kind and size.
 TYPES = {
     "b1": 1,
@@ -79,6 +80,10 @@ class CValidity(ctypes.Structure):
     )
 
 
+class CTerm(ctypes.Structure):
+    _fields_ = (("kind", c_int), ("start", c_size_t), ("end", c_size_t))
+
+
 class CTraining(ctypes.Structure):
     _fields_ = (
         ("sums", c_void_p),
@@ -111,11 +116,13 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "new": (c_void_p,),
     "free": (None, c_void_p),
     "message": (c_char_p, c_void_p),
+    "terms": (POINTER(CTerm), c_void_p, POINTER(c_size_t)),
     "last_reason": (c_int, c_void_p),
     "set": (c_int, c_void_p, c_char_p, c_char_p),
     "on_progress": (None, c_void_p, ProgressCallback, c_void_p),
     "on_message": (None, c_void_p, MessageCallback, c_void_p),
     "add_cube": (c_int, c_void_p, POINTER(CCube)),
+    "add_with_noise": (c_int, c_void_p, c_void_p, POINTER(CCube)),
     "extend": (c_int, c_void_p, c_void_p),
     "take_group": (c_int, c_void_p, c_void_p, c_int64),
     "load": (c_int, c_void_p, c_char_p),

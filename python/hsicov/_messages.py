@@ -1,4 +1,4 @@
-"""Rewords the library's messages, which speak of flags and count from 1, as errors and warnings."""
+"""Spells the library's messages for Python, and raises or warns with them."""
 
 from __future__ import annotations
 
@@ -6,44 +6,36 @@ import errno
 import inspect
 import logging
 import os
-import re
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from . import _library
 from ._options import keyword_for
 
-FUNCTIONS = {"pca": "hsicov.PCA", "mnf": "hsicov.MNF", "detect": "a detector", "plume": "hsicov.plume"}
 PHRASES = {
-    "pixels in memory": "x",
-    "sums in memory": "x",
+    "hsicov CUBE -o OUT": "hsicov.stats",
+    "hsicov pca": "hsicov.PCA",
+    "hsicov mnf": "hsicov.MNF",
+    "hsicov detect": "a detector",
+    "hsicov plume": "hsicov.plume",
+    "hsicov --help lists the options": "the manual lists them",
     "`hsicov info` shows what it has": "choose others",
-    "the labels form groups": "--by forms groups",
-    "the mask or the labels have": "--where or --by has",
-    "or set partial": "or give partial=True",
-    "use it with hsicov CUBE -o OUT": "use it with hsicov.stats",
-    "; hsicov --help lists the options": "; the manual lists them",
-    "add --method mf or ace": "call hsicov.matched_filter or hsicov.ace",
-    "--window INNER,OUTER": "window=(inner, outer)",
-    "give --scaled": "give scaled=True",
-    "add --scaled": "add scaled=True",
+    "the labels form": "by= forms",
+    "the mask or the labels have": "where= or by= has",
+    "the library does not print": "a result cannot be printed",
+    "set partial": "give partial=True",
+    "unknown option": "unknown argument",
+}
+# The flags that a keyword with their own value does not spell.
+FLAGS = {
+    "--method mf": "hsicov.matched_filter",
     "--no-align": "no_align=True",
     "--no-scaled": "scaled=False",
-    "with --scaled": "with scaled=True",
     "--overwrite": "overwrite=True",
-    "give --partial": "give partial=True",
-    "the library does not print; name": "a result cannot be printed; name",
+    "--partial": "partial=True",
+    "--scaled": "scaled=True",
+    "--window INNER,OUTER": "window=(inner, outer)",
 }
-WORDS = r"header(?:,[\w.+-]*\w)+|none|all|any|good|lower"
-WORDS += "|double|single|classic|sparse|auto|cpu|gdal|mean|fp64|stored|scaled"
-FLAG = re.compile(rf"(?<![\w/.-])(?:--([a-z][a-z-]*)|-(k)\b)(?: (?:({WORDS})\b|(-?\d(?:[\w.,+-]*\w)?)))?")
-# The lines of a text file, and the bands that FILE#N picks, count from 1 in Python too.
-FROM_ONE = r"(?!(?<=on )line |(?<=of )line |(?<=: names )band )"
-POSITIONS = re.compile(
-    rf"(?<!-)\b{FROM_ONE}((?:bands?|lines?|sample|columns?|as number|in place of) )"
-    r"(\d+(?:(?:-|, ?)\d+)*)\b(?! to \d)"
-)
-DEAD_BANDS = re.compile(r"( \()(\d[\d,-]*)(?=\)(?:;| differ))")
 
 Message = tuple[int, str]  # its level and its text
 
@@ -52,44 +44,56 @@ class HsicovWarning(UserWarning):
     """The result stands, but may not be what was meant."""
 
 
-def _count_from_zero(match: re.Match[str]) -> str:
-    return match[1] + re.sub(r"\d+", lambda number: str(int(number[0]) - 1), match[2])
+def _from_zero(number: str) -> str:
+    return str(int(number) - 1) if number.isdigit() else number
 
 
-def _as_keyword(match: re.Match[str]) -> str:
-    flag, word, number = match[1] or match[2], match[3], match[4]
-    keyword = keyword_for(flag)
-    if keyword == "bands" and number:
-        ranges = re.sub(r"(?<![\d-])\d+", lambda start: str(int(start[0]) - 1), number).replace("-", ":")
-        return f"bands=numpy.r_[{ranges}]"
-    if keyword == "nodata" and "," in (items := word or number or ""):
-        return f"nodata=[{re.sub(r'(header|none)', lambda word: repr(word[0]), items).replace(',', ', ')}]"
-    if word:
-        return f'{keyword}="{word}"'
-    return f"{keyword}={number or ''}"
+def _spell_positions(ranges: str) -> str:
+    return ",".join("-".join(map(_from_zero, span.split("-"))) for span in ranges.split(","))
 
 
-def _reword_plain(text: str) -> str:
-    for phrase, better in PHRASES.items():
-        text = text.replace(phrase, better)
-    text = re.sub(r"\bhsicov (pca|mnf|detect|plume)\b", lambda command: FUNCTIONS[command[1]], text)
-    text = re.sub(r"^unknown option (?:--)?", "unknown argument --", text)
-    text = DEAD_BANDS.sub(_count_from_zero, text)
-    return FLAG.sub(_as_keyword, POSITIONS.sub(_count_from_zero, text))
+def _spell_value(value: str) -> str:
+    try:
+        float(value)
+    except ValueError:
+        return f'"{value}"'
+    return value
 
 
-def reword(text: str, paths: Collection[str]) -> str:
-    """Leaves the caller's `paths` as they are, whatever they hold."""
-    names = sorted((path for path in paths if path), key=len, reverse=True)
-    pieces = re.split(f"({'|'.join(map(re.escape, names))})", text) if names else [text]
-    pieces[::2] = map(_reword_plain, pieces[::2])
-    return "".join(pieces)
+def _spell_slice(span: str) -> str:
+    first, dash, last = span.partition("-")
+    return f"{_from_zero(first)}:{last}" if dash else _from_zero(first)
 
 
-def name_keyword(text: str, option: str) -> str:
-    """The refusal of an option's value starts with its bare name."""
-    start = re.match(rf"{option.replace('-', '[-_]')}: ", text)
-    return f"{keyword_for(option)}={text[start.end() :]}" if start else text
+def _spell_flag(flag: str) -> str:
+    if flag in FLAGS:
+        return FLAGS[flag]
+    name, _, value = flag.partition(" ")
+    keyword, items = keyword_for(name.lstrip("-")), value.split(",")
+    if keyword == "bands" and value[:1].isdigit():
+        return f"bands=numpy.r_[{','.join(map(_spell_slice, items))}]"
+    if keyword == "band_axis":
+        return f"band_axis={_from_zero(value)}"
+    if len(items) > 1:
+        return f"{keyword}=[{', '.join(map(_spell_value, items))}]"
+    return f"{keyword}={_spell_value(value) if value else ''}"
+
+
+def _spell_term(kind: int, text: str) -> str:
+    if kind == _library.TERM_FLAG:
+        return _spell_flag(text)
+    return _spell_positions(text) if kind == _library.TERM_POSITIONS else PHRASES.get(text, text)
+
+
+def spell(message: bytes, terms: Iterable[_library.CTerm]) -> str:
+    """Options become keywords, and positions count from 0."""
+    pieces, done = [], 0
+    for term in terms:
+        pieces.append(os.fsdecode(message[done : term.start]))
+        pieces.append(_spell_term(term.kind, os.fsdecode(message[term.start : term.end])))
+        done = term.end
+    text = "".join(pieces) + os.fsdecode(message[done:])
+    return text.replace("pixels in memory", "x").replace("sums in memory", "x")
 
 
 def error_for(status: int, reason: int, text: str) -> Exception:
@@ -123,5 +127,5 @@ def one_of_each_kind(messages: Iterable[Message]) -> list[Message]:
     """The first of those that differ only in a percentage."""
     kinds: dict[str, Message] = {}
     for level, text in messages:
-        kinds.setdefault(re.sub(r"[\d.]+%", "", text), (level, text))
+        kinds.setdefault(" ".join(word for word in text.split() if not word.endswith("%")), (level, text))
     return list(kinds.values())

@@ -15,7 +15,6 @@ from . import _dask, _images, _options, _raster
 from ._cube import Cube, Floats
 from ._handle import Handle
 from ._library import CComponents, CTraining, library
-from ._reduce import sum_cube
 from ._stats import Stats
 from ._xarray import BandLabels
 
@@ -64,9 +63,7 @@ class Model:
         described = CTraining(stats._handle.pointer, noise._handle.pointer if noise else None)
         if target is not None:
             described.target, described.target_size = target.ctypes.data, target.size
-        handle = Handle(
-            training.options, [*stats._handle.paths, training.options.get("target", "")], training.task
-        )
+        handle = Handle(training.options, training.task)
         if cube is not None:
             described.cube = pointer(_images.describe(cube, handle)[0])
         with stats._lock, noise._lock if noise else contextlib.nullcontext():
@@ -130,11 +127,12 @@ class Model:
         return function(scores)
 
 
-def sum_for_model(cube: Cube) -> Stats:
+def for_summing(cube: Cube) -> Cube:
+    """The cube without the options that belong to its model."""
     options = dict(cube.without(*MODEL_OPTIONS).options)
     if "trim" in options and "shrinkage" in cube.options:  # the distances that it ranks need an inverse
         options["shrinkage"] = cube.options["shrinkage"]
-    return sum_cube(replace(cube, options=options))
+    return replace(cube, options=options)
 
 
 def refuse_beside_stats(options: Mapping[str, str], *names: str) -> None:

@@ -38,7 +38,7 @@ class Rasters:
 
 def compute(cube: Cube, task: int, function: str, *model: object) -> Rasters:
     """Calls hsicov_apply or hsicov_plume for each image."""
-    handle = Handle(cube.options, cube.named_files, task)
+    handle = Handle(cube.options, task)
     rasters = Rasters(cube)
     allocate = Allocator(rasters.allocate)
     steps = [(*model, image, allocate, None) for image in _images.describe(cube, handle)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 from . import _dask, _images, _options
@@ -12,22 +13,39 @@ from ._stats import DEFAULTS, Stats
 from ._xarray import BandLabels
 
 
-def _sum_eagerly(cube: Cube) -> Stats | None:
-    handle = Handle(cube.options, cube.named_files)
-    images = _images.describe(cube, handle, any_order=True)
+def _add_images(cube: Cube, function: str, *others: Handle) -> Stats | None:
+    handle = Handle(cube.options)
+    images = _images.describe(cube, handle, any_order=not others)
     if len(images) > 1 and "trim" in cube.options:
         raise ValueError("trim= ranks all the pixels together, and so takes one image; concatenate them")
-    handle.run("add_cube", [(image,) for image in images], cube.is_large, cube.progress)
+    steps = [(*(other.pointer for other in others), image) for image in images]
+    handle.run(function, steps, cube.is_large, cube.progress)
     return Stats(handle, unreported=handle.take_messages()) if images else None
 
 
-def sum_cube(cube: Cube) -> Stats:
-    total = _dask.reduce(cube, _sum_eagerly) if cube.is_lazy else _sum_eagerly(cube)
+def _sum_eagerly(cube: Cube) -> Stats | None:
+    return _add_images(cube, "add_cube")
+
+
+def _labelled_like(cube: Cube, total: Stats | None) -> Stats:
     if total is None:
         raise ValueError(_images.NO_LABELS)
     if cube.labelled is not None:
         total._band_labels = BandLabels.of(cube.labelled, cube.axis)
     return total
+
+
+def sum_cube(cube: Cube) -> Stats:
+    return _labelled_like(cube, _dask.reduce(cube, _sum_eagerly) if cube.is_lazy else _sum_eagerly(cube))
+
+
+def sum_with_noise(cube: Cube, direction: str) -> tuple[Stats, Stats]:
+    """The sums of the pixels and of their differences. Only a lazy array is read twice for them."""
+    if cube.is_lazy:
+        return sum_cube(cube), sum_cube(cube.without("trim").with_options({"noise": direction}))
+    noise = Handle({"noise": direction})
+    pixels = _labelled_like(cube, _add_images(replace(cube, keeps_geometry=True), "add_with_noise", noise))
+    return pixels, _labelled_like(cube, Stats(noise))
 
 
 def stats(

@@ -147,7 +147,7 @@ class Stats:
             raise KeyError("these stats have no groups")
         if np.ndim(label) or label not in labels:
             raise KeyError(f"{label!r}: the groups are {labels}")
-        handle = Handle(paths=self._handle.paths)
+        handle = Handle()
         with self._lock:
             handle.call("take_group", self._handle.pointer, int(np.searchsorted(labels, label)))
         return Stats(handle, self._band_labels)
@@ -173,7 +173,6 @@ class Stats:
         with self._lock:
             self._set({})
             self._handle.set("overwrite", "true" if overwrite else "false", "false")
-            self._handle.paths.append(os.fspath(path))
             self._handle.run("save", [(_options.encode(path),)])
             self._handle.take_messages()  # they were given when the sums were made
 
@@ -212,7 +211,7 @@ def _from_bytes(sums: bytes, band_labels: BandLabels | None, unreported: list[Me
 
 
 def join(parts: Sequence[Stats]) -> Stats:
-    handle = Handle(paths={path for part in parts for path in part._handle.paths})
+    handle = Handle()
     band_labels = next((part._band_labels for part in parts if part._band_labels), None)
     for part in parts:
         with part._lock:
@@ -234,8 +233,6 @@ def load(*paths: str | os.PathLike[str], partial: bool = False, scaled: bool | N
     """
     if not paths:
         raise ValueError("load needs the path of an .hcs file")
-    handle = Handle(
-        _options.spell({"partial": partial, "scaled": scaled}), [os.fspath(path) for path in paths]
-    )
+    handle = Handle(_options.spell({"partial": partial, "scaled": scaled}))
     handle.run("load", [(_options.encode(path),) for path in paths])
     return Stats(handle)

@@ -137,3 +137,19 @@ def test_an_absorption_in_other_units_is_refused(rng, factor, wrong):
     assert (
         "1e5 ppm m" in run("plume a.hdr --absorption k.txt --filter classic -o e.img", wrong).stderr
     ) == wrong
+
+
+@pytest.mark.parametrize("interleave", ["bsq", "bip"])
+@pytest.mark.parametrize(
+    "scale", [{}, {"data_gain_values": list(np.linspace(1, 3, 8))}, {"data_offset_values": [500] * 8}]
+)
+def test_the_spectral_angle(rng, interleave, scale):
+    cube = scene(rng, (9, 11, 8))
+    write("a", cube, interleave, **scale)
+    values = cube * np.array(scale.get("data_gain_values", 1)) + np.array(scale.get("data_offset_values", 0))
+    target = values[3, 4] * (1 if scale else 1e-4)
+    np.savetxt("t.txt", target)
+    run("detect a.hdr --method sam --target t.txt -o out.img" + " --target-units scaled" * bool(scale))
+    cosines = values @ target / np.linalg.norm(values.astype(float), axis=2) / np.linalg.norm(target)
+    assert np.allclose(read_raster("out.img")[..., 0], np.arccos(cosines.clip(-1, 1)), rtol=1e-6, atol=1e-7)
+    refused("detect a.hdr --method sam --target t.txt -k 3 -o more.img", 2, "no background")

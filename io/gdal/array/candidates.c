@@ -29,7 +29,7 @@ const void *candidates_choose(const Candidates *candidates, const char *path, co
         return candidates->best;
     // --variable speaks of the cube alone.
     const Status status = hints->layer ? STATUS_FILE : STATUS_OPTIONS;
-    const char *cure = hints->layer ? "as FILE#NAME, name" : "give --variable";
+    const char *cure = hints->layer ? "as FILE#NAME, name" : "give ⟦--variable⟧";
     if (candidates->ties)
         error_set(error, status, "%s: holds several arrays that could be meant; %s one of %s", path, cure,
                   candidates->list);

@@ -208,7 +208,7 @@ static bool choose_axes(Catalogue *catalogue, const char *path, const SourceHint
         list_append(choices, sizeof choices,
                     CPLSPrintf("%d (%s, %" PRId64 " long)", axes[i] + 1, variable->dimensions[axes[i]],
                                variable->shape.sizes[axes[i]]));
-    return FAIL(error, STATUS_OPTIONS, "%s: %s %s; give --band-axis one of %s", path, variable->path,
+    return FAIL(error, STATUS_OPTIONS, "%s: %s %s; give ⟦--band-axis⟧ one of %s", path, variable->path,
                 hints->band_axis ? "has no such band axis" : "does not say which axis holds the bands",
                 choices);
 }

@@ -82,8 +82,8 @@ static bool refuse_unopened(const FileSource *opened, const Error *problem, Erro
                     path, vector, path);
     if (vector)
         return FAIL(error, STATUS_FILE,
-                    "%s: holds shapes or a table (%s), not pixels; give shapes to --mask, --exclude or "
-                    "--classes, and a spectrum to --target",
+                    "%s: holds shapes or a table (%s), not pixels; give shapes to ⟦--mask⟧, ⟦--exclude⟧ or "
+                    "⟦--classes⟧, and a spectrum to ⟦--target⟧",
                     path, vector);
     if (raster)
         return FAIL(error, problem->status, "%s", problem->text);
@@ -136,7 +136,7 @@ static const InputFormat formats[] = {
      .refusal =
          "GDAL cannot open this HDF5 or netCDF-4 file; check that it is whole, and that GDAL has the driver"},
     {.magic = "CDF\5",
-     .refusal = "is netCDF's CDF-5 form, which GDAL does not open; convert it with nccopy -k nc4"},
+     .refusal = "is netCDF's CDF-5 form, which GDAL does not open; convert it with nccopy ⟦-k⟧ nc4"},
     {.open = open_other_raster},
 };
 

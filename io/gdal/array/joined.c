@@ -130,7 +130,7 @@ static bool describe(FileSource *opened, const Joined *joined, Error *error)
     const Cube *first = &joined->parts[0]->cube, *second = &joined->parts[1]->cube;
     if (first->lines != second->lines || first->samples != second->samples || first->type != second->type)
         return FAIL(error, STATUS_OPTIONS,
-                    "%s: %s and %s differ in size or type; give --variable one of them", cube->path,
+                    "%s: %s and %s differ in size or type; give ⟦--variable⟧ one of them", cube->path,
                     first->variable, second->variable);
     cube->variable =
         arena_format(&opened->arena, error, "%s + %s", first->variable, strrchr(second->variable, '/') + 1);

@@ -38,8 +38,8 @@ static bool list_zarr_fill(const ItemFinder *finder, Attributes *list, Cube *cub
     if (!given || attributes_find(list, OWNER_ARRAY, "_FillValue"))
         return true;
     cube->nodata_notice = arena_format(finder->arena, error,
-                                       "%s: its fill_value of 0 is also Zarr's default, so zeros "
-                                       "are data; give --nodata 0 if they are fill",
+                                       "%s: its fill_value of 0 is also Zarr's default, so zeros are data; "
+                                       "give ⟦--nodata 0⟧ if they are fill",
                                        cube->path);
     return cube->nodata_notice != NULL;
 }

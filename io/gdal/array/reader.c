@@ -123,7 +123,7 @@ static Reader *open_gdal_reader(const Source *source, const int64_t *bands, int6
         return NULL;
     *self = (ArrayReader){
         {read_window, close_reader, NULL}, cube, pixels_of(source), .bands = bands, .band_count = band_count};
-    // Where this fails, the reader takes turns at the shared handle.
+    // Where this fails, the reader waits for the shared handle.
     if (self->pixels->own_handles) {
         Trap trap;
         trap_begin(&trap);

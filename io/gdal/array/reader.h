@@ -9,7 +9,7 @@ typedef struct {
     GDALMDArrayH array; // not always the catalogue's: see array_pixels_open
     GDALExtendedDataTypeH transfer;
     int64_t chunk_bands;
-    bool own_handles; // each reader opens the array for itself, and they need not take turns
+    bool own_handles; // each reader opens the array for itself, and none waits for another
     Hdf5Storage hdf5;
     RawLayout layout;
 } ArrayPixels;

@@ -70,8 +70,8 @@ bool zarr_check_chunks(FileSource *opened, const Catalogue *catalogue, Error *er
     cube->unusable.nodata = arena_format(
         &opened->arena, error,
         "%s: lacks %" PRId64 " of the chunks of %s, which would read as zeros; copy it again, or give "
-        "--nodata %s0%s if they are fill, or --nodata %snone if they are data",
+        "⟦--nodata %s0⟧%s if they are fill, or ⟦--nodata %snone⟧ if they are data",
         cube->path, missing, cube->variable, declares ? "header," : "",
-        places == 1 && !declares ? " --nodata-bands all" : "", declares ? "header," : "");
+        places == 1 && !declares ? " ⟦--nodata-bands all⟧" : "", declares ? "header," : "");
     return cube->unusable.nodata != NULL;
 }

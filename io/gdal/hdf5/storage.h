@@ -1,4 +1,4 @@
-// Where the values of an HDF5 or netCDF-4 array lie, so that threads can read them without taking turns.
+// Where the values of an HDF5 or netCDF-4 array lie, so that threads can read them all at once.
 #pragma once
 
 #include "io/gdal/array/choice.h"

@@ -111,9 +111,10 @@ GridMapping *open_grid_mapping(const MapGrid *from, const MapGrid *to, Error *er
     trap_end(&trap);
     if (!self->approximate) {
         free(self);
-        trap_report(&trap, to->path,
-                    "GDAL cannot relate its coordinates to the cube's (--no-align takes it pixel for pixel)",
-                    error);
+        trap_report(
+            &trap, to->path,
+            "GDAL cannot relate its coordinates to the cube's (⟦--no-align⟧ takes it pixel for pixel)",
+            error);
         return NULL;
     }
     self->mapping = (GridMapping){find, close_mapping};

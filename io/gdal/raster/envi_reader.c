@@ -149,7 +149,7 @@ static bool open_dataset(EnviReader *self, Error *error)
     trap_end(&trap);
     pthread_mutex_unlock(&sparse_files);
     return self->dataset ||
-           trap_report(&trap, self->cube->path, "cannot be opened with --reader gdal", error);
+           trap_report(&trap, self->cube->path, "cannot be opened with ⟦--reader gdal⟧", error);
 }
 
 static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)

@@ -116,8 +116,8 @@ static bool check_fourth_band(FileSource *opened, const Source *whole, int64_t a
         return true;
     cube->alpha.band = -1;
     cube->alpha.doubt = arena_format(&opened->arena, error,
-                                     "%s: band 4 is marked as alpha, but varies as data do; give --bands 1-4 "
-                                     "if it is data, or --bands 1-3 if it is alpha",
+                                     "%s: band ⟨4⟩ is marked as alpha, but varies as data do; give ⟦--bands "
+                                     "1-4⟧ if it is data, or ⟦--bands 1-3⟧ if it is alpha",
                                      cube->path);
     return cube->alpha.doubt != NULL;
 }
@@ -149,7 +149,7 @@ static bool wrap(FileSource *opened, RasterMask *masked, int64_t first_alpha, Er
         return true;
     cube->nodata_notice = arena_format(
         &opened->arena, error,
-        "%s: band %" PRId64 " is marked as alpha, so it is the mask and not one of the %" PRId64 " bands",
+        "%s: band ⟨%" PRId64 "⟩ is marked as alpha, so it is the mask and not one of the %" PRId64 " bands",
         cube->path, first_alpha + 1, cube->bands);
     return cube->nodata_notice && check_fourth_band(opened, masked->whole, first_alpha, error);
 }

@@ -91,7 +91,7 @@ static double *get_list(const RasterBands *bands, const char *key, const char *d
         long double value = 0;
         if (!number_parse_all(GDALGetMetadataItem(get_band(bands, band), key, domain), &value)) {
             error_set(problem, STATUS_FILE,
-                      "%s: band %d has no number for '%s'; choose bands by number with --bands",
+                      "%s: band ⟨%d⟩ has no number for '%s'; choose bands by number with ⟦--bands⟧",
                       bands->cube->path, bands->numbers[band], key);
             return NULL;
         }
@@ -179,7 +179,7 @@ static void get_scaling(const RasterBands *bands, Error *problem)
         scaled |= gains[band] != 1 || offsets[band] != 0;
         if (!isfinite(gains[band]) || !isfinite(offsets[band])) {
             error_set(problem, STATUS_FILE,
-                      "%s: band %d has a scale or offset that is not finite; correct it", cube->path,
+                      "%s: band ⟨%d⟩ has a scale or offset that is not finite; correct it", cube->path,
                       bands->numbers[band]);
             cube->unusable.band_scales = arena_format(bands->arena, problem, "%s", problem->text);
             return;

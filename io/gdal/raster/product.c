@@ -62,7 +62,7 @@ static double *get_list(const ProductXml *xml, const char *element, const Cube *
     for (int64_t band = 0; values && band < cube->bands; band++, node = next_band(xml, node->psNext)) {
         long double value = 0;
         if (!number_parse_all(CPLGetXMLValue(node, element, NULL), &value) || !isfinite((double)value)) {
-            error_set(problem, STATUS_FILE, "%s: band %" PRId64 " has no number for %s; correct it",
+            error_set(problem, STATUS_FILE, "%s: band ⟨%" PRId64 "⟩ has no number for %s; correct it",
                       xml->path, band + 1, element);
             return NULL;
         }

@@ -1,13 +1,13 @@
-#include "cpu/x86/float_strip.h"
+#include "cpu/x86/float_sliver.h"
 
 #include "cpu/x86/targets.h"
 
 enum { LINE = 64 / sizeof(float), AHEAD = 2 * LINE, INTO_L2 = 2 };
 
-typedef float StripPixel[STRIP_BANDS];
+typedef float SliverPixel[SLIVER_BANDS];
 
 // Four adjacent pixels of eight bands.
-AVX2 static inline void transpose(const float *const rows[STRIP_BANDS], int64_t at, StripPixel *out)
+AVX2 static inline void transpose(const float *const rows[SLIVER_BANDS], int64_t at, SliverPixel *out)
 {
     __m256 bands[4];
     for (int i = 0; i < 4; i++)
@@ -22,25 +22,25 @@ AVX2 static inline void transpose(const float *const rows[STRIP_BANDS], int64_t 
     }
 }
 
-// BIL and BSQ. Meanwhile the next strip is fetched into the cache.
+// BIL and BSQ. Meanwhile the next sliver is fetched into the cache.
 AVX2 static void load_planar(const FloatSlice *slice, const float *values, int64_t first_band,
-                             StripPixel *out)
+                             SliverPixel *out)
 {
     const uint32_t *pixels = slice->pixels;
-    const int64_t count = slice->count, next_strip = STRIP_BANDS * slice->band_stride;
-    const float *rows[STRIP_BANDS];
-    for (int i = 0; i < STRIP_BANDS; i++)
+    const int64_t count = slice->count, next_sliver = SLIVER_BANDS * slice->band_stride;
+    const float *rows[SLIVER_BANDS];
+    for (int i = 0; i < SLIVER_BANDS; i++)
         rows[i] = values + min64(first_band + i, slice->bands - 1) * slice->band_stride;
     for (int64_t p = 0; p < count;) {
         const int64_t at = pixels[p];
         if (p + LINE <= count && pixels[p + LINE - 1] - at == LINE - 1) {
-            for (int i = 0; i < STRIP_BANDS; i++)
-                __builtin_prefetch(rows[i] + at + next_strip, 0, INTO_L2);
+            for (int i = 0; i < SLIVER_BANDS; i++)
+                __builtin_prefetch(rows[i] + at + next_sliver, 0, INTO_L2);
             for (int i = 0; i < LINE; i += 4)
                 transpose(rows, at + i, out + p + i);
             p += LINE;
         } else {
-            for (int i = 0; i < STRIP_BANDS; i++)
+            for (int i = 0; i < SLIVER_BANDS; i++)
                 out[p][i] = rows[i][at];
             p++;
         }
@@ -48,7 +48,7 @@ AVX2 static void load_planar(const FloatSlice *slice, const float *values, int64
 }
 
 AVX2 static void load_interleaved(const FloatSlice *slice, const float *values, int64_t first_band,
-                                  StripPixel *out)
+                                  SliverPixel *out)
 {
     const uint32_t *pixels = slice->pixels;
     for (int64_t p = 0, count = slice->count; p < count; p++) {
@@ -58,11 +58,11 @@ AVX2 static void load_interleaved(const FloatSlice *slice, const float *values, 
     }
 }
 
-void float_strip_load(FloatStrip *strip, const FloatSlice *slice, int64_t first_band)
+void float_sliver_load(FloatSliver *sliver, const FloatSlice *slice, int64_t first_band)
 {
-    void (*load)(const FloatSlice *, const float *, int64_t, StripPixel *) =
+    void (*load)(const FloatSlice *, const float *, int64_t, SliverPixel *) =
         slice->band_stride == 1 ? load_interleaved : load_planar;
-    load(slice, slice->values, first_band, strip->values);
+    load(slice, slice->values, first_band, sliver->values);
     if (slice->neighbour)
-        load(slice, slice->values + slice->neighbour, first_band, strip->neighbours);
+        load(slice, slice->values + slice->neighbour, first_band, sliver->neighbours);
 }
