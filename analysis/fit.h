@@ -21,7 +21,7 @@ typedef struct {
     Projection projection;
     int64_t rows;           // of weights; a fit lowers this if it has fewer than there is room for
     Components *components; // for the kinds that have them
-    bool proven_regular;    // a fit sets this if it has shown that rounding hides no singular covariance
+    bool proven_regular;    // a fit sets this if rounding cannot hide a singular covariance from it
 } Fitted;
 
 // A background that suits no model, such as a singular one, is STATUS_FILE.

@@ -343,6 +343,8 @@ static bool run(GasGroup *group, GasSummary *summary, Error *error)
     // It has not converged by the last iteration, so it ends early only when no pixel is left.
     for (int64_t i = 0; i < group->filter->iterations && group->survivors.count; i++) {
         double shift = 0;
+        if (group->filter->go_on && !group->filter->go_on(group->filter->user, error))
+            return false;
         if (!refit(group, &shift, error))
             return false;
         rescore(group, shift);

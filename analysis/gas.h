@@ -18,6 +18,9 @@ typedef struct {
     const double *absorption; // the unit absorption k of each band
     const BandNoise *noise;   // for GAS_CLASSIC, or NULL
     double rounding;          // the relative error of a stored value
+    // Is asked between iterations whether to go on, and sets the error if not. May be NULL.
+    bool (*go_on)(void *user, Error *error);
+    void *user;
 } GasFilter;
 
 // Each is indexed by a pixel's number. Those that the filter does not make may be NULL.

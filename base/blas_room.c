@@ -12,10 +12,18 @@
 extern void *blas_memory_alloc(int position) __attribute__((weak));
 extern void blas_memory_free(void *buffer) __attribute__((weak));
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int mapped; // buffers
+
 static bool is_limited(int resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+static bool must_count_buffers(void)
+{
+    return blas_memory_alloc && blas_memory_free && (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA));
 }
 
 static bool can_map(int64_t buffers)
@@ -43,11 +51,7 @@ static bool map_buffers(int count, Error *error)
 
 bool blas_make_room(int threads, Error *error)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static int mapped;
-    if (!blas_memory_alloc || !blas_memory_free)
-        return true;
-    if (!is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA))
+    if (!must_count_buffers())
         return true;
     pthread_mutex_lock(&lock);
     if (threads > mapped && can_map(threads - mapped) && map_buffers(threads, error))
@@ -56,4 +60,16 @@ bool blas_make_room(int threads, Error *error)
     pthread_mutex_unlock(&lock);
     return ok || FAIL(error, STATUS_MEMORY,
                       "ulimit -v or -d leaves no room for the 128M that OpenBLAS maps for each thread");
+}
+
+int blas_threads_with_room(int threads)
+{
+    if (!must_count_buffers())
+        return threads;
+    pthread_mutex_lock(&lock);
+    // A thread also maps a stack and a heap, and the work needs memory too.
+    while (threads > max64(mapped, 1) && !can_map(2 * (int64_t)(threads - mapped)))
+        threads--;
+    pthread_mutex_unlock(&lock);
+    return threads;
 }

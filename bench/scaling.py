@@ -1,4 +1,4 @@
-"""Runs awkward jobs at one size and at ten times that, and prints how their cost grows. Needs numpy."""
+"""Runs awkward jobs at one size and at ten times that, and prints how their cost grows. The rows of Python need the package."""
 
 import argparse
 import gzip
@@ -82,14 +82,17 @@ def many_columns(shop: Workshop) -> Command:
     return shop.command("detect", cube.header, "--columns", "1", "--memory", "8M")
 
 
-def list_cubes(shop: Workshop) -> Path:
-    cube = save(noise((4, 4, 20), "i2"), shop.folder / "cube.img")
-    names = [shop.folder / f"{number}.img" for number in range(500 * shop.times)]
+def list_copies(shop: Workshop, cube: Cube, count: int) -> Path:
+    names = [shop.folder / f"{number}.img" for number in range(count)]
     for name in names:
         name.hardlink_to(cube.data)
         header_of(name).hardlink_to(cube.header)
     (shop.folder / "cubes.txt").write_text("".join(f"{name}\n" for name in names))
     return shop.folder / "cubes.txt"
+
+
+def list_cubes(shop: Workshop) -> Path:
+    return list_copies(shop, save(noise((4, 4, 20), "i2"), shop.folder / "cube.img"), 500 * shop.times)
 
 
 def list_sums(shop: Workshop) -> Path:
@@ -113,6 +116,35 @@ def library_calls(shop: Workshop, function: str, files: Path) -> Command:
     return [sys.executable, "-c", LIBRARY_CLIENT, shop.hsicov.with_name("libhsicov.so"), function, files]
 
 
+def flat_ground(shop: Workshop) -> Command:
+    pixels = noise((200 * shop.times, 200, 12), "i2")
+    pixels[20:, :, 4] = 4095
+    cube = save(pixels, shop.folder / "cube.img")
+    return shop.command("detect", cube.header, "--window", "5,45")
+
+
+def batch(shop: Workshop, *words: str | Path) -> Command:
+    cube = save(noise((60, 4, 12), "i2") + 1000, shop.folder / "cube.img")
+    wavelengths = np.linspace(2200, 2400, 12)
+    np.savetxt(shop.folder / "gas.txt", np.c_[wavelengths, -(np.sin(wavelengths) ** 2)])
+    cube.header.write_text(f"{cube.header.read_text()}wavelength = {{{', '.join(map(str, wavelengths))}}}\n")
+    cubes = list_copies(shop, cube, 300 * shop.times)
+    return [shop.hsicov, *words, "--list", cubes, "-q", "-o", shop.folder / "{name}-out.npy"]
+
+
+def python(code: str) -> Callable[[Workshop], Command]:
+    start = "import hsicov, numpy as np; random = np.random.default_rng(0)"
+    return lambda shop: [sys.executable, "-W", "ignore", "-c", f"{start}; n = {shop.times}; {code}"]
+
+
+def stored_array(shop: Workshop) -> Command:
+    import h5py
+
+    with h5py.File(shop.folder / "cube.h5", "w") as file:
+        file["cube"] = noise((1000 * shop.times, 500, 50), "i2")
+    return python(f"import h5py; hsicov.cov(h5py.File({str(shop.folder / 'cube.h5')!r})['cube'])")(shop)
+
+
 # Each makes its inputs, and returns its command.
 ROWS: dict[str, Callable[[Workshop], Command]] = {
     "A gzipped mask under a tiled cube": gzipped_mask,
@@ -130,6 +162,19 @@ ROWS: dict[str, Callable[[Workshop], Command]] = {
     "GeoTIFF in one strip, in 16M": large_chunks(Container(".tif", (ALL, ALL, ALL)), "--memory", "16M"),
     "100,000 class labels": many_labels,
     "600 columns of a BIL cube, in 8M": many_columns,
+    "Local RX over flat ground": flat_ground,
+    "A batch of 300 covariances": batch,
+    "A batch of 300 for pca": lambda shop: batch(shop, "pca"),
+    "A batch of 300 for mnf": lambda shop: batch(shop, "mnf"),
+    "A batch of 300 for detect": lambda shop: batch(shop, "detect"),
+    "A batch of 300 for plume": lambda shop: batch(shop, "plume", "--absorption", shop.folder / "gas.txt"),
+    "Python: a loop over 2,000 groups": python(
+        "s = hsicov.stats(random.random((32000 * n, 4)), by=np.arange(32000 * n) // 16); [s[i].mean for i in s]"
+    ),
+    "Python: 500 chips with labels of their own": python(
+        "by = np.arange(80000 * n).reshape(-1, 8, 20) // 16; hsicov.stats(random.random((500 * n, 4, 8, 20)), 1, by=by)"
+    ),
+    "Python: 50 MB that h5py has opened": stored_array,
     "A pool of 500 cubes": lambda shop: shop.command("--list", list_cubes(shop), "--pool"),
     "A merge of 500 files": lambda shop: [
         shop.hsicov,

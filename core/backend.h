@@ -4,6 +4,8 @@
 #include "core/moments.h"
 #include "core/task.h"
 
+#include <stdatomic.h>
+
 // How the work is cut to fit the budgets.
 typedef struct {
     int workers;
@@ -34,6 +36,8 @@ typedef struct {
     int64_t live_bands; // see moments_admit; a dead band may hold anything
     Window window;      // that it is to sum or score
     Window read;        // the same with its halo, which is what `values` holds
+    // It turns true once the pass has failed or is cancelled, so that a long block may be left unfinished.
+    const atomic_bool *abandoned;
 } Block;
 
 // Where a listed pixel is among those of block->read, counted line by line.

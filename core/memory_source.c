@@ -7,6 +7,9 @@
 typedef struct {
     Source source;
     MemoryArray values, masked;
+    bool is_mask;
+    MemoryLender *lend; // or NULL
+    void *lender;
 } MemorySource;
 
 // Integers have no NaN, so their masked values reach the screen as a mask of whole pixels.
@@ -90,13 +93,31 @@ static void copy_box(char *to, const char *from, Axis axes[3], int64_t size, Row
                  size);
 }
 
-// Takes each run of successive bands as one box.
+static MemoryArray from_corner(MemoryArray array, Window window)
+{
+    if (array.first)
+        array.first =
+            (const char *)array.first + window.line * array.steps.line + window.sample * array.steps.sample;
+    return array;
+}
+
+// Finds the values and the masked values of a window.
+static bool find_window(const MemorySource *memory, Window window, MemoryArray arrays[2], Error *error)
+{
+    if (memory->lend)
+        return memory->lend(memory->lender, memory->values.first, window, arrays, error);
+    arrays[0] = from_corner(memory->values, window);
+    arrays[1] = from_corner(memory->masked, window);
+    return true;
+}
+
+// `array` starts at the window's corner. Each run of successive bands is one box.
 static void copy_window(const MemoryReader *reader, MemoryArray array, Window window, char *values,
                         Strides to, RowCopier *copy)
 {
     const Cube *cube = &reader->memory->source.cube;
     const Strides from = array.steps;
-    const char *corner = (const char *)array.first + window.line * from.line + window.sample * from.sample;
+    const char *corner = array.first;
     const Axis lines = {window.lines, from.line, to.line}, samples = {window.samples, from.sample, to.sample};
     for (int64_t first = 0, count; first < reader->band_count; first += count) {
         count = 1;
@@ -131,25 +152,29 @@ static Strides dense_steps(const Cube *cube, Window window, int64_t bands)
 
 static bool read_values(Reader *base, Window window, void *values, Error *error)
 {
-    (void)error;
     const MemoryReader *reader = (const MemoryReader *)base;
-    const MemorySource *memory = reader->memory;
-    const Cube *cube = &memory->source.cube;
+    MemoryArray arrays[2];
+    if (!find_window(reader->memory, window, arrays, error))
+        return false;
+    const Cube *cube = &reader->memory->source.cube;
     const Strides to = dense_steps(cube, window, reader->band_count);
-    copy_window(reader, memory->values, window, values, to, copy_row);
-    if (memory->values.swapped)
+    copy_window(reader, arrays[0], window, values, to, copy_row);
+    if (arrays[0].swapped)
         swap_bytes(values, window.lines * window.samples * reader->band_count, type_bytes(cube->type));
-    if (memory->masked.first && type_is_float(cube->type))
-        copy_window(reader, memory->masked, window, values, to, blank_row);
+    if (arrays[1].first && type_is_float(cube->type))
+        copy_window(reader, arrays[1], window, values, to, blank_row);
     return true;
 }
 
 static bool read_mask(Reader *base, Window window, void *values, Error *error)
 {
-    (void)error;
     const MemoryReader *reader = (const MemoryReader *)base;
+    MemoryArray arrays[2];
+    if (!find_window(reader->memory, window, arrays, error))
+        return false;
     memset(values, 1, (size_t)(window.lines * window.samples));
-    copy_window(reader, reader->memory->masked, window, values, (Strides){window.samples, 1, 0}, clear_row);
+    if (arrays[1].first)
+        copy_window(reader, arrays[1], window, values, (Strides){window.samples, 1, 0}, clear_row);
     return true;
 }
 
@@ -167,7 +192,7 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
         return NULL;
     }
     *reader = (MemoryReader){
-        {memory->values.first ? read_values : read_mask, close_reader, NULL}, memory, bands, band_count};
+        {memory->is_mask ? read_mask : read_values, close_reader, NULL}, memory, bands, band_count};
     return &reader->reader;
 }
 
@@ -207,11 +232,19 @@ Source *memory_source_open_array(MemoryArray values, MemoryArray masked, const C
                        .scale_factor = 1,
                        .chunk_lines = 1,
                        .chunk_samples = 1};
-    both->pixels = (MemorySource){{cube, open_reader, close_source}, values, masked};
-    both->mask = (MemorySource){{cube, open_reader, NULL}, .masked = masked};
+    both->pixels = (MemorySource){{cube, open_reader, close_source}, values, .masked = masked};
+    both->mask = (MemorySource){{cube, open_reader, NULL}, values, masked, .is_mask = true};
     if (masked.first && !type_is_float(cube.type))
         both->pixels.source.cube.nodata.mask = &both->mask.source;
     return &both->pixels.source;
+}
+
+void memory_source_borrow_from(Source *source, MemoryLender *lend, void *user)
+{
+    MaskedSource *both = (MaskedSource *)source;
+    both->pixels.lend = both->mask.lend = lend;
+    both->pixels.lender = both->mask.lender = user;
+    source->cube.sequential = true;
 }
 
 Source *memory_source_open(const void *values, const Cube *shape, Error *error)

@@ -20,6 +20,12 @@ Interleave memory_interleave(Strides steps);
 // non-zero where that is not data, or its `first` is NULL. Both arrays must outlive the source.
 Source *memory_source_open_array(MemoryArray values, MemoryArray masked, const Cube *shape, Error *error);
 
+// Sets `lent` to the values and the masked values of one window, which last until the next call.
+typedef bool MemoryLender(void *user, const void *token, Window window, MemoryArray lent[2], Error *error);
+// Has such a source ask for each window in order, in place of reading its arrays. The token is its first
+// value.
+void memory_source_borrow_from(Source *source, MemoryLender *lend, void *user);
+
 // For what must last as long as such a source.
 Arena *memory_source_arena(Source *source);
 

@@ -21,6 +21,13 @@ typedef struct {
     int64_t line, sample;
 } PixelPlace;
 
+// A window whose background has one value along an axis.
+typedef struct {
+    Window window;
+    int64_t axis;
+    double value; // NaN until a pixel has been seen
+} FlatGround;
+
 typedef struct {
     LocalRoute *route;
     const Task *task;
@@ -29,6 +36,7 @@ typedef struct {
     int64_t vectors;           // in a set of moments
     PixelPlace waiting[LANES]; // the pixels in the batch
     int waiting_count;
+    FlatGround flat; // the last that was found
 } Tile;
 
 static int64_t spectrum_length(const Task *task)
@@ -303,18 +311,42 @@ static void fill_lane(const Tile *tile, int lane, const double *spectrum, const 
     }
 }
 
-// Writes the score of a lane that is solved. It is NaN, and the result false, if a pivot is too small.
-static bool take_lane(const Tile *tile, int lane)
+// Writes the score of a lane that is solved. If a pivot is too small the score is NaN, and the first such
+// axis is returned; otherwise -1 is.
+static int64_t take_lane(const Tile *tile, int lane)
 {
     const DistanceBatch *batch = &tile->route->batch;
-    bool regular = true;
-    for (int64_t i = 0; i < batch->size; i++)
-        regular &= batch->pivots[i][lane] > tile->route->least_pivots[i][lane];
+    int64_t axis = 0;
+    while (axis < batch->size && batch->pivots[axis][lane] > tile->route->least_pivots[axis][lane])
+        axis++;
+    const bool regular = axis == batch->size;
     const double divisor = (*batch->count)[lane] - (double)tile->task->local.ddof;
     const PixelPlace at = tile->waiting[lane];
     *pixel_at(tile, at.line, at.sample)->score =
         regular ? (float)(divisor * fabs(batch->pivots[batch->size][lane])) : NAN;
-    return regular;
+    return regular ? -1 : axis;
+}
+
+// Flat ground, such as a saturated cloud, is singular beyond doubt, so its rings need not be summed again.
+// Along a line, only the columns that the last window lacked are looked at.
+static bool is_flat(Tile *tile, PixelPlace at, int64_t axis)
+{
+    const Window outer = window_at(tile, tile->route->outer.size, at), last = tile->flat.window;
+    const bool follows = last.samples && axis == tile->flat.axis && outer.line == last.line &&
+                         outer.sample >= last.sample && outer.sample < last.sample + last.samples;
+    double value = follows ? tile->flat.value : NAN;
+    for (int64_t sample = follows ? last.sample + last.samples : outer.sample;
+         sample < outer.sample + outer.samples; sample++)
+        for (int64_t line = outer.line; line < outer.line + outer.lines; line++) {
+            const double *spectrum = pixel_at(tile, line, sample)->background;
+            if (spectrum == tile->route->zeros)
+                continue;
+            if (!isnan(value) && spectrum[axis] != value)
+                return false;
+            value = spectrum[axis];
+        }
+    tile->flat = (FlatGround){outer, axis, value};
+    return true;
 }
 
 static void score_waiting(Tile *tile)
@@ -322,9 +354,11 @@ static void score_waiting(Tile *tile)
     const DistanceBatch *batch = &tile->route->batch;
     distances_solve(batch, tile->task->local.shrinkage);
     int doubtful[LANES], doubts = 0;
-    for (int lane = 0; lane < tile->waiting_count; lane++)
-        if (!take_lane(tile, lane))
+    for (int lane = 0; lane < tile->waiting_count; lane++) {
+        const int64_t axis = take_lane(tile, lane);
+        if (axis >= 0 && !is_flat(tile, tile->waiting[lane], axis))
             doubtful[doubts++] = lane;
+    }
     for (int i = 0; i < doubts; i++)
         fill_lane(tile, doubtful[i], ring_from_pixels(tile, tile->waiting[doubtful[i]]), NULL);
     if (doubts)
@@ -354,11 +388,16 @@ static float distance_from_mean(const Tile *tile, PixelPlace at)
     return (float)distance;
 }
 
+static bool is_abandoned(const Tile *tile)
+{
+    return tile->block->abandoned && *tile->block->abandoned;
+}
+
 static void score_pixel(Tile *tile, PixelPlace at)
 {
     const Task *task = tile->task;
     const TilePixel *pixel = pixel_at(tile, at.line, at.sample);
-    if (!pixel->spectrum)
+    if (!pixel->spectrum || is_abandoned(tile))
         return;
     ring_from_windows(tile, at);
     const double count = ((const double *)tile->route->ring)[task->shape.rows];
@@ -378,14 +417,14 @@ static void score_tile(Tile *tile, const double *weights)
 {
     LocalRoute *route = tile->route;
     const Window window = tile->window, region = tile->region;
-    if (!choose_origin(tile))
+    if (is_abandoned(tile) || !choose_origin(tile))
         return;
     for (int64_t line = region.line; line < region.line + region.lines; line++)
         load_line(tile, line, weights);
     sum_squares(tile);
     start_window(tile, &route->outer);
     start_window(tile, &route->inner);
-    for (int64_t line = window.line; line < window.line + window.lines; line++) {
+    for (int64_t line = window.line; line < window.line + window.lines && !is_abandoned(tile); line++) {
         slide_down(tile, &route->outer, line);
         slide_down(tile, &route->inner, line);
         for (int64_t sample = window.sample; sample < window.sample + window.samples; sample++)

@@ -118,6 +118,18 @@ int hsicov_set(hsicov *handle, const char *name, const char *value);
 void hsicov_on_progress(hsicov *handle, int (*progress)(void *user, double fraction), void *user);
 void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, const char *text), void *user);
 
+/* A window of a cube, counted from 0. */
+typedef struct hsicov_window {
+    int64_t line, lines, sample, samples;
+} hsicov_window;
+
+/* Streams pixels that are not all in memory. While `lend` is set, the `pixels` and `masked` of an hsicov_cube
+ * are only samples, which show the type and the order of the axes, and `token` is its `pixels.values`. `lend`
+ * sets lent[0] and lent[1] to those two arrays for a window, in all its bands, and they must last until its
+ * next call. It is called from any thread, but never from two at once. Returning non-zero fails the run. */
+typedef int (*hsicov_lender)(const void *token, const hsicov_window *window, hsicov_array lent[2]);
+void hsicov_on_window(hsicov *handle, hsicov_lender lend);
+
 /* Each of these adds pixels to those that the handle has. They must agree in their bands and settings, and no
  * pixel of a file may come twice. */
 int hsicov_scan(hsicov *handle, const char *cube_path);

@@ -70,6 +70,19 @@ static void apply_lists(const hsicov_cube *given, const Attributes *attributes, 
         cube->unusable.scaling = cube->unusable.band_scales = NULL;
 }
 
+static bool borrow(void *user, const void *token, Window window, MemoryArray lent[2], Error *error)
+{
+    const hsicov *handle = user;
+    hsicov_array arrays[2] = {0};
+    if (handle->lend(token, &(hsicov_window){window.line, window.lines, window.sample, window.samples},
+                     arrays) ||
+        !arrays[0].values)
+        return FAIL(error, STATUS_FILE, MEMORY_PATH ": could not be read");
+    lent[0] = array_of(&arrays[0]);
+    lent[1] = array_of(&arrays[1]);
+    return true;
+}
+
 static bool open_pixels(hsicov *handle, const hsicov_cube *cube, Input *input)
 {
     Error *error = &handle->error;
@@ -80,6 +93,8 @@ static bool open_pixels(hsicov *handle, const hsicov_cube *cube, Input *input)
         memory_source_open_array(array_of(&cube->pixels), array_of(&cube->masked), &shape, error);
     if (!source)
         return false;
+    if (handle->lend)
+        memory_source_borrow_from(source, borrow, handle);
     source->cube.wavelengths = cube->wavelengths; // widths among the attributes count only beside wavelengths
     if (handle->attributes.first && !apply_attributes(&handle->attributes, source, error)) {
         source->close(source);

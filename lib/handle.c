@@ -156,6 +156,12 @@ void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, co
     handle->message_user = user;
 }
 
+void hsicov_on_window(hsicov *handle, hsicov_lender lend)
+{
+    if (handle)
+        handle->lend = lend;
+}
+
 const Sums *handle_sums(hsicov *handle, Error *error)
 {
     if (!handle->memory.moments || !handle->files.moments)

@@ -1,5 +1,7 @@
 #include "stream/scoring.h"
 
+#include <inttypes.h>
+
 bool scoring_begin(Work *work, WorkStart start, Error *error)
 {
     Scoring *scoring = (Scoring *)work;
@@ -44,6 +46,20 @@ static void place_local_scores(Scoring *scoring, const Block *block, float *rast
     scoring->unscored += unscored;
 }
 
+static bool check_limits(const Scoring *scoring, Window window, const float *raster, Error *error)
+{
+    const int64_t area = window.lines * window.samples;
+    for (int64_t i = 0; i < scoring->limit_count * area; i++)
+        if (fabsf(raster[i]) > scoring->limits[i / area])
+            return FAIL(error, STATUS_FILE,
+                        "%s: the pixel at line ⟨%" PRId64 "⟩, sample ⟨%" PRId64
+                        "⟩ lies %.0e from the mean, which drowns the other components; leave it out with "
+                        "⟦--valid-min⟧ and ⟦--valid-max⟧",
+                        scoring->path, window.line + i % area / window.samples + 1,
+                        window.sample + i % window.samples + 1, fabsf(raster[i]));
+    return true;
+}
+
 static bool take(Work *work, int worker, const Block *block, const int32_t *groups, Error *error)
 {
     Scoring *scoring = (Scoring *)work;
@@ -57,7 +73,8 @@ static bool take(Work *work, int worker, const Block *block, const int32_t *grou
         place_local_scores(scoring, block, raster);
     else
         place_scores(scoring, block, raster);
-    return scoring->emit(scoring, worker, window, raster, groups, error);
+    return check_limits(scoring, window, raster, error) &&
+           scoring->emit(scoring, worker, window, raster, groups, error);
 }
 
 bool scoring_write(Scoring *scoring, int worker, Window window, const float *scores, const int32_t *groups,

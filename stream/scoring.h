@@ -18,6 +18,11 @@ struct Scoring {
     Sink *sink;
     ScoreTaker *emit; // it is scoring_write, unless a work that builds on this one has another use for scores
 
+    // A pixel of the cube at `path` is refused as wild if one of its first scores is larger than these.
+    const double *limits;
+    int64_t limit_count;
+    const char *path;
+
     atomic_int_fast64_t scored;   // the pixels that counted
     atomic_int_fast64_t unscored; // those of them that the windows of local RX left NaN
 

@@ -34,6 +34,8 @@ struct Stream {
 
     int worker_count, started;
 
+    atomic_bool abandoned;
+
     pthread_mutex_t lock; // guards the counts and all below
     pthread_cond_t changed;
     int ended;
@@ -71,6 +73,7 @@ static void fail(Stream *stream, const Error *error)
 {
     pthread_mutex_lock(&stream->lock);
     error_set(&stream->error, error->status, "%s", error->text);
+    stream->abandoned = true;
     stop_workers(stream);
     pthread_mutex_unlock(&stream->lock);
 }
@@ -177,6 +180,7 @@ static bool screen_for(Worker *worker, int index, const LoadedBlock *loaded, Blo
     const BufferLayout layout = buffer_layout(&work->task, pixels);
     screen_block(screen, &slab, read, (uint32_t *)(buffer + layout.pixels), block);
     block->scores = (float *)(buffer + layout.scores);
+    block->abandoned = &worker->stream->abandoned;
     if (!count_block(worker->stream, work, screen, block))
         block->pixel_count = 0;
     return true;
@@ -275,6 +279,7 @@ static Verdict look(Stream *stream)
         stream->limit = min64(stream->limit, round_up(stream->claimed, stream->grid.columns));
     if (verdict == VERDICT_CANCEL) {
         error_set(&stream->error, STATUS_CANCELLED, "stopped before the end");
+        stream->abandoned = true;
         stop_workers(stream);
     }
     return verdict;

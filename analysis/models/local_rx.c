@@ -1,6 +1,6 @@
 // The axes along which the windows of local RX take their statistics. For --local mean they whiten the
 // covariance. Otherwise they are the first components of -k, or the bands that vary.
-#include "analysis/fit.h"
+#include "analysis/whitening.h"
 
 #include <cblas.h>
 #include <string.h>
@@ -28,12 +28,26 @@ static bool take_first_components(const Background *background, Fitted *fitted, 
     return true;
 }
 
+// A few huge values give a band a spread that is far above its mean.
+static bool may_hold_wild_values(const Background *background)
+{
+    bool wide = false;
+    for (int64_t band = 0; band < background->bands; band++)
+        wide |= background->covariance[band * (background->bands + 1)] > 16 * pow(background->mean[band], 2);
+    return wide;
+}
+
 bool fit_local_rx(const Background *background, Fitted *fitted, Error *error)
 {
-    // Where the whole covariance is singular every window's is too, and this says so with its rank.
-    if (!fit_rx(background, fitted, error))
-        return false;
     const bool whitens = background->settings->local == LOCAL_MEAN;
+    // Where the whole covariance is singular every window's is too, and fit_rx says so with its rank. But a
+    // wild pixel makes the whole seem singular, and leaves the windows that lack it as they are.
+    fitted->proven_regular =
+        !whitens && !background->settings->components && may_hold_wild_values(background);
+    if (fitted->proven_regular)
+        centre_on_mean(background, &fitted->projection);
+    else if (!fit_rx(background, fitted, error))
+        return false;
     if (background->settings->components)
         return whitens || take_first_components(background, fitted, error);
     const int64_t bands = background->bands;

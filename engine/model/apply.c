@@ -16,11 +16,12 @@ bool model_fit_sums(const Context *context, const Training *training, const Sums
         return sensor_check(&sums->header, &input->header, context, error);
     if (!noise)
         return model_fit(context, training, sums, 0, model, error);
-    if (noise->header.grouping != GROUPING_NONE)
+    if (noise->header.grouping != GROUPING_NONE && sums->header.grouping == GROUPING_NONE)
         return FAIL(error, STATUS_FILE, "%s: the sums of the noise must have no groups",
                     noise->header.origin);
     // These copies share the moments, and have headers of their own.
     Sums signal = *sums, differences = *noise;
+    differences.header.origin = "the noise";
     signal.header.scaled |= context->settings->scaled == TOGGLE_ON;
     if (!sensor_check(&differences.header, &signal.header, context, error))
         return false;

@@ -166,7 +166,7 @@ static bool find_passing_bands(Denoising *denoising, Arena *arena, Error *error)
         return false;
     for (int64_t band = 0; band < bands; band++) {
         const int64_t place = find_rising(model->summed.source_bands, model->summed.bands, band);
-        if (place < 0 || !model->varying[place])
+        if (place < 0 || model->deviations[place] == 0)
             denoising->passing[denoising->passing_count++] = band;
     }
     denoising->validity = denoising->input->selection.validity;

@@ -17,6 +17,7 @@ typedef struct {
     const Sums *sums;
     double progress;
     Model *model;
+    Settings settings;     // of the estimators
     Estimator *estimators; // for each thread
     Error *failures;       // for each group: why its scores are NaN, if they are
 } Fitting;
@@ -73,7 +74,7 @@ static bool create_components(Model *model, const Settings *settings, Error *err
     const int64_t bands = model->summed.bands, rows = model_shape(settings, model->kind, bands).rows;
 
     model->mean = arena_alloc(arena, bands, sizeof(double), error);
-    model->varying = arena_alloc(arena, bands, sizeof(bool), error);
+    model->deviations = arena_alloc(arena, bands, sizeof(double), error);
     Components *components = &model->components;
     *components = (Components){.count = settings->components,
                                .eigenvalues = arena_alloc(arena, bands, sizeof(double), error),
@@ -176,7 +177,7 @@ static bool solve(Model *model, const Estimator *estimator, Projection projectio
         model->shape.rows = fitted.rows;
     for (int64_t band = 0; model->mean && band < bands; band++) {
         model->mean[band] = estimator->mean[band];
-        model->varying[band] = estimator->covariance[band * bands + band] > 0;
+        model->deviations[band] = sqrt(fmax(estimator->covariance[band * bands + band], 0));
     }
     return ok && (fitted.proven_regular || check_rounding(model, estimator, error));
 }
@@ -272,7 +273,7 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
     fitting->failures = arena_alloc(scratch, sums->held_groups, sizeof(Error), error);
 
     for (int i = 0; !error->status && i < threads; i++) {
-        if (!estimator_init(&fitting->estimators[i], fitting->context->settings, sums, scratch, error))
+        if (!estimator_init(&fitting->estimators[i], &fitting->settings, sums, scratch, error))
             return false;
         counts_keep_model_bands(&fitting->estimators[i].counts, &sums->header, fitting->context->settings,
                                 input ? input->selection.good : NULL);
@@ -312,7 +313,10 @@ bool model_fit(const Context *context, const Training *training, const Sums *sum
                Model *model, Error *error)
 {
     const int threads = model_fitting_threads(context, &sums->header);
-    Fitting fitting = {context, training, sums, progress, .model = model};
+    Fitting fitting = {context, training, sums, progress, model, .settings = *context->settings};
+    // A detector with no background can do with one pixel.
+    if (!training->kind->inverts && !model_has_components(training->kind))
+        fitting.settings.ddof = 0;
     Arena scratch = {0};
     bool ok = prepare_fitting(&fitting, threads, &scratch, error);
     ok = ok && parallel_for(threads, sums->held_groups, fit_group, &fitting, error);

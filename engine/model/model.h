@@ -29,8 +29,8 @@ typedef struct {
     const double *noise;  // its covariance, for the kinds that need it
     const double *target; // likewise
     Components components;
-    double *mean;  // of a kind with components; NaN in a dead band
-    bool *varying; // false for a dead or constant band, which has no part in the components
+    double *mean;       // of a kind with components; NaN in a dead band
+    double *deviations; // 0 for a dead or constant band, which has no part in the components
     bool noise_is_scaled;
 } Model;
 

@@ -4,6 +4,7 @@
 #include "engine/input/fill.h"
 #include "engine/model/denoise.h"
 #include "engine/model/local_rx.h"
+#include "engine/model/wild.h"
 #include "engine/pass/pass.h"
 
 #include <inttypes.h>
@@ -62,7 +63,8 @@ static bool begin_scores(Scores *scores, const Settings *settings, const Model *
     const Input *input = scores->input;
     if (scores->counts.bands)
         return true;
-    if (!check_bad_bands(input, model, error))
+    if (!check_bad_bands(input, model, error) ||
+        (settings->denoise && !wild_check_bands(model, input->header.origin, error)))
         return false;
     Arena *arena = &scores->arena;
     RasterLayout layout;
@@ -132,8 +134,11 @@ bool project(Context *context, const Model *model, Scores *scores, int64_t held_
     const Projection *projections = model_projections_for(model, &input->source->cube, &arena, error);
     Sink *sink = scores->waiting.scores ? &scores->waiting.sink : scores->sink;
     Denoising work = {.scoring = scoring_of(task, projections, &scores->counts, sink)};
+    work.scoring.limits =
+        wild_score_limits(model, task_outputs(&task), &work.scoring.limit_count, &arena, error);
+    work.scoring.path = input->header.origin;
     const Pass pass = {{input->selection, .reserve.fixed = held_bytes}, .span = span};
-    const bool ok = projections &&
+    const bool ok = !error->status &&
                     (!settings->denoise || denoising_init(&work, input, model, &arena, error)) &&
                     run_scoring(context, model, scores, &work.scoring, pass, error);
     arena_free(&arena);
@@ -169,6 +174,11 @@ bool scores_finish(const Scores *scores, const Model *model, Error *error)
     // An array may be a tile of a larger image, and lie wholly outside the swath.
     if (!scores->scored && input->source->cube.file_count)
         return refuse_empty(&scores->counts, input->header.origin, model, error);
+    if (scores->scored && scores->unscored == scores->scored && input->source->cube.file_count)
+        return FAIL(error, STATUS_FILE,
+                    "%s: every window is singular or has too few valid pixels; widen ⟦--window⟧, or use ⟦-k⟧ "
+                    "or ⟦--shrinkage⟧",
+                    input->header.origin);
     if (!fill_check(&input->selection, &scores->counts, error))
         return false;
     if (scores->waiting.scores && !overlay_pass_on(&scores->waiting, scores->sink, error))

@@ -1,5 +1,6 @@
 #include "engine/pass/devices.h"
 
+#include "base/blas_room.h"
 #include "base/clock.h"
 #include "base/machine.h"
 #include "cpu/cpu.h"
@@ -17,7 +18,7 @@ Devices devices_of(const Settings *settings, Log log, Ranks ranks)
 {
     const int cores = (int)min64(machine_cores(), MAX_THREADS);
     return (Devices){settings, log, ranks, cores,
-                     .threads = settings->threads ? (int)settings->threads : cores};
+                     .threads = blas_threads_with_room(settings->threads ? (int)settings->threads : cores)};
 }
 
 static bool same_task(const Task *a, const Task *b)

@@ -32,6 +32,7 @@ typedef struct {
 
     Strips strips;
     PixelCounts counts;
+    atomic_bool cancelled;
     pthread_mutex_t lock; // of the next two
     int64_t first_failed; // the first group that has no result...
     Error first_failure;  // ...and why
@@ -326,10 +327,27 @@ static void note_failure(PlumeRun *run, int64_t group, const Error *failure)
     pthread_mutex_unlock(&run->lock);
 }
 
+static bool ask_client(void *user, Error *error)
+{
+    PlumeRun *run = user;
+    run->cancelled = !context_go_on(run->context, run->span.start, error);
+    return !run->cancelled;
+}
+
+// Only the caller's thread may ask the client, and the others follow its answer.
+static bool follow_caller(void *user, Error *error)
+{
+    const PlumeRun *run = user;
+    return !run->cancelled || FAIL(error, STATUS_CANCELLED, "stopped before the end");
+}
+
 static bool filter_group(void *user, int thread, int64_t index, Error *error)
 {
     PlumeRun *run = user;
-    if (thread == 0 && !context_go_on(run->context, run->span.start, error))
+    GasFilter filter = run->filter;
+    filter.go_on = thread == 0 ? ask_client : follow_caller;
+    filter.user = run;
+    if (!filter.go_on(run, error))
         return false;
     const int64_t *starts = run->starts + 2 * index, group = run->first_group + index;
     GasPixels pixels = run->pixels;
@@ -340,7 +358,7 @@ static bool filter_group(void *user, int thread, int64_t index, Error *error)
         gas_pixels_keep_positive(&pixels);
     const GasMaps maps = maps_of_strip(run);
     Error failure = {0};
-    if (gas_filter_run(&run->filter, &pixels, &maps, &run->plume->groups[group], &failure))
+    if (gas_filter_run(&filter, &pixels, &maps, &run->plume->groups[group], &failure))
         return true;
     if (outcome_of(&failure) == OUTCOME_RUN_FAILED)
         return FAIL(error, failure.status, "%s", failure.text);

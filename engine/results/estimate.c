@@ -208,7 +208,8 @@ Outcome estimator_run(const Estimator *estimator, const Sums *sums, int64_t held
 void estimate_locate(const SumsHeader *header, int64_t id, Error *error)
 {
     if (header->grouping != GROUPING_NONE)
-        error_prefix(error, "%s %" PRId64, header->grouping == GROUPING_CLASSES ? "class" : "column", id);
+        error_prefix(error, header->grouping == GROUPING_CLASSES ? "class %" PRId64 : "column ⟨%" PRId64 "⟩",
+                     id);
     error_prefix(error, "%s", header->origin);
 }
 

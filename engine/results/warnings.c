@@ -81,9 +81,11 @@ void thin_groups_add(ThinGroups *thin, int64_t id)
 static void warn_of_thin_groups(const Log *log, const SumsHeader *header, const ThinGroups *thin,
                                 int64_t bands)
 {
-    char ids[24 * MOST_NAMED_GROUPS] = "";
+    char ids[32 * MOST_NAMED_GROUPS] = "";
     for (int i = 0, used = 0; i < min64(thin->count, MOST_NAMED_GROUPS); i++)
-        used += snprintf(ids + used, sizeof ids - (size_t)used, "%s%" PRId64, i ? ", " : "", thin->ids[i]);
+        used +=
+            snprintf(ids + used, sizeof ids - (size_t)used,
+                     header->column_width ? "%s⟨%" PRId64 "⟩" : "%s%" PRId64, i ? ", " : "", thin->ids[i]);
     log_say(log, LEVEL_WARNING,
             "%s: in %" PRId64 " of the groups (%s%s %s%s) there are no more pixels than the %" PRId64
             " bands, so their covariance is singular",
@@ -100,6 +102,8 @@ void warn_about(const Context *context, const Sums *sums, const PixelCounts *cou
     warn_of_dead_bands(log, header, counts, "NaN in the result");
     warn_of_costly_bands(context, header, counts, count + sums->trimmed);
     note_spoilt_bands(log, header, counts);
+    if (!model_kinds[context->settings->method].inverts)
+        return;
     if (thin->count && header->grouping == GROUPING_NONE)
         log_say(log, LEVEL_WARNING,
                 "%s: %" PRId64 " pixels are no more than the %" PRId64

@@ -6,6 +6,7 @@ import numbers
 import os
 import sys
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from numpy.typing import NDArray
 from . import _options, _xarray
 from ._attributes import Attributes
 from ._library import TYPES
+from ._stored import StoredArray, is_stored
 
 Floats = NDArray[np.float64]
 BAND_FACTS = ("wavelengths", "fwhm", "gains", "offsets")
 MOST_BANDS = 16384
 LARGE_VALUES = 1 << 20
+MANY_BANDS = 1000
 # Options for which it matters where in the image a pixel lies.
 POSITIONAL = {"noise", "columns", "window", "exclude", "stats-exclude", "mask", "classes", "config"}
 
@@ -30,7 +33,7 @@ class Cube:
     options: dict[str, str]
     paths: tuple[str, ...] = ()
     is_list: bool = False  # of paths, and so is the result
-    values: Any = None  # numpy's, masked or not, or dask's
+    values: Any = None  # numpy's, masked or not, or dask's, or a StoredArray
     where: Any = None  # these two have the shape of the pixels
     by: Any = None
     band_facts: dict[str, Floats] = field(default_factory=dict)
@@ -51,7 +54,9 @@ class Cube:
     @property
     def is_large(self) -> bool:
         """Whether work on it may last long enough to be interrupted."""
-        return bool(self.paths) or bool(self.values.size > LARGE_VALUES) or "window" in self.options
+        if self.paths or isinstance(self.values, StoredArray) or "window" in self.options:
+            return True
+        return bool(self.values.size > LARGE_VALUES or self.values.shape[-1] > MANY_BANDS)
 
     def without(self, *options: str) -> Cube:
         return replace(
@@ -91,6 +96,8 @@ def _as_numbers(name: str, given: Any) -> Any:
         array = np.asarray(array)
     if array.dtype == object and not array.ndim:
         raise ValueError(f"{name} is a {type(given).__name__}; give an array, a path or a list of paths")
+    if array.dtype == bool and not is_dask(array) and np.ma.getdata(array).view(np.uint8).max(initial=0) > 1:
+        return array.view(np.uint8) != 0  # Pillow stores True as 255
     if f"{array.dtype.kind}{array.dtype.itemsize}" in TYPES:
         return array
     if array.dtype.kind == "c":
@@ -98,6 +105,17 @@ def _as_numbers(name: str, given: Any) -> Any:
     if array.dtype.kind not in "fO":
         raise ValueError(f"{name} holds {array.dtype}, and not numbers")
     return array.astype(np.float32 if array.dtype.itemsize == 2 else np.float64)
+
+
+def _as_values(x: Any) -> Any:
+    """The same for a cube, which stays on the disk if it is there."""
+    convert = partial(_as_numbers, "x")
+    if _xarray.is_labelled(x) and _xarray.is_stored(x):
+        chunks = x.encoding.get("preferred_chunks", {})
+        return StoredArray.of(x.variable, convert, [chunks.get(dim, 1) for dim in x.dims])
+    if is_stored(x):
+        return StoredArray.of(x, convert, x.chunking() if hasattr(x, "chunking") else x.chunks)
+    return convert(x.data if _xarray.is_labelled(x) else x)
 
 
 def _fit_layer(name: str, layer: Any, shape: tuple[int, ...], axis: int) -> Any:
@@ -172,7 +190,7 @@ def _as_float16(nodata: Any) -> Any:
 def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, Any], labelled: Any) -> Cube:
     if "variable" in keywords or "band_axis" in keywords:
         raise ValueError("variable= and band_axis= are for files; the bands of an array are along axis=")
-    values = _as_numbers("x", x)
+    values = _as_values(x)
     _check_shape(values, axis)
     if "nodata" in keywords and getattr(x, "dtype", None) in ("<f2", ">f2"):
         keywords["nodata"] = _as_float16(keywords["nodata"])
@@ -225,7 +243,7 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     if _xarray.is_labelled(x):
         axis = _xarray.find_axis(x, axis, dim)
         attributes, layers = _xarray.unwrap(x, axis, layers, keywords)
-        cube = _open_array(x.data, axis, layers, keywords, labelled=x)
+        cube = _open_array(x, axis, layers, keywords, labelled=x)
     elif dim is not None:
         raise ValueError("dim= is for an xarray.DataArray; use axis=")
     elif not _names_files(x):

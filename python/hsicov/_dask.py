@@ -92,6 +92,16 @@ def reduce(cube: Cube, sum_cube: Callable[[Cube], Stats | None]) -> Stats | None
     return total
 
 
+def _reach_for_windows(arrays: dict[str, Any], window: str) -> tuple[dict[str, Any], dict[int, int]]:
+    """Gives each chunk the halo of local RX. One line more makes room for a window that slides in at an edge."""
+    import dask.array
+
+    values, reach = arrays["values"], int(window.rpartition(",")[2]) // 2 + 1
+    axes = range(max(0, values.ndim - 3), values.ndim - 1)
+    depth = {axis: min(reach, values.shape[axis]) for axis in axes if values.numblocks[axis] > 1}
+    return {name: dask.array.overlap.overlap(array, depth, "none") for name, array in arrays.items()}, depth
+
+
 def _map_chunk(
     function: Callable[[Cube], Any], plain: Cube, names: tuple[str, ...], outputs: int, *chunks: Any
 ) -> Any:
@@ -107,9 +117,11 @@ def map_chunks(
     import dask.array
 
     plain, arrays = _split(cube, whole_images)
-    ndim = cube.values.ndim
+    ndim, depth = cube.values.ndim, dict[int, int]()
+    if "window" in cube.options:
+        arrays, depth = _reach_for_windows(arrays, cube.options["window"])
     indexed = [item for array in arrays.values() for item in (array, tuple(range(array.ndim)))]
-    return dask.array.blockwise(
+    mapped = dask.array.blockwise(
         partial(_map_chunk, function, plain, tuple(arrays), outputs),
         tuple(range(ndim)),
         *indexed,
@@ -118,3 +130,4 @@ def map_chunks(
         name=f"hsicov-{uuid.uuid4().hex}",
         meta=np.empty((0,) * ndim, dtype),
     )
+    return dask.array.overlap.trim_internal(mapped, depth, "none") if depth else mapped

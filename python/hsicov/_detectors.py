@@ -26,14 +26,15 @@ def _as_spectrum(target: Any) -> Floats:
     return spectrum
 
 
-def _background(cube: Cube, stats: Any) -> Stats:
+def _background(cube: Cube, stats: Any, method: str) -> Stats:
     options = cube.options
     if "window" in options and (cube.by is not None or "columns" in options):
         raise ValueError("window= and groups both say where the background lies; choose one")
     if "noise" in options:
         raise ValueError("noise= is of no use to a detector")
     if stats is None:
-        return sum_cube(for_summing(cube))._review()
+        summed = sum_cube(for_summing(cube))
+        return summed if method == "sam" else summed._review()
     refuse_beside_stats(options)
     if "window" in options and options.get("local") != "mean" and "components" not in options:
         raise ValueError('stats= is of no use where window= gives all the statistics; add local="mean"')
@@ -51,7 +52,7 @@ def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keyw
     elif method != "rx":
         spectrum = _as_spectrum(target)
     cube = open_cube(x, axis, keywords).with_options({"method": method})
-    given, stats = stats is not None, _background(cube, stats)
+    given, stats = stats is not None, _background(cube, stats, method)
     needed = (*MODEL_OPTIONS, "trim", "scaled", "threads", "variable", "band-axis", "nodata")
     options = {name: value for name, value in cube.options.items() if name in needed}
     if cube.options.get("bands", "good") != "good":
@@ -120,6 +121,9 @@ def sam(x: Any, target: Any, *, axis: int | None = None, **options: Any) -> Any:
     >>> hsicov.sam([[2, 0], [3, 3], [0, 5]], [1, 0]).round(2).tolist() == np.float32([0, 0.79, 1.57]).tolist()
     True
     """
+    for name in ("stats", "by", "columns", "stats_exclude", "window"):
+        if options.get(name) is not None:
+            raise ValueError(f"{name}= is of no use to a detector with no background; leave it out")
     return _detect("sam", x, target, None, axis, options)
 
 

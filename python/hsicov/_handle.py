@@ -6,14 +6,15 @@ import contextlib
 
 import threading
 from collections.abc import Callable, Mapping
-from ctypes import byref, c_size_t
+from ctypes import byref, c_size_t, c_void_p
 from typing import Any
 
 from . import _blas, _messages, _options
-from ._library import LEVEL_NOTICE, MessageCallback, ProgressCallback, library
+from ._library import LEVEL_NOTICE, Lender, MessageCallback, ProgressCallback, library
 
 SECONDS_BEFORE_BAR = 2.0
 SECONDS_BETWEEN_LOOKS = 0.1
+SECONDS_TO_STOP = 1.0
 
 
 def _spell(pointer: int, message: bytes) -> str:
@@ -30,6 +31,7 @@ class Listener:
         self.fraction = 0.0  # of the call that is under way
         self.steps_done = 0
         self.cancelled = False
+        self.failures: list[BaseException] = []  # of the caller's array
 
     def note_message(self, pointer: int, level: int, text: bytes) -> None:
         if level <= LEVEL_NOTICE:
@@ -65,6 +67,11 @@ class Handle:
     def __del__(self, free: Callable[[int | None], None] = library.hsicov_free) -> None:
         free(self.pointer)
 
+    @property
+    def _as_parameter_(self) -> c_void_p:
+        """ctypes passes this, so that a call's arguments keep the handle alive."""
+        return c_void_p(self.pointer)
+
     def set(self, name: str, value: str, default: str | None = None) -> None:
         if self._options.get(name, default) != value:
             try:
@@ -73,9 +80,30 @@ class Handle:
                 raise ValueError(str(error).replace("=: ", "=", 1)) from None  # the value follows its keyword
         self._options[name] = value
 
+    def borrow_from(self, lend: Callable[[int, Any, Any], None]) -> None:
+        """Has the library get its pixels from `lend`, whose exception then ends the call."""
+        failures = self._listener.failures
+
+        def guarded(token: int, window: Any, lent: Any) -> int:
+            try:
+                lend(token, window, lent)
+            except BaseException as failure:
+                failures.append(failure)
+            return len(failures)
+
+        self._lender = Lender(guarded)
+        library.hsicov_on_window(self.pointer, self._lender)
+
+    def stop_borrowing(self) -> None:
+        """Lets go of the caller's array."""
+        self._lender = Lender()
+        library.hsicov_on_window(self.pointer, self._lender)
+
     def call(self, function: str, *arguments: object) -> None:
         """Calls hsicov_FUNCTION. ctypes releases the GIL meanwhile."""
         status = getattr(library, f"hsicov_{function}")(self.pointer, *arguments)
+        if self._listener.failures:
+            raise self._listener.failures.pop()
         if status:
             text = _spell(self.pointer, library.hsicov_message(self.pointer))
             raise _messages.error_for(status, library.hsicov_last_reason(self.pointer), text)
@@ -116,19 +144,18 @@ class Handle:
                 failures.append(failure)
             done.set()
 
-        callback = ProgressCallback(self._listener.note_progress)
-        library.hsicov_on_progress(self.pointer, callback, None)
-        thread = threading.Thread(target=guarded, name="hsicov")
+        self._on_progress = ProgressCallback(self._listener.note_progress)
+        library.hsicov_on_progress(self.pointer, self._on_progress, None)
         try:
-            thread.start()
+            threading.Thread(target=guarded, name="hsicov", daemon=True).start()
             self._watch(done, steps, progress)
-        finally:
+        except BaseException:
+            # A step that cannot stop, such as LAPACK's, is left to end by itself. The thread keeps alive all
+            # that it uses, and a handle that was interrupted is never used again.
             self._listener.cancelled = True
-            while thread.ident and not done.is_set():  # it still reads the caller's arrays
-                with contextlib.suppress(KeyboardInterrupt):
-                    done.wait()
-            library.hsicov_on_progress(self.pointer, ProgressCallback(), None)
-            self._listener.cancelled = False
+            done.wait(SECONDS_TO_STOP)
+            raise
+        library.hsicov_on_progress(self.pointer, ProgressCallback(), None)
         if failures:
             raise failures.pop()
 

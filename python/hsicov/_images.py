@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from . import _options
 from ._cube import Cube
 from ._handle import Handle
 from ._library import TYPES, CArray, CCube
+from ._stored import Slabs, StoredArray
 
 NO_LABELS = "by= has no label for any pixel that is used"
 
@@ -37,14 +39,22 @@ def _find_ids(arrays: Arrays) -> NDArray[np.int64]:
     return found.astype(np.int64)
 
 
-def _merge_leading_axes(arrays: Arrays) -> Arrays:
+def _merge_axes(arrays: Arrays) -> Arrays:
     """Leaves as few images as can be had without a copy."""
 
-    def can_merge(array: NDArray[Any]) -> bool:
-        return 1 in array.shape[:2] or array.strides[0] == array.strides[1] * array.shape[1]
+    def can_merge(array: NDArray[Any], axis: int) -> bool:
+        step, inner_step = array.strides[axis : axis + 2]
+        return 1 in array.shape[axis : axis + 2] or step == inner_step * array.shape[axis + 1]
 
-    while arrays["pixels"].ndim > 3 and all(map(can_merge, arrays.values())):
-        arrays = {name: array.reshape(-1, *array.shape[2:]) for name, array in arrays.items()}
+    axis = 0
+    while (ndim := arrays["pixels"].ndim) > 3 and axis < ndim - 2:
+        if all(can_merge(array, axis) for array in arrays.values()):
+            arrays = {
+                name: array.reshape(*array.shape[:axis], -1, *array.shape[axis + 2 :])
+                for name, array in arrays.items()
+            }
+        else:
+            axis += 1
     return arrays
 
 
@@ -56,14 +66,23 @@ def _in_memory_order(arrays: Arrays) -> Arrays:
     ordered = {
         name: array.transpose(*order, *range(len(order), array.ndim)) for name, array in arrays.items()
     }
-    return _merge_leading_axes(ordered)
+    return _merge_axes(ordered)
+
+
+def _as_struct(array: NDArray[Any]) -> CArray:
+    kind = TYPES[f"{array.dtype.kind}{array.dtype.itemsize}"]
+    return CArray(array.ctypes.data, kind, not array.dtype.isnative, array.strides)
+
+
+def _split_mask(values: Any) -> Arrays:
+    mask = np.ma.getmask(values)
+    return {"pixels": np.asarray(np.ma.getdata(values))} | ({} if mask is np.ma.nomask else {"masked": mask})
 
 
 def _describe(arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, path: str | None = None) -> CCube:
     described = CCube(None if path is None else _options.encode(path))
     for name, array in arrays.items():
-        kind = TYPES[f"{array.dtype.kind}{array.dtype.itemsize}"]
-        setattr(described, name, CArray(array.ctypes.data, kind, not array.dtype.isnative, array.strides))
+        setattr(described, name, _as_struct(array))
         described.lines, described.samples = array.shape[:2]
     if "pixels" in arrays:
         described.bands = arrays["pixels"].shape[2]
@@ -73,6 +92,30 @@ def _describe(arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, path: s
         described.ids, described.id_count = ids.ctypes.data, len(ids)
     described.keeps_alive = arrays, cube, ids
     return described
+
+
+def _describe_stored(
+    arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, handle: Handle
+) -> list[CCube]:
+    """The library asks for their windows, and knows each image by the address of its sample."""
+    images, stored = [], {}
+    values = cube.values[None] if cube.values.ndim == 2 else cube.values
+    for index in np.ndindex(values.shape[:-3]):
+        sample = values[index][:2, :2].read().copy("K")
+        if np.ma.isMaskedArray(sample):
+            sample.mask = np.ma.getmaskarray(sample)
+        layers = {name: array.reshape(values.shape[:-1])[index] for name, array in arrays.items()}
+        images.append(_describe(_split_mask(sample) | layers, cube, ids))
+        images[-1].lines, images[-1].samples = values.shape[-3:-1]
+        stored[images[-1].pixels.values] = values[index]
+    slabs_of = lru_cache(1)(lambda token: Slabs(stored[token]))
+
+    def lend(token: int, window: Any, lent: Any) -> None:
+        for place, array in enumerate(_split_mask(slabs_of(token).window(*window[:4])).values()):
+            lent[place] = _as_struct(array)
+
+    handle.borrow_from(lend)
+    return images
 
 
 def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]:
@@ -88,12 +131,12 @@ def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]
         return []
     if cube.paths:
         return [_describe(arrays, cube, ids, path) for path in cube.paths]
-    arrays["pixels"] = np.asarray(np.ma.getdata(cube.values))
-    if np.ma.getmask(cube.values) is not np.ma.nomask:
-        arrays["masked"] = cube.values.mask
+    if isinstance(cube.values, StoredArray):
+        return _describe_stored(arrays, cube, ids, handle)
+    arrays |= _split_mask(cube.values)
     if cube.values.ndim == 2:
         arrays = {name: array[None] for name, array in arrays.items()}
     if not cube.is_positional:
-        arrays = _in_memory_order(arrays) if any_order else _merge_leading_axes(arrays)
+        arrays = _in_memory_order(arrays) if any_order else _merge_axes(arrays)
     images = np.ndindex(arrays["pixels"].shape[:-3])
     return [_describe({name: array[image] for name, array in arrays.items()}, cube, ids) for image in images]

@@ -109,6 +109,7 @@ class CComponents(ctypes.Structure):
 Allocator = CFUNCTYPE(c_void_p, c_void_p, c_int64, c_int64, c_int64, POINTER(c_char_p))
 ProgressCallback = CFUNCTYPE(c_int, c_void_p, c_double)
 MessageCallback = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
+Lender = CFUNCTYPE(c_int, c_void_p, POINTER(c_int64), POINTER(CArray))
 
 # The result, and then the arguments.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -121,6 +122,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "set": (c_int, c_void_p, c_char_p, c_char_p),
     "on_progress": (None, c_void_p, ProgressCallback, c_void_p),
     "on_message": (None, c_void_p, MessageCallback, c_void_p),
+    "on_window": (None, c_void_p, Lender),
     "add_cube": (c_int, c_void_p, POINTER(CCube)),
     "add_with_noise": (c_int, c_void_p, c_void_p, POINTER(CCube)),
     "extend": (c_int, c_void_p, c_void_p),

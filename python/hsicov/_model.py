@@ -16,6 +16,7 @@ from ._cube import Cube, Floats
 from ._handle import Handle
 from ._library import CComponents, CTraining, library
 from ._stats import Stats
+from ._stored import StoredArray
 from ._xarray import BandLabels
 
 # These act when a model is fitted or applied, and have no part in the sums.
@@ -66,10 +67,16 @@ class Model:
         handle = Handle(training.options, training.task)
         if cube is not None:
             described.cube = pointer(_images.describe(cube, handle)[0])
+        described.keeps_alive = self  # and so its sums, should the call outlast a Ctrl-C
         with stats._lock, noise._lock if noise else contextlib.nullcontext():
             handle.run("fit", [(described, byref(self._pointer))], long=stats.__sizeof__() > 1 << 22)
         if not quiet:
             handle.report()
+
+    @property
+    def _as_parameter_(self) -> c_void_p:
+        """ctypes passes this, so that a call's arguments keep the model alive."""
+        return self._pointer
 
     def __del__(self, free: Callable[[c_void_p], None] = library.hsicov_model_free) -> None:
         free(self._pointer)
@@ -88,7 +95,7 @@ class Model:
         )
 
     def _apply_eagerly(self, cube: Cube) -> Any:
-        arrays = _raster.compute(cube, self.training.task, "apply", self._pointer).arrays
+        arrays = _raster.compute(cube, self.training.task, "apply", self).arrays
         if cube.paths and not arrays:
             raise ValueError(_images.NO_LABELS)
         if cube.paths:
@@ -103,11 +110,12 @@ class Model:
         summed_now = ("stats-exclude",) if "window" in cube.options else ()
         cube = cube.without(*(name for name in SUMMING_OPTIONS if name not in summed_now))
         if cube.is_lazy:
-            return _dask.map_chunks(cube, self._apply_eagerly, outputs, "window" in cube.options)
+            return _dask.map_chunks(cube, self._apply_eagerly, outputs, whole_images=False)
         return self._apply_eagerly(cube)
 
     def _rebuild_eagerly(self, dtype: Any, cube: Cube) -> Any:
-        scores = cube.values.reshape(-1, cube.values.shape[-1])
+        scores = cube.values.read() if isinstance(cube.values, StoredArray) else cube.values
+        scores = scores.reshape(-1, scores.shape[-1])
         bands = len(self.training.stats.bands)
         values, handle = np.empty((len(scores), bands), dtype), Handle()
         for start in range(0, len(scores), PIXELS_AT_ONCE):

@@ -18,8 +18,9 @@ def _add_images(cube: Cube, function: str, *others: Handle) -> Stats | None:
     images = _images.describe(cube, handle, any_order=not others)
     if len(images) > 1 and "trim" in cube.options:
         raise ValueError("trim= ranks all the pixels together, and so takes one image; concatenate them")
-    steps = [(*(other.pointer for other in others), image) for image in images]
+    steps = [(*others, image) for image in images]
     handle.run(function, steps, cube.is_large, cube.progress)
+    handle.stop_borrowing()
     return Stats(handle, unreported=handle.take_messages()) if images else None
 
 
@@ -40,8 +41,8 @@ def sum_cube(cube: Cube) -> Stats:
 
 
 def sum_with_noise(cube: Cube, direction: str) -> tuple[Stats, Stats]:
-    """The sums of the pixels and of their differences. Only a lazy array is read twice for them."""
-    if cube.is_lazy:
+    """The sums of the pixels and of their differences. They come from one reading, unless x is lazy or trimmed."""
+    if cube.is_lazy or "trim" in cube.options:
         return sum_cube(cube), sum_cube(cube.without("trim").with_options({"noise": direction}))
     noise = Handle({"noise": direction})
     pixels = _labelled_like(cube, _add_images(replace(cube, keeps_geometry=True), "add_with_noise", noise))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import html
+import numbers
 import os
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from ctypes import byref, c_int, c_int64, c_size_t, create_string_buffer
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -79,8 +81,10 @@ class Stats:
     @property
     def labels(self) -> NDArray[np.int64] | None:
         """The labels of `by=`, or the first column of each group of `columns=`."""
-        if self._grouping == _library.UNGROUPED:
-            return None
+        return None if self._grouping == _library.UNGROUPED else self._labels.copy()
+
+    @cached_property
+    def _labels(self) -> NDArray[np.int64]:
         return self._for_each_group("group_id") - int(self._grouping == _library.BY_COLUMNS)
 
     @property
@@ -142,14 +146,17 @@ class Stats:
         return self
 
     def __getitem__(self, label: int) -> Stats:
-        labels = self.labels
-        if labels is None:
+        if self._grouping == _library.UNGROUPED:
             raise KeyError("these stats have no groups")
-        if np.ndim(label) or label not in labels:
+        labels = self._labels
+        place = (
+            int(np.searchsorted(labels, label)) if isinstance(label, numbers.Real | np.bool_) else len(labels)
+        )
+        if place == len(labels) or labels[place] != label:
             raise KeyError(f"{label!r}: the groups are {labels}")
         handle = Handle()
         with self._lock:
-            handle.call("take_group", self._handle.pointer, int(np.searchsorted(labels, label)))
+            handle.call("take_group", self._handle.pointer, place)
         return Stats(handle, self._band_labels)
 
     def __iter__(self) -> Iterator[int]:

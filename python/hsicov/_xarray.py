@@ -23,6 +23,11 @@ def is_labelled(value: object) -> bool:
     return module is not None and isinstance(value, module.DataArray)
 
 
+def is_stored(x: Any) -> bool:
+    """Whether xarray has only opened it, without dask."""
+    return x.chunks is None and not x.variable._in_memory
+
+
 def find_axis(x: Any, axis: int | None, dim: Hashable) -> int:
     if dim is not None and axis not in (None, -1):
         raise ValueError("dim= and axis= both name the bands; give one")
