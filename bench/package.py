@@ -1,88 +1,106 @@
-"""Times the Python package beside numpy and scikit-learn, on arrays in memory, and prints a table."""
+"""Times the Python package on jobs that are drawn from a seed, beside the fastest of its peers.
+
+The peers are plain numpy, numpy in float64 blocks, and scikit-learn. What they work out in float32 is set against
+precision="single". A row's lead is the best peer's time over hsicov's.
+"""
 
 import argparse
+import itertools
+import math
 import time
 import warnings
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
 
-import hsicov
 import numpy as np
+from package_jobs import JOBS, Call, Scene
 
-BANDS, COMPONENTS = 425, 10
-Calls = dict[str, Callable[[], Any]]  # hsicov's first
-
-
-def make_pixels(count: int, bands: int, dtype: str) -> Any:
-    """A block of correlated pixels, repeated."""
-    random = np.random.default_rng(0)
-    block = random.normal(size=(4096, 20)) @ random.normal(size=(20, bands)) * 100 + 4000
-    return np.resize((block + random.normal(size=block.shape) * 5).astype(dtype), (count, bands))
+TYPES = ("uint8", "int16", "uint16", "int32", "float32", "float64")
+PIXELS, BANDS = (100, 2_000_000), (4, 1600)
+MOST_VALUES, MOST_PRODUCTS = 1e8, 4e10  # so that the peers' copies fit in memory, and a row takes seconds
 
 
-def print_rows(job: str, calls: Calls, repeats: int) -> None:
-    """The calls take turns, and each one's best time counts."""
-    wall, cpu = dict.fromkeys(calls, np.inf), dict.fromkeys(calls, np.inf)
-    results = {}
-    for _ in range(repeats):
-        for name, call in calls.items():
-            wall_start, cpu_start = time.perf_counter(), time.process_time()
-            results[name] = call()
-            wall[name] = min(wall[name], time.perf_counter() - wall_start)
-            cpu[name] = min(cpu[name], time.process_time() - cpu_start)
-    own = next(iter(calls))
-    for name, result in results.items():
-        # The sign of a component is arbitrary.
-        difference = np.abs(np.abs(result) - np.abs(results[own])).max() / np.abs(results[own]).max()
-        times = f"{wall[name] * 1e3:.2f} | {cpu[name] * 1e3:.2f} | {wall[name] / wall[own]:.1f}"
-        print(f"| {job if name == own else ''} | {name} | {times} | {difference:.0e} |", flush=True)
+@dataclass(frozen=True)
+class Shape:
+    pixels: int
+    bands: int
+    dtype: str
+    bands_first: bool
+
+    def __str__(self) -> str:
+        return f"{self.pixels} x {self.bands} {self.dtype}, bands {'first' if self.bands_first else 'last'}"
 
 
-def covariances(x: Any, kernel: str | None) -> Calls:
-    return {
-        "hsicov.cov": lambda: hsicov.cov(x, cpu_kernel=kernel, progress=False),
-        "numpy.cov": lambda: np.cov(x, rowvar=False),
-    }
+def draw_shape(random: np.random.Generator, job: str) -> Shape:
+    while True:
+        pixels, bands = (int(math.exp(random.uniform(*np.log(span)))) for span in (PIXELS, BANDS))
+        pixels = math.isqrt(pixels) ** 2
+        small_enough = pixels * bands < MOST_VALUES and pixels * bands**2 < MOST_PRODUCTS
+        if small_enough and JOBS[job].suits(pixels, bands):
+            return Shape(pixels, bands, str(random.choice(TYPES)), bool(random.integers(2)))
 
 
-def components(x: Any, solvers: list[str]) -> Calls:
-    from sklearn.decomposition import PCA
+def make_scene(random: np.random.Generator, shape: Shape) -> Scene:
+    """Mixtures of eight spectra, with a sensor's noise."""
+    values = random.standard_normal((shape.pixels, shape.bands), np.float32)
+    values *= 3
+    values += random.random((shape.pixels, 8), np.float32) @ random.uniform(0, 28, (8, shape.bands)).astype(
+        "f4"
+    )
+    values += 15
+    side = math.isqrt(shape.pixels)
+    cube = (values * (1 if shape.dtype == "uint8" else 30)).astype(shape.dtype).reshape(side, side, -1)
+    if shape.bands_first:
+        return Scene(np.ascontiguousarray(cube.transpose(2, 0, 1)), 0, random)
+    return Scene(cube, -1, random)
 
-    def peer(solver: str) -> Callable[[], Any]:
-        return lambda: PCA(COMPONENTS, svd_solver=solver).fit_transform(x)[:1000]
 
-    calls: Calls = {"hsicov.PCA": lambda: hsicov.PCA(COMPONENTS, progress=False).fit_transform(x)[:1000]}
-    return calls | {f"scikit-learn, {solver}": peer(solver) for solver in solvers}
+def best_seconds(call: Call, budget: float) -> float:
+    best, start = math.inf, time.perf_counter()
+    for runs in itertools.count(1):
+        before = time.perf_counter()
+        call()
+        best = min(best, time.perf_counter() - before)
+        if runs >= 2 and time.perf_counter() - start > budget:
+            break
+    return best
+
+
+def time_row(job: str, shape: Shape, scene: Scene, budget: float) -> float:
+    own, peers = JOBS[job].calls(scene)
+    time.sleep(0.15)  # the idle threads of the peers' BLAS spin for about that long
+    seconds = best_seconds(own, budget)
+    peer_seconds, peer = min((best_seconds(call, budget), name) for name, call in peers.items())
+    # The sign of a component is arbitrary.
+    ours, theirs = (np.abs(np.asarray(call(), float)) for call in (own, peers[peer]))
+    difference = np.abs(ours.reshape(theirs.shape) - theirs).max() / theirs.max()
+    times = f"{seconds * 1e3:.3f} | {peer} | {peer_seconds * 1e3:.3f} | {peer_seconds / seconds:.2f}"
+    print(f"| {job} | {shape} | {times} | {difference:.0e} |", flush=True)
+    return peer_seconds / seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("suites", nargs="+", choices=["cov", "pca", "small"])
-    add("--megabytes", type=int, default=500, help="the size of the array (default: 500)")
-    add("--repeats", type=int, default=3, help="runs of each call (default: 3)")
-    add(
-        "--solvers", nargs="+", default=["covariance_eigh"], help="scikit-learn's (default: its fastest here)"
-    )
-    add("--cpu-kernel", help="for cov, such as avx2; set OPENBLAS_CORETYPE=Haswell to match it")
+    add("jobs", nargs="*", metavar="JOB", help=f"any of: {', '.join(JOBS)} (default: all)")
+    add("--seed", type=int, default=0)
+    add("--rows", type=int, default=3, help="shapes for each job (default: 3)")
+    add("--shape", nargs=4, metavar=("PIXELS", "BANDS", "TYPE", "first|last"), help="in place of drawn ones")
+    add("--seconds", type=float, default=0.1, help="that each call is repeated for (default: 0.1)")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", hsicov.HsicovWarning)
-    print("| Job | Call | Wall, ms | CPU, ms | Times hsicov's | Difference |\n|---|---|--:|--:|--:|--:|")
-    for dtype in ("int16", "float32"):
-        for bands in (50, 224, BANDS) if "small" in arguments.suites else ():
-            print_rows(
-                f"100 pixels of {bands} bands, {dtype}",
-                covariances(make_pixels(100, bands, dtype), None),
-                200,
-            )
-        if arguments.suites == ["small"]:
-            continue
-        x = make_pixels(arguments.megabytes * 10**6 // (BANDS * np.dtype(dtype).itemsize), BANDS, dtype)
-        size = f"{arguments.megabytes} MB {dtype}"
-        if "cov" in arguments.suites:
-            print_rows(f"Covariance, {size}", covariances(x, arguments.cpu_kernel), arguments.repeats)
-        if "pca" in arguments.suites:
-            print_rows(f"PCA and scores, {size}", components(x, arguments.solvers), arguments.repeats)
+    warnings.simplefilter("ignore")
+    print("| Job | Array | hsicov, ms | Peer | ms | Lead | Difference |\n|---|---|--:|---|--:|--:|--:|")
+    leads = []
+    for job in arguments.jobs or JOBS:
+        for row in range(1 if arguments.shape else arguments.rows):
+            random = np.random.default_rng([arguments.seed, row, *job.encode()])
+            shape = draw_shape(random, job)
+            if arguments.shape:
+                pixels, bands, dtype, order = arguments.shape
+                shape = Shape(math.isqrt(int(pixels)) ** 2, int(bands), dtype, order == "first")
+            leads.append(time_row(job, shape, make_scene(random, shape), arguments.seconds))
+    print(
+        f"\nThe geometric mean of the leads is {np.exp(np.log(leads).mean()):.2f}, and the least {min(leads):.2f}."
+    )
 
 
 if __name__ == "__main__":

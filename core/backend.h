@@ -23,6 +23,11 @@ typedef struct {
     int64_t group, first, count;
 } Run;
 
+// The distances between a block's scores. A back end that offloads keeps those of a pixel together.
+typedef struct {
+    int64_t pixel, output;
+} ScoreSteps;
+
 // Values as the file has them, and which of them count. The three arrays lie in one buffer, in this order.
 typedef struct {
     const void *values;
@@ -38,6 +43,7 @@ typedef struct {
     Window read;        // the same with its halo, which is what `values` holds
     // It turns true once the pass has failed or is cancelled, so that a long block may be left unfinished.
     const atomic_bool *abandoned;
+    ScoreSteps score_steps;
 } Block;
 
 // Where a listed pixel is among those of block->read, counted line by line.

@@ -214,6 +214,15 @@ Interleave memory_interleave(Strides steps)
     return llabs(steps.band) <= llabs(steps.line) ? INTERLEAVE_BIL : INTERLEAVE_BSQ;
 }
 
+static bool lies_as_read(MemoryArray values, const Cube *cube)
+{
+    const Strides own = values.steps,
+                  dense = dense_steps(cube, (Window){0, cube->lines, 0, cube->samples}, cube->bands);
+    const bool same_steps =
+        (own.line == dense.line || cube->lines == 1) && own.sample == dense.sample && own.band == dense.band;
+    return same_steps && !values.swapped && (uintptr_t)values.first % (uintptr_t)type_bytes(cube->type) == 0;
+}
+
 Source *memory_source_open_array(MemoryArray values, MemoryArray masked, const Cube *shape, Error *error)
 {
     MaskedSource *both = calloc(1, sizeof *both);
@@ -234,6 +243,8 @@ Source *memory_source_open_array(MemoryArray values, MemoryArray masked, const C
                        .chunk_samples = 1};
     both->pixels = (MemorySource){{cube, open_reader, close_source}, values, .masked = masked};
     both->mask = (MemorySource){{cube, open_reader, NULL}, values, masked, .is_mask = true};
+    if (!masked.first && lies_as_read(values, &cube))
+        both->pixels.source.cube.in_memory = values.first;
     if (masked.first && !type_is_float(cube.type))
         both->pixels.source.cube.nodata.mask = &both->mask.source;
     return &both->pixels.source;
@@ -245,6 +256,7 @@ void memory_source_borrow_from(Source *source, MemoryLender *lend, void *user)
     both->pixels.lend = both->mask.lend = lend;
     both->pixels.lender = both->mask.lender = user;
     source->cube.sequential = true;
+    source->cube.in_memory = NULL;
 }
 
 Source *memory_source_open(const void *values, const Cube *shape, Error *error)

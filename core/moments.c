@@ -79,6 +79,12 @@ void moments_merge(Moments *into, const Moments *from)
         into->cells[i].exact += from->cells[i].exact;
 }
 
+void moments_subtract(Moments *from, const Moments *part)
+{
+    for (int64_t i = 0, cells = cell_count(from->bands); i < cells; i++)
+        from->cells[i].exact -= part->cells[i].exact;
+}
+
 void moments_shift(Moments *moments, int64_t bias)
 {
     if (!bias)

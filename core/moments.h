@@ -37,6 +37,9 @@ bool moments_admit(Moments *moments, int64_t live_bands);
 // Both must be exact, or neither.
 void moments_merge(Moments *into, const Moments *from);
 
+// Takes out some of their own pixels. Both must be exact.
+void moments_subtract(Moments *from, const Moments *part);
+
 // Turns exact moments of x into those of x + bias.
 void moments_shift(Moments *moments, int64_t bias);
 

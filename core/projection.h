@@ -62,12 +62,22 @@ PORTABLE Projection projection_at(double *values, ProjectionShape shape, int64_t
     return projection;
 }
 
+// The arc cosine to 2e-8, by formula 4.4.46 of Abramowitz and Stegun. Unlike acos, a loop of it is
+// vectorised.
+PORTABLE double angle_of(double cosine)
+{
+    const double x = fabs(cosine) > 1 ? 1 : fabs(cosine);
+    const double high = 0.0308918810 + x * (-0.0170881256 + x * (0.0066700901 - x * 0.0012624911));
+    const double angle =
+        sqrt(1 - x) *
+        (1.5707963050 + x * (-0.2145988016 + x * (0.0889789874 + x * (-0.0501743046 + x * high))));
+    return cosine < 0 ? M_PI - angle : angle;
+}
+
 // `energy` is y . y, and `along` is y . direction.
 PORTABLE float score_of(Score score, double energy, double along)
 {
-    if (score == SCORE_ANGLE) {
-        const double cosine = along / sqrt(energy);
-        return (float)acos(cosine > 1 ? 1 : cosine < -1 ? -1 : cosine);
-    }
+    if (score == SCORE_ANGLE)
+        return (float)angle_of(along / sqrt(energy));
     return (float)(score == SCORE_ENERGY || energy == 0 ? energy : along * along / energy);
 }

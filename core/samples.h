@@ -17,6 +17,12 @@
 #define VECTORISED __attribute__((target_clones("default", "avx2")))
 #endif
 
+// Whether AVX2 turns a vector of these into doubles.
+PORTABLE bool type_widens(SampleType type)
+{
+    return type != TYPE_UINT32 && type != TYPE_UINT64 && type != TYPE_INT64;
+}
+
 // 8- and 16-bit types only.
 PORTABLE ALWAYS_INLINE int32_t small_sample(const void *values, SampleType type, int64_t index)
 {

@@ -26,6 +26,7 @@ typedef struct Sink {
     int64_t most_bands;                              // that it has a use for, from the first; 0 for all
     int64_t bytes;                                   // the memory that it takes of the budget
     const char *beside; // a file beside which scores may wait on their way here; NULL for TMPDIR
+    bool in_memory;     // small writes cost it no more than large ones
 } Sink;
 
 // Takes the statistics of each group, in order. What it does not want is not worked out.

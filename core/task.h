@@ -81,6 +81,7 @@ typedef struct {
     Arithmetic arithmetic;
     Halo halo;
     ProjectionShape shape; // only tasks with scores have one
+    bool may_split;        // one whitening scores so many pixels that it pays to do most of it in float32
     // TASK_LOCAL_RX only. Its blocks are made of whole square tiles, counted from the corner of the bounds.
     LocalRx local;
     int64_t tile;

@@ -4,6 +4,7 @@
 #include "base/blas_threads.h"
 #include "base/pages.h"
 #include "base/parallel.h"
+#include "core/samples.h"
 #include "cpu/local_rx.h"
 #include "cpu/routes.h"
 
@@ -13,7 +14,7 @@
 
 #define CELLS_PER_SECOND 1.5e8 // how fast one thread adds to moments that are out of the cache
 
-enum { LOCK_COUNT = 64, CACHED_BANDS = 640, FLOAT_BLOCK_PIXELS = 1280 };
+enum { LOCK_COUNT = 64, CACHED_BANDS = 640, SINGLE_BANDS = 128, FLOAT_BLOCK_PIXELS = 1280 };
 // A flush gives each thread 16 rows at a time, and starts a thread for every 2^18 cells.
 enum { DRAIN_ROWS = 16, DRAIN_CELLS = 1 << 18 };
 
@@ -32,6 +33,7 @@ typedef struct {
     Backend backend;
     const Kernel *kernel;
     const FloatKernel *float_kernel;   // or NULL
+    const ScoreKernel *score_kernel;   // or NULL
     pthread_mutex_t locks[LOCK_COUNT]; // of the totals, by group
 
     Arena arena;
@@ -41,6 +43,8 @@ typedef struct {
 
     Moments *totals;
     const Projection *projections;
+    const Split *split; // of the only projection, or NULL
+    Arena split_arena;
     int64_t groups;
     bool totals_were_empty; // at `begin`, and no flush has come since
 } Cpu;
@@ -59,9 +63,12 @@ static bool is_real(const Task *task)
 static const FloatKernel *float_kernel_for(const Backend *backend, const Task *task)
 {
     const FloatKernel *kernel = ((const Cpu *)backend)->float_kernel;
-    if (!is_real(task) || task->type != TYPE_FLOAT32 || task->arithmetic != ARITHMETIC_DOUBLE)
+    // With few bands, float64 in a kernel is quicker than float32 in BLAS.
+    if (!is_real(task) || !type_widens(task->type) ||
+        (task->arithmetic == ARITHMETIC_SINGLE && task->bands > SINGLE_BANDS))
         return NULL;
-    while (kernel && task->bands < kernel->fewest_bands)
+    while (kernel &&
+           (task->bands < kernel->fewest_bands || (kernel->only_float32 && task->type != TYPE_FLOAT32)))
         kernel = kernel->fallback;
     return kernel;
 }
@@ -83,7 +90,7 @@ static int64_t lay_out(const Cpu *cpu, const Task *task, const Plan *plan, CpuWo
     else if (task->kind == TASK_LOCAL_RX)
         local_rx_layout(&worker->local, task, plan->block_pixels, &carver);
     else
-        project_layout(&worker->project, task, &carver);
+        project_layout(&worker->project, task, cpu->score_kernel, plan->groups > 1, &carver);
     return carver.used;
 }
 
@@ -139,6 +146,9 @@ static const char *route(const Backend *backend, const Task *task)
 {
     if (task->kind == TASK_LOCAL_RX)
         return "running sums";
+    const ScoreKernel *scores = ((const Cpu *)backend)->score_kernel;
+    if (task->kind == TASK_PROJECT && scores && type_widens(task->type))
+        return kernel_names[scores->choice];
     if (task->kind == TASK_PROJECT)
         return task->shape.form == WEIGHTS_TRIANGULAR ? "dtrmm" : "dgemm";
     if (is_exact(task))
@@ -199,7 +209,6 @@ static void drain(Cpu *cpu, CpuWorker *worker, bool keep)
 static bool begin(Backend *backend, Moments *totals, const Projection *projections, int64_t groups,
                   Error *error)
 {
-    (void)error;
     Cpu *cpu = (Cpu *)backend;
     // A run that failed may have left sums behind.
     for (CpuWorker *worker = cpu->workers; worker < cpu->workers + cpu->worker_count; worker++) {
@@ -213,7 +222,11 @@ static bool begin(Backend *backend, Moments *totals, const Projection *projectio
     cpu->totals_were_empty = totals;
     for (int64_t group = 0; totals && group < groups; group++)
         cpu->totals_were_empty &= moments_count(&totals[group]) == 0;
-    return true;
+    // A split takes less memory than the fit of its model did, so the plan has no need to count it.
+    arena_free(&cpu->split_arena);
+    const bool splits = cpu->task.may_split && groups == 1 && cpu->workers->project.kernel;
+    cpu->split = splits ? split_make(&cpu->task, projections, &cpu->split_arena, error) : NULL;
+    return !error->status;
 }
 
 static void *buffer(Backend *backend, int worker, Error *error)
@@ -239,7 +252,8 @@ static void add_runs(Cpu *cpu, CpuWorker *worker, const Block *block)
 {
     for (const Run *run = block->runs; run < block->runs + block->run_count; run++)
         if (cpu->task.kind == TASK_PROJECT)
-            project_run(&worker->project, &cpu->task, block, *run, &cpu->projections[run->group]);
+            project_run(&worker->project, (ScoreTile){&cpu->task, block, &cpu->projections[run->group],
+                                                      cpu->split, run->first, run->count});
         else
             add_run(cpu, worker, block, *run);
 }
@@ -314,6 +328,7 @@ static bool flush(Backend *backend, Error *error)
 static void close_cpu(Backend *backend)
 {
     arena_free(&((Cpu *)backend)->arena);
+    arena_free(&((Cpu *)backend)->split_arena);
 }
 
 static void destroy(Backend *backend)
@@ -336,6 +351,7 @@ Backend *cpu_create(KernelChoice choice, Error *error)
         return NULL;
     cpu->kernel = kernel;
     cpu->float_kernel = float_kernel_find(choice);
+    cpu->score_kernel = score_kernel_find(choice);
     for (int i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_init(&cpu->locks[i], NULL);
     cpu->backend = (Backend){.name = "cpu",

@@ -1,14 +1,16 @@
-// The kernels that sum float32 in float64's accuracy. Each widens, centres and packs a slice by itself.
+// The kernels that sum wide types in float64's accuracy. Each widens, centres and packs a slice by itself.
 #pragma once
 
+#include "core/cube.h"
 #include "core/settings.h"
 
 typedef struct {
-    const float *values;    // readable for 64 bytes past the last one
+    const void *values;     // readable for 64 bytes past the last one
     const uint32_t *pixels; // where each pixel's first band is; rising
     int64_t count;
     int64_t bands, band_stride; // the stride is 1 for BIP; otherwise the samples are adjacent
     int64_t neighbour;          // as in Block
+    SampleType type;            // one for which type_widens holds
 } FloatSlice;
 
 // Only products[i * stride + j] with j <= i mean anything. Every array has room for `stride` bands.
@@ -34,6 +36,7 @@ typedef struct FloatKernel {
     void (*multiply)(const FloatSlice *slice, void *scratch, const FloatSums *sums);
     const struct FloatKernel *fallback; // NULL if `pack` takes every slice
     int64_t fewest_bands;               // with fewer, the fallback is quicker, or BLAS if there is none
+    bool only_float32;                  // the fallback takes the other types
 } FloatKernel;
 
 // The best of that instruction set, or with KERNEL_AUTO of all. NULL leaves floats to BLAS.

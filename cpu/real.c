@@ -166,8 +166,8 @@ static void add_by_kernel(RealRoute *route, const Task *task, const FloatKernel 
 
 void real_add(RealRoute *route, const Task *task, const Block *block, Run run, Moments *moments)
 {
-    const FloatSlice whole = {block->values, block->pixels + run.first, run.count,
-                              task->bands,   block->strides.band,       block->neighbour};
+    const FloatSlice whole = {block->values,       block->pixels + run.first, run.count, task->bands,
+                              block->strides.band, block->neighbour,          task->type};
     if (route->kernel)
         add_by_kernel(route, task, route->kernel, whole, moments);
     else

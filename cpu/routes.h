@@ -4,6 +4,7 @@
 #include "core/backend.h"
 #include "cpu/float_kernel.h"
 #include "cpu/kernel.h"
+#include "cpu/score_kernel.h"
 
 // Hands out the parts of one allocation, or with a NULL base only adds up their sizes.
 typedef struct {
@@ -53,14 +54,19 @@ void real_layout(RealRoute *route, const Task *task, const FloatKernel *kernel, 
 void real_add(RealRoute *route, const Task *task, const Block *block, Run run, Moments *moments);
 void real_drain(RealRoute *route, const Task *task, Moments *moments);
 
+// Projections: through a kernel, or else through BLAS.
 typedef struct {
+    const ScoreKernel *kernel; // or NULL
+    ScoreScratch scratch;
+    int64_t room; // pixels in a slice for BLAS
     double *slice, *projected, *along;
 } ProjectRoute;
 
 bool project_has_few_rows(const Task *task);
-void project_layout(ProjectRoute *route, const Task *task, Carver *carver);
-void project_run(const ProjectRoute *route, const Task *task, const Block *block, Run run,
-                 const Projection *projection);
+void project_layout(ProjectRoute *route, const Task *task, const ScoreKernel *kernel, bool has_groups,
+                    Carver *carver);
+// `run` says what to score, as a tile does.
+void project_run(const ProjectRoute *route, ScoreTile run);
 
 // Pixels as doubles, in the order that reads the block fastest: entry (pixel, band) is at
 // pixel * pixel_step + band * band_step, and one of the steps is 1.

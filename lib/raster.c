@@ -1,5 +1,9 @@
 #include "lib/raster.h"
 
+#include "core/samples.h"
+
+#include <string.h>
+
 enum { PIXELS_AT_ONCE = 16 }; // their values stay in the cache while each band is written
 
 static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
@@ -13,6 +17,31 @@ static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
     return raster->values || FAIL(error, STATUS_MEMORY, "out of memory for the result");
 }
 
+static inline ALWAYS_INLINE void interleave_few(const float *restrict from, int64_t plane, int64_t pixels,
+                                                int64_t bands, float *restrict to)
+{
+    for (int64_t pixel = 0; pixel < pixels; pixel++)
+        for (int64_t band = 0; band < bands; band++)
+            to[pixel * bands + band] = from[band * plane + pixel];
+}
+
+// A constant number of bands lets the compiler shuffle whole vectors.
+VECTORISED static void interleave(const float *from, int64_t plane, int64_t pixels, int64_t bands, float *to)
+{
+    if (bands == 1)
+        memcpy(to, from, (size_t)pixels * sizeof *to);
+    else if (bands == 2)
+        interleave_few(from, plane, pixels, 2, to);
+    else if (bands == 3)
+        interleave_few(from, plane, pixels, 3, to);
+    else if (bands == 4)
+        interleave_few(from, plane, pixels, 4, to);
+    for (int64_t first = 0; bands > 4 && first < pixels; first += PIXELS_AT_ONCE)
+        for (int64_t band = 0; band < bands; band++)
+            for (int64_t pixel = first; pixel < min64(first + PIXELS_AT_ONCE, pixels); pixel++)
+                to[pixel * bands + band] = from[band * plane + pixel];
+}
+
 static bool write_window(Sink *sink, Window window, const float *scores, Error *error)
 {
     (void)error;
@@ -24,18 +53,14 @@ static bool write_window(Sink *sink, Window window, const float *scores, Error *
             (window.line + line - whole.line) * whole.samples + window.sample - whole.sample;
         const float *from = scores + line * window.samples;
         float *to = raster->values + start * bands;
-        for (int64_t first = 0; first < window.samples; first += PIXELS_AT_ONCE) {
-            const int64_t end = min64(first + PIXELS_AT_ONCE, window.samples);
-            for (int64_t band = 0; band < bands; band++)
-                for (int64_t sample = first; sample < end; sample++)
-                    to[sample * bands + band] = from[band * plane + sample];
-        }
+        interleave(from, plane, window.samples, bands, to);
     }
     return true;
 }
 
 CallerRaster caller_raster(hsicov_allocator allocate, void *user)
 {
-    return (CallerRaster){
-        .sink = {.begin = begin, .write = write_window}, .allocate = allocate, .user = user};
+    return (CallerRaster){.sink = {.begin = begin, .write = write_window, .in_memory = true},
+                          .allocate = allocate,
+                          .user = user};
 }

@@ -137,62 +137,62 @@ typedef struct {
     const void *values;
     int64_t first, count;
     int64_t band, bands;
-} Stretch;
+} ValueSpan;
 
-static inline ALWAYS_INLINE void mark_outside(SampleType type, const Validity *rule, Stretch stretch,
+static inline ALWAYS_INLINE void mark_outside(SampleType type, const Validity *rule, ValueSpan span,
                                               uint8_t *restrict marks)
 {
     const uint64_t sign = type_is_signed_integer(rule->type) ? UINT64_C(1) << (8 * type_bytes(type) - 1) : 0;
     const uint64_t lowest = rule->lowest, highest = rule->highest;
     const double min = rule->min, max = rule->max;
-    for (int64_t i = 0, at = stretch.first; i < stretch.count; i++, at++) {
+    for (int64_t i = 0, at = span.first; i < span.count; i++, at++) {
         if (type == TYPE_FLOAT32) {
-            const float value = ((const float *)stretch.values)[at];
+            const float value = ((const float *)span.values)[at];
             marks[i] = !((value >= (float)min) & (value <= (float)max));
         } else if (type == TYPE_FLOAT64) {
-            const double value = ((const double *)stretch.values)[at];
+            const double value = ((const double *)span.values)[at];
             marks[i] = !((value >= min) & (value <= max));
         } else if (type == TYPE_UINT8) {
-            const uint8_t value = ((const uint8_t *)stretch.values)[at] ^ (uint8_t)sign;
+            const uint8_t value = ((const uint8_t *)span.values)[at] ^ (uint8_t)sign;
             marks[i] = (value < (uint8_t)lowest) | (value > (uint8_t)highest);
         } else if (type == TYPE_UINT16) {
-            const uint16_t value = ((const Bits16 *)stretch.values)[at] ^ (uint16_t)sign;
+            const uint16_t value = ((const Bits16 *)span.values)[at] ^ (uint16_t)sign;
             marks[i] = (value < (uint16_t)lowest) | (value > (uint16_t)highest);
         } else if (type == TYPE_UINT32) {
-            const uint32_t value = ((const Bits32 *)stretch.values)[at] ^ (uint32_t)sign;
+            const uint32_t value = ((const Bits32 *)span.values)[at] ^ (uint32_t)sign;
             marks[i] = (value < (uint32_t)lowest) | (value > (uint32_t)highest);
         } else {
-            const uint64_t value = ((const Bits64 *)stretch.values)[at] ^ sign;
+            const uint64_t value = ((const Bits64 *)span.values)[at] ^ sign;
             marks[i] = (value < lowest) | (value > highest);
         }
     }
 }
 
-static inline ALWAYS_INLINE void mark_fill(SampleType type, FillBits fill, uint8_t mark, Stretch stretch,
+static inline ALWAYS_INLINE void mark_fill(SampleType type, FillBits fill, uint8_t mark, ValueSpan span,
                                            int64_t start, int64_t step, uint8_t *restrict marks)
 {
     if (fill.held)
-        for (int64_t i = start; i < stretch.count; i += step)
-            marks[i] |= is_fill(type, fill, stretch.values, stretch.first + i) ? mark : 0;
+        for (int64_t i = start; i < span.count; i += step)
+            marks[i] |= is_fill(type, fill, span.values, span.first + i) ? mark : 0;
 }
 
-static inline ALWAYS_INLINE void mark_as(SampleType type, const Validity *rule, Stretch stretch,
+static inline ALWAYS_INLINE void mark_as(SampleType type, const Validity *rule, ValueSpan span,
                                          uint8_t *marks)
 {
     const uint8_t mark = rule->fill_needs_all_bands ? MARK_LONE_FILL : MARK_INVALID;
-    mark_outside(type, rule, stretch, marks);
+    mark_outside(type, rule, span, marks);
     for (int i = 0; i < rule->fill_count; i++)
-        mark_fill(type, rule->fill[i], mark, stretch, 0, 1, marks);
-    if (stretch.bands == 1)
-        mark_fill(type, validity_band_fill(rule, stretch.band), mark, stretch, 0, 1, marks);
+        mark_fill(type, rule->fill[i], mark, span, 0, 1, marks);
+    if (span.bands == 1)
+        mark_fill(type, validity_band_fill(rule, span.band), mark, span, 0, 1, marks);
     else
-        for (int64_t band = 0; rule->band_fill && band < stretch.bands; band++)
-            mark_fill(type, validity_band_fill(rule, band), mark, stretch, band, stretch.bands, marks);
+        for (int64_t band = 0; rule->band_fill && band < span.bands; band++)
+            mark_fill(type, validity_band_fill(rule, band), mark, span, band, span.bands, marks);
 }
 
-VECTORISED static void mark_values(const Validity *rule, Stretch stretch, uint8_t *marks)
+VECTORISED static void mark_values(const Validity *rule, ValueSpan span, uint8_t *marks)
 {
-    FOR_WIDTH(rule->type, mark_as, rule, stretch, marks);
+    FOR_WIDTH(rule->type, mark_as, rule, span, marks);
 }
 
 // Either `by_pixel` is NULL, or the other two are.
@@ -208,7 +208,7 @@ VECTORISED static void count_spectra(const Validity *rule, Slab slab, MarkCounts
     uint8_t marks[MAX_BANDS];
     for (int64_t first = 0; first < pixels; first += step) {
         const int64_t count = min64(step, pixels - first);
-        mark_values(rule, (Stretch){slab.values, first * bands, count * bands, 0, bands}, marks);
+        mark_values(rule, (ValueSpan){slab.values, first * bands, count * bands, 0, bands}, marks);
         for (int64_t i = 0; i < count; i++) {
             const uint8_t *spectrum = marks + i * bands;
             if (counts.by_pixel) {
@@ -234,7 +234,7 @@ VECTORISED static void count_row_part(const Validity *rule, Slab slab, int64_t p
     uint8_t marks[ROW_MARKS];
     uint16_t invalid[ROW_MARKS] = {0}, marked[ROW_MARKS] = {0};
     for (int64_t band = 0; band < slab.bands; band++) {
-        mark_values(rule, (Stretch){slab.values, start + band * row, count, band, 1}, marks);
+        mark_values(rule, (ValueSpan){slab.values, start + band * row, count, band, 1}, marks);
         if (counts.by_pixel) {
             for (int64_t i = 0; i < count; i++) {
                 invalid[i] = (uint16_t)(invalid[i] + (marks[i] & MARK_INVALID));
@@ -270,7 +270,7 @@ VECTORISED static void discount_spectra(const Validity *rule, Slab slab, const u
     for (int64_t pixel = 0; pixel < slab.lines * slab.samples; pixel++) {
         if (!weights[pixel])
             continue;
-        mark_values(rule, (Stretch){slab.values, pixel * slab.bands, slab.bands, 0, slab.bands}, marks);
+        mark_values(rule, (ValueSpan){slab.values, pixel * slab.bands, slab.bands, 0, slab.bands}, marks);
         uint16_t invalid = 0;
         for (int64_t band = 0; band < slab.bands; band++)
             invalid = (uint16_t)(invalid + (marks[band] & chosen[band] & MARK_INVALID));
@@ -278,8 +278,8 @@ VECTORISED static void discount_spectra(const Validity *rule, Slab slab, const u
     }
 }
 
-VECTORISED static void discount_row_part(const Validity *rule, Stretch part, const uint8_t *restrict weights,
-                                         uint16_t *restrict counts)
+VECTORISED static void discount_row_part(const Validity *rule, ValueSpan part,
+                                         const uint8_t *restrict weights, uint16_t *restrict counts)
 {
     uint8_t marks[ROW_MARKS];
     mark_values(rule, part, marks);
@@ -298,8 +298,8 @@ void validity_discount(const Validity *validity, const Slab *slab, const bool *c
     for (int64_t first = 0; first < slab->lines * slab->samples; first += row)
         for (int64_t band = 0; band < slab->bands; band++)
             for (int64_t done = 0; chosen[band] && done < row; done += ROW_MARKS) {
-                const Stretch part = {slab->values, first * slab->bands + band * row + done,
-                                      min64(ROW_MARKS, row - done), band, 1};
+                const ValueSpan part = {slab->values, first * slab->bands + band * row + done,
+                                        min64(ROW_MARKS, row - done), band, 1};
                 discount_row_part(validity, part, weights + first + done, counts + first + done);
             }
 }
@@ -308,7 +308,7 @@ bool validity_rejects(const Validity *validity, const void *values, int64_t inde
 {
     uint8_t mark = 0;
     if (validity->possible)
-        mark_values(validity, (Stretch){values, index, 1, band, 1}, &mark);
+        mark_values(validity, (ValueSpan){values, index, 1, band, 1}, &mark);
     return mark;
 }
 

@@ -91,6 +91,26 @@ double layer_value(const LayerReader *reader, int64_t line, int64_t sample)
     return 0;
 }
 
+VECTORISED static void widen_row(SampleType type, const void *stored, int64_t first, int64_t count,
+                                 double *values)
+{
+    for (int64_t i = 0; type == TYPE_UINT8 && i < count; i++)
+        values[i] = ((const uint8_t *)stored)[first + i];
+    for (int64_t i = 0; type == TYPE_INT64 && i < count; i++)
+        values[i] = (double)((const int64_t *)stored)[first + i];
+    for (int64_t i = 0; type != TYPE_UINT8 && type != TYPE_INT64 && i < count; i++)
+        values[i] = sample_minus(stored, type, first + i, 0);
+}
+
+void layer_values(const LayerReader *reader, int64_t line, int64_t sample, int64_t count, double *values)
+{
+    if (reader->layer->band_count == 1 && !reader->validity.possible)
+        widen_row(reader->validity.type, reader->values, index_of(reader, line, sample, 0), count, values);
+    else
+        for (int64_t i = 0; i < count; i++)
+            values[i] = layer_value(reader, line, sample + i);
+}
+
 typedef bool Visitor(void *state, const LayerReader *reader, int64_t line, int64_t sample, Error *error);
 
 static bool walk(const Layer *layer, Visitor *visit, void *state, Error *error)

@@ -47,6 +47,10 @@ bool layer_fetch(LayerReader *reader, Window window, Error *error);
 // except in a layer that excludes.
 double layer_value(const LayerReader *reader, int64_t line, int64_t sample);
 
+// The same for `count` pixels of a line, from `sample` on, except that a mask may give any non-zero value
+// for 1.
+void layer_values(const LayerReader *reader, int64_t line, int64_t sample, int64_t count, double *values);
+
 // Visits the value of every pixel, line by line.
 typedef bool LabelVisitor(void *user, double label, int64_t line, Error *error);
 bool layer_walk_labels(const Layer *classes, LabelVisitor *visit, void *user, Error *error);

@@ -1,9 +1,12 @@
 #include "stream/layers.h"
 
 #include "base/hash.h"
+#include "core/samples.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { ROW_PIXELS = 512 };
 
 struct LayerReaders {
     Arena arena;
@@ -72,19 +75,24 @@ static void group_by_column(const Layers *layers, Window window, int32_t *groups
         memcpy(groups + line * window.samples, groups, (size_t)window.samples * sizeof *groups);
 }
 
-static void apply_layer(const Layers *layers, const LayerReader *reader, Window window, int32_t *groups)
+VECTORISED static void apply_layer(const Layers *layers, const LayerReader *reader, Window window,
+                                   int32_t *groups)
 {
     const bool labels = reader->layer->role == LAYER_CLASSES, excludes = layer_excludes(reader->layer);
     const bool still_scored = layers->local && reader->layer->role == LAYER_STATS_EXCLUDE;
+    const int32_t marked = still_scored ? GROUP_SCORED_ONLY : NOT_CHOSEN;
+    double values[ROW_PIXELS];
     for (int64_t line = window.line; line < window.line + window.lines; line++)
-        for (int64_t sample = window.sample; sample < window.sample + window.samples; sample++, groups++) {
-            if (*groups == NOT_CHOSEN)
-                continue;
-            const double value = layer_value(reader, line, sample);
-            if (labels) // layer_find_labels has seen that each is a whole number
-                *groups = group_with_id(layers, llround(value));
-            else if ((value != 0) == excludes)
-                *groups = still_scored ? GROUP_SCORED_ONLY : NOT_CHOSEN;
+        for (int64_t done = 0, count; done < window.samples; done += count, groups += count) {
+            count = min64(ROW_PIXELS, window.samples - done);
+            layer_values(reader, line, window.sample + done, count, values);
+            // layer_find_labels has seen that each label is a whole number.
+            for (int64_t i = 0; labels && i < count; i++)
+                if (groups[i] != NOT_CHOSEN)
+                    groups[i] =
+                        fabs(values[i]) < 0x1p62 ? group_with_id(layers, (int64_t)values[i]) : NOT_CHOSEN;
+            for (int64_t i = 0; !labels && i < count; i++)
+                groups[i] = ((values[i] != 0) == excludes) & (groups[i] != NOT_CHOSEN) ? marked : groups[i];
         }
 }
 

@@ -76,22 +76,46 @@ static bool read_groups(Loader *loader, Window window, int32_t *groups, Error *e
     return loader->layer_readers && layers_read(loader->layer_readers, window, groups, error);
 }
 
-bool loader_read(Loader *loader, Window window, const Screen *screen, char *values, bool *chosen,
-                 Error *error)
+// Returns a window that needs no copy, or NULL. Kernels read up to 64 bytes past a block, so those must be
+// the array's own too.
+static const char *find_in_memory(const Loader *loader, Window window)
+{
+    const Cube *cube = &loader->selection->source->cube;
+    if (!cube->in_memory || cube->interleave != INTERLEAVE_BIP || loader->bands < cube->bands ||
+        (window.samples < cube->samples && window.lines > 1))
+        return NULL;
+    const int64_t first = window.line * cube->samples + window.sample,
+                  pixel_bytes = cube->bands * type_bytes(cube->type);
+    const int64_t after = cube->lines * cube->samples - first - window.lines * window.samples;
+    return after * pixel_bytes >= 64 ? (const char *)cube->in_memory + first * pixel_bytes : NULL;
+}
+
+bool loader_read(Loader *loader, Window window, const Screen *screen, char *buffer, bool in_place,
+                 const char **values, Error *error)
 {
     const Selection *selection = loader->selection;
     if (!read_groups(loader, window, screen->groups, error))
         return false;
-    *chosen = false;
-    for (int64_t i = 0; !*chosen && i < window.lines * window.samples; i++)
-        *chosen = screen->groups[i] != NOT_CHOSEN;
-    if (!*chosen)
+    *values = NULL;
+    for (int64_t i = 0; !*values && i < window.lines * window.samples; i++)
+        *values = screen->groups[i] == NOT_CHOSEN ? NULL : buffer;
+    if (!*values)
         return true;
     if (!loader->reader)
         loader->reader =
             selection->source->open_reader(selection->source, selection->bands, loader->bands, error);
-    if (!loader->reader || !read_values(loader, window, screen, values, error))
+    if (!loader->reader)
         return false;
+    const char *found = in_place ? find_in_memory(loader, window) : NULL;
+    if (found) {
+        *values = found;
+        screen_lines(
+            screen,
+            &(Slab){found, selection->source->cube.interleave, window.lines, window.samples, loader->bands},
+            0);
+    } else if (!read_values(loader, window, screen, buffer, error)) {
+        return false;
+    }
     look_ahead(loader, window);
     return !selection->nodata.mask || read_mask(loader, window, screen, error);
 }

@@ -29,8 +29,8 @@ static inline Loader loader_of(const Selection *selection, int64_t bands, int64_
 }
 
 int64_t loader_bytes(const Selection *selection, int64_t block_pixels);
-// Readies `screen` for screen_block, and sets `chosen` to whether any pixel is. If none is, the cube is not
-// read.
-bool loader_read(Loader *loader, Window window, const Screen *screen, char *values, bool *chosen,
-                 Error *error);
+// Readies `screen` for screen_block. `values` gets the place of the block: `buffer`, or with `in_place` maybe
+// the caller's own array. It is NULL if no pixel is chosen, and the cube is then not read.
+bool loader_read(Loader *loader, Window window, const Screen *screen, char *buffer, bool in_place,
+                 const char **values, Error *error);
 void loader_close(const Loader *loader);

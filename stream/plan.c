@@ -8,7 +8,8 @@
 #define ROOMY_BLOCK 2048             // pixels; the integer kernels are so quick that they need this many
 #define LARGEST_CHUNK (256 * MIB)    // a larger one is cut, and so decoded more than once
 #define LARGEST_UNSPILLED (64 * MIB) // a larger chunk is better spilled, so that threads share its decoding
-#define CHUNKED_BUDGET GIB // the most that large chunks add to the default for the sake of more threads
+#define CHUNKED_BUDGET GIB      // the most that large chunks add to the default for the sake of more threads
+#define THREAD_PRODUCTS 4000000 // less work is done sooner than another thread starts
 #define SHORTEST_READ (6 * KIB)
 #define LARGEST_GROUPED_BLOCK (32 * MIB)
 #define MOST_READ_AT_ONCE (256 * MIB)
@@ -125,6 +126,19 @@ static int64_t efficient_pixels(const PlanRequest *request)
                  SMALLEST_EFFICIENT_BLOCK);
 }
 
+// Counted in products, with some for each value and each pixel that is handled.
+static int64_t useful_threads(const PlanRequest *request)
+{
+    const Task *task = plan_task(request);
+    const Window bounds = request->selection.bounds;
+    if (!selection_is_in_memory(&request->selection) || task->tile)
+        return request->threads;
+    const bool few_rows = task->kind == TASK_PROJECT && task->shape.form != WEIGHTS_TRIANGULAR;
+    const int64_t each = 60 + task->bands * (16 + (few_rows ? task->shape.rows : task->bands / 2));
+    return max64(1,
+                 min64(request->threads, bounds.lines * bounds.samples / divide_up(THREAD_PRODUCTS, each)));
+}
+
 static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
 {
     const Selection *selection = &request->selection;
@@ -142,8 +156,9 @@ static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
     // Reading a halo line again should cost little.
     if (halo_width(request))
         pixels = max64(pixels, min64(8 * selection->bounds.samples, 4 * pixels));
-    pixels = max64(min64(pixels, divide_up(area, request->threads)), efficient_pixels(request));
-    int64_t workers = min64(request->threads, divide_up(area, pixels));
+    const int64_t threads = useful_threads(request);
+    pixels = max64(min64(pixels, divide_up(area, threads)), efficient_pixels(request));
+    int64_t workers = min64(threads, divide_up(area, pixels));
     // A GPU's workers only read, and pinning large buffers for all of them would cost more than they save.
     if (backend->offloads)
         workers = min64(workers, max64(4, MOST_READ_AT_ONCE / (pixels * pixel_bytes(request))));

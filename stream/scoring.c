@@ -15,16 +15,15 @@ bool scoring_begin(Work *work, WorkStart start, Error *error)
 }
 
 // A projection has no halo, so its pixels lie in block->window.
-static void place_scores(Scoring *scoring, const Block *block, float *raster)
+static void place_scores(const Block *block, int64_t outputs, float *raster)
 {
-    const int64_t outputs = task_outputs(&scoring->work.task);
     const int64_t area = block->window.lines * block->window.samples;
+    const ScoreSteps steps = block->score_steps;
     for (int64_t i = 0; i < block->pixel_count; i++) {
         float *pixel = raster + block_position(block, i);
         for (int64_t output = 0; output < outputs; output++)
-            pixel[output * area] = block->scores[i * outputs + output];
+            pixel[output * area] = block->scores[i * steps.pixel + output * steps.output];
     }
-    scoring->scored += block->pixel_count;
 }
 
 // The list of local RX takes in the halo, which has no scores and belongs to other blocks.
@@ -60,19 +59,28 @@ static bool check_limits(const Scoring *scoring, Window window, const float *ras
     return true;
 }
 
-static bool take(Work *work, int worker, const Block *block, const int32_t *groups, Error *error)
+static bool take(Work *work, int worker, const Block *listed, const int32_t *groups, Error *error)
 {
     Scoring *scoring = (Scoring *)work;
-    if (block->pixel_count && !work->backend->add(work->backend, worker, block, error))
-        return false;
-    const Window window = block->window;
+    const Window window = listed->window;
+    const int64_t area = window.lines * window.samples, outputs = task_outputs(&work->task);
+    const bool local = work->task.kind == TASK_LOCAL_RX;
     float *raster = scoring->rasters + worker * scoring->raster_floats;
-    for (int64_t i = 0, count = task_outputs(&work->task) * window.lines * window.samples; i < count; i++)
+    // Where the list is the whole window in its order, the CPU writes straight into the raster.
+    const bool in_place =
+        !local && !work->backend->offloads && listed->pixel_count == area && listed->run_count == 1;
+    Block block = *listed;
+    block.scores = in_place ? raster : block.scores;
+    block.score_steps = in_place ? (ScoreSteps){1, area} : (ScoreSteps){outputs, 1};
+    if (block.pixel_count && !work->backend->add(work->backend, worker, &block, error))
+        return false;
+    for (int64_t i = 0; !in_place && i < outputs * area; i++)
         raster[i] = NAN;
-    if (work->task.kind == TASK_LOCAL_RX)
-        place_local_scores(scoring, block, raster);
-    else
-        place_scores(scoring, block, raster);
+    if (local)
+        place_local_scores(scoring, &block, raster);
+    else if (!in_place)
+        place_scores(&block, outputs, raster);
+    scoring->scored += local ? 0 : block.pixel_count;
     return check_limits(scoring, window, raster, error) &&
            scoring->emit(scoring, worker, window, raster, groups, error);
 }

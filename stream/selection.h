@@ -36,3 +36,12 @@ static inline bool selection_is_sequential(const Selection *selection)
         sequential |= selection->layers.items[i].source->cube.sequential;
     return sequential;
 }
+
+// Whether reading it is a mere copy.
+static inline bool selection_is_in_memory(const Selection *selection)
+{
+    bool in_memory = !selection->source->cube.file_count && !selection_is_sequential(selection);
+    for (int64_t i = 0; i < selection->layers.count; i++)
+        in_memory &= !selection->layers.items[i].source->cube.file_count;
+    return in_memory;
+}

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/condition.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -34,6 +35,8 @@ struct Stream {
 
     int worker_count, started;
 
+    bool caller_works; // as worker 0, since starting a thread takes as long as a small array does
+    double next_look;  // when it is to ask the watcher again
     atomic_bool abandoned;
 
     pthread_mutex_t lock; // guards the counts and all below
@@ -132,7 +135,7 @@ static bool count_block(Stream *stream, Work *work, const Screen *screen, const 
 typedef struct {
     Window window, read;
     char *buffer;
-    bool chosen; // whether any pixel is; if none is, the buffer was not filled
+    const char *values; // NULL if no pixel is chosen
 } LoadedBlock;
 
 static char *buffer_for(const Worker *worker, const Work *work, Error *error)
@@ -151,8 +154,8 @@ static bool load(Worker *worker, int64_t index, LoadedBlock *loaded, Error *erro
             loaded->read, task_reads(&works.items[i]->task, loaded->window, stream->setup.selection.bounds));
     loaded->buffer = buffer_for(worker, works.items[0], error);
     Loader *loader = stream->serial ? &stream->workers[0].loader : &worker->loader;
-    if (!loaded->buffer ||
-        !loader_read(loader, loaded->read, worker->screens, loaded->buffer, &loaded->chosen, error))
+    if (!loaded->buffer || !loader_read(loader, loaded->read, worker->screens, loaded->buffer,
+                                        !works.items[0]->backend->offloads, &loaded->values, error))
         return false;
     allow_next_read(stream);
     return true;
@@ -166,7 +169,7 @@ static bool screen_for(Worker *worker, int index, const LoadedBlock *loaded, Blo
     Screen *screen = &worker->screens[index];
     const Window read = loaded->read;
     const int64_t pixels = read.lines * read.samples;
-    Slab slab = {loaded->buffer, setup->selection.source->cube.interleave, read.lines, read.samples,
+    Slab slab = {loaded->values, setup->selection.source->cube.interleave, read.lines, read.samples,
                  work->task.bands};
     char *buffer = index ? buffer_for(worker, work, error) : loaded->buffer;
     if (!buffer)
@@ -193,7 +196,7 @@ static void note_block(Worker *worker, const LoadedBlock *loaded, double seconds
     const int64_t pixels = loaded->window.lines * loaded->window.samples;
     pthread_mutex_lock(&stream->lock);
     stream->pixels_done += pixels;
-    if (loaded->chosen)
+    if (loaded->values)
         stream->bytes += loaded->read.lines * loaded->read.samples * task->bands * type_bytes(task->type);
     if (worker->warm)
         move_pace(&stream->pace, &(Pace){(double)pixels, (seconds - adding) / stream->worker_count,
@@ -214,7 +217,7 @@ static bool do_block(Worker *worker, int64_t index, Error *error)
     for (int i = works.count - 1; i >= 0; i--) {
         Work *work = works.items[i];
         Block block = {.window = loaded.window};
-        if (loaded.chosen && !screen_for(worker, i, &loaded, &block, error))
+        if (loaded.values && !screen_for(worker, i, &loaded, &block, error))
             return false;
         const double screened = clock_seconds();
         if (work->take && !work->take(work, worker->index, &block, worker->screens[i].groups, error))
@@ -245,27 +248,6 @@ static bool allocate(Worker *worker, Error *error)
     return !error->status;
 }
 
-static void *run_worker(void *argument)
-{
-    Worker *worker = argument;
-    Stream *stream = worker->stream;
-    Error error = {0};
-    bool ok = allocate(worker, &error);
-    while (ok) {
-        const int64_t block = claim(worker);
-        if (block < 0)
-            break;
-        ok = do_block(worker, block, &error);
-    }
-    if (!ok)
-        fail(stream, &error);
-    pthread_mutex_lock(&stream->lock);
-    if (++stream->ended == stream->worker_count || stream->error.status)
-        pthread_cond_broadcast(&stream->changed);
-    pthread_mutex_unlock(&stream->lock);
-    return NULL;
-}
-
 // Called with the lock held.
 static Verdict look(Stream *stream)
 {
@@ -283,6 +265,39 @@ static Verdict look(Stream *stream)
         stop_workers(stream);
     }
     return verdict;
+}
+
+static void look_between_blocks(Stream *stream)
+{
+    const double now = clock_seconds();
+    if (now < stream->next_look)
+        return;
+    pthread_mutex_lock(&stream->lock);
+    stream->next_look = look(stream) == VERDICT_GO_ON ? now + 1e-9 * WATCH_NANOSECONDS : INFINITY;
+    pthread_mutex_unlock(&stream->lock);
+}
+
+static void *run_worker(void *argument)
+{
+    Worker *worker = argument;
+    Stream *stream = worker->stream;
+    Error error = {0};
+    bool ok = allocate(worker, &error);
+    while (ok) {
+        if (stream->caller_works && worker->index == 0)
+            look_between_blocks(stream);
+        const int64_t block = claim(worker);
+        if (block < 0)
+            break;
+        ok = do_block(worker, block, &error);
+    }
+    if (!ok)
+        fail(stream, &error);
+    pthread_mutex_lock(&stream->lock);
+    if (++stream->ended == stream->worker_count || stream->error.status)
+        pthread_cond_broadcast(&stream->changed);
+    pthread_mutex_unlock(&stream->lock);
+    return NULL;
 }
 
 // Returns when the workers are done, or have been told to stop.
@@ -306,7 +321,9 @@ static void start_workers(Stream *stream, int64_t first)
 {
     for (Worker *worker = stream->workers; worker < stream->workers + stream->worker_count; worker++) {
         worker->next_block = first + worker->index;
-        const int refusal = pthread_create(&worker->thread, NULL, run_worker, worker);
+        const int refusal = stream->caller_works && worker->index == 0
+                                ? 0
+                                : pthread_create(&worker->thread, NULL, run_worker, worker);
         if (refusal) {
             Error error = {0};
             error_set(&error, STATUS_MEMORY, "cannot start a thread: %s; give fewer ⟦--threads⟧",
@@ -327,8 +344,12 @@ bool stream_run(Stream *stream, int64_t max_blocks, Streamed *streamed, Error *e
     stream->claimed = stream->next_read = first;
     stream->pixels_done = stream->bytes = stream->started = stream->ended = 0;
     start_workers(stream, first);
-    watch(stream);
-    for (int i = 0; i < stream->started; i++)
+    stream->next_look = 0;
+    if (stream->caller_works)
+        run_worker(stream->workers);
+    else
+        watch(stream);
+    for (int i = stream->caller_works; i < stream->started; i++)
         pthread_join(stream->workers[i].thread, NULL);
     if (stream->error.status)
         return FAIL(error, stream->error.status, "%s", stream->error.text);
@@ -370,6 +391,8 @@ Stream *stream_open(const StreamSetup *setup, Error *error)
     stream->setup = *setup;
     stream->workers = workers;
     stream->serial = selection_is_sequential(&setup->selection);
+    // A file may stall, and a block of local RX may take seconds, so the caller then only watches.
+    stream->caller_works = selection_is_in_memory(&setup->selection) && !setup->works.items[0]->task.tile;
     stream->grid = grid_of(setup->window, &setup->selection.source->cube, &setup->plan);
     stream->read_ahead.window = setup->window;
     for (int i = 0; i < setup->plan.workers; i++)

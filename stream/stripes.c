@@ -21,9 +21,10 @@ void stripes_plan(Plan *plan, Window bounds, int64_t outputs, int64_t spare_byte
 bool stripes_init(Stripes *stripes, Sink *sink, const Plan *plan, Grid grid, int64_t outputs, Arena *arena,
                   Error *error)
 {
-    *stripes = (Stripes){sink, plan->stripe_rows, outputs, grid, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const int64_t pixels = plan->stripe_rows * plan->block_lines * grid.window.samples;
-    for (StripeSlot *slot = stripes->slots; slot < stripes->slots + OPEN_STRIPES; slot++) {
+    *stripes = (Stripes){sink, sink && sink->in_memory ? 0 : plan->stripe_rows, outputs, grid,
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
+    const int64_t pixels = stripes->rows * plan->block_lines * grid.window.samples;
+    for (StripeSlot *slot = stripes->slots; pixels && slot < stripes->slots + OPEN_STRIPES; slot++) {
         slot->scores = arena_alloc(arena, pixels * outputs, sizeof(float), error);
         if (!slot->scores)
             return false;

@@ -267,4 +267,5 @@ const FloatKernel floats_amx = {.name = "amx digits",
                                 .pack = pack,
                                 .multiply = multiply,
                                 .fallback = &floats_avx512,
-                                .fewest_bands = 48};
+                                .fewest_bands = 48,
+                                .only_float32 = true};

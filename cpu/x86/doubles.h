@@ -1,25 +1,13 @@
-// Vectors of doubles, with a band in each lane, and what the float kernels measure with them. The file that
-// includes this first defines LANES: 4 for AVX2, or 8 for AVX-512.
+// What the float kernels measure, with a band in each lane. The file that includes this first defines LANES.
 #pragma once
 
 #include "cpu/x86/float_sliver.h"
-#include "cpu/x86/targets.h"
-
-#if LANES == 8
-#define DOUBLES __attribute__((target("avx512f,fma")))
-#define PACKED(operation) _mm512_##operation##_pd
-#define WIDEN(floats) _mm512_cvtps_pd(_mm256_load_ps(floats))
-typedef __m512d Doubles;
-#else
-#define DOUBLES __attribute__((target("avx2,fma")))
-#define PACKED(operation) _mm256_##operation##_pd
-#define WIDEN(floats) _mm256_cvtps_pd(_mm_load_ps(floats))
-typedef __m256d Doubles;
-#endif
+#include "cpu/x86/vectors.h"
 
 // LANES bands of a loaded sliver.
 typedef struct {
-    const float *values, *neighbours; // NULL neighbours for plain values
+    const void *values, *neighbours; // NULL neighbours for plain values
+    bool wide;                       // they are a vector for each pixel, and not a sliver's floats
     int64_t count;
     Doubles origin, origin_lost; // the first pixel, and what rounding dropped if that is a difference
 } BandLanes;
@@ -29,30 +17,37 @@ typedef struct {
     Doubles mean, centred_squares, reach;
 } BandSpread;
 
+DOUBLES static inline ALWAYS_INLINE Doubles lanes_load(const BandLanes *lanes, const void *values, int64_t p)
+{
+    return lanes->wide ? ((const Doubles *)values)[p] : WIDEN((const float *)values + p * SLIVER_BANDS);
+}
+
 // As observation_minus, and then less `centre`. Pixels past the last are 0.
 DOUBLES static inline ALWAYS_INLINE Doubles lanes_observe(const BandLanes *lanes, int64_t p, Doubles centre)
 {
     if (p >= lanes->count)
         return (Doubles){0};
-    const Doubles a = WIDEN(lanes->values + p * SLIVER_BANDS);
+    const Doubles a = lanes_load(lanes, lanes->values, p);
     if (!lanes->neighbours)
         return (a - lanes->origin) - centre;
-    const Doubles b = WIDEN(lanes->neighbours + p * SLIVER_BANDS), difference = a - b, taken = a - difference;
+    const Doubles b = lanes_load(lanes, lanes->neighbours, p), difference = a - b, taken = a - difference;
     const Doubles lost = (a - (difference + taken)) + (taken - b);
     return ((difference - lanes->origin) + (lost - lanes->origin_lost)) - centre;
+}
+
+DOUBLES static inline ALWAYS_INLINE BandLanes lanes_from(const void *values, const void *neighbours,
+                                                         bool wide, const FloatSlice *slice)
+{
+    BandLanes lanes = {values, slice->neighbour ? neighbours : NULL, wide, slice->count, {0}, {0}};
+    lanes.origin = lanes_observe(&lanes, 0, (Doubles){0});
+    lanes.origin_lost = lanes_observe(&lanes, 0, (Doubles){0});
+    return lanes;
 }
 
 DOUBLES static inline ALWAYS_INLINE BandLanes lanes_of(const FloatSliver *sliver, const FloatSlice *slice,
                                                        int64_t first_lane)
 {
-    BandLanes lanes = {sliver->values[0] + first_lane,
-                       slice->neighbour ? sliver->neighbours[0] + first_lane : NULL,
-                       slice->count,
-                       {0},
-                       {0}};
-    lanes.origin = lanes_observe(&lanes, 0, (Doubles){0});
-    lanes.origin_lost = lanes_observe(&lanes, 0, (Doubles){0});
-    return lanes;
+    return lanes_from(sliver->values[0] + first_lane, sliver->neighbours[0] + first_lane, false, slice);
 }
 
 // The squares and the reach are only good enough to choose a scale.

@@ -64,5 +64,5 @@ void float_sliver_load(FloatSliver *sliver, const FloatSlice *slice, int64_t fir
         slice->band_stride == 1 ? load_interleaved : load_planar;
     load(slice, slice->values, first_band, sliver->values);
     if (slice->neighbour)
-        load(slice, slice->values + slice->neighbour, first_band, sliver->neighbours);
+        load(slice, (const float *)slice->values + slice->neighbour, first_band, sliver->neighbours);
 }

@@ -28,7 +28,10 @@ typedef struct {
 } PackedBands;
 
 typedef struct {
-    FloatSliver sliver;
+    union {
+        FloatSliver sliver;
+        Doubles wide[2][SLICE_PIXELS]; // the values of other types, and their neighbours
+    };
     PackedBands packed[];
 } FmaScratch;
 
@@ -50,12 +53,12 @@ DOUBLES static inline Doubles scale_of(Doubles squares)
 }
 
 // Returns the mean, less the origin.
-DOUBLES static inline Doubles pack_lanes(const BandLanes *lanes, PackedBands *packed)
+DOUBLES static inline ALWAYS_INLINE Doubles pack_lanes(const BandLanes *lanes, PackedBands *packed)
 {
     const BandSpread spread = lanes_measure(lanes);
     const Doubles scale = scale_of(spread.centred_squares);
     // A constant band has a scale of 0, which makes its products exactly 0.
-    const Doubles shrink = 1 / PACKED(max)(scale, PACKED(set1)(0x1p-500));
+    const Doubles shrink = 1 / PACKED(max)(scale, PACKED(set1)(0x1p-1000));
     Doubles sum = {0}, own_terms = {0};
     for (int64_t p = 0; p < lanes->count; p += STEP) {
         Doubles a[STEP];
@@ -71,9 +74,57 @@ DOUBLES static inline Doubles pack_lanes(const BandLanes *lanes, PackedBands *pa
     return lanes->origin_lost + spread.mean + sum * scale / (double)lanes->count;
 }
 
+// LANES bands of each pixel, `offset` values further on. Lanes past the last band hold anything.
+DOUBLES static inline ALWAYS_INLINE void load_as(SampleType type, const FloatSlice *slice, int64_t first_band,
+                                                 int64_t offset, Doubles *out)
+{
+    const uint32_t *pixels = slice->pixels;
+    const void *values = slice->values;
+    const int64_t count = slice->count;
+    if (slice->band_stride == 1) {
+        for (int64_t p = 0; p < count; p++)
+            out[p] = widen(type, values, pixels[p] + first_band + offset);
+        return;
+    }
+    int64_t rows[LANES];
+    for (int i = 0; i < LANES; i++)
+        rows[i] = min64(first_band + i, slice->bands - 1) * slice->band_stride + offset;
+    for (int64_t p = 0; p < count;) {
+        const bool adjacent = p + LANES <= count && pixels[p + LANES - 1] - pixels[p] == LANES - 1;
+        Doubles bands[LANES];
+        if (adjacent) {
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++)
+                bands[i] = widen(type, values, pixels[p] + rows[i]);
+            transpose(bands);
+#pragma GCC unroll 8
+            for (int i = 0; i < LANES; i++)
+                out[p + i] = bands[i];
+        }
+        for (int i = 0; !adjacent && i < LANES; i++)
+            out[p][i] = sample_minus(values, type, pixels[p] + rows[i], 0);
+        p += adjacent ? LANES : 1;
+    }
+}
+
+DOUBLES static void pack_wide(const FloatSlice *slice, FmaScratch *scratch, const FloatSums *sums)
+{
+    for (int64_t band = 0; band < slice->bands; band += LANES) {
+        for (int64_t i = 0; i <= (slice->neighbour != 0); i++)
+            FOR_TYPE(slice->type, load_as, slice, band, i * slice->neighbour, scratch->wide[i]);
+        const BandLanes lanes = lanes_from(scratch->wide[0], scratch->wide[1], true, slice);
+        PACKED(store)(sums->origins + band, lanes.origin);
+        PACKED(store)(sums->offsets + band, pack_lanes(&lanes, &scratch->packed[band / LANES]));
+    }
+}
+
 DOUBLES static bool pack(const FloatSlice *slice, void *memory, const FloatSums *sums)
 {
     FmaScratch *scratch = memory;
+    if (slice->type != TYPE_FLOAT32) {
+        pack_wide(slice, scratch, sums);
+        return true;
+    }
     for (int64_t band = 0; band < slice->bands; band += LANES) {
         if (band % SLIVER_BANDS == 0)
             float_sliver_load(&scratch->sliver, slice, band);
@@ -168,5 +219,5 @@ DOUBLES static void multiply_by_winograd(const FloatSlice *slice, void *scratch,
 // One band would leave most lanes empty, and is left to BLAS.
 #define FMA_KERNEL(name, choice, usable, multiply, rate)                                                     \
     {                                                                                                        \
-        name, choice, usable, SLICE_PIXELS, STEP, rate, scratch_bytes, pack, multiply, NULL, 2               \
+        name, choice, usable, SLICE_PIXELS, STEP, rate, scratch_bytes, pack, multiply, NULL, 2, false        \
     }

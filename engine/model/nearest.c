@@ -8,17 +8,22 @@
 #include <string.h>
 
 enum { PIECE_PIXELS = 8192 };
+#define SLACK 1e-6 // covers the rounding of a distance to float32
 
 // The file has one line of all the pixels, with a band for each of these.
-typedef enum { ARRAY_DISTANCES, ARRAY_GROUPS, ARRAY_DROPPED, ARRAYS } NearestArray;
+typedef enum { DISTANCES, CHOSEN, LOWEST, HIGHEST, GROUPS, STANDINGS, ARRAYS } NearestArray;
+
+#define ARRAY(name) (1U << (name))
+
+typedef union {
+    float real;
+    uint32_t bits;
+    int32_t whole;
+} Entry;
 
 typedef struct NearestPiece {
-    union {
-        float distances[PIECE_PIXELS];
-        uint32_t bits[PIECE_PIXELS];
-    };
-    int32_t groups[PIECE_PIXELS];
-    int32_t dropped[PIECE_PIXELS];
+    int64_t count;
+    Entry arrays[ARRAYS][PIECE_PIXELS];
 } NearestPiece;
 
 static TempCube part_of(const Nearest *nearest, NearestArray array, int64_t first, Window window)
@@ -26,18 +31,29 @@ static TempCube part_of(const Nearest *nearest, NearestArray array, int64_t firs
     return temp_cube_part(nearest->file, array * nearest->pixels + first, window);
 }
 
-static bool read_entries(const Nearest *nearest, NearestArray array, int64_t first, int64_t count,
-                         void *entries, Error *error)
-{
-    const TempCube part = part_of(nearest, array, first, (Window){0, 1, 0, count});
-    return temp_cube_read(&part, part.window, entries, error);
-}
+typedef void PieceVisitor(const Nearest *nearest, NearestPiece *piece, void *user);
 
-static bool write_entries(const Nearest *nearest, NearestArray array, int64_t first, int64_t count,
-                          const void *entries, Error *error)
+// Goes through the file a piece at a time. `reads` and `writes` are sets of arrays.
+static bool visit_pieces(const Nearest *nearest, unsigned reads, unsigned writes, PieceVisitor *visit,
+                         void *user, Error *error)
 {
-    const TempCube part = part_of(nearest, array, first, (Window){0, 1, 0, count});
-    return temp_cube_write(&part, part.window, entries, error);
+    NearestPiece *piece = nearest->piece;
+    for (int64_t first = 0; first < nearest->pixels; first += PIECE_PIXELS) {
+        piece->count = min64(PIECE_PIXELS, nearest->pixels - first);
+        TempCube parts[ARRAYS];
+        for (NearestArray array = 0; array < ARRAYS; array++) {
+            parts[array] = part_of(nearest, array, first, (Window){0, 1, 0, piece->count});
+            if (reads & ARRAY(array) &&
+                !temp_cube_read(&parts[array], parts[array].window, piece->arrays[array], error))
+                return false;
+        }
+        visit(nearest, piece, user);
+        for (NearestArray array = 0; array < ARRAYS; array++)
+            if (writes & ARRAY(array) &&
+                !temp_cube_write(&parts[array], parts[array].window, piece->arrays[array], error))
+                return false;
+    }
+    return true;
 }
 
 int64_t nearest_fixed_bytes(void)
@@ -62,33 +78,91 @@ void nearest_close(const Nearest *nearest)
 
 NearestPart nearest_part(const Nearest *nearest, int64_t first, Window window)
 {
-    return (NearestPart){part_of(nearest, ARRAY_DISTANCES, first, window),
-                         part_of(nearest, ARRAY_GROUPS, first, window)};
+    return (NearestPart){part_of(nearest, DISTANCES, first, window), part_of(nearest, CHOSEN, first, window)};
 }
 
-static bool read_piece(const Nearest *nearest, int64_t first, int64_t count, Error *error)
+// The new distances of some pixels lie in a range, and so does the new threshold.
+typedef struct {
+    float least, most, shift; // as in a Stretch, with slack
+    float lowest_threshold, highest_threshold;
+    int64_t count;
+} Doubt;
+
+static inline float shrunk(const Doubt *doubt, float distance)
 {
-    return read_entries(nearest, ARRAY_DISTANCES, first, count, nearest->piece->distances, error) &&
-           read_entries(nearest, ARRAY_GROUPS, first, count, nearest->piece->groups, error);
+    const float root = sqrtf(distance) * doubt->least - doubt->shift;
+    return root < 0 ? 0 : root * root;
+}
+
+static inline float grown(const Doubt *doubt, float distance)
+{
+    const float root = sqrtf(distance) * doubt->most + doubt->shift;
+    return root * root;
+}
+
+static void widen(const Nearest *nearest, NearestPiece *piece, void *user)
+{
+    (void)nearest;
+    Doubt *doubt = user;
+    for (int64_t i = 0; i < piece->count; i++) {
+        const float lowest = piece->arrays[LOWEST][i].real = shrunk(doubt, piece->arrays[LOWEST][i].real);
+        const float highest = piece->arrays[HIGHEST][i].real = grown(doubt, piece->arrays[HIGHEST][i].real);
+        const bool doubtful = (highest >= doubt->lowest_threshold) & (lowest <= doubt->highest_threshold);
+        piece->arrays[CHOSEN][i].whole = doubtful ? 0 : NOT_CHOSEN;
+        doubt->count += doubtful;
+    }
+}
+
+int64_t nearest_choose_doubtful(const Nearest *nearest, Stretch stretch, Error *error)
+{
+    Doubt doubt = {(float)(stretch.least * (1 - SLACK)), (float)(stretch.most * (1 + SLACK)),
+                   .shift = (float)(stretch.shift * (1 + SLACK))};
+    const Entry threshold = {.bits = nearest->searches->threshold};
+    doubt.lowest_threshold = shrunk(&doubt, threshold.real);
+    doubt.highest_threshold = grown(&doubt, threshold.real);
+    const unsigned range = ARRAY(LOWEST) | ARRAY(HIGHEST);
+    return visit_pieces(nearest, range, range | ARRAY(CHOSEN), widen, &doubt, error) ? doubt.count : -1;
+}
+
+static void take_all(const Nearest *nearest, NearestPiece *piece, void *user)
+{
+    (void)nearest;
+    (void)user;
+    memcpy(piece->arrays[LOWEST], piece->arrays[DISTANCES], sizeof piece->arrays[LOWEST]);
+    memcpy(piece->arrays[HIGHEST], piece->arrays[DISTANCES], sizeof piece->arrays[HIGHEST]);
+    memcpy(piece->arrays[GROUPS], piece->arrays[CHOSEN], sizeof piece->arrays[GROUPS]);
+}
+
+static void take_doubtful(const Nearest *nearest, NearestPiece *piece, void *user)
+{
+    (void)nearest;
+    (void)user;
+    for (int64_t i = 0; i < piece->count; i++)
+        if (!isnan(piece->arrays[DISTANCES][i].real))
+            piece->arrays[LOWEST][i] = piece->arrays[HIGHEST][i] = piece->arrays[DISTANCES][i];
+}
+
+// Any other pixel's range lies on one side of the threshold, so its lowest distance ranks it as well as its
+// own.
+static void count_bytes(const Nearest *nearest, NearestPiece *piece, void *user)
+{
+    const int shift = *(const int *)user;
+    for (int64_t i = 0; i < piece->count; i++) {
+        const Entry distance = piece->arrays[LOWEST][i];
+        if (isnan(distance.real))
+            continue;
+        NearestGroup *search = &nearest->searches[piece->arrays[GROUPS][i].whole];
+        const uint32_t byte = (distance.bits ^ search->threshold) >> shift;
+        if (byte <= UINT8_MAX)
+            search->histogram[byte]++;
+    }
 }
 
 // Finds the byte of each threshold that starts at bit `shift`, and takes the pixels below it off `wanted`.
 static bool find_byte(const Nearest *nearest, int shift, Error *error)
 {
-    const NearestPiece *piece = nearest->piece;
-    for (int64_t first = 0; first < nearest->pixels; first += PIECE_PIXELS) {
-        const int64_t count = min64(PIECE_PIXELS, nearest->pixels - first);
-        if (!read_piece(nearest, first, count, error))
-            return false;
-        for (int64_t i = 0; i < count; i++) {
-            if (isnan(piece->distances[i]))
-                continue;
-            NearestGroup *search = &nearest->searches[piece->groups[i]];
-            const uint32_t byte = (piece->bits[i] ^ search->threshold) >> shift;
-            if (byte <= UINT8_MAX)
-                search->histogram[byte]++;
-        }
-    }
+    if (!visit_pieces(nearest, ARRAY(LOWEST) | ARRAY(GROUPS), 0, count_bytes, &shift, error))
+        return false;
     for (NearestGroup *search = nearest->searches; search < nearest->searches + nearest->groups; search++) {
         uint32_t byte = 0;
         while (byte < UINT8_MAX && search->histogram[byte] < search->wanted)
@@ -108,34 +182,51 @@ static bool keeps(NearestGroup *search, uint32_t bits)
     return true;
 }
 
-static bool mark_piece(const Nearest *nearest, int64_t first, int64_t count, int64_t *changes, Error *error)
+static void settle(const Nearest *nearest, NearestPiece *piece, void *user)
 {
-    NearestPiece *piece = nearest->piece;
-    if (!read_piece(nearest, first, count, error) ||
-        !read_entries(nearest, ARRAY_DROPPED, first, count, piece->dropped, error))
-        return false;
-    for (int64_t i = 0; i < count; i++) {
-        const bool ranked = !isnan(piece->distances[i]);
-        const bool dropped = ranked && !keeps(&nearest->searches[piece->groups[i]], piece->bits[i]);
-        *changes += ranked && dropped != piece->dropped[i];
-        piece->dropped[i] = dropped;
-        if (dropped || !ranked)
-            piece->groups[i] = NOT_CHOSEN;
+    Moves *moves = user;
+    for (int64_t i = 0; i < piece->count; i++) {
+        const Entry distance = piece->arrays[LOWEST][i];
+        uint32_t *standing = &piece->arrays[STANDINGS][i].bits;
+        const bool was_out = *standing & (PIXEL_DROPPED | PIXEL_LEFT);
+        if (isnan(distance.real))
+            *standing = 0;
+        else if (keeps(&nearest->searches[piece->arrays[GROUPS][i].whole], distance.bits))
+            *standing = was_out ? PIXEL_ENTERED : PIXEL_KEPT;
+        else
+            *standing = was_out ? PIXEL_DROPPED : PIXEL_LEFT;
+        moves->entered += *standing == PIXEL_ENTERED;
+        moves->left += *standing == PIXEL_LEFT;
     }
-    return write_entries(nearest, ARRAY_GROUPS, first, count, piece->groups, error) &&
-           write_entries(nearest, ARRAY_DROPPED, first, count, piece->dropped, error);
 }
 
-bool nearest_select(const Nearest *nearest, int64_t *changes, Error *error)
+bool nearest_select(const Nearest *nearest, bool all_scored, Moves *moves, Error *error)
 {
+    const unsigned range = ARRAY(LOWEST) | ARRAY(HIGHEST);
+    if (all_scored ? !visit_pieces(nearest, ARRAY(DISTANCES) | ARRAY(CHOSEN), range | ARRAY(GROUPS), take_all,
+                                   NULL, error)
+                   : !visit_pieces(nearest, ARRAY(DISTANCES) | range, range, take_doubtful, NULL, error))
+        return false;
     for (int64_t group = 0; group < nearest->groups; group++)
         nearest->searches[group].threshold = 0;
     for (int shift = 24; shift >= 0; shift -= 8)
         if (!find_byte(nearest, shift, error))
             return false;
-    *changes = 0;
-    for (int64_t first = 0; first < nearest->pixels; first += PIECE_PIXELS)
-        if (!mark_piece(nearest, first, min64(PIECE_PIXELS, nearest->pixels - first), changes, error))
-            return false;
-    return true;
+    *moves = (Moves){0};
+    return visit_pieces(nearest, ARRAY(LOWEST) | ARRAY(GROUPS) | ARRAY(STANDINGS), ARRAY(STANDINGS), settle,
+                        moves, error);
+}
+
+static void choose(const Nearest *nearest, NearestPiece *piece, void *user)
+{
+    (void)nearest;
+    const unsigned standings = *(const unsigned *)user;
+    for (int64_t i = 0; i < piece->count; i++)
+        piece->arrays[CHOSEN][i].whole =
+            piece->arrays[STANDINGS][i].bits & standings ? piece->arrays[GROUPS][i].whole : NOT_CHOSEN;
+}
+
+bool nearest_choose(const Nearest *nearest, unsigned standings, Error *error)
+{
+    return visit_pieces(nearest, ARRAY(GROUPS) | ARRAY(STANDINGS), ARRAY(CHOSEN), choose, &standings, error);
 }

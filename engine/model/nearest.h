@@ -1,8 +1,8 @@
 // Finds the pixels of each group that have the least distances, in fixed memory. What is known of each pixel
-// lies in a temporary file.
+// lies in a temporary file. Once a model changes little, that is only a range for most distances.
 #pragma once
 
-#include "base/arena.h"
+#include "analysis/stretch.h"
 #include "io/common/temp_cube.h"
 
 // One group's search.
@@ -21,9 +21,16 @@ typedef struct {
 
 // The part of the file that holds one cube's window.
 typedef struct {
-    TempCube distances; // floats, NaN for a pixel that does not count
-    TempCube groups;    // int32; nearest_select leaves NOT_CHOSEN for a pixel that is not kept
+    TempCube distances; // floats from the last reading, NaN for a pixel that it did not score
+    TempCube chosen;    // int32: the group of each pixel that is to be read, or was, and else NOT_CHOSEN
 } NearestPart;
+
+// Where a pixel stands after a selection. At the start all are kept.
+typedef enum { PIXEL_KEPT = 1, PIXEL_DROPPED = 2, PIXEL_ENTERED = 4, PIXEL_LEFT = 8 } Standing;
+
+typedef struct {
+    int64_t entered, left;
+} Moves;
 
 int64_t nearest_fixed_bytes(void); // beside a NearestGroup for each group
 // Close after a failure too.
@@ -32,7 +39,11 @@ void nearest_close(const Nearest *nearest);
 
 NearestPart nearest_part(const Nearest *nearest, int64_t first, Window window);
 
-// Once every distance and group is written: marks the wanted pixels as kept, and counts the pixels for which
-// that is a change. Of equal distances, those that come first in the file are kept. At the start all are
-// kept.
-bool nearest_select(const Nearest *nearest, int64_t *changes, Error *error);
+// For one group whose model has changed: widens the ranges, and chooses the pixels that may now lie on either
+// side of the threshold. Returns their number, or -1 on an error.
+int64_t nearest_choose_doubtful(const Nearest *nearest, Stretch stretch, Error *error);
+// Once the distances of all pixels are written, or those of the doubtful ones: keeps the wanted pixels. Of
+// equal distances, those that come first in the file are kept.
+bool nearest_select(const Nearest *nearest, bool all_scored, Moves *moves, Error *error);
+// Chooses the pixels that have one of these standings.
+bool nearest_choose(const Nearest *nearest, unsigned standings, Error *error);

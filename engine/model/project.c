@@ -10,6 +10,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+// With less, making a split takes longer than it saves.
+enum { LEAST_SPLIT_BANDS = 96, LEAST_SPLIT_PIXELS = 16384 };
+
 static bool scores_layout(const Input *input, const Model *model, int64_t outputs, RasterLayout *layout,
                           Arena *arena, Error *error)
 {
@@ -96,7 +99,11 @@ static Task task_for(const Settings *settings, const Model *model, const Scores 
     // Pictures alone need only the first few components.
     if (model_has_components(model->kind) && !settings->denoise && scores->sink->most_bands)
         shape.rows = min64(shape.rows, scores->sink->most_bands);
-    return task_project(model->header.bands, type, shape);
+    Task task = task_project(model->header.bands, type, shape);
+    const Window bounds = scores->input->selection.bounds;
+    task.may_split = shape.form == WEIGHTS_TRIANGULAR && model->header.grouping == GROUPING_NONE &&
+                     task.bands >= LEAST_SPLIT_BANDS && bounds.lines * bounds.samples >= LEAST_SPLIT_PIXELS;
+    return task;
 }
 
 static bool run_scoring(Context *context, const Model *model, Scores *scores, Scoring *scoring, Pass pass,

@@ -1,5 +1,6 @@
-// These are the concentration steps of the minimum covariance determinant, from one start. Each reads the
-// cubes twice: for the distances of all pixels, and for the sums of the nearest.
+// These are the concentration steps of the minimum covariance determinant, from one start. Each scores the
+// pixels, keeps the nearest, and sums those. With one group, later steps score only the pixels that could
+// cross the threshold, and exact sums change only by those that did.
 #include "engine/model/trim.h"
 
 #include "engine/model/footprint.h"
@@ -24,6 +25,10 @@ typedef struct {
     int64_t *kept;      // for each group: how many pixels; 0 once it has failed
     PixelCounts counts; // of the sums, for their live bands
     Model model;        // plain RX
+    Model earlier;      // of the step before, if there is one group
+    bool reads_chosen;  // the next reading takes only the pixels that `nearest` has chosen
+    Moments *totals;    // that it adds to
+    Moments *leaving;   // NULL unless sums can be taken out exactly
 } Trim;
 
 // The work of scoring a cube with that model, into its part of the file of distances.
@@ -49,7 +54,8 @@ Reserve trim_reserve(const Context *context, const SumsHeader *header)
     ranking.settings = &settings;
     const Reserve model =
         model_reserve(&ranking, &model_kinds[MODEL_RX], header, header->scaled || header_has_scaling(header));
-    return (Reserve){model.fixed + nearest_fixed_bytes(),
+    const int64_t of_one_group = header->groups == 1 ? model.per_group + moments_bytes(header->bands) : 0;
+    return (Reserve){model.fixed + nearest_fixed_bytes() + of_one_group,
                      model.per_group + (int64_t)(sizeof(NearestGroup) + sizeof(int64_t))};
 }
 
@@ -81,7 +87,7 @@ static bool keep_distances(Scoring *scoring, int worker, Window window, const fl
     (void)worker;
     const NearestPart *part = ((const Ranking *)scoring)->part;
     return temp_cube_write(&part->distances, window, scores, error) &&
-           temp_cube_write(&part->groups, window, groups, error);
+           temp_cube_write(&part->chosen, window, groups, error);
 }
 
 // One reading of one cube. What it allocates in `arena` is freed after it.
@@ -107,15 +113,16 @@ static bool find_distances(const Trim *trim, const Input *input, Pass pass, cons
     return run_work(trim, pass, &ranking.scoring.work, error);
 }
 
-static bool sum_nearest(const Trim *trim, const Input *input, Pass pass, const NearestPart *part,
-                        Arena *arena, Error *error)
+static bool sum_chosen(const Trim *trim, const Input *input, Pass pass, const NearestPart *part, Arena *arena,
+                       Error *error)
 {
+    (void)part;
     PixelCounts counts;
     if (!counts_init(&counts, trim->counts.bands, arena, error))
         return false;
     memcpy(counts.live, trim->counts.live, (size_t)counts.bands);
     Summing summing = accumulator_summing(trim->accumulator, input, &counts);
-    pass.request.selection.groups = &part->groups.source;
+    summing.totals = trim->totals;
     return run_work(trim, pass, &summing.work, error);
 }
 
@@ -137,6 +144,7 @@ static bool read_cubes(const Trim *trim, TrimReading *read, ProgressSpan span, E
                          window,
                          .span = span_part(span, (double)i, 1, (double)cubes)};
             pass.request.selection.fill_search = (FillSearch){0};
+            pass.request.selection.groups = trim->reads_chosen ? &part.chosen.source : NULL;
             ok = read(trim, input, pass, &part, &arena, error);
         }
         arena_free(&arena);
@@ -168,7 +176,11 @@ static bool fit(Trim *trim, ProgressSpan span, Error *error)
     silent.settings = &settings;
     silent.log = (Log){0};
 
-    model_free(&trim->model);
+    model_free(&trim->earlier);
+    trim->earlier = trim->model;
+    trim->model = (Model){0};
+    if (sums->header.groups > 1)
+        model_free(&trim->earlier);
     if (!model_fit(&silent, &(Training){.kind = &model_kinds[MODEL_RX]}, sums, span.start, &trim->model,
                    error)) {
         if (error->status == STATUS_FILE)
@@ -184,6 +196,41 @@ static bool fit(Trim *trim, ProgressSpan span, Error *error)
     return true;
 }
 
+static bool rank(Trim *trim, ProgressSpan span, Moves *moves, Error *error)
+{
+    Stretch stretch;
+    const Projection *earlier = trim->earlier.projections;
+    trim->reads_chosen =
+        earlier && stretch_find(earlier, trim->model.projections, trim->model.header.bands, &stretch);
+    const int64_t doubtful = trim->reads_chosen ? nearest_choose_doubtful(&trim->nearest, stretch, error) : 0;
+    // Scattered pixels take longer each.
+    trim->reads_chosen &= 2 * doubtful < trim->nearest.pixels;
+    return doubtful >= 0 && read_cubes(trim, find_distances, span, error) &&
+           nearest_select(&trim->nearest, !trim->reads_chosen, moves, error);
+}
+
+static bool sum_by_standing(Trim *trim, unsigned standings, Moments *totals, ProgressSpan span, Error *error)
+{
+    trim->reads_chosen = true;
+    trim->totals = totals;
+    return nearest_choose(&trim->nearest, standings, error) && read_cubes(trim, sum_chosen, span, error);
+}
+
+static bool update_sums(Trim *trim, Moves moves, ProgressSpan span, Error *error)
+{
+    Moments *moments = trim->sums->moments;
+    if (!trim->leaving) {
+        for (int64_t held = 0; held < trim->sums->held_groups; held++)
+            moments_clear(&moments[held]);
+        return sum_by_standing(trim, PIXEL_KEPT | PIXEL_ENTERED, moments, span, error);
+    }
+    moments_clear(trim->leaving);
+    if (!sum_by_standing(trim, PIXEL_LEFT, trim->leaving, span_part(span, 0, 1, 2), error))
+        return false;
+    moments_subtract(moments, trim->leaving);
+    return !moves.entered || sum_by_standing(trim, PIXEL_ENTERED, moments, span_part(span, 1, 1, 2), error);
+}
+
 static bool concentrate(Trim *trim, ProgressSpan span, Error *error)
 {
     const Log *log = &trim->context->log;
@@ -192,16 +239,14 @@ static bool concentrate(Trim *trim, ProgressSpan span, Error *error)
     for (int step = 1; step <= MOST_STEPS; step++) {
         const ProgressSpan part = span_part(span, 0, STEP_PROGRESS, 1);
         span = span_part(span, STEP_PROGRESS, 1 - STEP_PROGRESS, 1);
-        if (!fit(trim, part, error) || !read_cubes(trim, find_distances, span_part(part, 0, 2, 3), error))
+        Moves moves;
+        if (!fit(trim, part, error) || !rank(trim, span_part(part, 0, 2, 3), &moves, error))
             return false;
-        if (!nearest_select(&trim->nearest, &changes, error))
-            return false;
+        changes = moves.entered + moves.left;
         log_say(log, LEVEL_DETAIL, "%s: step %d of trimming moved %" PRId64 " pixels", origin, step, changes);
         if (!changes)
             return true;
-        for (int64_t held = 0; held < trim->sums->held_groups; held++)
-            moments_clear(&trim->sums->moments[held]);
-        if (!read_cubes(trim, sum_nearest, span_part(part, 2, 1, 3), error))
+        if (!update_sums(trim, moves, span_part(part, 2, 1, 3), error))
             return false;
     }
     log_say(log, LEVEL_NOTICE,
@@ -214,7 +259,9 @@ static bool trim_groups(Trim *trim, ProgressSpan span, Error *error)
 {
     Sums *sums = trim->sums;
     trim->kept = arena_alloc(&trim->arena, sums->held_groups, sizeof *trim->kept, error);
-    if (!trim->kept || !sums_total_counts(sums, &trim->counts, &trim->arena, error))
+    if (sums->header.groups == 1 && sums->header.arithmetic == ARITHMETIC_EXACT)
+        trim->leaving = moments_create(1, sums->header.bands, true, &trim->arena, error);
+    if (error->status || !sums_total_counts(sums, &trim->counts, &trim->arena, error))
         return false;
     int64_t valid = 0;
     for (int64_t held = 0; held < sums->held_groups; held++) {
@@ -244,6 +291,7 @@ bool trim_sums(const Accumulator *accumulator, ProgressSpan span, Error *error)
                     trim_groups(&trim, span, error);
     nearest_close(&trim.nearest);
     model_free(&trim.model);
+    model_free(&trim.earlier);
     arena_free(&trim.arena);
     return ok;
 }

@@ -24,7 +24,8 @@ Devices devices_of(const Settings *settings, Log log, Ranks ranks)
 static bool same_task(const Task *a, const Task *b)
 {
     const bool same_pixels = a->bands == b->bands && a->type == b->type;
-    const bool same_scores = memcmp(&a->shape, &b->shape, sizeof a->shape) == 0;
+    const bool same_scores =
+        memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->may_split == b->may_split;
     // A back end keeps its task, and a client may apply one model after another.
     if (!local_rx_equal(&a->local, &b->local))
         return false;

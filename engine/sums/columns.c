@@ -160,6 +160,7 @@ static bool project_group(void *user, int thread, int64_t held, Error *error)
     Run run;
     Block block = block_of_group(turn, thread, held, &run);
     block.scores = columns->threads[thread].scores;
+    block.score_steps = (ScoreSteps){turn->outputs, 1};
     if (turn->kept_bands)
         strip_keep_bands(&columns->strips.strip, &block, turn->kept_bands);
     if (!cpu->begin(cpu, NULL, &turn->projections[held], 1, error) || !cpu->add(cpu, 0, &block, error))

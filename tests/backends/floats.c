@@ -208,7 +208,8 @@ static void only_slices_that_need_it_leave_the_digits(void **state)
         const FloatCase test = {256, 32, kind, .faint_exponent = -40};
         const Block block = make_block(&test, &arena);
         const RealRoute route = make_route(&(Task){.bands = test.bands}, &floats_amx, &arena);
-        const FloatSlice slice = {block.values, block.pixels, test.count, test.bands, block.strides.band, 0};
+        const FloatSlice slice = {block.values, block.pixels, test.count, test.bands, block.strides.band, 0,
+                                  TYPE_FLOAT32};
         const bool needs_doubles = kind == BAND_STEP || kind == BAND_ANY_EXPONENT || kind == BAND_FAINT;
         assert_int_equal(floats_amx.pack(&slice, route.scratch, &route.sums), !needs_doubles);
         arena_free(&arena);

@@ -1,0 +1,14 @@
+// How far any pixel's distance can move when one whitening takes the place of another.
+#pragma once
+
+#include "base/arena.h"
+#include "core/projection.h"
+
+// A root of a distance that was r now lies from least r - shift to most r + shift.
+typedef struct {
+    double least, most, shift;
+} Stretch;
+
+// Both have triangular weights, and those of `before` are destroyed. False where there is no bound, as when
+// the two leave out different bands.
+bool stretch_find(const Projection *before, const Projection *after, int64_t bands, Stretch *stretch);
