@@ -3,6 +3,7 @@
 #include "gpu/kernels.h"
 
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -126,6 +127,41 @@ static bool check_blas(const Device *device, cublasStatus_t status, Fault *fault
     return fault_of(fault, status == CUBLAS_STATUS_ARCH_MISMATCH ? FAULT_ARCHITECTURE : FAULT_OTHER, text);
 }
 
+// cudaSetDevice changes the card for all CUDA code on the thread, the caller's too. Setting the old device
+// again would make a context on a card that nobody uses, so the driver's current context is put back instead.
+static struct {
+    __typeof__(cuCtxGetCurrent) *get;
+    __typeof__(cuCtxSetCurrent) *set;
+} contexts;
+
+// The runtime has loaded the driver by the time that a device is opened.
+static void load_contexts(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    contexts.set = driver ? dlsym(driver, "cuCtxSetCurrent") : NULL;
+    contexts.get = contexts.set ? dlsym(driver, "cuCtxGetCurrent") : NULL;
+}
+
+static CUcontext current_context(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_contexts);
+    CUcontext context = NULL;
+    if (contexts.get)
+        contexts.get(&context);
+    return context;
+}
+
+static void restore_context(const CUcontext *context)
+{
+    if (contexts.get && current_context() != *context)
+        contexts.set(*context);
+}
+
+// Every call that enters a device starts with this, which acts as the call returns.
+#define KEEP_CALLERS_CARD                                                                                    \
+    __attribute__((cleanup(restore_context), unused)) CUcontext callers = current_context()
+
 // CUDA keeps the current device for each thread, and any thread may call.
 static bool enter(const Device *device, Fault *fault)
 {
@@ -167,6 +203,7 @@ static void join_loader(Device *device)
 // Nothing can be done about an error here, and the first one has been reported.
 static void close_device(Device *device)
 {
+    KEEP_CALLERS_CARD;
     join_loader(device);
     cudaSetDevice(device->index);
     if (device->blas)
@@ -182,6 +219,7 @@ static void close_device(Device *device)
 
 static Device *open_device(int index, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     Device *device = calloc(1, sizeof *device);
     if (!device) {
         fault_of(fault, FAULT_MEMORY, "out of host memory");
@@ -214,6 +252,7 @@ static bool create_blas(Device *device, Fault *fault)
 
 static bool prepare(Device *device, int events, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     if (!enter(device, fault) || (!device->blas && !create_blas(device, fault)))
         return false;
     if (events <= device->event_count)
@@ -232,6 +271,7 @@ static bool prepare(Device *device, int events, Fault *fault)
 
 static bool free_bytes(Device *device, int64_t *bytes, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     size_t unused = 0, total = 0;
     const bool ok = enter(device, fault) && check(cudaMemGetInfo(&unused, &total), fault);
     *bytes = (int64_t)unused;
@@ -240,30 +280,35 @@ static bool free_bytes(Device *device, int64_t *bytes, Fault *fault)
 
 static void *allocate(Device *device, int64_t bytes, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     void *memory = NULL;
     return enter(device, fault) && check(cudaMalloc(&memory, (size_t)bytes), fault) ? memory : NULL;
 }
 
 static void release(Device *device, void *memory)
 {
+    KEEP_CALLERS_CARD;
     cudaSetDevice(device->index);
     cudaFree(memory);
 }
 
 static bool pin(Device *device, void *memory, int64_t bytes, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     return enter(device, fault) &&
            check(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault), fault);
 }
 
 static void unpin(Device *device, void *memory)
 {
+    KEEP_CALLERS_CARD;
     cudaSetDevice(device->index);
     cudaHostUnregister(memory);
 }
 
 static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     cudaStream_t queue = device->queues[QUEUE_COPY];
     return enter(device, fault) &&
            check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, queue), fault);
@@ -271,6 +316,7 @@ static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fa
 
 static bool download(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     cudaStream_t queue = device->queues[QUEUE_COMPUTE];
     return enter(device, fault) &&
            check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDeviceToHost, queue), fault);
@@ -278,17 +324,20 @@ static bool download(Device *device, void *to, const void *from, int64_t bytes, 
 
 static bool zero(Device *device, void *memory, int64_t bytes, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     return enter(device, fault) &&
            check(cudaMemsetAsync(memory, 0, (size_t)bytes, device->queues[QUEUE_COMPUTE]), fault);
 }
 
 static bool launch(Device *device, GpuStage stage, const GpuStep *step, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     return enter(device, fault) && check(kernels_launch(stage, step, device->queues[QUEUE_COMPUTE]), fault);
 }
 
 static bool multiply(Device *device, const Gemm *gemm, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     static const int32_t integers[] = {0, 1};
     static const float floats[] = {0, 1};
     static const double doubles[] = {0, 1};
@@ -316,12 +365,14 @@ static bool multiply(Device *device, const Gemm *gemm, Fault *fault)
 
 static bool record(Device *device, Queue queue, int event, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     return enter(device, fault) &&
            check(cudaEventRecord(device->events[event], device->queues[queue]), fault);
 }
 
 static bool hold(Device *device, Queue queue, int event, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     return enter(device, fault) &&
            check(cudaStreamWaitEvent(device->queues[queue], device->events[event], 0), fault);
 }
@@ -329,6 +380,7 @@ static bool hold(Device *device, Queue queue, int event, Fault *fault)
 // CUDA's own waits either keep a core from the workers that read, or cost an interrupt for each event.
 static bool wait_for(Device *device, int event, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     enum { FIRST_NAP = 50, LONGEST_NAP = 2000 }; // microseconds
     if (!enter(device, fault))
         return false;
@@ -343,6 +395,7 @@ static bool wait_for(Device *device, int event, Fault *fault)
 
 static bool elapsed(Device *device, int first, int last, double *ms, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     float between = 0;
     const bool ok = enter(device, fault) &&
                     check(cudaEventElapsedTime(&between, device->events[first], device->events[last]), fault);
@@ -352,6 +405,7 @@ static bool elapsed(Device *device, int first, int last, double *ms, Fault *faul
 
 static bool finish(Device *device, Fault *fault)
 {
+    KEEP_CALLERS_CARD;
     bool ok = enter(device, fault);
     for (int i = 0; ok && i < QUEUE_COUNT; i++)
         ok = check(cudaStreamSynchronize(device->queues[i]), fault);
