@@ -204,7 +204,10 @@ static bool check_not_on_the_map(RasterFiles *files, Error *error)
     if (cube->lines != map->lines || cube->samples != map->samples ||
         !source_map_grid(files->source, &own, &files->arena, &(Error){0}))
         return true;
-    return !georeferences_equal(&own.georeference, &map->georeference) ||
+    // The two headers may spell or round one grid differently. Only a product may have a rough place before
+    // it is orthorectified.
+    const bool on_a_map = !cube->product && own.georeference.has_transform && own.georeference.wkt;
+    return !(on_a_map || georeferences_equal(&own.georeference, &map->georeference)) ||
            FAIL(error, STATUS_FILE,
                 "%s: is on the grid of %s already, so it is orthorectified; leave out --%s", cube->path,
                 map->path, files->settings->ortho ? "ortho" : "glt");

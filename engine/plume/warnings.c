@@ -82,7 +82,8 @@ bool plume_check_geometry(const Settings *settings, const Input *input, Error *e
     arena_free(&arena);
     return !on_a_map || FAIL(error, STATUS_FILE,
                              "%s: has map coordinates, so it is orthorectified, and its columns are not the "
-                             "detector's; use the cube in the sensor's geometry, or give ⟦--columns 0⟧ for "
+                             "detector's; use the cube in the sensor's geometry, or give ⟦--classes⟧ the "
+                             "samples of its look-up table, as FILE#1, or ⟦--columns 0⟧ for "
                              "one filter, or ⟦--columns 1⟧ if they are the detector's",
                              cube->path);
 }

@@ -8,6 +8,8 @@
 // A tile of the map crosses the scene at an angle, so it needs a short run from each of many lines. Only
 // those runs are read, one after another into a buffer.
 enum { TILE_PIXELS = 1 << 18, BUFFER_PIXELS = 3 << 17, MOST_LINES = 1 << 14 };
+// Where the flight runs along the map's rows, a run is only as long as the tile is tall.
+enum { WIDEST_TILE = 1 << 11 };
 
 // What a tile needs of one line of the scores.
 typedef struct {
@@ -27,6 +29,7 @@ typedef struct {
     GatherThread *threads;
     int64_t shown;
 
+    int64_t stride; // between the lines of the positions
     Window tile;
     int32_t *places;    // in the buffer, for each pixel of the tile; the first holds NaN
     int64_t top, lines; // of the runs
@@ -56,16 +59,26 @@ static bool gather_band(void *user, int thread, int64_t band, Error *error)
     const Gathering *gathering = user;
     const GatherThread *own = &gathering->threads[thread];
 
+    // Runs that follow each other in the file are read by one call.
+    int64_t start = 0, size = 0;
+    char *to = (char *)(own->buffer + 1);
     for (int64_t i = 0; i < gathering->lines; i++) {
         const LineRun run = gathering->runs[i];
         if (run.last < 0)
             continue;
         const int64_t offset =
             temp_cube_offset(gathering->ortho->scores, gathering->top + i, run.first, band);
-        const int64_t size = (run.last - run.first + 1) * (int64_t)sizeof(float);
-        if (!own->file->read(own->file, offset, size, own->buffer + run.place, error))
-            return false;
+        if (offset != start + size) {
+            if (size && !own->file->read(own->file, start, size, to, error))
+                return false;
+            to += size;
+            start = offset;
+            size = 0;
+        }
+        size += (run.last - run.first + 1) * (int64_t)sizeof(float);
     }
+    if (size && !own->file->read(own->file, start, size, to, error))
+        return false;
     own->buffer[0] = NAN;
     for (int64_t i = 0, pixels = gathering->tile.lines * gathering->tile.samples; i < pixels; i++)
         own->tile[i] = own->buffer[gathering->places[i]];
@@ -73,26 +86,28 @@ static bool gather_band(void *user, int thread, int64_t band, Error *error)
 }
 
 // False if the runs do not fit in the buffer.
-static bool find_runs(Gathering *gathering, const Position *positions, int64_t count)
+static bool find_runs(Gathering *gathering, Window tile, const Position *positions)
 {
     int64_t top = MAX_SIDE, bottom = -1;
-    for (int64_t i = 0; i < count; i++)
-        if (positions[i].line >= 0) {
-            top = min64(top, positions[i].line);
-            bottom = max64(bottom, positions[i].line);
-        }
+    for (int64_t y = 0; y < tile.lines; y++)
+        for (const Position *at = positions + y * gathering->stride, *end = at + tile.samples; at < end; at++)
+            if (at->line >= 0) {
+                top = min64(top, at->line);
+                bottom = max64(bottom, at->line);
+            }
     gathering->top = top;
     gathering->lines = max64(0, bottom - top + 1);
     if (gathering->lines > MOST_LINES)
         return false;
     for (int64_t i = 0; i < gathering->lines; i++)
         gathering->runs[i] = (LineRun){.first = MAX_SIDE, .last = -1};
-    for (int64_t i = 0; i < count; i++)
-        if (positions[i].line >= 0) {
-            LineRun *run = &gathering->runs[positions[i].line - top];
-            run->first = (int32_t)min64(run->first, positions[i].sample);
-            run->last = (int32_t)max64(run->last, positions[i].sample);
-        }
+    for (int64_t y = 0; y < tile.lines; y++)
+        for (const Position *at = positions + y * gathering->stride, *end = at + tile.samples; at < end; at++)
+            if (at->line >= 0) {
+                LineRun *run = &gathering->runs[at->line - top];
+                run->first = (int32_t)min64(run->first, at->sample);
+                run->last = (int32_t)max64(run->last, at->sample);
+            }
     int64_t place = 1;
     for (int64_t i = 0; i < gathering->lines; i++) {
         LineRun *run = &gathering->runs[i];
@@ -104,24 +119,25 @@ static bool find_runs(Gathering *gathering, const Position *positions, int64_t c
     return true;
 }
 
-// Halves the tile until its runs fit. It is cut along a line only once it has just one, so that its
-// positions stay adjacent.
+// Halves the tile until its runs fit. The longer side is cut, so that the runs stay long at any heading.
 static bool gather_tile(Gathering *gathering, Window tile, const Position *positions, Error *error)
 {
-    const int64_t count = tile.lines * tile.samples;
-    if (!find_runs(gathering, positions, count)) {
+    if (!find_runs(gathering, tile, positions)) {
         Window halves[2];
-        window_halve(tile, tile.lines > 1, halves);
-        if (!gather_tile(gathering, halves[0], positions, error))
-            return false;
-        return gather_tile(gathering, halves[1], positions + halves[0].lines * halves[0].samples, error);
+        window_halve(tile, tile.lines >= tile.samples, halves);
+        const int64_t skipped =
+            (halves[1].line - tile.line) * gathering->stride + halves[1].sample - tile.sample;
+        return gather_tile(gathering, halves[0], positions, error) &&
+               gather_tile(gathering, halves[1], positions + skipped, error);
     }
-    for (int64_t i = 0; i < count; i++) {
-        const LineRun *run =
-            positions[i].line < 0 ? NULL : &gathering->runs[positions[i].line - gathering->top];
-        gathering->places[i] = run ? run->place + positions[i].sample - run->first : 0;
-        gathering->shown += run != NULL;
-    }
+    int32_t *place = gathering->places;
+    for (int64_t y = 0; y < tile.lines; y++)
+        for (const Position *at = positions + y * gathering->stride, *end = at + tile.samples; at < end;
+             at++) {
+            const LineRun *run = at->line < 0 ? NULL : &gathering->runs[at->line - gathering->top];
+            *place++ = run ? run->place + at->sample - run->first : 0;
+            gathering->shown += run != NULL;
+        }
     gathering->tile = tile;
     return parallel_for(gathering->thread_count, gathering->ortho->scores->bands, gather_band, gathering,
                         error);
@@ -131,7 +147,8 @@ static bool gather_tiles(Gathering *gathering, const GltReader *table, Position 
 {
     const Ortho *ortho = gathering->ortho;
     const MapGrid *map = &ortho->glt->grid;
-    const int64_t samples = min64(map->samples, TILE_PIXELS), lines = TILE_PIXELS / samples;
+    const int64_t samples = min64(map->samples, max64(WIDEST_TILE, TILE_PIXELS / map->lines)),
+                  lines = TILE_PIXELS / samples;
     for (int64_t top = 0; top < map->lines; top += lines)
         for (int64_t left = 0; left < map->samples; left += samples) {
             const Window tile = {top, min64(lines, map->lines - top), left,
@@ -141,6 +158,7 @@ static bool gather_tiles(Gathering *gathering, const GltReader *table, Position 
             for (int64_t i = 0; i < tile.lines * tile.samples; i++)
                 if (!window_holds(ortho->scores->window, positions[i].line, positions[i].sample))
                     positions[i] = NO_POSITION;
+            gathering->stride = tile.samples;
             if (!gather_tile(gathering, tile, positions, error))
                 return false;
         }

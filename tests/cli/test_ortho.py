@@ -75,6 +75,23 @@ def test_tables_of_many_strips(rng, kind):
     np.testing.assert_array_equal(read_raster("x.img"), through(table, read_raster("plain.img")))
 
 
+@pytest.mark.parametrize("step", [1, 9])
+def test_a_long_line_that_runs_east(rng, step):
+    write("a", scene(rng, (40000, 150 // step, 2)))
+    table = write("glt", np.dstack(np.mgrid[1 : 150 // step + 1, 1:40001:step]).astype("i4"))
+    run("pca a.hdr -k 1 -o plain.img")
+    run("pca a.hdr -k 1 --glt glt.hdr -o x.img")
+    np.testing.assert_array_equal(read_raster("x.img"), through(table, read_raster("plain.img")))
+
+
+@needs_gdal
+def test_a_cube_on_the_map_is_not_put_there_again(rng):
+    place = "{{UTM, 1, 1, {}, 4100000, 5, 5, 11, North, WGS-84}}".format
+    write("a", scene(rng, (9, 8, 2)), map_info=place(500000.004))
+    write("glt", np.ones((9, 8, 2), "i4"), map_info=place(500000))
+    refused("pca a.hdr --glt glt.hdr -o x.img", 1, "orthorectified")
+
+
 def test_bad_tables(cube):
     table = write("glt", turned_table(SHAPE, 28))
     write("swapped", table[..., ::-1])
