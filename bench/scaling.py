@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import json
 import resource
 import subprocess
 import sys
@@ -82,6 +83,27 @@ def many_columns(shop: Workshop) -> Command:
     return shop.command("detect", cube.header, "--columns", "1", "--memory", "8M")
 
 
+def many_polygons(shop: Workshop) -> Command:
+    lines, samples, turn = 1000 * shop.times, 2000, np.linspace(0, 2 * np.pi, 21)
+    cube = save(noise((lines, samples, 1), "u1"), shop.folder / "cube.img")
+    place = "map info = {Geographic Lat/Lon, 1, 1, 0, 0, 1e-4, 1e-4, WGS-84}\n"
+    cube.header.write_text(cube.header.read_text() + place)
+    centres = np.random.default_rng(0).random((2000 * shop.times, 1, 2)) * (samples, -lines)
+    rings = 1e-4 * (centres + 4 * np.c_[np.cos(turn), np.sin(turn)].round(9))
+    shapes = [{"type": "Polygon", "coordinates": [ring]} for ring in rings.tolist()]
+    features = [{"type": "Feature", "properties": {}, "geometry": shape} for shape in shapes]
+    mask = shop.folder / "mask.geojson"
+    mask.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    return shop.command(cube.header, "--mask", mask, "--memory", "32M")
+
+
+def eastward_line(shop: Workshop) -> Command:
+    lines, samples = 4000 * shop.times, 300
+    cube = save(noise((lines, samples, 3), "u1"), shop.folder / "cube.img")
+    table = save(np.indices((samples, lines), "i4").transpose(1, 2, 0) + 1, shop.folder / "glt.img")
+    return shop.command("pca", cube.header, "-k", "1", "--glt", table.header)
+
+
 def list_copies(shop: Workshop, cube: Cube, count: int) -> Path:
     names = [shop.folder / f"{number}.img" for number in range(count)]
     for name in names:
@@ -160,6 +182,8 @@ ROWS: dict[str, Callable[[Workshop], Command]] = {
         Container(".tif", (ALL, ALL, 1), "bsq"), "--memory", "16M"
     ),
     "GeoTIFF in one strip, in 16M": large_chunks(Container(".tif", (ALL, ALL, ALL)), "--memory", "16M"),
+    "A GeoJSON mask of 2,000 polygons, in 32M": many_polygons,
+    "--glt of 4,000 lines that run east": eastward_line,
     "100,000 class labels": many_labels,
     "600 columns of a BIL cube, in 8M": many_columns,
     "Local RX over flat ground": flat_ground,

@@ -97,8 +97,8 @@ bool layer_name_is_vector(const LayerName *name)
     return !tiles;
 }
 
-Source *layer_name_open_vector(const LayerName *name, bool labels, const MapGrid *grid, Arena *arena,
-                               Error *error)
+Source *layer_name_open_vector(const LayerName *name, bool labels, const MapGrid *grid, int64_t budget,
+                               Arena *arena, Error *error)
 {
     FileFacts facts;
     if (name->bands) {
@@ -108,5 +108,5 @@ Source *layer_name_open_vector(const LayerName *name, bool labels, const MapGrid
     }
     const char *path = file_resolve_url(name->file, arena, error);
     const GdalCalls *gdal = path && file_require(path, &facts, error) ? gdal_load(path, error) : NULL;
-    return gdal ? gdal->open_vector(path, name->part, labels, grid, error) : NULL;
+    return gdal ? gdal->open_vector(path, name->part, labels, grid, budget, error) : NULL;
 }

@@ -28,5 +28,5 @@ bool layer_name_open_raster(const LayerName *name, const Cube *like, bool mask, 
 bool layer_name_is_vector(const LayerName *name);
 // A source of one band on `grid`: 1 inside the features, or the value of the field that `labels` needs.
 // `name` and the grid's georeference outlive it.
-Source *layer_name_open_vector(const LayerName *name, bool labels, const MapGrid *grid, Arena *arena,
-                               Error *error);
+Source *layer_name_open_vector(const LayerName *name, bool labels, const MapGrid *grid, int64_t budget,
+                               Arena *arena, Error *error);

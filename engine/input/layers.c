@@ -104,8 +104,9 @@ static bool open_vector(const Opening *opening, Error *error)
                     name->file, cube);
     take_only_band(opening->layer);
     const bool labels = opening->layer->role == LAYER_CLASSES;
+    const int64_t budget = opening->request->context->settings->memory;
     Aligned aligned;
-    if (!own(opening, layer_name_open_vector(name, labels, &grid, &opening->layers->arena, error)))
+    if (!own(opening, layer_name_open_vector(name, labels, &grid, budget, &opening->layers->arena, error)))
         return false;
     if (!admit(opening, error))
         return false;

@@ -10,7 +10,7 @@
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
 #define GDAL_CALLS_VERSION                                                                                   \
-    HSICOV_VERSION "-12" // rises when the table, or a structure that it passes, changes
+    HSICOV_VERSION "-14" // rises when the table, or a structure that it passes, changes
 
 struct Bytes;
 struct FileSource;
@@ -38,7 +38,7 @@ typedef struct {
     // See io/map/grid.h and io/layer_name.h.
     GridMapping *(*open_grid_mapping)(const MapGrid *from, const MapGrid *to, Error *error);
     Source *(*open_vector)(const char *path, const char *name, bool labels, const MapGrid *grid,
-                           Error *error);
+                           int64_t budget, Error *error);
 
     // In these two, `path` is for messages, and the layout's georeference is that of the raster itself.
     bool (*write_map_keys)(FILE *header, const char *path, const struct RasterLayout *layout, Error *error);

@@ -13,7 +13,8 @@ void take_over_envi(FileSource *opened);
 bool read_map_keys(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
                    Error *error);
 GridMapping *open_grid_mapping(const MapGrid *from, const MapGrid *to, Error *error);
-Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, Error *error);
+Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, int64_t budget,
+                    Error *error);
 bool write_map_keys(FILE *header, const char *path, const RasterLayout *layout, Error *error);
 bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout, int64_t *band_starts,
                   Error *error);

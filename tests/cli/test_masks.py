@@ -340,6 +340,18 @@ def test_vector_files(cube, fields, name):
     check_groups(result(f"a.hdr --classes {name}#crop"), cube, fields)
 
 
+@needs_gdal
+@pytest.mark.parametrize("name", ["f.geojson", "f.gpkg"])
+def test_a_shape_of_many_vertices_names_its_budget(cube, name):
+    edge = [(sample, 0) for sample in np.linspace(0, 20.5, 20_000 if name == "f.geojson" else 150_000)]
+    write_polygons("f.geojson", ([*edge, (0, 20.5)], {"note": 'a "}" or ['}))
+    if name == "f.gpkg":
+        execute(["ogr2ogr", "--config", "OGR_GEOJSON_MAX_OBJ_SIZE", "0", name, "f.geojson"])
+    command = f"a.hdr --mask {name}"
+    refused(f"{command} --memory 16M -o c.npy", 2, name, "vertices")
+    check(result(f"{command} {least_memory(command)}"), statistics(cube, chosen=SAMPLE + LINE < 20))
+
+
 def write_boxes(*boxes):
     """Each is (west, south, east, north), and is labelled with its number from 1."""
     rings = [[[w, s], [e, s], [e, n], [w, n], [w, s]] for w, s, e, n in boxes]

@@ -14,6 +14,34 @@ typedef struct {
     int depth;
 } Scan;
 
+// GDAL holds a feature as a tree of JSON objects, which takes this much for each vertex's list and numbers.
+enum { LIST_BYTES = 400, VALUE_BYTES = 160 };
+
+// A feature is an object in a list of the outermost object, under "features". Anything else is held whole.
+typedef struct {
+    int braces;
+    bool in_text, escaped, in_features;
+    size_t matched; // characters of that key
+    int64_t bytes, most;
+} Tree;
+
+static void weigh(Tree *tree, char c)
+{
+    static const char key[] = "\"features\"";
+    tree->matched = tree->braces == 1 && c == key[tree->matched] ? tree->matched + 1 : c == *key;
+    tree->in_features |= tree->matched == strlen(key);
+    tree->matched %= strlen(key);
+    tree->in_text ^= c == '"' && !tree->escaped;
+    tree->escaped = c == '\\' && !tree->escaped;
+    if (tree->in_text)
+        return;
+    tree->braces += (c == '{') - (c == '}');
+    tree->bytes += (c == '[') * LIST_BYTES + (c == ',') * VALUE_BYTES;
+    tree->most = max64(tree->most, tree->bytes);
+    if (tree->in_features && tree->braces <= 1)
+        tree->bytes = 0;
+}
+
 // Returns false at anything but a number in a list of lists.
 static bool take(Scan *scan, char c)
 {
@@ -29,24 +57,28 @@ static bool take(Scan *scan, char c)
     return true;
 }
 
-bool geojson_check_vertices(const char *path, Error *error)
+bool geojson_survey(const char *path, int64_t *bytes, Error *error)
 {
     FileFacts facts;
     Bytes *file = file_require(path, &facts, error) ? file_open(path, error) : NULL;
     if (!file)
         return false;
     Scan scan = {0};
+    Tree tree = {0};
     char text[64 * KIB];
     for (int64_t done = 0; !error->status && done < facts.size; done += (int64_t)sizeof text) {
         const int64_t size = min64(facts.size - done, sizeof text);
         file->read(file, done, size, text, error);
-        for (int64_t i = 0; !error->status && i < size; i++)
+        for (int64_t i = 0; !error->status && i < size; i++) {
+            weigh(&tree, text[i]);
             if (!take(&scan, text[i]))
                 error_set(error, STATUS_FILE,
                           "%s: the vertex at byte %" PRId64
                           " has a coordinate that is not a number; mend or remove its feature",
                           path, done + i + 1);
+        }
     }
     file->close(file);
+    *bytes = tree.most;
     return !error->status;
 }

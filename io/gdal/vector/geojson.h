@@ -3,5 +3,7 @@
 
 #include "base/error.h"
 
-// Refuses such a file. Call it inside a trap.
-bool geojson_check_vertices(const char *path, Error *error);
+#include <stdint.h>
+
+// Refuses such a file, and sets `bytes` to what GDAL will take to parse it. Call it inside a trap.
+bool geojson_survey(const char *path, int64_t *bytes, Error *error);

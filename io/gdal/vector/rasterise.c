@@ -8,10 +8,11 @@
 #include <string.h>
 
 enum {
-    BATCH = 256,    // shapes are burnt this many at a time, as each call to GDAL copies the whole window
-    LATTICE = 9,    // a window's box is found from this many points along each side
-    PIECES = 128,   // a reprojected edge is cut into pieces, of which this many span the box
-    MOST_BOXES = 8, // a shape that is wider than this many boxes is clipped first
+    BATCH = 256, // shapes are burnt this many at a time, as each call to GDAL copies the whole window
+    BATCH_BYTES = 2 << 20, // or fewer, once they have this much
+    LATTICE = 9,           // a window's box is found from this many points along each side
+    PIECES = 128,          // a reprojected edge is cut into pieces, of which this many span the box
+    MOST_BOXES = 8,        // a shape that is wider than this many boxes is clipped first
 };
 
 // The state of burning one window.
@@ -23,6 +24,7 @@ typedef struct {
     OGREnvelope box; // round the window, in the shapes' coordinates
 
     int count;
+    size_t bytes;
     OGRGeometryH shapes[BATCH];
     double values[BATCH];
 } Burner;
@@ -43,6 +45,7 @@ static bool burn_batch(Burner *burner)
                                          transform, burner, burner->values, NULL, NULL, NULL);
     while (burner->count)
         OGR_G_DestroyGeometry(burner->shapes[--burner->count]);
+    burner->bytes = 0;
     return result == CE_None;
 }
 
@@ -96,7 +99,8 @@ static bool add_to_batch(void *user, OGRGeometryH shape, double value)
         return false;
     burner->shapes[burner->count] = shape;
     burner->values[burner->count++] = value;
-    return burner->count < BATCH || burn_batch(burner);
+    burner->bytes += OGR_G_WkbSizeEx(shape);
+    return (burner->count < BATCH && burner->bytes < BATCH_BYTES) || burn_batch(burner);
 }
 
 // Finds a box round the window, in the shapes' coordinates, with longitudes that may run on past 180. Its

@@ -1,5 +1,6 @@
 // A vector file as a raster of one band on a given grid. Its features are read and checked once, as it is
 // opened, and each window is rasterised as it is read.
+#include "base/paths.h"
 #include "io/common/metadata.h"
 #include "io/gdal/array/candidates.h"
 #include "io/gdal/calls.h"
@@ -7,10 +8,17 @@
 #include "io/gdal/vector/geojson.h"
 #include "io/gdal/vector/rasterise.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #define DATASET_BYTES (8 * MIB)
+#define WINDOW_BYTES (16 * MIB) // more than it takes to lay any mask on a cube
+
+enum {
+    SHAPE_COPIES = 5, // of a shape's WKB, in GDAL's buffers and ours
+    KML_COPIES = 8,   // of the file, which GDAL parses whole
+};
 
 // It has one reader, as the position in the file of shapes is shared.
 typedef struct {
@@ -24,6 +32,8 @@ typedef struct {
     OGRLayerH layer;
     int field; // holds each feature's value; -1 gives them all the value 1
     bool has_lines;
+    int64_t budget;  // 0 for none
+    int64_t largest; // what the largest shape takes
 } Vector;
 
 static bool read_window(Reader *reader, Window window, void *values, Error *error)
@@ -154,6 +164,32 @@ static bool check_units(const Vector *vector, OGRGeometryH geometry, Error *erro
                 vector->source.cube.path);
 }
 
+static bool check_budget(const Vector *vector, int64_t bytes, Error *error)
+{
+    if (!vector->budget || bytes <= max64(vector->budget - WINDOW_BYTES, DATASET_BYTES))
+        return true;
+    return FAIL(error, STATUS_OPTIONS,
+                "%s: GDAL holds too many of its vertices at once for ⟦--memory⟧; the minimum is %" PRId64
+                "M, or cut its shapes up, or convert it to a GeoPackage with ogr2ogr",
+                vector->source.cube.path, divide_up(bytes + WINDOW_BYTES, MIB));
+}
+
+// GDAL parses a text format as it opens it, so what that takes has to be known before.
+static bool survey_text(const Vector *vector, Error *error)
+{
+    const char *path = vector->source.cube.path;
+    FileFacts facts;
+    int64_t bytes = 0;
+    if (has_extension(path, ".kml") && file_exists(path, &facts))
+        bytes = KML_COPIES * facts.size;
+    if ((has_extension(path, ".geojson") || has_extension(path, ".json")) &&
+        !geojson_survey(path, &bytes, error))
+        return false;
+    // GDAL's own limit of 200 MB would refuse a coastline, whatever the budget.
+    CPLSetThreadLocalConfigOption("OGR_GEOJSON_MAX_OBJ_SIZE", "0");
+    return check_budget(vector, bytes, error);
+}
+
 static bool take_feature(Vector *vector, OGRFeatureH feature, Error *error)
 {
     OGRGeometryH geometry = OGR_F_GetGeometryRef(feature);
@@ -162,6 +198,10 @@ static bool take_feature(Vector *vector, OGRFeatureH feature, Error *error)
     if (!check_shape(vector->source.cube.path, geometry, false, error) ||
         !check_label(vector, feature, error) || !check_units(vector, geometry, error))
         return false;
+    vector->largest = max64(vector->largest, SHAPE_COPIES * (int64_t)OGR_G_WkbSizeEx(geometry));
+    // The rest are only measured, so that the refusal names a budget that is enough for them all.
+    if (!check_budget(vector, vector->largest, &(Error){0}))
+        return true;
     vector->has_lines |= OGR_G_GetDimension(geometry) == 1;
     const double value = vector->field < 0 ? 1 : OGR_F_GetFieldAsDouble(feature, vector->field);
     return rasteriser_add(&vector->rasteriser, geometry, value, error);
@@ -178,7 +218,7 @@ static bool take_features(Vector *vector, Error *error)
         ok = take_feature(vector, feature, error);
         OGR_F_Destroy(feature);
     }
-    return ok;
+    return ok && check_budget(vector, vector->largest, error);
 }
 
 static bool describe(Vector *vector, Error *error)
@@ -203,14 +243,13 @@ static bool read_file(Vector *vector, const char *name, bool labels, const MapGr
     const char *path = vector->source.cube.path;
     if (!choose_layer(vector, &name, error) || !choose_field(vector, name, labels, error))
         return false;
-    if (EQUAL(dataset_driver(vector->dataset), "GeoJSON") && !geojson_check_vertices(path, error))
-        return false;
     OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->layer);
     return rasteriser_open(&vector->rasteriser, path, grid, system, &vector->arena, error) &&
            take_features(vector, error) && describe(vector, error);
 }
 
-Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, Error *error)
+Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, int64_t budget,
+                    Error *error)
 {
     Arena arena = {0};
     Vector *vector = arena_alloc(&arena, 1, sizeof *vector, error);
@@ -227,10 +266,11 @@ Source *open_vector(const char *path, const char *name, bool labels, const MapGr
                        .window_copies = 1};
     *vector = (Vector){.source = {.cube = cube, .open_reader = open_reader, .close = close_source},
                        .reader = {.read = read_window, .close = close_reader},
-                       .arena = arena};
+                       .arena = arena,
+                       .budget = budget};
     Trap trap;
     trap_begin(&trap);
-    vector->dataset = dataset_open(path, DRIVERS_VECTOR, NULL);
+    vector->dataset = survey_text(vector, error) ? dataset_open(path, DRIVERS_VECTOR, NULL) : NULL;
     const bool ok = vector->dataset && read_file(vector, name, labels, grid, error);
     GDALClose(vector->dataset);
     if (trap_conclude(&trap, ok, path, "GDAL cannot read it as a vector file", error))
