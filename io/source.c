@@ -24,8 +24,9 @@ static void close_source(Source *source)
         opened->release(opened);
     if (opened->mask_file)
         opened->mask_file->close(opened->mask_file);
-    if (opened->remote)
-        gdal_load(source->cube.path, &(Error){0})->remote_release(opened->remote);
+    const GdalCalls *gdal = opened->remote ? gdal_load(source->cube.path, &(Error){0}) : NULL;
+    if (gdal)
+        gdal->remote_release(opened->remote);
     arena_free(&opened->arena);
 }
 

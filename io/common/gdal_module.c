@@ -30,6 +30,13 @@ const GdalCalls *gdal_load(const char *path, Error *error)
 {
     static const GdalCalls *_Atomic loaded;
     const GdalCalls *calls = atomic_load(&loaded);
+    if (calls && calls->forks_broke_gdal()) {
+        error_set(error, STATUS_FILE,
+                  "%s: needs GDAL, which another thread was still using when this process was forked; start "
+                  "the process by spawn or forkserver",
+                  path);
+        return NULL;
+    }
     if (calls)
         return calls;
     // Threads that race here get the same table.

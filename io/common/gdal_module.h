@@ -19,6 +19,8 @@ struct RasterLayout;
 typedef struct {
     const char *version;
 
+    bool (*forks_broke_gdal)(void); // from io/gdal/forks.h
+
     // For /vsi paths. The first is false where there is no such file.
     bool (*stat_virtual)(const char *path, mode_t *mode, int64_t *size);
     struct Bytes *(*open_virtual)(const char *path, Error *error);

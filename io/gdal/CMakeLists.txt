@@ -1,8 +1,8 @@
 add_library(hsicov_gdal MODULE
-  calls.c chunks.c entries.c filters.c products.c
+  calls.c chunks.c entries.c filters.c forks.c products.c
   array/array.c array/candidates.c array/choice.c array/container.c array/grid.c array/item.c array/joined.c
   array/metadata.c array/netcdf_classic.c array/reader.c array/zarr_chunks.c array/zarr_version.c
-  hdf5/library.c hdf5/storage.c
+  hdf5/file.c hdf5/gaps.c hdf5/library.c hdf5/storage.c
   map/georeference.c map/grid_mapping.c map/keys.c
   raster/envi_reader.c raster/mask.c raster/masked.c raster/metadata.c raster/pcidsk_size.c raster/product.c
   raster/raster.c raster/storage.c

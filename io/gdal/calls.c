@@ -2,6 +2,7 @@
 
 #include "base/redact.h"
 #include "io/common/file.h"
+#include "io/gdal/forks.h"
 #include "io/gdal/hdf5/library.h"
 #include "io/gdal/remote/file_system.h"
 
@@ -46,6 +47,7 @@ static void CPL_STDCALL catch_message(CPLErr level, CPLErrorNum number, const ch
 
 void trap_begin_locked_if(Trap *trap, bool locked)
 {
+    forks_hold();
     trap->locked = locked;
     if (locked && locked_depth++ == 0)
         pthread_mutex_lock(&array_libraries);
@@ -84,6 +86,7 @@ void trap_end(Trap *trap)
         pthread_rwlock_unlock(&driver_list);
     if (trap->locked && --locked_depth == 0)
         pthread_mutex_unlock(&array_libraries);
+    forks_allow();
 }
 
 bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error)

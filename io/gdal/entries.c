@@ -1,13 +1,31 @@
 #include "io/gdal/entries.h"
 
+#include "io/gdal/forks.h"
 #include "io/gdal/remote/remote.h"
+
+// These two take a lock, and their caller has no trap.
+static struct RemoteCopy *keep_copy(const char *path)
+{
+    forks_hold();
+    struct RemoteCopy *copy = remote_keep(path);
+    forks_allow();
+    return copy;
+}
+
+static void release_copy(struct RemoteCopy *copy)
+{
+    forks_hold();
+    remote_release(copy);
+    forks_allow();
+}
 
 const GdalCalls hsicov_gdal_calls = {
     .version = GDAL_CALLS_VERSION,
+    .forks_broke_gdal = forks_broke_gdal,
     .stat_virtual = stat_virtual,
     .open_virtual = open_virtual,
-    .remote_keep = remote_keep,
-    .remote_release = remote_release,
+    .remote_keep = keep_copy,
+    .remote_release = release_copy,
     .open_container = open_container,
     .take_over_envi = take_over_envi,
     .read_map_keys = read_map_keys,

@@ -6,6 +6,7 @@ so its setting is put back as soon as the last call ends.
 
 from __future__ import annotations
 
+import os
 import threading
 
 from ._library import library
@@ -21,6 +22,17 @@ class OneThread:
         self._lock = threading.Lock()
         self._calls = 0
         self._threads = 1
+        lock = self._lock
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=self._start_child
+        )
+
+    def _start_child(self) -> None:
+        """The threads that were in a call are gone."""
+        if self._needed and self._calls:
+            library.openblas_set_num_threads(self._threads)
+        self._calls = 0
+        self._lock.release()
 
     def __enter__(self) -> None:
         with self._lock:

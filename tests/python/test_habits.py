@@ -86,3 +86,54 @@ def test_the_examples_in_the_docstrings(tmp_path, monkeypatch):
     ]
     assert sum(result.attempted for result in results) > 5
     assert not any(result.failed for result in results)
+
+
+@pytest.fixture
+def netcdf(tmp_path):
+    """Code that names a deflated netCDF-4 file `path`, and its covariance `expected`."""
+    netcdf4, path = pytest.importorskip("netCDF4"), str(tmp_path / "a.nc")
+    cube = np.random.default_rng(0).integers(0, 999, (40, 30, 5), "i2")
+    with netcdf4.Dataset(path, "w") as file:
+        for name, size in zip(("y", "x", "band"), cube.shape, strict=True):
+            file.createDimension(name, size)
+        file.createVariable("cube", "i2", ("y", "x", "band"), zlib=True, chunksizes=(10, 10, 5))[:] = cube
+    try:
+        hsicov.cov(path)
+    except OSError as error:
+        if "needs GDAL" not in str(error):
+            raise
+        pytest.skip("needs GDAL")
+    return f"path, expected = {path!r}, numpy.array({hsicov.cov(cube).tolist()})"
+
+
+@pytest.mark.parametrize("library", ["h5py", "netCDF4"])
+def test_another_hdf5_is_left_alone(netcdf, library):
+    pytest.importorskip(library)
+    code = f"import {library}\n{netcdf}\nprint((hsicov.cov(path) == expected).all())"
+    with python(code, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+        assert child.communicate(timeout=60)[0] == "True\n"
+
+
+def test_a_fork_while_another_thread_reads(netcdf):
+    code = f"""
+import os, signal, threading, time
+{netcdf}
+def is_right():
+    return (hsicov.cov(path, progress=False) == expected).all()
+def keep_reading():
+    while is_right():
+        pass
+    os._exit(2)
+is_right()
+threading.Thread(target=keep_reading, daemon=True).start()
+for _ in range(20):
+    time.sleep(0.01)
+    if not os.fork():
+        signal.alarm(20)
+        os._exit(int(not is_right()))
+    if os.wait()[1]:
+        os._exit(1)
+os._exit(0)
+"""
+    with python(code) as child:
+        assert child.wait(120) == 0

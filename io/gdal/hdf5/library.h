@@ -10,10 +10,15 @@ typedef int64_t Hdf5Id;
 
 // HDF5's own numbers.
 enum { HDF5_DEFAULT = 0, HDF5_FILES = 1, HDF5_ALL_FILES = 0x1F };
+enum { HDF5_MAX_RANK = 32, HDF5_READ_ONLY = 0, HDF5_BY_NAME = 0, HDF5_ANY_ORDER = 2 };
+enum { HDF5_NEVER_FILL = 1, HDF5_NO_FILL = 0, HDF5_DEFAULT_FILL = 1 };
 enum { HDF5_INTEGER = 0, HDF5_FLOAT = 1 };
 enum { HDF5_LITTLE_ENDIAN = 0, HDF5_BIG_ENDIAN = 1 };
 enum { HDF5_CONTIGUOUS = 1, HDF5_CHUNKED = 2, HDF5_VIRTUAL = 3 };
 typedef enum { HDF5_DEFLATE = 1, HDF5_SHUFFLE = 2, HDF5_FLETCHER32 = 3 } Hdf5Filter;
+
+// For each link or attribute. A positive result ends the walk, which returns it.
+typedef int Hdf5Visitor(Hdf5Id owner, const char *name, const void *facts, void *user);
 
 #define HDF5_CALLS(X)                                                                                        \
     X(int, H5Eget_auto2, Hdf5Id stack, void **printer, void **data)                                          \
@@ -22,6 +27,11 @@ typedef enum { HDF5_DEFLATE = 1, HDF5_SHUFFLE = 2, HDF5_FLETCHER32 = 3 } Hdf5Fil
     X(ssize_t, H5Fget_obj_count, Hdf5Id file, unsigned kinds)                                                \
     X(ssize_t, H5Fget_obj_ids, Hdf5Id file, unsigned kinds, size_t room, Hdf5Id *ids)                        \
     X(ssize_t, H5Fget_name, Hdf5Id object, char *name, size_t room)                                          \
+    X(Hdf5Id, H5Fopen, const char *name, unsigned flags, Hdf5Id access)                                      \
+    X(int, H5Lexists, Hdf5Id group, const char *name, Hdf5Id access)                                         \
+    X(int, H5Lvisit, Hdf5Id group, int index, int order, Hdf5Visitor *visit, void *user)                     \
+    X(int, H5Aiterate_by_name, Hdf5Id group, const char *name, int index, int order, uint64_t *start,        \
+      Hdf5Visitor *visit, void *user, Hdf5Id access)                                                         \
     X(Hdf5Id, H5Dopen2, Hdf5Id file, const char *name, Hdf5Id access)                                        \
     X(Hdf5Id, H5Dget_type, Hdf5Id dataset)                                                                   \
     X(Hdf5Id, H5Dget_space, Hdf5Id dataset)                                                                  \
@@ -42,6 +52,9 @@ typedef enum { HDF5_DEFLATE = 1, HDF5_SHUFFLE = 2, HDF5_FLETCHER32 = 3 } Hdf5Fil
       void *bytes)                                                                                           \
     X(int, H5Pget_virtual_count, Hdf5Id creation, size_t *count)                                             \
     X(ssize_t, H5Pget_virtual_filename, Hdf5Id creation, size_t index, char *name, size_t room)              \
+    X(ssize_t, H5Pget_virtual_dsetname, Hdf5Id creation, size_t index, char *name, size_t room)              \
+    X(int, H5Pget_fill_time, Hdf5Id creation, int *time)                                                     \
+    X(int, H5Pfill_value_defined, Hdf5Id creation, int *kind)                                                \
     X(int, H5Pget_chunk, Hdf5Id creation, int room, uint64_t *sizes)                                         \
     X(int, H5Pget_chunk_opts, Hdf5Id creation, unsigned *options)                                            \
     X(int, H5Pget_nfilters, Hdf5Id creation)                                                                 \

@@ -3,6 +3,7 @@
 // view of the data file that starts at the first pixel: two files of /vsisparse/, which lie side by side.
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
+#include "io/gdal/forks.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -26,6 +27,18 @@ typedef struct {
 // which holds a lock of its own.
 static pthread_mutex_t sparse_files = PTHREAD_MUTEX_INITIALIZER;
 
+static void lock_sparse_files(void)
+{
+    forks_hold();
+    pthread_mutex_lock(&sparse_files);
+}
+
+static void unlock_sparse_files(void)
+{
+    pthread_mutex_unlock(&sparse_files);
+    forks_allow();
+}
+
 static int64_t cached_line_bytes(const Cube *cube)
 {
     return cube->bands * (cube->samples * type_bytes(cube->type) + BLOCK_OVERHEAD);
@@ -38,7 +51,7 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     const int64_t size = type_bytes(self->cube->type);
     const int64_t step = max64(1, PIECE_BYTES / cached_line_bytes(self->cube));
     Trap trap;
-    pthread_mutex_lock(&sparse_files);
+    lock_sparse_files();
     trap_begin(&trap);
     const GDALDataType type = GDALGetRasterDataType(GDALGetRasterBand(self->dataset, 1));
     CPLErr result = CE_None;
@@ -51,7 +64,7 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
         GDALFlushCache(self->dataset);
     }
     trap_end(&trap);
-    pthread_mutex_unlock(&sparse_files);
+    unlock_sparse_files();
     if (result != CE_None || trap.failed)
         return trap_report(&trap, self->cube->files[0], DAMAGED_OR_CHANGED, error);
     // GDAL reads a file that has shrunk as zeros.
@@ -139,7 +152,7 @@ static bool open_dataset(EnviReader *self, Error *error)
     if (error->status)
         return false;
     Trap trap;
-    pthread_mutex_lock(&sparse_files);
+    lock_sparse_files();
     trap_begin(&trap);
     CPLSetThreadLocalConfigOption("GDAL_PAM_ENABLED", "NO");
     for (int i = 0; i < PART_COUNT; i++)
@@ -147,7 +160,7 @@ static bool open_dataset(EnviReader *self, Error *error)
     const char *const siblings[] = {CPLGetFilename(view), CPLGetFilename(self->parts[HEADER_VIEW]), NULL};
     self->dataset = dataset_open(view, DRIVERS_ENVI, siblings);
     trap_end(&trap);
-    pthread_mutex_unlock(&sparse_files);
+    unlock_sparse_files();
     return self->dataset ||
            trap_report(&trap, self->cube->path, "cannot be opened with ⟦--reader gdal⟧", error);
 }
