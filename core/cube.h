@@ -85,6 +85,7 @@ typedef struct {
     } glt;
 
     int64_t lines, samples, bands;
+    bool turned; // the file has the detector along its lines, so lines and samples are exchanged
     SampleType type;
     Interleave interleave; // in which reads deliver their values
 

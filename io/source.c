@@ -140,7 +140,7 @@ Source *source_open(const char *path, const SourceHints *hints, Error *error)
     opened->hints = *hints;
     if (open_format(opened, path, error) && check_hints(opened, hints, error) &&
         spill_if_stream(opened, hints, error))
-        return opened->transposed ? transposed_open(opened, error) : &opened->source;
+        return opened->transposed && !hints->as_stored ? transposed_open(opened, error) : &opened->source;
     close_source(&opened->source);
     return NULL;
 }

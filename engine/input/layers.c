@@ -134,6 +134,13 @@ static bool take_pixel_for_pixel(const Opening *opening, Error *error)
     const Cube *layer = &opening->layer->source->cube, *cube = &opening->request->cube->cube;
     const char *why = opening->request->context->settings->no_align ? "with ⟦--no-align⟧"
                                                                     : "unless both have georeferencing";
+    // Only its size could show that a layer lies as the cube's file does.
+    if (cube->turned && cube->lines == cube->samples && has_cube_size(opening) && !layer->variable)
+        return WARN(
+            opening, error,
+            "%s: is taken with its lines along the track, as maps of %s are written; if it lies as that "
+            "file's arrays do, transpose it",
+            opening->name->whole, cube->path);
     return has_cube_size(opening) ||
            FAIL(error, STATUS_FILE,
                 "%s: the %s raster has %" PRId64 " lines x %" PRId64 " samples, but %s has %" PRId64

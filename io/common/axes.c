@@ -47,6 +47,15 @@ bool dimension_is_spatial(const char *name)
     return is_named_like(name, names, parts);
 }
 
+// python/hsicov/_xarray.py has the same names.
+bool dimensions_have_detector_first(const char *first, const char *second)
+{
+    static const char *const none[] = {NULL};
+    static const char *const across[] = {"crosstrack", "cross_track", "xtrack", NULL};
+    static const char *const along[] = {"downtrack", "down_track", "alongtrack", "along_track", NULL};
+    return is_named_like(first, none, across) && is_named_like(second, none, along);
+}
+
 bool dimension_is_spare(const char *name, int64_t size)
 {
     return size == 1 && !dimension_is_spectral(name) && !dimension_is_spatial(name);

@@ -15,6 +15,8 @@ typedef struct {
 void format_shape(const ArrayShape *shape, char text[SHAPE_TEXT_BYTES]);
 
 bool dimension_is_spatial(const char *name);
+// Whether the first of two dimensions runs across the track, and the second along it.
+bool dimensions_have_detector_first(const char *first, const char *second);
 // Whether an array with over three dimensions may drop this one, as it may a single time.
 bool dimension_is_spare(const char *name, int64_t size);
 

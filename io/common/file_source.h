@@ -16,6 +16,7 @@ typedef struct SourceHints {
     bool mask;     // a layer of which only "0 or not" counts, so a palette may contradict it
     bool through_gdal; // GDAL reads the pixels, even where hsicov has a faster way
     bool pixels_only;  // every band of a raster as it is stored, alpha too, with no metadata
+    bool as_stored;    // lines and samples are never exchanged
     const Cube *like;  // or NULL: a layer's cube, whose size can tell which axis holds the layer's bands
 } SourceHints;
 

@@ -282,3 +282,23 @@ bool add_warning(Cube *cube, const char *text, Arena *arena, Error *error)
 {
     return append_text(&cube->warnings, &cube->warning_count, text, arena, error);
 }
+
+bool zero_is_fill(const Cube *cube)
+{
+    for (int i = 0; i < cube->nodata.fill.count; i++)
+        if (cube->nodata.fill.values[i] == 0)
+            return true;
+    return false;
+}
+
+bool note_missing_chunks(Cube *cube, int64_t count, bool whole_pixels, Arena *arena, Error *error)
+{
+    const bool declares = nodata_is_declared(&cube->nodata);
+    cube->unusable.nodata = arena_format(
+        arena, error,
+        "%s: lacks %" PRId64 " of the chunks of %s, which would read as zeros; copy it again, or give "
+        "⟦--nodata %s0⟧%s if they are fill, or ⟦--nodata %snone⟧ if they are data",
+        cube->path, count, cube->variable, declares ? "header," : "",
+        whole_pixels && !declares ? " ⟦--nodata-bands all⟧" : "", declares ? "header," : "");
+    return cube->unusable.nodata != NULL;
+}

@@ -47,3 +47,7 @@ bool add_file(Cube *cube, const char *path, Arena *arena, Error *error);
 
 // `text` lives in the arena, or is NULL after a failed allocation.
 bool add_warning(Cube *cube, const char *text, Arena *arena, Error *error);
+
+bool zero_is_fill(const Cube *cube);
+// For chunks that a file lacks, and that read as zeros. `whole_pixels` says that a chunk spans all bands.
+bool note_missing_chunks(Cube *cube, int64_t count, bool whole_pixels, Arena *arena, Error *error);

@@ -103,6 +103,26 @@ static void close_source(Source *source)
     stored->close(stored); // whose arena holds `source`
 }
 
+static bool get_georeference(const FileSource *turned, Georeference *georeference, Arena *arena, Error *error)
+{
+    const FileSource *stored = turned->format;
+    Georeference from = {0};
+    double(*corners)[2] = arena_alloc(arena, 4, sizeof *corners, error);
+    if (!corners || !stored->georeference(stored, &from, arena, error))
+        return false;
+    for (int i = 0; from.corners && i < 4; i++)
+        memcpy(corners[i], from.corners[i % 2 * 2 + i / 2], sizeof *corners);
+    const double *t = from.transform;
+    *georeference = (Georeference){.has_transform = from.has_transform,
+                                   .transform = {t[0], t[2], t[1], t[3], t[5], t[4]},
+                                   .wkt = from.wkt,
+                                   .has_geolocation = from.has_geolocation,
+                                   .corners = from.corners ? (const double(*)[2])corners : NULL,
+                                   .line_centres = from.sample_centres,
+                                   .sample_centres = from.line_centres};
+    return true;
+}
+
 // Tall windows follow the file's order, where flat ones would take a read for every few values. They must not
 // be thin either, as a raster output takes a write for each of their lines.
 static void ask_for_strips(Cube *cube)
@@ -121,7 +141,8 @@ Source *transposed_open(FileSource *stored, Error *error)
     }
     const Cube *from = &stored->source.cube;
     *turned = (FileSource){.source = {.cube = *from, .open_reader = open_reader, .close = close_source},
-                           .format = stored};
+                           .format = stored,
+                           .georeference = from->turned ? get_georeference : NULL};
     Cube *cube = &turned->source.cube;
     cube->lines = from->samples;
     cube->samples = from->lines;

@@ -137,6 +137,19 @@ static void find_candidates(const char *stem, const char *suffix, bool mixed, Ma
     }
 }
 
+// ESRI's header has the same name as ENVI's. GDAL reads it, and looks for it as STEM.hdr beside the data.
+static bool is_esri_pair(const Pair *pair, FileFacts header_facts)
+{
+    static const char *const extensions[] = {".bil", ".bip", ".bsq"};
+    char text[SNIFF_BYTES];
+    Matches header = {0};
+    if (!has_any(pair->data, extensions, COUNT_OF(extensions)) || strlen(pair->data) != strlen(pair->header))
+        return false;
+    add_match(&header, pair->header, header_facts);
+    const int64_t size = sniff(&header, text);
+    return size >= 0 && !header_is_envi(text, size) && strcasestr(text, "nrows") && strcasestr(text, "ncols");
+}
+
 static bool find_data(Pair *pair, Arena *arena, Error *error)
 {
     char stem[NAME_BYTES];
@@ -159,6 +172,8 @@ static bool find_data(Pair *pair, Arena *arena, Error *error)
     if (found->count > 1)
         return FAIL(error, STATUS_FILE, "%s: both %s and %s could be its data; name the one that you mean",
                     pair->header, found->paths[0], found->paths[1]);
+    if (is_esri_pair(pair, facts))
+        *pair = (Pair){.data = pair->data};
     return true;
 }
 

@@ -122,3 +122,10 @@ const Product *product_match(const Product *previous, const char *name, int *ran
                 return row;
     return NULL;
 }
+
+// PRISMA's L2D is on a map.
+bool product_has_detector_first(const char *name)
+{
+    return fnmatch("/HDFEOS/SWATHS/PRS_L1_*", name, 0) == 0 ||
+           fnmatch("/HDFEOS/SWATHS/PRS_L2[BC]_*", name, 0) == 0;
+}

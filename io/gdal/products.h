@@ -55,3 +55,6 @@ typedef struct {
 // The next row after `previous`, or the first after NULL, that has a pattern for `name`; or NULL. `rank` is
 // set to the pattern's position.
 const Product *product_match(const Product *previous, const char *name, int *rank);
+
+// Whether an array of this full name, be it a cube or a mask, has the detector before the track.
+bool product_has_detector_first(const char *name);

@@ -197,7 +197,8 @@ class Transformer(Estimator):
         values = model.apply(cube, 0 if cube.paths else cube.values.shape[-1])
         if cube.labelled is None:
             return _raster.like_input(values, cube, "band")
-        return _xarray.label_rebuilt(np.moveaxis(values, -1, cube.axis), cube.labelled, self._scaled)
+        rebuilt = _xarray.label_rebuilt(np.moveaxis(values, -1, cube.axis), cube.labelled, self._scaled)
+        return _xarray.exchange(rebuilt, cube.turned)
 
 
 class PCA(Transformer):

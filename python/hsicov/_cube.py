@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import os
 import sys
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -40,6 +41,7 @@ class Cube:
     attributes: Attributes | None = None  # of the DataArray
     axis: int = -1  # where the bands were
     labelled: Any = None  # the DataArray, if x was one
+    turned: tuple[Hashable, ...] = ()  # its two dimensions that were exchanged, to follow the detector
     progress: bool = True
     keeps_geometry: bool = False  # it matters where a pixel lies, though no option says so
 
@@ -130,6 +132,14 @@ def _fit_layer(name: str, layer: Any, shape: tuple[int, ...], axis: int) -> Any:
         return np.broadcast_to(layer, shape)
     except ValueError:
         raise ValueError(f"{name} has the shape {layer.shape}, but the pixels of x have {shape}") from None
+
+
+def _turn_layer(name: str, layer: Any, x: Any, axis: int) -> Any:
+    """A layer without labels lies as `x` does."""
+    if _xarray.is_labelled(layer):
+        return layer
+    axis %= x.ndim
+    return _fit_layer(f"{name}=", layer, x.shape[:axis] + x.shape[axis + 1 :], axis).swapaxes(-1, -2)
 
 
 def _band_fact(name: str, values: Any, bands: int) -> Floats:
@@ -242,8 +252,11 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     attributes = None
     if _xarray.is_labelled(x):
         axis = _xarray.find_axis(x, axis, dim)
+        if turned := _xarray.detector_first(x, axis):
+            layers = {name: _turn_layer(name, layer, x, axis) for name, layer in layers.items()}
+            x = _xarray.exchange(x, turned)
         attributes, layers = _xarray.unwrap(x, axis, layers, keywords)
-        cube = _open_array(x, axis, layers, keywords, labelled=x)
+        cube = replace(_open_array(x, axis, layers, keywords, labelled=x), turned=turned)
     elif dim is not None:
         raise ValueError("dim= is for an xarray.DataArray; use axis=")
     elif not _names_files(x):

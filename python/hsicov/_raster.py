@@ -55,4 +55,5 @@ def like_input(values: Any, cube: Cube, dim: Hashable, coords: Mapping[Hashable,
     values = values[..., 0] if dim is None else np.moveaxis(values, -1, cube.axis)
     if cube.labelled is None:
         return values
-    return _xarray.label_raster(values, cube.labelled, cube.axis, dim, coords or {})
+    labelled = _xarray.label_raster(values, cube.labelled, cube.axis, dim, coords or {})
+    return _xarray.exchange(labelled, cube.turned)

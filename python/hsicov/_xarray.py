@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -41,6 +42,19 @@ def find_axis(x: Any, axis: int | None, dim: Hashable) -> int:
     if found == AXIS_AMBIGUOUS:
         raise ValueError(f"x has the dimensions {x.dims}, and more than one may be the bands; give dim=")
     return max(found, -1)
+
+
+def detector_first(x: Any, axis: int) -> tuple[Hashable, ...]:
+    """The last two spatial dimensions, if the first is across the track. io/common/axes.c has the names."""
+    pair = [name for name in x.dims if name != x.dims[axis]][-2:]
+    patterns = "cross_?track|xtrack", "(down|along)_?track"
+    found = [name for name, like in zip(pair, patterns, strict=False) if re.search(like, str(name).lower())]
+    return tuple(found) if len(found) == 2 else ()
+
+
+def exchange(x: Any, pair: tuple[Hashable, ...]) -> Any:
+    other = dict(zip(pair, pair[::-1], strict=True))
+    return x.transpose(*(other.get(name, name) for name in x.dims)) if pair else x
 
 
 def _list_own(x: Any) -> list[Attribute]:

@@ -51,6 +51,58 @@ def test_chunks_that_were_never_written_or_skipped_a_filter(rng):
     check(cube, "--band-axis 3 --nodata none")
 
 
+def write_vrt(member):
+    Path("cube.vrt").write_text(
+        '<VRTDataset rasterXSize="19" rasterYSize="23"><VRTRasterBand dataType="Int16"><SimpleSource>'
+        f"<SourceFilename>{member}</SourceFilename></SimpleSource></VRTRasterBand></VRTDataset>"
+    )
+
+
+@pytest.mark.parametrize("time", [h5py.h5d.FILL_TIME_NEVER, h5py.h5d.FILL_TIME_IFSET])
+def test_unwritten_chunks_with_no_fill(rng, time):
+    cube = noise(rng, SHAPE)
+    cube[10:15] = 0
+    with h5py.File("cube.h5", "w") as file:
+        for name, values in ((b"cube", cube), (b"plane", cube[..., 0])):
+            creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            creation.set_chunk((5, *values.shape[1:]))
+            creation.set_fill_time(time)
+            space = h5py.h5s.create_simple(values.shape)
+            array = h5py.Dataset(h5py.h5d.create(file.id, name, h5py.h5t.STD_I16LE, space, creation))
+            array[:10], array[15:] = values[:10], values[15:]
+    refused("cube.h5 --band-axis 3 -o c.npy", 1, "lacks 1 of the chunks", "--nodata none")
+    for reader in ("", "--reader gdal"):
+        check(cube, f"--band-axis 3 --nodata none --threads 1 {reader}")
+    check(np.delete(cube, np.s_[10:15], 0), "--band-axis 3 --nodata 0 --nodata-bands all")
+    if time == h5py.h5d.FILL_TIME_NEVER:
+        write_vrt('HDF5:"cube.h5"://plane')
+        refused("cube.vrt -o c.npy", 1, "never written")
+
+
+@pytest.mark.parametrize("lost", ["file", "array", "nested"])
+def test_a_virtual_dataset_that_lacks_a_source(rng, lost):
+    def write_virtual(path, source):
+        with h5py.File(path, "w") as file:
+            layout = h5py.VirtualLayout(cube.shape, "i2")
+            layout[:] = h5py.VirtualSource(source, "cube", cube.shape)
+            file.create_virtual_dataset("cube", layout)
+
+    cube = noise(rng, (*SHAPE[:2], 1))
+    Path("in").mkdir()
+    with h5py.File("in/part.h5", "w") as file:
+        file["cube"] = cube
+    write_virtual("in/middle.h5", "/moved/part.h5")
+    write_virtual("in/cube.h5", "middle.h5" if lost == "nested" else "part.h5")
+    check(cube, path="in/cube.h5")
+    if lost == "array":
+        h5py.File("in/part.h5", "w").close()
+    else:
+        Path("in/part.h5").unlink()
+    write_vrt('HDF5:"in/cube.h5"://cube')
+    for command in ("in/cube.h5 --band-axis 3", "cube.vrt"):
+        assert len(refused(f"{command} -o c.npy", 1, "part.h5").splitlines()) == 1
+
+
 def test_values_in_another_file(rng):
     cube = noise(rng, SHAPE)
     with h5py.File("other.bin", "w") as file:

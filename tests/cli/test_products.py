@@ -119,6 +119,8 @@ def neon(rng):
         top: {"Band_Window_1_Nanometers": [1340, 1445], "Band_Window_2_Nanometers": [1790, 1955]},
         f"{top}/Reflectance_Data": {"Data_Ignore_Value": -9999.0, "Scale_Factor": 10000.0},
     }
+    attributes[f"{top}/Reflectance_Data"]["Dimension_Labels"] = "Line, Sample, Wavelength"
+    attributes[f"{top}/Metadata/Spectral_Data/FWHM"] = {"Dimension_Labels": "Wavelength"}
     write_hdf5("neon.h5", arrays, attributes)
     return Expected("neon.h5", "NEON", values / 10000, good=GOOD, mapped=True)
 
@@ -149,9 +151,12 @@ def prisma(rng, level, **attributes):
     values[..., 2] *= 0
     wavelengths = np.array([680, 420, 0, 2300, 1900, 1400], "f4")
     fields = f"HDFEOS/SWATHS/PRS_{level}_HCO/Data Fields"
-    arrays = {f"{fields}/VNIR_PIXEL_L2_ERR_MATRIX": np.zeros((LINES, 2, SAMPLES), "u1")}
+    axes = (0, 2, 1) if level == "L2D" else (1, 2, 0)  # a swath has the detector first
+    flags = (cube[..., :2] % 5 == 1).astype("u1")
+    arrays = {f"{fields}/VNIR_PIXEL_L2_ERR_MATRIX": flags.transpose(axes)}
+    arrays[f"{fields}/Cloud_Mask"] = flags[..., 0] if level == "L2D" else flags[..., 0].T
     for detector, bands in (("Vnir", slice(2)), ("Swir", slice(2, 6))):
-        arrays[f"{fields}/{detector.upper()}_Cube"] = cube[..., bands].transpose(0, 2, 1)
+        arrays[f"{fields}/{detector.upper()}_Cube"] = cube[..., bands].transpose(axes)
         attributes |= {f"List_Cw_{detector}": wavelengths[bands], f"List_Fwhm_{detector}": FWHM[bands]}
     write_hdf5("prisma.he5", arrays, {"/": attributes})
     return values, wavelengths
@@ -306,6 +311,43 @@ def test_one_of_prismas_cubes(rng):
     values[9] = np.nan  # where all of the second detector is 0
     check(result("prisma.he5 --variable SWIR_Cube --scaled"), statistics(values[..., 2:]), 1e-12)
     check(result("prisma.he5 --bands 4-6 --scaled"), statistics(values[..., 3:]), 1e-12)
+
+
+@pytest.mark.parametrize("level", ["L1", "L2C", "L2D"])
+def test_prismas_columns_and_masks_follow_the_detector(rng, level):
+    values, _ = prisma(rng, level)
+    check(result("prisma.he5 --no-scaled --samples 6-7"), statistics(values[:, 5:7]))
+    check(result("prisma.he5 --no-scaled --variable VNIR_Cube --lines 5-9"), statistics(values[4:9, :, :2]))
+    for mask, bands in (("Cloud_Mask", 1), ("VNIR_PIXEL_L2_ERR_MATRIX", 2)):
+        clear = ~(values[..., :bands] % 5 == 1).any(2)
+        check(result(f"prisma.he5 --no-scaled --exclude prisma.he5#{mask}"), statistics(values[clear][None]))
+
+
+def test_crosstrack_before_downtrack(rng):
+    cube = scene(rng, (LINES, LINES, 3))
+    cloud = (cube[..., 0] % 3 == 0).astype("u1")
+    variables = {
+        "cube": ("band crosstrack downtrack", cube.T, {}),
+        "alike": ("crosstrack downtrack", cloud.T, {}),
+        "unlike": ("downtrack crosstrack", cloud, {}),
+    }
+    write_netcdf("swath.nc", variables)
+    for mask in ("swath.nc#alike", "swath.nc#unlike", "cloud.npy"):
+        np.save("cloud.npy", cloud)
+        found = result(f"swath.nc --samples 2-6 --exclude {mask}")
+        check(found, statistics(cube[:, 1:6][cloud[:, 1:6] == 0][None]))
+        assert ("transpose it" in found["said"]) == (mask == "cloud.npy")
+
+
+def test_an_esri_header_names_its_cube(rng):
+    cube = scene(rng, (LINES, SAMPLES, 3))
+    cube.transpose(0, 2, 1).tofile("a.bil")
+    keys = f"nrows {LINES}\nncols {SAMPLES}\nnbands 3\nnbits 16\npixeltype signedint\nbyteorder I\n"
+    Path("a.hdr").write_text(keys)
+    check(result("a.hdr"), statistics(cube))
+    refused("a.hdr -o a.bin -o a.bil", 2, "a.bil")
+    Path("a.bil").write_bytes(Path("a.bil").read_bytes()[:-2])
+    refused("a.hdr -o c.npy", 1, "a.bil")
 
 
 def test_pace_has_three_cubes(rng):

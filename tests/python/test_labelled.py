@@ -297,3 +297,14 @@ def test_float16_holds_its_fill_rounded(scene):
     x = scene(np.float16)
     x[0, 0, 1] = -9999
     assert hsicov.stats(labelled(x).assign_attrs(_FillValue=-9999.0)).count == 719
+
+
+def test_columns_follow_the_detector():
+    rng = np.random.default_rng(0)
+    x, clear = rng.integers(0, 999, (20, 20, 3), "i2"), rng.random((20, 20)) < 0.9
+    cube = xr.DataArray(x.transpose(1, 2, 0), dims=("crosstrack", "band", "downtrack"))
+    assert_array_equal(hsicov.cov(cube, columns=1, where=clear.T), hsicov.cov(x, columns=1, where=clear))
+    scores = hsicov.rx(cube, columns=1)
+    assert scores.dims == ("crosstrack", "downtrack")
+    assert_allclose(scores.T, hsicov.rx(x, columns=1), 1e-5)
+    assert hsicov.PCA(2).fit(cube).denoise(cube).dims == cube.dims

@@ -5,6 +5,7 @@
 #include "io/gdal/array/metadata.h"
 #include "io/gdal/array/reader.h"
 #include "io/gdal/array/zarr_chunks.h"
+#include "io/gdal/hdf5/file.h"
 
 #include <string.h>
 
@@ -33,8 +34,27 @@ static void release(FileSource *opened)
     array_pixels_close(&array->pixels);
     GDALMDArrayRelease(array->catalogue.array);
     GDALGroupRelease(array->catalogue.root);
+    GDALGroupRelease(array->catalogue.text_root);
     GDALClose(array->dataset);
     trap_end(&trap);
+}
+
+// netCDF's driver reads plain HDF5 too.
+static bool avoid_abort(ArrayFile *array, const char *path, Error *error)
+{
+    if (!EQUAL(dataset_driver(array->dataset), "HDF5") || !hdf5_would_abort_gdal(path, NULL))
+        return true;
+    GDALDatasetH as_netcdf = dataset_open_as_netcdf(path);
+    if (as_netcdf) {
+        array->catalogue.text_root = GDALDatasetGetRootGroup(array->dataset);
+        GDALClose(array->dataset);
+        array->dataset = as_netcdf;
+    }
+    return as_netcdf ||
+           FAIL(error, STATUS_FILE,
+                "%s: has an attribute Dimension_Labels, so only GDAL's netCDF driver can read it, and that "
+                "cannot open it; read a local copy, or delete the attribute",
+                path);
 }
 
 static bool describe(FileSource *opened, ArrayFile *array, Error *error)
@@ -45,6 +65,8 @@ static bool describe(FileSource *opened, ArrayFile *array, Error *error)
     cube->format = arena_format(&opened->arena, error, "%s", dataset_driver(array->dataset));
     cube->files = &cube->path;
     cube->file_count = 1;
+    if (!avoid_abort(array, cube->path, error))
+        return false;
     catalogue->root = GDALDatasetGetRootGroup(array->dataset);
     if (!catalogue->root)
         return FAIL(error, STATUS_FILE, "%s: GDAL cannot list its arrays; copy the file again", cube->path);
@@ -53,7 +75,9 @@ static bool describe(FileSource *opened, ArrayFile *array, Error *error)
     const Variable *variable = catalogue->chosen;
     cube->variable = variable->path;
     const Cube *like = hints->like;
-    if (like && like->variable && strcmp(like->path, cube->path) == 0)
+    cube->turned = catalogue_has_detector_first(catalogue);
+    opened->transposed = cube->turned;
+    if (like && like->variable && !like->turned && !cube->turned && strcmp(like->path, cube->path) == 0)
         opened->transposed = catalogue_is_transposed(catalogue, like->variable);
     cube->lines = variable->shape.sizes[catalogue->line_axis];
     cube->samples = variable->shape.sizes[catalogue->sample_axis];

@@ -1,6 +1,7 @@
 #include "io/gdal/array/choice.h"
 
 #include "io/gdal/array/candidates.h"
+#include "io/gdal/hdf5/file.h"
 
 #include <inttypes.h>
 
@@ -73,6 +74,16 @@ bool catalogue_has(const Catalogue *catalogue, const char *full_name)
     return find_variable(catalogue, full_name) != NULL;
 }
 
+// The netCDF driver of GDAL 3.6 reads a lone string as the bytes of its address.
+GDALMDArrayH catalogue_open(const Catalogue *catalogue, const char *path, const char *full_name)
+{
+    if (!catalogue->text_root || find_variable(catalogue, full_name)->numeric)
+        return GDALGroupOpenMDArrayFromFullname(catalogue->root, full_name, NULL);
+    return hdf5_would_abort_gdal(path, full_name)
+               ? NULL
+               : GDALGroupOpenMDArrayFromFullname(catalogue->text_root, full_name, NULL);
+}
+
 static const Product *product_of(const Catalogue *catalogue, const Variable *variable, int *rank)
 {
     const Product *product = *variable->path == '/' ? product_match(NULL, variable->path, rank) : NULL;
@@ -98,6 +109,14 @@ bool catalogue_is_transposed(const Catalogue *catalogue, const char *full_name)
     const int lines = spatial_axis_named(other, chosen->dimensions[catalogue->line_axis]);
     const int samples = spatial_axis_named(other, chosen->dimensions[catalogue->sample_axis]);
     return samples >= 0 && lines > samples;
+}
+
+bool catalogue_has_detector_first(const Catalogue *catalogue)
+{
+    const Variable *chosen = catalogue->chosen;
+    return product_has_detector_first(chosen->path) ||
+           dimensions_have_detector_first(chosen->dimensions[catalogue->line_axis],
+                                          chosen->dimensions[catalogue->sample_axis]);
 }
 
 // The axes that are left when extra ones of length 1, such as a single time, are dropped. Returns their
@@ -172,9 +191,10 @@ static bool choose_variable(Catalogue *catalogue, const char *path, const Source
 // The axis that is left by the lines and samples of a layer's cube, or -1.
 static int axis_left_by(const Cube *cube, const Variable *variable, const int *axes)
 {
+    const bool turned = product_has_detector_first(variable->path);
     for (int band = 2; band >= 0; band--)
-        if (variable->shape.sizes[axes[band == 0 ? 1 : 0]] == cube->lines &&
-            variable->shape.sizes[axes[band == 2 ? 1 : 2]] == cube->samples)
+        if (variable->shape.sizes[axes[band == 0 ? 1 : 0]] == (turned ? cube->samples : cube->lines) &&
+            variable->shape.sizes[axes[band == 2 ? 1 : 2]] == (turned ? cube->lines : cube->samples))
             return axes[band];
     return -1;
 }

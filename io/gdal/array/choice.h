@@ -16,6 +16,7 @@ typedef struct Variable {
 
 typedef struct {
     GDALGroupH root;
+    GDALGroupH text_root; // HDF5's, where netCDF's driver stands in for it; or NULL
     const Variable *variables;
     const Variable *chosen;
     GDALMDArrayH array;                    // the chosen one
@@ -23,9 +24,12 @@ typedef struct {
     int line_axis, sample_axis, band_axis; // from 0; band_axis is -1 for a plane
 } Catalogue;
 
-// Fills in all but `root`. The caller releases `array`, after a failure too.
+// Fills in all but the roots. The caller releases `array`, after a failure too.
 bool array_choose(Catalogue *catalogue, const char *path, const SourceHints *hints, Arena *arena,
                   Error *error);
 // Whether the chosen array has the spatial dimensions of that other one in the opposite order.
 bool catalogue_is_transposed(const Catalogue *catalogue, const char *full_name);
+bool catalogue_has_detector_first(const Catalogue *catalogue);
 bool catalogue_has(const Catalogue *catalogue, const char *full_name);
+// Opens an array that the catalogue of the file at `path` has. NULL if it cannot.
+GDALMDArrayH catalogue_open(const Catalogue *catalogue, const char *path, const char *full_name);

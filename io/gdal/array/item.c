@@ -155,7 +155,7 @@ Attribute item_find(const ItemFinder *finder, const char *place, Error *problem)
             find_in_group(finder, path, at + 1, &item, problem);
         return item;
     }
-    GDALMDArrayH array = GDALGroupOpenMDArrayFromFullname(finder->catalogue->root, path, NULL);
+    GDALMDArrayH array = catalogue_open(finder->catalogue, finder->cube->path, path);
     if (array && at)
         find_attribute(array, NULL, at + 1, &item, finder->arena, problem);
     else if (!array || !read_array(array, &item, finder->arena, problem))

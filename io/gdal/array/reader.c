@@ -55,6 +55,10 @@ static bool read_slab(const ArrayPixels *pixels, GDALMDArrayH own, const Cube *c
         start[catalogue->band_axis] = (GUInt64)first_band;
         count[catalogue->band_axis] = (size_t)slab.bands;
     }
+    // In a file that has no fill value, HDF5 leaves the buffer as it is for an unwritten chunk.
+    if (!own)
+        memset(slab.values, 0,
+               (size_t)(slab.window.lines * slab.window.samples * slab.bands * type_bytes(cube->type)));
     Trap trap;
     trap_begin_locked_if(&trap, !own);
     const bool ok = GDALMDArrayRead(own ? own : pixels->array, start, count, NULL, NULL, pixels->transfer,
@@ -238,7 +242,11 @@ bool array_pixels_plan(FileSource *opened, Error *error)
     if (!list_files(opened, error))
         return false;
     const bool may_be_hdf5 = EQUAL(cube->format, "HDF5") || EQUAL(cube->format, "netCDF");
-    if (may_be_hdf5 && !hdf5_storage_open(&pixels->hdf5, opened, pixels->catalogue, error))
+    Trap probing; // a plugin may have loaded HDF5 only after the caller's trap began
+    trap_begin_locked(&probing);
+    const bool whole = !may_be_hdf5 || hdf5_storage_open(&pixels->hdf5, opened, pixels->catalogue, error);
+    trap_end(&probing);
+    if (!whole)
         return false;
     const bool through_gdal = opened->hints.through_gdal;
     if (!through_gdal && pixels->hdf5.route == HDF5_KNOWN_CHUNKS)

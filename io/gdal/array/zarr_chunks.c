@@ -1,10 +1,10 @@
 #include "io/gdal/array/zarr_chunks.h"
 
 #include "io/common/file.h"
+#include "io/common/metadata.h"
 #include "io/gdal/array/zarr_version.h"
 #include "io/gdal/calls.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,10 +42,7 @@ bool zarr_check_chunks(FileSource *opened, const Catalogue *catalogue, Error *er
 {
     Cube *cube = &opened->source.cube;
     const double fill = GDALMDArrayGetNoDataValueAsDouble(catalogue->array, NULL);
-    bool zero_is_fill = false;
-    for (int i = 0; i < cube->nodata.fill.count; i++)
-        zero_is_fill |= cube->nodata.fill.values[i] == 0;
-    if (fill != 0 || zero_is_fill || catalogue->band_axis < 0 || file_is_web_zarr(cube->path))
+    if (fill != 0 || zero_is_fill(cube) || catalogue->band_axis < 0 || file_is_web_zarr(cube->path))
         return true;
     // A store may be one array, with no group around it.
     const char *folder = arena_format(&opened->arena, error, "%s%s", cube->path, cube->variable);
@@ -64,14 +61,5 @@ bool zarr_check_chunks(FileSource *opened, const Catalogue *catalogue, Error *er
     // Bands with no chunk at all are constant, which does no harm.
     for (int64_t place = 0; place < places; place++)
         missing += stored[place] ? max64(0, at_each - stored[place]) : 0;
-    if (!missing)
-        return true;
-    const bool declares = nodata_is_declared(&cube->nodata);
-    cube->unusable.nodata = arena_format(
-        &opened->arena, error,
-        "%s: lacks %" PRId64 " of the chunks of %s, which would read as zeros; copy it again, or give "
-        "⟦--nodata %s0⟧%s if they are fill, or ⟦--nodata %snone⟧ if they are data",
-        cube->path, missing, cube->variable, declares ? "header," : "",
-        places == 1 && !declares ? " ⟦--nodata-bands all⟧" : "", declares ? "header," : "");
-    return cube->unusable.nodata != NULL;
+    return !missing || note_missing_chunks(cube, missing, places == 1, &opened->arena, error);
 }

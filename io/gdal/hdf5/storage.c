@@ -3,11 +3,13 @@
 #include "io/common/metadata.h"
 #include "io/common/shuffle.h"
 #include "io/gdal/filters.h"
+#include "io/gdal/hdf5/file.h"
+#include "io/gdal/hdf5/gaps.h"
 #include "io/gdal/remote/file_system.h"
 
 #include <limits.h>
 
-enum { HDF5_MAX_RANK = 32, CHECKSUM_BYTES = 4 };
+enum { CHECKSUM_BYTES = 4 };
 
 typedef struct {
     ChunkReader chunks;
@@ -100,22 +102,6 @@ Reader *hdf5_open_reader(const Hdf5Storage *storage, const Source *source, ReadT
     self->source = source;
     self->through_gdal = through_gdal;
     return &self->chunks.reader;
-}
-
-// GDAL's HDF5 driver reads any of its virtual files, but does not hand out the file's identifier. HDF5 counts
-// them upwards, so it is the highest one of that name.
-static Hdf5Id newest_file(const Hdf5Calls *hdf5, const char *path)
-{
-    const size_t room = (size_t)max64(hdf5->H5Fget_obj_count(HDF5_ALL_FILES, HDF5_FILES), 1);
-    Hdf5Id *files = VSIMalloc2(room, sizeof *files), newest = -1;
-    const ssize_t count = files ? hdf5->H5Fget_obj_ids(HDF5_ALL_FILES, HDF5_FILES, room, files) : 0;
-    for (ssize_t i = 0; i < count; i++) {
-        char name[PATH_MAX];
-        if (hdf5->H5Fget_name(files[i], name, sizeof name) > 0 && strcmp(without_prefix(name), path) == 0)
-            newest = max64(newest, files[i]);
-    }
-    VSIFree(files);
-    return newest;
 }
 
 // Whether the stored values are the cube's, apart from their byte order.
@@ -230,14 +216,8 @@ static bool list_other_files(const Hdf5Storage *storage, FileSource *opened, Hdf
     for (int i = 0; ok && i < externals; i++)
         if (hdf5->H5Pget_external(creation, (unsigned)i, sizeof name - 1, name, NULL, NULL) >= 0)
             ok = list_named_file(opened, name, error);
-    size_t sources = 0;
-    if (hdf5->H5Pget_layout(creation) == HDF5_VIRTUAL)
-        hdf5->H5Pget_virtual_count(creation, &sources);
-    for (size_t i = 0; ok && i < sources; i++)
-        if (hdf5->H5Pget_virtual_filename(creation, i, name, sizeof name) > 0)
-            ok = list_named_file(opened, name, error);
-    *any = linked || externals || sources;
-    return ok;
+    *any = linked || externals || hdf5->H5Pget_layout(creation) == HDF5_VIRTUAL;
+    return ok && hdf5_check_sources(hdf5, storage->dataset, opened, error);
 }
 
 bool hdf5_storage_open(Hdf5Storage *storage, FileSource *opened, const Catalogue *catalogue, Error *error)
@@ -250,7 +230,7 @@ bool hdf5_storage_open(Hdf5Storage *storage, FileSource *opened, const Catalogue
     storage->file = dataset_open_as_hdf5(cube->path);
     if (!storage->file)
         return true;
-    storage->dataset = hdf5->H5Dopen2(newest_file(hdf5, cube->path), cube->variable, HDF5_DEFAULT);
+    storage->dataset = hdf5->H5Dopen2(hdf5_newest_file(hdf5, cube->path), cube->variable, HDF5_DEFAULT);
     if (storage->dataset < 0)
         return true;
     const Hdf5Id creation = hdf5->H5Dget_create_plist(storage->dataset);
@@ -259,7 +239,7 @@ bool hdf5_storage_open(Hdf5Storage *storage, FileSource *opened, const Catalogue
     if (!elsewhere)
         storage->route = choose_route(storage, cube, creation);
     hdf5->H5Idec_ref(creation);
-    return ok;
+    return ok && hdf5_check_chunks(hdf5, storage->dataset, catalogue->band_axis, opened, error);
 }
 
 void hdf5_storage_close(const Hdf5Storage *storage)

@@ -22,8 +22,8 @@ typedef struct {
     Hdf5Id dataset;
 } Hdf5Storage;
 
-// Call these two inside a locked trap. The first also lists the other files that hold values, and fails only
-// when out of memory.
+// Call these two inside a locked trap. The first also lists the other files that hold values, and fails if
+// one of a virtual dataset's is missing.
 bool hdf5_storage_open(Hdf5Storage *storage, FileSource *opened, const Catalogue *catalogue, Error *error);
 void hdf5_storage_close(const Hdf5Storage *storage);
 

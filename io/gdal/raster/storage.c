@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/paths.h"
 #include "io/gdal/array/netcdf_classic.h"
+#include "io/gdal/hdf5/gaps.h"
 #include "io/gdal/raster/pcidsk_size.h"
 #include "io/gdal/remote/file_system.h"
 #include "io/gdal/tiff/chunks.h"
@@ -93,11 +94,10 @@ static bool check_envi(Survey *survey, GDALDatasetH dataset, const char *path)
 }
 
 // GDAL's rasters take an array's first axis for the bands, whatever it is called.
-static bool check_band_axis(Survey *survey, GDALDatasetH dataset, const char *path, const char *file)
+static bool check_band_axis(Survey *survey, GDALDatasetH dataset, const char *path, const char *file,
+                            const char *variable)
 {
-    // DRIVER:"FILE":ARRAY, or a file with one array.
-    const char *variable = strcmp(path, file) != 0 ? strrchr(path, ':') : NULL;
-    const SourceHints hints = {.variable = variable ? variable + strspn(variable, ":/") : NULL};
+    const SourceHints hints = {.variable = variable, .as_stored = true};
     Source *source = survey->opened->open_member(file, &hints, &(Error){0});
     if (!source)
         return true; // the file does not say which axis it is
@@ -285,9 +285,12 @@ static bool check_leaf(Survey *survey, GDALDatasetH dataset, const char *path, c
         return checksums_add(&survey->storage->checksums, dataset, survey->placement, &survey->opened->arena,
                              survey->error);
     survey->storage->arrays = true;
-    if (!netcdf_check_size(file, survey->error))
+    // DRIVER:"FILE":ARRAY, or a file with one array.
+    const char *variable = strcmp(path, file) != 0 ? strrchr(path, ':') : NULL;
+    variable = variable ? variable + strspn(variable, ":/") : NULL;
+    if (!netcdf_check_size(file, survey->error) || !hdf5_check_member(file, variable, survey->error))
         return false;
-    return GDALGetRasterCount(dataset) == 1 || check_band_axis(survey, dataset, path, file);
+    return GDALGetRasterCount(dataset) == 1 || check_band_axis(survey, dataset, path, file, variable);
 }
 
 static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *path)
