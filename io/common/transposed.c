@@ -16,6 +16,7 @@ typedef struct {
     Reader reader;
     const Cube *cube;
     Reader *stored;
+    Interleave stored_as;
     int64_t band_count;
     Scratch scratch;
 } TransposedReader;
@@ -30,10 +31,10 @@ typedef struct {
 static inline __attribute__((always_inline)) void transpose(char *to, const char *from, TransposedBand band,
                                                             int64_t size)
 {
-    for (int64_t top = 0; top < band.lines; top += TILE_SIDE)
-        for (int64_t left = 0; left < band.samples; left += TILE_SIDE)
-            for (int64_t sample = left; sample < min64(left + TILE_SIDE, band.samples); sample++)
-                for (int64_t line = top; line < min64(top + TILE_SIDE, band.lines); line++)
+    for (int64_t left = 0; left < band.samples; left += TILE_SIDE)
+        for (int64_t top = 0; top < band.lines; top += TILE_SIDE)
+            for (int64_t line = top; line < min64(top + TILE_SIDE, band.lines); line++)
+                for (int64_t sample = left; sample < min64(left + TILE_SIDE, band.samples); sample++)
                     memcpy(to + line * band.to_line + sample * size,
                            from + sample * band.from_sample + line * size, (size_t)size);
 }
@@ -62,6 +63,12 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     const Window turned = {window.sample, window.samples, window.line, window.lines};
     if (!self->stored->read(self->stored, turned, stored, error))
         return false;
+    // Stored samples x bands x lines become BIP by one plain transposition.
+    if (interleave != self->stored_as) {
+        const int64_t row = window.samples * bands;
+        turn_band(values, stored, (TransposedBand){window.lines, row, window.lines * size, row * size}, size);
+        return true;
+    }
     const Strides from = dense_strides(interleave, turned, bands);
     const Strides to = dense_strides(interleave, window, bands);
     const TransposedBand shape = {window.lines, window.samples, from.line * size, to.line * size};
@@ -90,6 +97,7 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
     *self = (TransposedReader){.reader = {.read = read_window, .close = close_reader},
                                .cube = &source->cube,
                                .stored = stored->open_reader(stored, bands, band_count, error),
+                               .stored_as = stored->cube.interleave,
                                .band_count = band_count};
     if (self->stored)
         return &self->reader;
@@ -144,6 +152,9 @@ Source *transposed_open(FileSource *stored, Error *error)
                            .format = stored,
                            .georeference = from->turned ? get_georeference : NULL};
     Cube *cube = &turned->source.cube;
+    // BIL would have rows only as long as a strip is wide, and those are slow to screen.
+    if (from->turned && from->interleave == INTERLEAVE_BIL)
+        cube->interleave = INTERLEAVE_BIP;
     cube->lines = from->samples;
     cube->samples = from->lines;
     cube->chunk_lines = from->chunk_samples;
