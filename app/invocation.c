@@ -31,8 +31,8 @@ void invocation_start(Invocation *invocation, Ranks ranks)
         level = LEVEL_ERROR;
     invocation->console = console_of(level, !options->quiet && ranks.rank == 0);
     invocation->printer = (Printer){console_print, &invocation->console};
-    context_open(&invocation->context, &options->settings, (Client){say, progress, check_file, invocation},
-                 ranks);
+    context_open(&invocation->context, &options->settings,
+                 (Client){say, progress, check_file, .user = invocation}, ranks);
 }
 
 void summarise(const Log *log, Level level, const Facts *facts, const char *what)

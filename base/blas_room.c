@@ -64,7 +64,7 @@ bool blas_make_room(int threads, Error *error)
 
 int blas_threads_with_room(int threads)
 {
-    if (!must_count_buffers())
+    if (threads == 1 || !must_count_buffers())
         return threads;
     pthread_mutex_lock(&lock);
     // A thread also maps a stack and a heap, and the work needs memory too.

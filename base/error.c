@@ -30,7 +30,7 @@ void error_prefix(Error *error, const char *format, ...)
 
 void log_say(const Log *log, Level level, const char *format, ...)
 {
-    if (!log->say)
+    if (!log->say || (level == LEVEL_DETAIL && log->without_details))
         return;
     char text[2 * MESSAGE_BYTES];
     va_list arguments;

@@ -76,5 +76,8 @@ int machine_cores(void)
 
 int64_t machine_memory(void)
 {
-    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    static atomic_int_fast64_t known;
+    if (!known)
+        known = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return known;
 }

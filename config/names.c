@@ -25,7 +25,7 @@ bool same_name(const char *a, const char *b)
 const Option *option_named(const char *name)
 {
     for (const Option *option = option_table; option->name; option++)
-        if (same_name(name, option->name))
+        if (folded(*name) == *option->name && same_name(name, option->name))
             return option;
     return NULL;
 }

@@ -3,16 +3,26 @@
 #include "config/text.h"
 #include "config/values.h"
 
+#include <pthread.h>
 #include <string.h>
 
-void options_init(Options *options)
+static Options defaults;
+
+static void find_defaults(void)
 {
-    *options = (Options){0};
     // The other kinds' defaults are zero, so nothing is allocated and nothing can fail.
     for (const Option *option = option_table; option->name; option++)
         if (option->initial && (option->kind == KIND_INTEGER || option->kind == KIND_REAL))
-            option_assign(options, option, option->initial, NULL, &(Error){0});
-    memset(options->given, 0, sizeof options->given);
+            option_assign(&defaults, option, option->initial, NULL, &(Error){0});
+    memset(defaults.given, 0, sizeof defaults.given);
+}
+
+// The defaults are parsed once, as that takes as long as summing a small array.
+void options_init(Options *options)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_defaults);
+    *options = defaults;
 }
 
 void options_free(Options *options)
@@ -35,8 +45,6 @@ bool options_unset(Options *options, const char *name, Error *error)
     const Option *option = find(name, error);
     if (!option)
         return false;
-    Options defaults;
-    options_init(&defaults);
     memcpy(option_field(options, option), option_value(&defaults, option), option->size);
     options->given[option_row(option)] = false;
     options->origins[option_row(option)] = NULL;

@@ -44,6 +44,11 @@ typedef enum { MODEL_KINDS(MODEL_ID) } ModelId;
 extern const ModelKind model_kinds[];    // by ModelId
 extern const char *const method_names[]; // of the detectors, by ModelId; ends in NULL
 
+static inline bool model_has_background(const ModelKind *kind)
+{
+    return kind->rows != ROWS_SCALES;
+}
+
 static inline bool model_has_components(const ModelKind *kind)
 {
     return kind->rows == ROWS_COMPONENTS;

@@ -6,7 +6,7 @@ void context_open(Context *context, const Settings *settings, Client client, Ran
 {
     context->settings = settings;
     context->client = client;
-    context->log = (Log){client.say, client.user};
+    context->log = (Log){client.say, client.user, client.without_details};
     context->ranks = ranks;
     context->devices = devices_of(settings, context->log, ranks);
 }

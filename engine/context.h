@@ -11,6 +11,7 @@ typedef struct {
     // May refuse a file of a cube or a mask before its pixels are read. Any thread may call it.
     bool (*check_file)(void *user, const char *path, Error *error);
     void *user;
+    bool without_details; // as in Log
 } Client;
 
 typedef struct {

@@ -51,7 +51,7 @@ bool transform_open(Transform *transform, Context *context, TransformRequest req
         !header_applies_scale(leading_header(transform), context->settings->scaled))
         note_stored_units(context, leading_header(transform));
     const char *target = context->settings->target;
-    return !input || !target || target_prepare(target, input, error);
+    return !input || !target || request.target || target_prepare(target, input, error);
 }
 
 // Every reading reserves what the later ones will take, so that a run is not refused after its first.
@@ -113,6 +113,14 @@ static bool run_job(Transform *transform, Job job, Error *error)
     return ok;
 }
 
+static bool needs_sums(const Transform *transform, const ResultSink *sink)
+{
+    if (model_has_background(transform->request.kind) || transform->request.others.count ||
+        !transform->request.input)
+        return true;
+    return sink->wants_sums || sink->wants_estimates || target_units_change_angles(leading_header(transform));
+}
+
 // Where the model is fitted to the cubes themselves, summing them looks for undeclared fill, and scoring need
 // not.
 static Input input_to_score(const Transform *transform, const Input *input)
@@ -133,9 +141,11 @@ static bool fit(Transform *transform, ResultSink *result_sink, Scores *scores, i
                                   model_has_components(request->kind) ? &model->components : NULL);
     const Job job = {.summing = {{request->input, .others = request->others},
                                  .all_groups = keeps_model,
+                                 .only_live_bands = !keeps_model && !needs_sums(transform, result_sink),
                                  .reserve = reserve_for(transform, result_sink, sink_bytes, keeps_model)},
                      .stored = transform->context->settings->stats ? &transform->stats : NULL,
-                     .training = &(Training){request->kind, .input = request->input},
+                     .training =
+                         &(Training){request->kind, request->input, request->target, request->target_size},
                      .model = model,
                      .results = &results,
                      .scores = scores,
@@ -150,7 +160,8 @@ bool transform_run(Transform *transform, ResultSink *result_sink, Sink *sink, Er
 {
     if (!sink)
         return fit(transform, result_sink, NULL, 0, false, error);
-    const Input input = input_to_score(transform, transform->request.input);
+    const Input *given = transform->request.input;
+    const Input input = needs_sums(transform, result_sink) ? input_to_score(transform, given) : *given;
     Scores scores = {.input = &input, .sink = sink};
     const bool ok = fit(transform, result_sink, &scores, sink->bytes, false, error);
     scores_free(&scores);

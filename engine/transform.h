@@ -12,6 +12,8 @@ typedef struct {
     Paths others;      // that are pooled with it
     bool noise_chosen; // as in StoredUse
     ProgressSpan span;
+    const double *target; // as in Training
+    int64_t target_size;
 } TransformRequest;
 
 typedef struct {

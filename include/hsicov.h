@@ -118,6 +118,9 @@ int hsicov_set(hsicov *handle, const char *name, const char *value);
 void hsicov_on_progress(hsicov *handle, int (*progress)(void *user, double fraction), void *user);
 void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, const char *text), void *user);
 
+/* Sends no more messages of the level HSICOV_DETAIL, whose wording is a good part of a very small call. */
+void hsicov_omit_details(hsicov *handle);
+
 /* A window of a cube, counted from 0. */
 typedef struct hsicov_window {
     int64_t line, lines, sample, samples;
@@ -271,6 +274,11 @@ int hsicov_get_components(hsicov *handle, const hsicov_model *model, hsicov_comp
 int hsicov_rebuild(hsicov *handle, const hsicov_model *model, const double *scores, int32_t pixels,
                    double *values);
 
+/* The same for scores of float32 or float64, whose strides are to the next pixel, unused, and to the next
+ * component. `values` gets pixels x bands of the same type. */
+int hsicov_rebuild_pixels(hsicov *handle, const hsicov_model *model, const hsicov_array *scores,
+                          int64_t pixels, void *values);
+
 /* Is asked once in a call, on its thread, for room for lines x samples x bands floats, in that order. NULL
  * fails the call. `names` may be NULL, and last only until it returns. */
 typedef float *(*hsicov_allocator)(void *user, int64_t lines, int64_t samples, int64_t bands,
@@ -279,6 +287,8 @@ typedef float *(*hsicov_allocator)(void *user, int64_t lines, int64_t samples, i
 /* The scores of each pixel, or with the option `denoise` the rebuilt cube. An invalid pixel is NaN. */
 int hsicov_apply(hsicov *handle, const hsicov_model *model, const hsicov_cube *cube,
                  hsicov_allocator allocate, void *user);
+/* Fits a model to the training's cube and applies it there, as the command does. The training has no sums. */
+int hsicov_map(hsicov *handle, const hsicov_training *training, hsicov_allocator allocate, void *user);
 /* The enhancement of a gas in ppm m, and then any further bands that the options ask for. */
 int hsicov_plume(hsicov *handle, const hsicov_cube *cube, hsicov_allocator allocate, void *user);
 

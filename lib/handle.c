@@ -74,7 +74,10 @@ static bool pass_on_progress(void *user, double fraction)
 
 static void open_context(hsicov *handle)
 {
-    const Client client = {.say = pass_on_message, .progress = pass_on_progress, .user = handle};
+    const Client client = {.say = pass_on_message,
+                           .progress = pass_on_progress,
+                           .user = handle,
+                           .without_details = handle->without_details};
     context_open(&handle->context, &handle->options.settings, client, (Ranks){0});
 }
 
@@ -154,6 +157,13 @@ void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, co
         return;
     handle->message = message;
     handle->message_user = user;
+}
+
+void hsicov_omit_details(hsicov *handle)
+{
+    if (handle)
+        handle->without_details = handle->context.log.without_details =
+            handle->context.devices.log.without_details = true;
 }
 
 void hsicov_on_window(hsicov *handle, hsicov_lender lend)

@@ -19,6 +19,7 @@ struct hsicov {
     int (*progress)(void *user, double fraction);
     void (*message)(void *user, int level, const char *text);
     hsicov_lender lend;
+    bool without_details;
     void *progress_user, *message_user;
 
     // All calls to hsicov_add count as one cube, in which a later call may still bring a dead band to life.

@@ -3,17 +3,18 @@
 
 #include "base/blas_threads.h"
 #include "engine/model/apply.h"
+#include "engine/model/rebuild.h"
 #include "lib/cube.h"
 
 #include <stdlib.h>
 
-static bool check_training(const hsicov *handle, const hsicov_training *training, Error *error)
+bool training_check(const hsicov *handle, const hsicov_training *training, Error *error)
 {
     Options options = handle->options;
     const Command command = handle->command;
     if (command != COMMAND_PCA && command != COMMAND_MNF && command != COMMAND_DETECT)
         return FAIL(error, STATUS_OPTIONS, "only a handle for pca, mnf or detect can fit a model");
-    if (command_model(command, &options.settings)->needs_noise != (training->noise != NULL))
+    if (command_model(command, &options.settings)->needs_noise != (training->noise != NULL) && training->sums)
         return FAIL(error, STATUS_OPTIONS, "mnf needs sums of the noise, and no other model takes them");
     if (training->target && (options.settings.target || command != COMMAND_DETECT))
         return FAIL(error, STATUS_OPTIONS, "only detect takes a target, and only one");
@@ -24,7 +25,7 @@ static bool check_training(const hsicov *handle, const hsicov_training *training
 
 static bool fit(hsicov *handle, const hsicov_training *given, Input *input, Model *model, Error *error)
 {
-    if (!check_training(handle, given, error))
+    if (!training_check(handle, given, error))
         return false;
     const Sums *sums = handle_sums_with_group(given->sums, 0, error);
     if (!sums || !handle_check_complete(given->sums, sums, error))
@@ -98,4 +99,24 @@ int hsicov_rebuild(hsicov *handle, const hsicov_model *model, const double *scor
     components_rebuild(&fitted->components, fitted->mean, fitted->summed.bands, scores, pixels, values);
     blas_restore_threads(blas_threads);
     return HSICOV_OK;
+}
+
+int hsicov_rebuild_pixels(hsicov *handle, const hsicov_model *model, const hsicov_array *scores,
+                          int64_t pixels, void *values)
+{
+    if (!enter_with_components(handle, model, scores && scores->values && values))
+        return handle_finish(handle);
+    const Rebuilding what = {&model->fitted,
+                             scores->values,
+                             scores->strides[0],
+                             scores->strides[2],
+                             scores->type == HSICOV_FLOAT32,
+                             pixels,
+                             values};
+    if (scores->swapped || (!what.single && scores->type != HSICOV_FLOAT64))
+        error_set(&handle->error, STATUS_OPTIONS,
+                  "the scores must be float32 or float64, in the machine's byte order");
+    else
+        rebuild_pixels(&handle->context, &what, &handle->error);
+    return handle_finish(handle);
 }

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "engine/model/model.h"
+#include "lib/handle.h"
 
 struct hsicov_model {
     Model fitted;
 };
+
+// Refuses a training that does not suit the handle's task and options.
+bool training_check(const hsicov *handle, const hsicov_training *training, Error *error);

@@ -1,6 +1,8 @@
 // The library's calls that give a value for each pixel.
 #include "engine/model/apply.h"
 #include "engine/plume/plume.h"
+#include "engine/transform.h"
+#include "io/result_files.h"
 #include "lib/cube.h"
 #include "lib/model.h"
 #include "lib/raster.h"
@@ -8,6 +10,7 @@
 typedef struct {
     hsicov *handle;
     const Model *model;
+    Transform transform;
     Input input;
     CallerRaster raster;
 } Mapping;
@@ -40,6 +43,38 @@ int hsicov_apply(hsicov *handle, const hsicov_model *model, const hsicov_cube *c
         return handle_finish(handle);
     Mapping mapping = {.handle = handle, .model = &model->fitted, .raster = caller_raster(allocate, user)};
     apply(&mapping, cube, &handle->error);
+    input_close(&mapping.input);
+    return handle_finish(handle);
+}
+
+static bool fit_and_score(void *user, Error *error)
+{
+    Mapping *mapping = user;
+    ResultFiles none = result_files((Paths){0});
+    return transform_run(&mapping->transform, &none.sink, &mapping->raster.sink, error);
+}
+
+static bool map(Mapping *mapping, const hsicov_training *training, Error *error)
+{
+    hsicov *handle = mapping->handle;
+    if (training->sums || training->noise)
+        return FAIL(error, STATUS_OPTIONS, "hsicov_map makes its own sums; give these to hsicov_fit");
+    if (!training_check(handle, training, error) || !cube_open(handle, training->cube, &mapping->input))
+        return false;
+    const TransformRequest request = {command_model(handle->command, &handle->options.settings),
+                                      &mapping->input, .span = WHOLE_PROGRESS, .target = training->target,
+                                      .target_size = (int64_t)training->target_size};
+    return transform_open(&mapping->transform, &handle->context, request, error) &&
+           context_attempt(&handle->context, fit_and_score, mapping, error);
+}
+
+int hsicov_map(hsicov *handle, const hsicov_training *training, hsicov_allocator allocate, void *user)
+{
+    if (!handle_enter(handle, training && training->cube && allocate))
+        return handle_finish(handle);
+    Mapping mapping = {.handle = handle, .raster = caller_raster(allocate, user)};
+    map(&mapping, training, &handle->error);
+    transform_close(&mapping.transform);
     input_close(&mapping.input);
     return handle_finish(handle);
 }

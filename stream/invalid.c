@@ -54,6 +54,8 @@ static int64_t row_pixels(const Slab *slab)
 
 // A plain rule takes one pass over the values.
 
+enum { SHORT_SPECTRUM = 256 };
+
 static inline ALWAYS_INLINE bool invalid(SampleType type, FillBits fill, const void *values, int64_t index)
 {
     const uint32_t exponent32 = 0x7f800000;
@@ -71,11 +73,20 @@ static inline ALWAYS_INLINE void by_pixel(SampleType type, FillBits fill, Slab s
 {
     const int64_t pixels = slab.lines * slab.samples, bands = slab.bands, row = row_pixels(&slab);
     if (slab.interleave == INTERLEAVE_BIP) {
-        for (int64_t pixel = 0; pixel < pixels; pixel++) {
-            uint16_t count = 0;
-            for (int64_t band = 0; band < bands; band++)
-                count = (uint16_t)(count + invalid(type, fill, slab.values, pixel * bands + band));
-            counts[pixel] = count;
+        // Short spectra fill no vector, so each run of them is first searched as a whole.
+        const int64_t run = bands < SHORT_SPECTRUM ? 1024 / bands : pixels;
+        for (int64_t first = 0; first < pixels; first += run) {
+            const int64_t end = min64(first + run, pixels);
+            uint32_t found = bands >= SHORT_SPECTRUM;
+            for (int64_t i = first * bands; bands < SHORT_SPECTRUM && i < end * bands; i++)
+                found |= invalid(type, fill, slab.values, i);
+            memset(counts + first, 0, (size_t)(end - first) * sizeof *counts);
+            for (int64_t pixel = first; found && pixel < end; pixel++) {
+                uint16_t count = 0;
+                for (int64_t band = 0; band < bands; band++)
+                    count = (uint16_t)(count + invalid(type, fill, slab.values, pixel * bands + band));
+                counts[pixel] = count;
+            }
         }
         return;
     }

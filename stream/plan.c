@@ -156,7 +156,7 @@ static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
     // Reading a halo line again should cost little.
     if (halo_width(request))
         pixels = max64(pixels, min64(8 * selection->bounds.samples, 4 * pixels));
-    const int64_t threads = useful_threads(request);
+    const int64_t threads = backend->offloads ? request->threads : useful_threads(request);
     pixels = max64(min64(pixels, divide_up(area, threads)), efficient_pixels(request));
     int64_t workers = min64(threads, divide_up(area, pixels));
     // A GPU's workers only read, and pinning large buffers for all of them would cost more than they save.

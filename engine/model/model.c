@@ -17,7 +17,6 @@ typedef struct {
     const Sums *sums;
     double progress;
     Model *model;
-    Settings settings;     // of the estimators
     Estimator *estimators; // for each thread
     Error *failures;       // for each group: why its scores are NaN, if they are
 } Fitting;
@@ -238,8 +237,12 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
     Error *failure = &fitting->failures[held];
     if (thread == 0 && !context_go_on(fitting->context, fitting->progress, error))
         return false;
-    Estimate estimate;
-    Outcome outcome = estimator_run(estimator, fitting->sums, held, &estimate, failure);
+    Estimate estimate = {0};
+    const bool needs_estimate = model_has_background(model->kind) || !counts_live_bands(&estimator->counts);
+    for (int64_t band = 0; !needs_estimate && band < bands; band++)
+        estimator->mean[band] = estimator->counts.live[band] ? 0 : NAN;
+    Outcome outcome =
+        needs_estimate ? estimator_run(estimator, fitting->sums, held, &estimate, failure) : OUTCOME_DONE;
     if (outcome == OUTCOME_DONE && !solve(model, estimator, wide, failure)) {
         outcome = outcome_of(failure);
         estimate_locate(estimator->header, estimate.id, failure);
@@ -273,7 +276,7 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
     fitting->failures = arena_alloc(scratch, sums->held_groups, sizeof(Error), error);
 
     for (int i = 0; !error->status && i < threads; i++) {
-        if (!estimator_init(&fitting->estimators[i], &fitting->settings, sums, scratch, error))
+        if (!estimator_init(&fitting->estimators[i], fitting->context->settings, sums, scratch, error))
             return false;
         counts_keep_model_bands(&fitting->estimators[i].counts, &sums->header, fitting->context->settings,
                                 input ? input->selection.good : NULL);
@@ -313,10 +316,7 @@ bool model_fit(const Context *context, const Training *training, const Sums *sum
                Model *model, Error *error)
 {
     const int threads = model_fitting_threads(context, &sums->header);
-    Fitting fitting = {context, training, sums, progress, model, .settings = *context->settings};
-    // A detector with no background can do with one pixel.
-    if (!training->kind->inverts && !model_has_components(training->kind))
-        fitting.settings.ddof = 0;
+    Fitting fitting = {context, training, sums, progress, .model = model};
     Arena scratch = {0};
     bool ok = prepare_fitting(&fitting, threads, &scratch, error);
     ok = ok && parallel_for(threads, sums->held_groups, fit_group, &fitting, error);

@@ -165,18 +165,12 @@ static bool find_units(const Estimator *estimator, const Sums *sums, const doubl
                                   name_of(estimator), sums->header.origin);
 }
 
-static bool has_one_factor(const SumsHeader *header)
+bool target_units_change_angles(const SumsHeader *header)
 {
-    bool alike = true;
+    bool differ = false;
     for (int64_t band = 0; band < header->bands; band++)
-        alike &= header->gains[band] == header->gains[0] && header->offsets[band] == 0;
-    return alike;
-}
-
-// An angle is the same in any units that differ by a mere factor.
-static bool units_matter(const Estimator *estimator, TargetSource source)
-{
-    return !source.only_direction || (estimator->scaled && !has_one_factor(estimator->header));
+        differ |= header->gains[band] != header->gains[0] || header->offsets[band] != 0;
+    return differ;
 }
 
 const double *target_find(const Estimator *estimator, const Sums *sums, TargetSource source, Arena *arena,
@@ -185,7 +179,8 @@ const double *target_find(const Estimator *estimator, const Sums *sums, TargetSo
     double *target = source.values ? copy_values(estimator, source, arena, error)
                                    : read_file(estimator, source.input, arena, error);
     error->of_file = !target && !source.values;
-    if (!target || !units_matter(estimator, source))
+    if (!target ||
+        (source.only_direction && !(estimator->scaled && target_units_change_angles(estimator->header))))
         return target;
     const SumsHeader *header = &sums->header;
     const TargetUnits units = estimator->settings->target_units;

@@ -22,3 +22,6 @@ typedef struct {
 // neither is refused.
 const double *target_find(const Estimator *estimator, const Sums *sums, TargetSource source, Arena *arena,
                           Error *error);
+
+// Whether the stored and the scaled units differ by more than one factor.
+bool target_units_change_angles(const SumsHeader *header);

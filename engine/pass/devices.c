@@ -259,7 +259,8 @@ Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, 
             return NULL;
         if (backend->caveat)
             log_say(&devices->log, LEVEL_WARNING, "%s", backend->caveat);
-        log_say(&devices->log, LEVEL_DETAIL, "plan: %s", devices_describe(backend, request, plan).text);
+        if (!devices->log.without_details)
+            log_say(&devices->log, LEVEL_DETAIL, "plan: %s", devices_describe(backend, request, plan).text);
         log_say(&devices->log, LEVEL_DETAIL, "starting the device took %.3f s, and allocating %.3f s",
                 planned - start, clock_seconds() - planned);
     }

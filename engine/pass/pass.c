@@ -106,6 +106,7 @@ bool pass_run(Context *context, Pass *pass, Error *error)
     const double seconds = clock_seconds() - start;
     facts->stream_seconds += seconds;
     facts->gpu_bytes = max64(facts->gpu_bytes, pass->request.works.items[0]->backend->device_taken);
+    error->of_file |= !ok && selection->source->cube.file_count;
     if (error->status == STATUS_GPU)
         error_prefix(error, "%s", selection->source->cube.path);
     if (ok)

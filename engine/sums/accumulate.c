@@ -225,6 +225,13 @@ static bool sum_lines(Accumulator *accumulator, int64_t index, int64_t before, P
             return false;
     }
 
+    if (what->only_live_bands && !live_bands_find(accumulator->context, pass, false, &part->counts, error))
+        return false;
+    if (what->only_live_bands && counts_live_bands(&part->counts)) {
+        part->covered.lines = share.lines;
+        return true;
+    }
+
     pass.window = (Window){share.line + done, share.lines - done, share.sample, share.samples};
     pass.span = span_part(span, (double)done, (double)pass.window.lines, (double)share.lines);
     pass.reached = what->checkpoint ? offer_to_checkpoint : NULL;

@@ -19,6 +19,7 @@ typedef struct {
     bool all_groups;        // must be in memory at once
     bool writes_matrices;   // those of the first turn are final before the later turns are summed
     bool scores_strips;     // if the groups are taken in strips, the caller will score them there
+    bool only_live_bands;   // are wanted, so the moments stay empty unless there is no such band
     Reserve reserve;        // the memory that the caller takes meanwhile
     // Unless it is NOISE_NONE, the same reading also sums the differences to this neighbour. That is for one
     // group and one rank, with no checkpoint. `differences` start empty, and are the caller's to free.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import numbers
 import os
 from collections.abc import Hashable
+from functools import cache
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -26,6 +28,13 @@ def _column_names(x: Any) -> Any:
     return np.array(names, object) if names and all(isinstance(name, str) for name in names) else None
 
 
+@cache
+def _parameter_names(estimator: type) -> list[str]:
+    """get_params looks at the signature in every call, which takes longer than scoring a small array."""
+    parameters = inspect.signature(estimator).parameters.values()
+    return [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
+
+
 class Transformer(Estimator):
     _task: ClassVar[int]
     n_components: float | None
@@ -39,7 +48,9 @@ class Transformer(Estimator):
         return {**super().get_params(deep), **{name: getattr(self, name) for name in self._option_names}}
 
     def _keywords(self) -> dict[str, Any]:
-        keywords = self.get_params()
+        keywords = {
+            name: getattr(self, name) for name in (*_parameter_names(type(self)), *self._option_names)
+        }
         wanted = keywords.pop("n_components")
         del keywords["axis"]
         if "where" in keywords:
@@ -97,7 +108,7 @@ class Transformer(Estimator):
             stats, earlier_noise = self.stats_ + stats, self._model.training.noise
             if earlier_noise and noise and noise is not earlier_noise:
                 noise = earlier_noise + noise
-        if np.sum(stats.count) == 1:
+        if stats._pixel_count == 1:
             raise ValueError("X has 1 sample, or valid pixel, and a covariance needs two")
         if cube is not None:
             stats._review()
@@ -166,7 +177,7 @@ class Transformer(Estimator):
     def transform(self, X: Any, *, where: Any = None, exclude: Any = None) -> Any:
         """The scores, as float32, in place of the bands. An invalid pixel is NaN."""
         model, cube = self._fitted(), self._open(X, {"where": where, "exclude": exclude}, True)
-        coords: dict[Hashable, Any] = {COMPONENT: np.arange(self.n_components_)}
+        coords: dict[Hashable, Any] = {COMPONENT: range(self.n_components_)}
         return _raster.like_input(model.apply(cube, self.n_components_), cube, COMPONENT, coords)
 
     def fit_transform(
@@ -183,10 +194,9 @@ class Transformer(Estimator):
         scores = open_cube(X, None if named else self.axis, {"dim": COMPONENT if named else None})
         if scores.paths or scores.values.shape[-1] != self.n_components_:
             raise ValueError(f"X must be an array with the scores of {self.n_components_} components")
-        labels = self.stats_._band_labels or _xarray.BandLabels("band", {})
-        return _raster.like_input(
-            model.rebuild(scores), scores, labels.dim, labels.coords_for(self.stats_.bands)
-        )
+        labels = self.stats_._band_labels
+        dim, coords = (labels.dim, labels.coords_for(self.stats_.bands)) if labels else ("band", {})
+        return _raster.like_input(model.rebuild(scores), scores, dim, coords)
 
     def denoise(self, X: Any, *, where: Any = None, exclude: Any = None) -> Any:
         """`X` as float32, rebuilt from the kept components. Bands that have no part in them pass through."""
@@ -197,7 +207,7 @@ class Transformer(Estimator):
         values = model.apply(cube, 0 if cube.paths else cube.values.shape[-1])
         if cube.labelled is None:
             return _raster.like_input(values, cube, "band")
-        rebuilt = _xarray.label_rebuilt(np.moveaxis(values, -1, cube.axis), cube.labelled, self._scaled)
+        rebuilt = _xarray.label_rebuilt(_raster.bands_back(values, cube.axis), cube.labelled, self._scaled)
         return _xarray.exchange(rebuilt, cube.turned)
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import numbers
+
 import os
 import sys
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +19,16 @@ from ._stored import StoredArray, is_stored
 
 Floats = NDArray[np.float64]
 BAND_FACTS = ("wavelengths", "fwhm", "gains", "offsets")
+NUMBERS = {np.dtype(code) for code in TYPES if code != "b1"}
 MOST_BANDS = 16384
-LARGE_VALUES = 1 << 20
-MANY_BANDS = 1000
+LARGE_PRODUCTS = 4e9  # a covariance of so many takes some tens of milliseconds
+# Options under which each pixel is worked on many times.
+REPEATING = {"window", "trim", "iterations"}
 # Options for which it matters where in the image a pixel lies.
 POSITIONAL = {"noise", "columns", "window", "exclude", "stats-exclude", "mask", "classes", "config"}
 
 
-@dataclass(frozen=True)
-class Cube:
+class Cube(NamedTuple):
     """Files, or an array with its bands last. Its two axes before those are the lines and the samples."""
 
     options: dict[str, str]
@@ -37,7 +37,7 @@ class Cube:
     values: Any = None  # numpy's, masked or not, or dask's, or a StoredArray
     where: Any = None  # these two have the shape of the pixels
     by: Any = None
-    band_facts: dict[str, Floats] = field(default_factory=dict)
+    band_facts: Mapping[str, Floats] = {}
     attributes: Attributes | None = None  # of the DataArray
     axis: int = -1  # where the bands were
     labelled: Any = None  # the DataArray, if x was one
@@ -50,23 +50,33 @@ class Cube:
         return is_dask(self.values)
 
     @property
+    def is_one_image(self) -> bool:
+        """Whether one call of the library can take it whole."""
+        return len(self.paths) == 1 if self.paths else self.values.ndim <= 3 and not self.is_lazy
+
+    @property
     def is_positional(self) -> bool:
         return self.keeps_geometry or not POSITIONAL.isdisjoint(self.options)
 
     @property
     def is_large(self) -> bool:
         """Whether work on it may last long enough to be interrupted."""
-        if self.paths or isinstance(self.values, StoredArray) or "window" in self.options:
+        if self.paths or isinstance(self.values, StoredArray) or not REPEATING.isdisjoint(self.options):
             return True
-        return bool(self.values.size > LARGE_VALUES or self.values.shape[-1] > MANY_BANDS)
+        return bool(
+            self.values.size * (self.values.shape[-1] + 200) > LARGE_PRODUCTS
+            or self.values.shape[-1] ** 3 > LARGE_PRODUCTS / 4
+        )
 
     def without(self, *options: str) -> Cube:
-        return replace(
-            self, options={name: value for name, value in self.options.items() if name not in options}
+        if self.options.keys().isdisjoint(options):
+            return self
+        return self._replace(
+            options={name: value for name, value in self.options.items() if name not in options}
         )
 
     def with_options(self, options: dict[str, str]) -> Cube:
-        return replace(self, options={**self.options, **options})
+        return self._replace(options={**self.options, **options})
 
 
 def is_dask(value: object) -> bool:
@@ -84,6 +94,8 @@ def _carries_more_than_values(item: object) -> bool:
 
 def _as_numbers(name: str, given: Any) -> Any:
     """An array of a type that the library reads. Any other type is converted, and so copied."""
+    if type(given) is np.ndarray and given.dtype in NUMBERS:
+        return given
     if _xarray.is_labelled(given):  # a layer
         given = _xarray.layer_values(given.variable)
     if hasattr(given, "toarray"):
@@ -111,6 +123,8 @@ def _as_numbers(name: str, given: Any) -> Any:
 
 def _as_values(x: Any) -> Any:
     """The same for a cube, which stays on the disk if it is there."""
+    if type(x) is np.ndarray:
+        return _as_numbers("x", x)
     convert = partial(_as_numbers, "x")
     if _xarray.is_labelled(x) and _xarray.is_stored(x):
         chunks = x.encoding.get("preferred_chunks", {})
@@ -155,7 +169,7 @@ def _check_shape(values: Any, axis: int) -> None:
             f"x has the shape {values.shape}, and needs an axis of bands and one of pixels. "
             "Reshape your data: x[None] is one pixel"
         )
-    if not isinstance(axis, numbers.Integral) or not -values.ndim <= axis < values.ndim:
+    if not isinstance(axis, int | np.integer) or not -values.ndim <= axis < values.ndim:
         raise ValueError(f"axis={axis!r}, but x has {values.ndim} axes; name the axis of the bands")
     if not values.size:
         lacking = "sample" if values.shape[axis] else "feature"  # as scikit-learn calls pixels and bands
@@ -205,7 +219,10 @@ def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, A
     if "nodata" in keywords and getattr(x, "dtype", None) in ("<f2", ">f2"):
         keywords["nodata"] = _as_float16(keywords["nodata"])
     axis %= values.ndim
-    values = values.transpose(*(other for other in range(values.ndim) if other != axis), axis)
+    if axis != values.ndim - 1:
+        values = values.transpose(*range(axis), *range(axis + 1, values.ndim), axis)
+    if not layers and not keywords:
+        return Cube({}, values=values, axis=axis, labelled=labelled)
     layers = {name: _fit_layer(f"{name}=", layer, values.shape[:-1], axis) for name, layer in layers.items()}
     if window := _take_window(keywords, values.shape[:-1]):
         values, layers = values[window], {name: layer[window] for name, layer in layers.items()}
@@ -235,8 +252,9 @@ def _open_files(x: Any, layers: dict[str, Any], keywords: dict[str, Any]) -> Cub
 def given_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
     """Drops those that are None. Like the flag, wavelengths= may also be a range, as text or in pairs."""
     given = {name: value for name, value in keywords.items() if value is not None}
-    wavelengths = given.get("wavelengths", ())
-    if isinstance(wavelengths, str) or np.ndim(wavelengths) == 2:
+    if "wavelengths" in given and (
+        isinstance(given["wavelengths"], str) or np.ndim(given["wavelengths"]) == 2
+    ):
         given["wavelength_range"] = given.pop("wavelengths")
     return given
 
@@ -249,20 +267,21 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     # Layers that are files stay among the keywords.
     arrays = [name for name in ("where", "by") if name in keywords and not _options.is_path(keywords[name])]
     layers: dict[str, Any] = {name: keywords.pop(name) for name in arrays}
-    attributes = None
     if _xarray.is_labelled(x):
         axis = _xarray.find_axis(x, axis, dim)
         if turned := _xarray.detector_first(x, axis):
             layers = {name: _turn_layer(name, layer, x, axis) for name, layer in layers.items()}
             x = _xarray.exchange(x, turned)
         attributes, layers = _xarray.unwrap(x, axis, layers, keywords)
-        cube = replace(_open_array(x, axis, layers, keywords, labelled=x), turned=turned)
+        cube = _open_array(x, axis, layers, keywords, labelled=x)._replace(
+            turned=turned, attributes=attributes
+        )
     elif dim is not None:
         raise ValueError("dim= is for an xarray.DataArray; use axis=")
-    elif not _names_files(x):
+    elif type(x) is np.ndarray or not _names_files(x):
         cube = _open_array(x, -1 if axis is None else axis, layers, keywords, labelled=None)
     elif axis in (None, -1):
         cube = _open_files(x, layers, keywords)
     else:
         raise ValueError("axis= is for arrays; if a file does not say where its bands are, use band_axis=")
-    return replace(cube, attributes=attributes, progress=progress)
+    return cube if progress else cube._replace(progress=False)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import uuid
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -47,7 +46,7 @@ def _split(cube: Cube, whole_images: bool = False) -> tuple[Cube, dict[str, Any]
         if layer is not None:
             arrays[name] = dask.array.asanyarray(layer).rechunk(values.chunks[:-1])
     options = {"threads": "1", **cube.options}  # dask runs a task on each core
-    plain = replace(cube, options=options, values=None, where=None, by=None, labelled=None, progress=False)
+    plain = cube._replace(options=options, values=None, where=None, by=None, labelled=None, progress=False)
     return plain, arrays
 
 
@@ -67,7 +66,7 @@ def _reach_for_noise(arrays: dict[str, Any], noise: str) -> dict[str, Any]:
 
 
 def _sum_chunk(sum_cube: Callable[[Cube], Stats | None], plain: Cube, **chunks: Any) -> Stats | None:
-    return sum_cube(replace(plain, **chunks)) if chunks["values"].size else None
+    return sum_cube(plain._replace(**chunks)) if chunks["values"].size else None
 
 
 def _join(*parts: Stats | None) -> Stats | None:
@@ -107,7 +106,7 @@ def _map_chunk(
 ) -> Any:
     if not chunks[0].size:
         return np.empty((*chunks[0].shape[:-1], outputs), np.float32)
-    return function(replace(plain, **dict(zip(names, chunks, strict=True))))[..., :outputs]
+    return function(plain._replace(**dict(zip(names, chunks, strict=True))))[..., :outputs]
 
 
 def map_chunks(

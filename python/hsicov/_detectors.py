@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,22 +15,27 @@ from ._stats import Stats, load
 
 def _bands_alone(cube: Cube) -> Cube:
     values = None if cube.paths else np.zeros((1, cube.values.shape[-1]), cube.values.dtype)
-    return replace(cube, values=values, where=None, by=None, labelled=None)
+    return cube._replace(values=values, where=None, by=None, labelled=None)
 
 
 def _as_spectrum(target: Any) -> Floats:
-    spectrum = np.ascontiguousarray(np.ma.filled(np.ma.asarray(target, np.float64), np.nan))
-    if spectrum.ndim != 1 or np.ndim(target) != 1:
+    if type(target) is not np.ndarray:
+        target = np.ma.filled(np.ma.asarray(target, np.float64), np.nan)
+    spectrum = np.ascontiguousarray(target, np.float64)
+    if target.ndim != 1:
         raise ValueError(f"target has the shape {np.shape(target)}, and must be one spectrum or its path")
     return spectrum
 
 
+def _check_options(cube: Cube) -> None:
+    if "window" in cube.options and (cube.by is not None or "columns" in cube.options):
+        raise ValueError("window= and groups both say where the background lies; choose one")
+    if "noise" in cube.options:
+        raise ValueError("noise= is of no use to a detector")
+
+
 def _background(cube: Cube, stats: Any, method: str) -> Stats:
     options = cube.options
-    if "window" in options and (cube.by is not None or "columns" in options):
-        raise ValueError("window= and groups both say where the background lies; choose one")
-    if "noise" in options:
-        raise ValueError("noise= is of no use to a detector")
     if stats is None:
         summed = sum_cube(for_summing(cube))
         return summed if method == "sam" else summed._review()
@@ -51,7 +55,12 @@ def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keyw
         keywords["target"] = target
     elif method != "rx":
         spectrum = _as_spectrum(target)
-    cube = open_cube(x, axis, keywords).with_options({"method": method})
+    cube = open_cube(x, axis, keywords)
+    if method != "rx":
+        cube = cube.with_options({"method": method})
+    _check_options(cube)
+    if stats is None and cube.is_one_image and not _xarray.is_labelled(target):
+        return _raster.like_input(_raster.fit_and_score(cube, _library.DETECT, spectrum), cube, None)
     given, stats = stats is not None, _background(cube, stats, method)
     needed = (*MODEL_OPTIONS, "trim", "scaled", "threads", "variable", "band-axis", "nodata")
     options = {name: value for name, value in cube.options.items() if name in needed}
@@ -128,7 +137,7 @@ def sam(x: Any, target: Any, *, axis: int | None = None, **options: Any) -> Any:
 
 
 def _map_gas(cube: Cube) -> _raster.Rasters:
-    rasters = _raster.compute(cube, _library.PLUME, "plume")
+    rasters = _raster.compute(cube, _library.PLUME, "plume", lambda image: (image,))
     if not rasters.arrays:
         raise ValueError(_images.NO_LABELS)
     return rasters
@@ -160,8 +169,8 @@ def plume(
     >>> hsicov.plume(radiance, wavelengths=w, absorption="gas.txt").shape
     (400, 3)
     """
-    cube = replace(
-        open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm}), keeps_geometry=True
+    cube = open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm})._replace(
+        keeps_geometry=True
     )
     has_classes = cube.by is not None or "classes" in cube.options
     if (

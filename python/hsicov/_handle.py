@@ -7,10 +7,11 @@ import contextlib
 import threading
 from collections.abc import Callable, Mapping
 from ctypes import byref, c_size_t, c_void_p
+from functools import partial
 from typing import Any
 
 from . import _blas, _messages, _options
-from ._library import LEVEL_NOTICE, Lender, MessageCallback, ProgressCallback, library
+from ._library import Lender, MessageCallback, ProgressCallback, functions, library
 
 SECONDS_BEFORE_BAR = 2.0
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -26,20 +27,25 @@ def _spell(pointer: int, message: bytes) -> str:
 class Listener:
     """Takes the callbacks. It stands apart so that no cycle keeps a handle's memory from being freed."""
 
-    def __init__(self) -> None:
+    fraction = 0.0  # of the call that is under way
+    steps_done = 0
+    cancelled = False
+    failure: BaseException | None = None  # of the caller's array
+
+    def __init__(self, pointer: int) -> None:
+        self.pointer = pointer
         self.messages: list[_messages.Message] = []
-        self.fraction = 0.0  # of the call that is under way
-        self.steps_done = 0
-        self.cancelled = False
-        self.failures: list[BaseException] = []  # of the caller's array
 
-    def note_message(self, pointer: int, level: int, text: bytes) -> None:
-        if level <= LEVEL_NOTICE:
-            self.messages.append((level, _spell(pointer, text)))
 
-    def note_progress(self, user: int, fraction: float) -> int:
-        self.fraction = fraction
-        return self.cancelled
+@MessageCallback
+def _note_message(listener: Listener, level: int, text: bytes) -> None:
+    listener.messages.append((level, _spell(listener.pointer, text)))
+
+
+@ProgressCallback
+def _note_progress(listener: Listener, fraction: float) -> int:
+    listener.fraction = fraction
+    return listener.cancelled
 
 
 def _open_bar() -> Any:
@@ -51,16 +57,17 @@ def _open_bar() -> Any:
 
 
 class Handle:
-    pointer: int | None = None
+    pointer = 0
+    _lender = Lender()
 
     def __init__(self, options: Mapping[str, str] | None = None, task: int | None = None) -> None:
         self.pointer = library.hsicov_new_for(task) if task else library.hsicov_new()
         if not self.pointer:
             raise MemoryError
         self._options: dict[str, str] = {}
-        self._listener = Listener()
-        self._on_message = MessageCallback(self._listener.note_message)
-        library.hsicov_on_message(self.pointer, self._on_message, self.pointer)
+        self._listener = Listener(self.pointer)
+        library.hsicov_on_message(self.pointer, _note_message, self._listener)
+        library.hsicov_omit_details(self.pointer)
         for name, value in (options or {}).items():
             self.set(name, value)
 
@@ -82,55 +89,58 @@ class Handle:
 
     def borrow_from(self, lend: Callable[[int, Any, Any], None]) -> None:
         """Has the library get its pixels from `lend`, whose exception then ends the call."""
-        failures = self._listener.failures
+        listener = self._listener
 
         def guarded(token: int, window: Any, lent: Any) -> int:
             try:
                 lend(token, window, lent)
             except BaseException as failure:
-                failures.append(failure)
-            return len(failures)
+                listener.failure = failure
+            return listener.failure is not None
 
         self._lender = Lender(guarded)
         library.hsicov_on_window(self.pointer, self._lender)
 
     def stop_borrowing(self) -> None:
         """Lets go of the caller's array."""
-        self._lender = Lender()
-        library.hsicov_on_window(self.pointer, self._lender)
+        if self._lender:
+            self._lender = Lender()
+            library.hsicov_on_window(self.pointer, self._lender)
 
     def call(self, function: str, *arguments: object) -> None:
         """Calls hsicov_FUNCTION. ctypes releases the GIL meanwhile."""
-        status = getattr(library, f"hsicov_{function}")(self.pointer, *arguments)
-        if self._listener.failures:
-            raise self._listener.failures.pop()
+        status = functions[function](self.pointer, *arguments)
         if status:
+            if self._listener.failure:
+                raise self._listener.failure
             text = _spell(self.pointer, library.hsicov_message(self.pointer))
             raise _messages.error_for(status, library.hsicov_last_reason(self.pointer), text)
 
     def take_messages(self) -> list[_messages.Message]:
         """The warnings and notices that calls have gathered, each once."""
+        if not self._listener.messages:
+            return []
         messages, self._listener.messages = self._listener.messages, []
         return list(dict.fromkeys(messages))
 
     def report(self) -> None:
-        _messages.report(self.take_messages())
+        if self._listener.messages:
+            _messages.report(self.take_messages())
 
     def run(
         self, function: str, steps: list[tuple[object, ...]], long: bool = False, progress: bool = True
     ) -> None:
         """Calls a function that computes, once for each tuple of arguments."""
 
-        def work() -> None:
-            with _blas.one_thread:
-                for steps_done, arguments in enumerate(steps):
-                    self._listener.steps_done = steps_done
-                    self.call(function, *arguments)
-
         if long and threading.current_thread() is threading.main_thread():
-            self._run_beside(work, len(steps), progress)
+            self._run_beside(partial(self._take_steps, function, steps), len(steps), progress)
         else:
-            work()
+            self._take_steps(function, steps)
+
+    def _take_steps(self, function: str, steps: list[tuple[object, ...]]) -> None:
+        with _blas.one_thread:
+            for self._listener.steps_done, arguments in enumerate(steps):
+                self.call(function, *arguments)
 
     def _run_beside(self, work: Callable[[], None], steps: int, progress: bool) -> None:
         # Ctrl-C is raised in the main thread's Python code, and would be lost if that were a callback's.
@@ -144,8 +154,7 @@ class Handle:
                 failures.append(failure)
             done.set()
 
-        self._on_progress = ProgressCallback(self._listener.note_progress)
-        library.hsicov_on_progress(self.pointer, self._on_progress, None)
+        library.hsicov_on_progress(self.pointer, _note_progress, self._listener)
         try:
             threading.Thread(target=guarded, name="hsicov", daemon=True).start()
             self._watch(done, steps, progress)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _options
 from ._cube import Cube
 from ._handle import Handle
-from ._library import TYPES, CArray, CCube
+from ._library import TYPES, CArray, CCube, address
 from ._stored import Slabs, StoredArray
 
 NO_LABELS = "by= has no label for any pixel that is used"
@@ -25,15 +25,23 @@ def _layers(cube: Cube) -> Arrays:
     if cube.by is None:
         return arrays
     labels = arrays["labels"] = np.asarray(np.ma.getdata(cube.by))
-    missing = np.ma.getmaskarray(cube.by) | np.isnan(labels)
-    if missing.any():
-        arrays["mask"] = np.where(missing, False, arrays.get("mask", True))
+    if labels.dtype.kind == "f" or np.ma.is_masked(cube.by):
+        missing = np.ma.getmaskarray(cube.by) | np.isnan(labels)
+        if missing.any():
+            arrays["mask"] = np.where(missing, False, arrays.get("mask", True))
     return arrays
 
 
 def _find_ids(arrays: Arrays) -> NDArray[np.int64]:
     labels, mask = arrays["labels"], arrays.get("mask")
-    found = np.unique(labels if mask is None else labels[(mask != 0) & ~np.isnan(mask)]).astype(np.float64)
+    if mask is not None:
+        labels = labels[(mask != 0) & ~np.isnan(mask)]
+    # Counting takes a small part of the time that sorting does.
+    if labels.dtype.kind in "iu" and labels.size and labels.min() >= 0 and labels.max() < labels.size:
+        return np.flatnonzero(np.bincount(labels.ravel().astype(np.intp, copy=False))).astype(
+            np.int64, copy=False
+        )
+    found = np.unique(labels).astype(np.float64)
     if not (np.abs(found) < 2**53).all() or (found != np.floor(found)).any():
         raise ValueError("by= must hold whole numbers under 2**53")
     return found.astype(np.int64)
@@ -60,6 +68,8 @@ def _merge_axes(arrays: Arrays) -> Arrays:
 
 def _in_memory_order(arrays: Arrays) -> Arrays:
     pixels = arrays["pixels"]
+    if pixels.ndim == 3 and pixels.strides[0] > pixels.strides[1] > 0:
+        return arrays
     order = sorted(
         range(pixels.ndim - 1), key=lambda axis: (pixels.shape[axis] > 1, -abs(pixels.strides[axis]))
     )
@@ -69,12 +79,18 @@ def _in_memory_order(arrays: Arrays) -> Arrays:
     return _merge_axes(ordered)
 
 
-def _as_struct(array: NDArray[Any]) -> CArray:
-    kind = TYPES[f"{array.dtype.kind}{array.dtype.itemsize}"]
-    return CArray(array.ctypes.data, kind, not array.dtype.isnative, array.strides)
+@lru_cache
+def _code_of(dtype: np.dtype[Any]) -> tuple[int, bool]:
+    return TYPES[f"{dtype.kind}{dtype.itemsize}"], not dtype.isnative
+
+
+def as_struct(array: NDArray[Any]) -> CArray:
+    return CArray(address(array), *_code_of(array.dtype), array.strides)
 
 
 def _split_mask(values: Any) -> Arrays:
+    if type(values) is np.ndarray:
+        return {"pixels": values}
     mask = np.ma.getmask(values)
     return {"pixels": np.asarray(np.ma.getdata(values))} | ({} if mask is np.ma.nomask else {"masked": mask})
 
@@ -82,7 +98,7 @@ def _split_mask(values: Any) -> Arrays:
 def _describe(arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, path: str | None = None) -> CCube:
     described = CCube(None if path is None else _options.encode(path))
     for name, array in arrays.items():
-        setattr(described, name, _as_struct(array))
+        setattr(described, name, as_struct(array))
         described.lines, described.samples = array.shape[:2]
     if "pixels" in arrays:
         described.bands = arrays["pixels"].shape[2]
@@ -112,7 +128,7 @@ def _describe_stored(
 
     def lend(token: int, window: Any, lent: Any) -> None:
         for place, array in enumerate(_split_mask(slabs_of(token).window(*window[:4])).values()):
-            lent[place] = _as_struct(array)
+            lent[place] = as_struct(array)
 
     handle.borrow_from(lend)
     return images
@@ -138,5 +154,7 @@ def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]
         arrays = {name: array[None] for name, array in arrays.items()}
     if not cube.is_positional:
         arrays = _in_memory_order(arrays) if any_order else _merge_axes(arrays)
+    if arrays["pixels"].ndim == 3:
+        return [_describe(arrays, cube, ids)]
     images = np.ndindex(arrays["pixels"].shape[:-3])
     return [_describe({name: array[image] for name, array in arrays.items()}, cube, ids) for image in images]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p, py_object
 from pathlib import Path
 from typing import Any
 
@@ -106,9 +106,9 @@ class CComponents(ctypes.Structure):
     )
 
 
-Allocator = CFUNCTYPE(c_void_p, c_void_p, c_int64, c_int64, c_int64, POINTER(c_char_p))
-ProgressCallback = CFUNCTYPE(c_int, c_void_p, c_double)
-MessageCallback = CFUNCTYPE(None, c_void_p, c_int, c_char_p)
+Allocator = CFUNCTYPE(c_void_p, py_object, c_int64, c_int64, c_int64, POINTER(c_char_p))
+ProgressCallback = CFUNCTYPE(c_int, py_object, c_double)
+MessageCallback = CFUNCTYPE(None, py_object, c_int, c_char_p)
 Lender = CFUNCTYPE(c_int, c_void_p, POINTER(c_int64), POINTER(CArray))
 
 # The result, and then the arguments.
@@ -120,9 +120,10 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "terms": (POINTER(CTerm), c_void_p, POINTER(c_size_t)),
     "last_reason": (c_int, c_void_p),
     "set": (c_int, c_void_p, c_char_p, c_char_p),
-    "on_progress": (None, c_void_p, ProgressCallback, c_void_p),
-    "on_message": (None, c_void_p, MessageCallback, c_void_p),
+    "on_progress": (None, c_void_p, ProgressCallback, py_object),
+    "on_message": (None, c_void_p, MessageCallback, py_object),
     "on_window": (None, c_void_p, Lender),
+    "omit_details": (None, c_void_p),
     "add_cube": (c_int, c_void_p, POINTER(CCube)),
     "add_with_noise": (c_int, c_void_p, c_void_p, POINTER(CCube)),
     "extend": (c_int, c_void_p, c_void_p),
@@ -147,10 +148,18 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "fit": (c_int, c_void_p, POINTER(CTraining), POINTER(c_void_p)),
     "model_free": (None, c_void_p),
     "get_components": (c_int, c_void_p, c_void_p, POINTER(CComponents)),
-    "rebuild": (c_int, c_void_p, c_void_p, c_void_p, ctypes.c_int32, c_void_p),
-    "apply": (c_int, c_void_p, c_void_p, POINTER(CCube), Allocator, c_void_p),
-    "plume": (c_int, c_void_p, POINTER(CCube), Allocator, c_void_p),
+    "rebuild_pixels": (c_int, c_void_p, c_void_p, POINTER(CArray), c_int64, c_void_p),
+    "map": (c_int, c_void_p, POINTER(CTraining), Allocator, py_object),
+    "apply": (c_int, c_void_p, c_void_p, POINTER(CCube), Allocator, py_object),
+    "plume": (c_int, c_void_p, POINTER(CCube), Allocator, py_object),
 }
+
+
+def address(array: Any) -> int:
+    """Of an array's first value. The first way takes a third of the time, and suits most arrays."""
+    if array.flags.carray and array.size:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return int(array.ctypes.data)
 
 
 def _load() -> ctypes.CDLL:
@@ -169,3 +178,5 @@ def _load() -> ctypes.CDLL:
 
 
 library = _load()
+
+functions = {name: getattr(library, f"hsicov_{name}") for name in PROTOTYPES}

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping
-from ctypes import byref, c_void_p, pointer
-from dataclasses import replace
+from ctypes import byref, c_void_p, memmove, pointer
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ import numpy as np
 from . import _dask, _images, _options, _raster
 from ._cube import Cube, Floats
 from ._handle import Handle
-from ._library import CComponents, CTraining, library
+from ._library import CComponents, CTraining, address, library
 from ._stats import Stats
 from ._stored import StoredArray
 from ._xarray import BandLabels
@@ -35,7 +34,7 @@ MODEL_OPTIONS = (
 )
 # These shape the sums alone, and so can do nothing for sums that are given.
 SUMMING_OPTIONS = ("trim", "stats-exclude", "noise")
-PIXELS_AT_ONCE = 4096
+LARGE_VALUES = 1 << 25
 
 
 class Training(NamedTuple):
@@ -52,6 +51,12 @@ class Components(NamedTuple):
     eigenvalues: Floats  # of all the components, kept or not
     weights: Floats
     scaled: bool
+
+
+def _copy(values: Any, *shape: int) -> Floats:
+    array = np.empty(shape)
+    memmove(address(array), values, array.nbytes)
+    return array
 
 
 class Model:
@@ -88,14 +93,14 @@ class Model:
         table = CComponents()
         Handle().call("get_components", self._pointer, byref(table))
         return Components(
-            np.ctypeslib.as_array(table.mean, (table.bands,)).copy(),
-            np.ctypeslib.as_array(table.eigenvalues, (table.eigenvalue_count,)).copy(),
-            np.ctypeslib.as_array(table.weights, (table.count, table.bands)).copy(),
+            _copy(table.mean, table.bands),
+            _copy(table.eigenvalues, table.eigenvalue_count),
+            _copy(table.weights, table.count, table.bands),
             bool(table.scaled),
         )
 
     def _apply_eagerly(self, cube: Cube) -> Any:
-        arrays = _raster.compute(cube, self.training.task, "apply", self).arrays
+        arrays = _raster.compute(cube, self.training.task, "apply", lambda image: (self, image)).arrays
         if cube.paths and not arrays:
             raise ValueError(_images.NO_LABELS)
         if cube.paths:
@@ -115,17 +120,14 @@ class Model:
 
     def _rebuild_eagerly(self, dtype: Any, cube: Cube) -> Any:
         scores = cube.values.read() if isinstance(cube.values, StoredArray) else cube.values
-        scores = scores.reshape(-1, scores.shape[-1])
-        bands = len(self.training.stats.bands)
-        values, handle = np.empty((len(scores), bands), dtype), Handle()
-        for start in range(0, len(scores), PIXELS_AT_ONCE):
-            part = np.ma.filled(
-                scores[start : start + PIXELS_AT_ONCE].T.astype(np.float64, order="C"), np.nan
-            )
-            rebuilt = np.empty((bands, part.shape[1]))
-            handle.run("rebuild", [(self._pointer, part.ctypes.data, part.shape[1], rebuilt.ctypes.data)])
-            values[start : start + PIXELS_AT_ONCE] = rebuilt.T
-        return values.reshape(*cube.values.shape[:-1], bands)
+        scores = np.ma.filled(scores.astype(dtype, copy=not scores.flags.aligned), np.nan)
+        values = np.empty((*scores.shape[:-1], self.training.stats._band_count), dtype)
+        rows = scores.reshape(-1, 1, scores.shape[-1])
+        table = _images.as_struct(rows)
+        table.keeps_alive = rows, values
+        step = self, table, values.size // values.shape[-1], address(values)
+        Handle().run("rebuild_pixels", [step], values.size > LARGE_VALUES, cube.progress)
+        return values
 
     def rebuild(self, scores: Cube) -> Any:
         dtype = np.float32 if scores.values.dtype == np.float32 else np.float64
@@ -137,10 +139,10 @@ class Model:
 
 def for_summing(cube: Cube) -> Cube:
     """The cube without the options that belong to its model."""
-    options = dict(cube.without(*MODEL_OPTIONS).options)
+    options = {name: value for name, value in cube.options.items() if name not in MODEL_OPTIONS}
     if "trim" in options and "shrinkage" in cube.options:  # the distances that it ranks need an inverse
         options["shrinkage"] = cube.options["shrinkage"]
-    return replace(cube, options=options)
+    return cube._replace(options=options)
 
 
 def refuse_beside_stats(options: Mapping[str, str], *names: str) -> None:

@@ -104,6 +104,8 @@ def _spell_intervals(intervals: Any) -> str:
 
 
 def _spell_value(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
     if hasattr(value, "__array__"):
         value = np.asarray(value).tolist()
     if isinstance(value, bool):

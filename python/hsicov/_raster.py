@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from ctypes import pointer
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _images, _xarray
-from ._cube import Cube
+from ._cube import Cube, Floats
 from ._handle import Handle
-from ._library import Allocator
+from ._library import PLUME, Allocator, CCube, CTraining, address
 
 
 class Rasters:
@@ -19,32 +20,62 @@ class Rasters:
 
     def __init__(self, cube: Cube) -> None:
         self._pixel_shape = None if cube.paths else cube.values.shape[:-1]
-        self._used = 0
+        self._next = 0  # the address of the next image
         self.arrays: list[NDArray[np.float32]] = []
         self.names: list[str] = []
 
-    def allocate(self, user: int, lines: int, samples: int, bands: int, names: Any) -> int | None:
+    def make_room(self, lines: int, samples: int, bands: int, names: Any) -> int:
         if self._pixel_shape is None or not self.arrays:
-            try:
-                self.arrays.append(np.empty((*(self._pixel_shape or (lines, samples)), bands), np.float32))
-            except MemoryError:
-                return None
-            self._used = 0
+            self.arrays.append(np.empty((*(self._pixel_shape or (lines, samples)), bands), np.float32))
+            self._next = address(self.arrays[-1])
             self.names = [name.decode(errors="replace") for name in names[:bands]] if names else []
-        start = self._used
-        self._used += lines * samples * bands
-        return int(self.arrays[-1].reshape(-1)[start:].ctypes.data)
+        start = self._next
+        self._next += 4 * lines * samples * bands
+        return start
 
 
-def compute(cube: Cube, task: int, function: str, *model: object) -> Rasters:
-    """Calls hsicov_apply or hsicov_plume for each image."""
-    handle = Handle(cube.options, task)
-    rasters = Rasters(cube)
-    allocate = Allocator(rasters.allocate)
-    steps = [(*model, image, allocate, None) for image in _images.describe(cube, handle)]
-    handle.run(function, steps, cube.is_large, cube.progress)
+@Allocator
+def _allocate(rasters: Rasters, lines: int, samples: int, bands: int, names: Any) -> int | None:
+    try:
+        return rasters.make_room(lines, samples, bands, names)
+    except MemoryError:
+        return None
+
+
+def compute(
+    cube: Cube, task: int, function: str, arguments: Callable[[CCube], tuple[object, ...]]
+) -> Rasters:
+    """Calls hsicov_FUNCTION for each image, with its `arguments` and then room for the result."""
+    handle, rasters = Handle(cube.options, task), Rasters(cube)
+    steps = [(*arguments(image), _allocate, rasters) for image in _images.describe(cube, handle)]
+    handle.run(function, steps, cube.is_large or task == PLUME, cube.progress)
     handle.report()
     return rasters
+
+
+def fit_and_score(cube: Cube, task: int, target: Floats | None) -> Any:
+    """For one image, whose model is not kept. A file gives a list of one."""
+
+    def training(image: CCube) -> tuple[CTraining]:
+        described = CTraining(cube=pointer(image))
+        if target is not None:
+            described.target, described.target_size, described.keeps_alive = (
+                address(target),
+                target.size,
+                target,
+            )
+        return (described,)
+
+    arrays = compute(cube, task, "map", training).arrays
+    if not arrays:
+        raise ValueError(_images.NO_LABELS)
+    return arrays if cube.paths else arrays[0]
+
+
+def bands_back(values: Any, axis: int) -> Any:
+    """Moves the last axis to where the bands were."""
+    last = values.ndim - 1
+    return values if axis in (-1, last) else values.transpose(*range(axis), last, *range(axis, last))
 
 
 def like_input(values: Any, cube: Cube, dim: Hashable, coords: Mapping[Hashable, Any] | None = None) -> Any:
@@ -52,7 +83,7 @@ def like_input(values: Any, cube: Cube, dim: Hashable, coords: Mapping[Hashable,
     if isinstance(values, list):
         rasters = [like_input(raster, cube, dim) for raster in values]
         return rasters if cube.is_list else rasters[0]
-    values = values[..., 0] if dim is None else np.moveaxis(values, -1, cube.axis)
+    values = values[..., 0] if dim is None else bands_back(values, cube.axis)
     if cube.labelled is None:
         return values
     labelled = _xarray.label_raster(values, cube.labelled, cube.axis, dim, coords or {})

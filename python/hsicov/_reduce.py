@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 from . import _dask, _images, _options
@@ -45,7 +44,7 @@ def sum_with_noise(cube: Cube, direction: str) -> tuple[Stats, Stats]:
     if cube.is_lazy or "trim" in cube.options:
         return sum_cube(cube), sum_cube(cube.without("trim").with_options({"noise": direction}))
     noise = Handle({"noise": direction})
-    pixels = _labelled_like(cube, _add_images(replace(cube, keeps_geometry=True), "add_with_noise", noise))
+    pixels = _labelled_like(cube, _add_images(cube._replace(keeps_geometry=True), "add_with_noise", noise))
     return pixels, _labelled_like(cube, Stats(noise))
 
 
@@ -119,9 +118,10 @@ def cov(
     >>> np.allclose(hsicov.cov(cube), np.cov(cube.reshape(-1, 8), rowvar=False))
     True
     """
-    reading = _options.spell({name: options.pop(name, None) for name in DEFAULTS} | {"ddof": ddof})
+    reading = {}
+    if ddof != 1 or not options.keys().isdisjoint(DEFAULTS):
+        reading = _options.spell({name: options.pop(name, None) for name in DEFAULTS} | {"ddof": ddof})
+        Handle(reading)  # refuses a wrong value before the cube is read
     if options.get("trim"):
         options["shrinkage"] = reading.get("shrinkage")
-    if reading != {"ddof": DEFAULTS["ddof"]}:
-        Handle(reading)  # refuses a wrong value before the cube is read
     return stats(x, axis, nodata, where, dim=dim, **options)._matrix(reading)

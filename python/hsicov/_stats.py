@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import html
 import numbers
 import os
@@ -16,7 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _library, _messages, _options
+from . import _blas, _library, _messages, _options
 from ._handle import Handle
 from ._messages import Message
 from ._xarray import BandLabels
@@ -46,7 +47,7 @@ class Stats:
         self._handle = handle
         self._band_labels = band_labels
         # Warnings travel with the sums of chunks, as none from a cluster's worker would reach the caller.
-        self._unreported = _messages.one_of_each_kind(unreported)
+        self._unreported = _messages.one_of_each_kind(unreported) if unreported else []
         self._lock = threading.RLock()  # a handle serves one thread at a time
         bands, groups, grouping = c_int64(), c_int64(), c_int()
         handle.call("shape", byref(bands), byref(groups))
@@ -90,8 +91,11 @@ class Stats:
     @property
     def count(self) -> Any:
         """The number of pixels that are valid in every band."""
-        counts = self._for_each_group("count")
-        return int(counts[0]) if self._grouping == _library.UNGROUPED else counts
+        return self._pixel_count if self._grouping == _library.UNGROUPED else self._for_each_group("count")
+
+    @cached_property
+    def _pixel_count(self) -> int:
+        return sum(self._for_each_group("count").tolist())
 
     @property
     def mean(self) -> Any:
@@ -112,14 +116,15 @@ class Stats:
     def _read(self, function: str, shape: tuple[int, ...], options: dict[str, str]) -> Any:
         values = np.empty((self._group_count, *shape))
         failures = {}
-        with self._lock:
+        size, start = values.size // self._group_count, _library.address(values)
+        with self._lock, _blas.one_thread if options.get("matrix") == "inverse" else contextlib.nullcontext():
             self._set(options)
-            for group, part in enumerate(values):
+            for group in range(self._group_count):
                 try:
-                    self._handle.run(function, [(group, part.ctypes.data, part.size)])
+                    self._handle.call(function, group, start + 8 * size * group, size)
                 except ValueError as failure:
                     failures[group] = str(failure)
-                    part.fill(np.nan)
+                    values[group] = np.nan
             self._handle.report()
         if failures:
             first = next(iter(failures.values()))
@@ -142,7 +147,8 @@ class Stats:
     def _review(self) -> Stats:
         """Warns of what is odd about a finished result."""
         unreported, self._unreported = self._unreported, []
-        _messages.report(_messages.one_of_each_kind([*self._oddities(), *unreported]))
+        if messages := self._oddities() + unreported:
+            _messages.report(_messages.one_of_each_kind(messages))
         return self
 
     def __getitem__(self, label: int) -> Stats:

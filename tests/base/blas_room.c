@@ -45,12 +45,12 @@ static void a_limit_is_a_refusal_and_not_a_hang(void **state)
     leave_address_space(200 * MIB);
     assert_int_equal(open_status(KERNEL_PLAIN, ARITHMETIC_EXACT, 2), STATUS_OK);
     assert_int_equal(open_status(KERNEL_BLAS, ARITHMETIC_EXACT, 2), STATUS_MEMORY);
-    assert_int_equal(open_status(KERNEL_AUTO, ARITHMETIC_DOUBLE, 2), STATUS_MEMORY);
-    assert_int_equal(open_status(KERNEL_AUTO, ARITHMETIC_DOUBLE, 1), STATUS_OK);
+    assert_int_equal(open_status(KERNEL_PLAIN, ARITHMETIC_DOUBLE, 2), STATUS_MEMORY);
+    assert_int_equal(open_status(KERNEL_PLAIN, ARITHMETIC_DOUBLE, 1), STATUS_OK);
 
     // The buffer that was granted serves from now on.
     leave_address_space(20 * MIB);
-    assert_int_equal(open_status(KERNEL_AUTO, ARITHMETIC_DOUBLE, 1), STATUS_OK);
+    assert_int_equal(open_status(KERNEL_PLAIN, ARITHMETIC_DOUBLE, 1), STATUS_OK);
     double square = 0;
     cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, 1, 1, 1, &(double){3}, 1, 0, &square, 1);
     assert_true(square == 9);

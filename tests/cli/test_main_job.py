@@ -74,7 +74,7 @@ def result_of(cube, flags):
     return result(f"a.hdr {flags}")
 
 
-@pytest.mark.parametrize(("size", "flags"), [(1e30, "--precision single"), (1e200, "")])
+@pytest.mark.parametrize(("size", "flags"), [(1e30, "--precision single --cpu-kernel plain"), (1e200, "")])
 def test_overflow_is_an_error(rng, size, flags):
     write("a", noise(rng, (9, 9, 3), "f8") * size)
     refused(f"a.hdr -o c.bin {flags}", 1, "overflow")

@@ -75,6 +75,6 @@ def test_a_failed_group_is_not_blamed_on_invalid_values(rng, least):
     cube = scene(rng, (20, 40, 60), "f8") * 1e30
     cube[0, 20, 1] = FILL
     write("a", cube, fill=FILL)
-    command = "a.hdr --columns 1 --precision single"
+    command = "a.hdr --columns 1 --precision single --cpu-kernel plain"
     said = refused(f"{command} -o c.npy {least_memory(command) if least else ''}", 1, "overflow")
     assert "cost" not in said
