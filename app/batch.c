@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/redact.h"
 #include "base/system.h"
+#include "base/visit.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -14,6 +15,7 @@
 typedef struct {
     Item item;
     Arena arena;
+    Visit visit;
     pthread_t opener;
     Error error; // of the opening
     bool opening;
@@ -34,15 +36,23 @@ typedef struct {
     Facts totals;
 } Batch;
 
-static void *open_entry(void *argument)
+static void open_item(BatchEntry *entry)
 {
-    BatchEntry *entry = argument;
     Item *item = &entry->item;
     if (!outputs_of(&item->invocation->options, item->path, &item->outputs, &entry->arena, &entry->error))
-        return NULL;
+        return;
     entry->skipped = entry->may_skip && outputs_exist(item->outputs);
     if (!entry->skipped && item->invocation->options.inputs.count)
         input_open(&item->input, &item->invocation->context, item->path, &entry->error);
+}
+
+static void *open_entry(void *argument)
+{
+    BatchEntry *entry = argument;
+    Visit *before = visit_enter(&entry->visit);
+    open_item(entry);
+    visit_conclude(&entry->error);
+    visit_enter(before);
     return NULL;
 }
 
@@ -57,6 +67,7 @@ static void close_entry(BatchEntry *entry)
 {
     await_entry(entry);
     input_close(&entry->item.input);
+    visit_clear(&entry->visit);
     arena_free(&entry->arena);
 }
 
@@ -65,8 +76,12 @@ static bool run_entry(BatchEntry *entry, ItemRunner *run, Error *error)
     Item *item = &entry->item;
     if (entry->error.status)
         return FAIL(error, entry->error.status, "%s", entry->error.text);
-    if (!entry->skipped)
-        return run(item, error);
+    if (!entry->skipped) {
+        Visit *before = visit_enter(&entry->visit);
+        const bool ran = run(item, error), ok = visit_conclude(error) && ran;
+        visit_enter(before);
+        return ok;
+    }
     log_say(&item->invocation->context.log, item->summary, "%s: skipped, as its outputs exist", item->path);
     return true;
 }
@@ -106,6 +121,7 @@ bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error)
                                  .checkpointed = options->checkpoint,
                                  .span = WHOLE_PROGRESS,
                                  .summary = LEVEL_NOTICE},
+                        .visit.whole = visit_current(),
                         .may_skip = options->skip_existing && others_are_done(options, others)};
     open_entry(&entry);
     const bool ok = run_entry(&entry, run, error);
@@ -128,6 +144,7 @@ static void start_entry(const Batch *batch, int64_t number, BatchEntry *entry)
                                    .summary = LEVEL_DETAIL,
                                    .transform = batch->pooled,
                                    .scores_only = batch->pooled},
+                          .visit.whole = visit_current(),
                           .may_skip = options->skip_existing || index < batch->resumed,
                           .resuming = index == batch->resumed};
     entry->opening = pthread_create(&entry->opener, NULL, open_entry, entry) == 0;

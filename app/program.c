@@ -3,6 +3,7 @@
 #include "app/commands.h"
 #include "app/signals.h"
 #include "app/usage.h"
+#include "base/visit.h"
 
 #include <string.h>
 
@@ -41,7 +42,8 @@ static bool run(Invocation *invocation, Ranks ranks, Error *error)
     if (!options_read_list(options, error) || !usage_check(invocation, error))
         return false;
     signals_install(options->checkpoint ? SAVING_GRACE_MS : GRACE_MS);
-    return commands[invocation->command](invocation, error);
+    const bool ok = commands[invocation->command](invocation, error);
+    return visit_conclude(error) && ok;
 }
 
 int program_run(int argc, char **argv, Ranks ranks)

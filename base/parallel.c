@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/blas_threads.h"
 #include "base/numbers.h"
+#include "base/visit.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,6 +13,7 @@ typedef struct {
     void *user;
     int64_t count;
     atomic_int_fast64_t next;
+    Visit *visit;
 } Loop;
 
 typedef struct {
@@ -25,11 +27,13 @@ static void *run(void *argument)
 {
     Runner *runner = argument;
     Loop *loop = runner->loop;
+    Visit *before = visit_enter(loop->visit);
     const int blas_threads = blas_keep_to_one_thread();
     for (int64_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;)
         if (!loop->body(loop->user, runner->number, index, &runner->error))
             atomic_store(&loop->next, loop->count);
     blas_restore_threads(blas_threads);
+    visit_enter(before);
     return NULL;
 }
 
@@ -37,7 +41,7 @@ bool parallel_for(int threads, int64_t count, ParallelBody *body, void *user, Er
 {
     threads = (int)max64(1, min64(threads, count));
     Arena arena = {0};
-    Loop loop = {body, user, count, 0};
+    Loop loop = {body, user, count, 0, visit_current()};
     Runner *runners = arena_alloc(&arena, threads, sizeof *runners, error);
     if (!runners)
         return false;

@@ -48,6 +48,25 @@ void redact(char *text)
     }
 }
 
+// Spells GDAL's names of remote files as URLs.
+static void respell(char *text)
+{
+    static const char *const systems[][2] = {
+        {"/vsicurl/", ""}, {"/vsis3/", "s3://"}, {"/vsigs/", "gs://"}, {"/vsiaz/", "az://"}};
+    for (char *at = strstr(text, "/vsi"); at && *at; at = strstr(at + 1, "/vsi")) {
+        // In an archive's name it is the user's own spelling, and a local folder may be called so too.
+        if (at > text && !strchr(BLANKS "\"'`(:", at[-1]))
+            continue;
+        for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
+            const size_t old_length = strlen(systems[i][0]), new_length = strlen(systems[i][1]);
+            if (strncmp(at, systems[i][0], old_length) == 0) {
+                memcpy(at, systems[i][1], new_length);
+                cut(at + new_length, at + old_length);
+            }
+        }
+    }
+}
+
 void redact_format(char *text, size_t size, const char *format, va_list arguments)
 {
     va_list again;
@@ -60,6 +79,7 @@ void redact_format(char *text, size_t size, const char *format, va_list argument
     }
     va_end(again);
     redact(text);
+    respell(text);
 }
 
 char *redact_copy(const char **text)

@@ -8,6 +8,7 @@
 void redact(char *text);
 
 // As vsnprintf, but the text is redacted before it is cut to `size`, as a signed URL may fill a message.
+// A remote file is named by its URL.
 void redact_format(char *text, size_t size, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 

@@ -133,6 +133,10 @@ typedef struct hsicov_window {
 typedef int (*hsicov_lender)(const void *token, const hsicov_window *window, hsicov_array lent[2]);
 void hsicov_on_window(hsicov *handle, hsicov_lender lend);
 
+/* Cancels the handle's call that is reading a cube, if there is one, even while a server keeps it waiting.
+ * Any thread may call this. */
+void hsicov_cancel(hsicov *handle);
+
 /* Each of these adds pixels to those that the handle has. They must agree in their bands and settings, and no
  * pixel of a file may come twice. */
 int hsicov_scan(hsicov *handle, const char *cube_path);

@@ -138,8 +138,9 @@ Source *source_open(const char *path, const SourceHints *hints, Error *error)
     opened->open_member = source_open;
     hints = hints ? hints : &no_hints;
     opened->hints = *hints;
-    if (open_format(opened, path, error) && check_hints(opened, hints, error) &&
-        spill_if_stream(opened, hints, error))
+    const bool ok = open_format(opened, path, error) && check_hints(opened, hints, error) &&
+                    spill_if_stream(opened, hints, error);
+    if (visit_conclude(error) && ok)
         return opened->transposed && !hints->as_stored ? transposed_open(opened, error) : &opened->source;
     close_source(&opened->source);
     return NULL;
@@ -149,7 +150,11 @@ bool source_names(const char *path, SourceNames *names, Arena *arena, Error *err
 {
     Pair pair;
     Error problem = {0};
+    // A server's failure is left for the opening of this cube to find, so that the rest of a batch goes on.
+    Visit glance = {.whole = visit_current()}, *before = visit_enter(&glance);
     pair_find(path, &pair, arena, &problem);
+    visit_enter(before);
+    visit_clear(&glance);
     if (!pair.name || problem.status == STATUS_MEMORY)
         return FAIL(error, STATUS_MEMORY, "%s: out of memory", path);
     const char *const files[] = {pair.data, pair.header};

@@ -40,10 +40,21 @@ static void keep_terms(hsicov *handle, char *text)
                                          terms.items[i].end};
 }
 
+void hsicov_cancel(hsicov *handle)
+{
+    if (handle)
+        handle->visit.cancelled = true;
+}
+
 int handle_finish(hsicov *handle)
 {
     if (!handle)
         return HSICOV_ERROR_OPTIONS;
+    if (visit_current() == &handle->visit) {
+        visit_conclude(&handle->error);
+        visit_enter(handle->outer_visit);
+        visit_clear(&handle->visit);
+    }
     keep_terms(handle, handle->error.text);
     return (int)handle->error.status;
 }
@@ -68,8 +79,11 @@ static void pass_on_message(void *user, Level level, const char *text)
 
 static bool pass_on_progress(void *user, double fraction)
 {
-    const hsicov *handle = user;
-    return !handle->progress || handle->progress(handle->progress_user, fraction) == 0;
+    hsicov *handle = user;
+    const bool stops = handle->progress && handle->progress(handle->progress_user, fraction) != 0;
+    if (stops)
+        hsicov_cancel(handle);
+    return !stops && !(visit_current() == &handle->visit && handle->visit.cancelled);
 }
 
 static void open_context(hsicov *handle)

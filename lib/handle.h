@@ -1,6 +1,7 @@
 // What is behind the library's handle.
 #pragma once
 
+#include "base/visit.h"
 #include "config/options.h"
 #include "engine/context.h"
 #include "io/attributes/list.h"
@@ -12,6 +13,7 @@ struct hsicov {
     Options options;
     Context context;
     Error error;
+    Visit visit, *outer_visit;     // of a call that may read files, and the thread's before it
     hsicov_term terms[MOST_TERMS]; // of the last message that the client was given
 
     size_t term_count;
@@ -41,6 +43,16 @@ static inline bool handle_enter(hsicov *handle, bool arguments_given)
     handle->error = (Error){0};
 
     return arguments_given || FAIL(&handle->error, STATUS_OPTIONS, "an argument is NULL");
+}
+
+// The same for a call that may read files, which must end in handle_finish.
+static inline bool handle_enter_to_read(hsicov *handle, bool arguments_given)
+{
+    if (!handle_enter(handle, arguments_given))
+        return false;
+    handle->visit.cancelled = false;
+    handle->outer_visit = visit_enter(&handle->visit);
+    return true;
 }
 
 // Passes on whether a step that reads or writes files has succeeded.

@@ -43,7 +43,7 @@ static bool fit(hsicov *handle, const hsicov_training *given, Input *input, Mode
 
 int hsicov_fit(hsicov *handle, const hsicov_training *training, hsicov_model **model)
 {
-    if (!handle_enter(handle, training && training->sums && model))
+    if (!handle_enter_to_read(handle, training && training->sums && model))
         return handle_finish(handle);
     Input input = {0};
     *model = calloc(1, sizeof **model);

@@ -141,7 +141,7 @@ static bool sum_cube(hsicov *handle, const hsicov_cube *cube, Sums *sums, NoiseR
 
 int hsicov_add_cube(hsicov *handle, const hsicov_cube *cube)
 {
-    if (!handle_enter(handle, cube))
+    if (!handle_enter_to_read(handle, cube))
         return handle_finish(handle);
     Sums sums = {0};
     if (sum_cube(handle, cube, &sums, (NoiseRequest){0}))
@@ -223,7 +223,7 @@ static bool check_distinct(const hsicov *handle, const hsicov *other, Error *err
 
 int hsicov_add_with_noise(hsicov *handle, hsicov *noise, const hsicov_cube *cube)
 {
-    if (!handle_enter(handle, noise && cube) || !check_distinct(handle, noise, &handle->error))
+    if (!handle_enter_to_read(handle, noise && cube) || !check_distinct(handle, noise, &handle->error))
         return handle_finish(handle);
     Sums sums = {0}, differences = {0};
     const Noise direction = noise->options.settings.noise;

@@ -39,7 +39,7 @@ static bool apply(Mapping *mapping, const hsicov_cube *cube, Error *error)
 int hsicov_apply(hsicov *handle, const hsicov_model *model, const hsicov_cube *cube,
                  hsicov_allocator allocate, void *user)
 {
-    if (!handle_enter(handle, model && cube && allocate))
+    if (!handle_enter_to_read(handle, model && cube && allocate))
         return handle_finish(handle);
     Mapping mapping = {.handle = handle, .model = &model->fitted, .raster = caller_raster(allocate, user)};
     apply(&mapping, cube, &handle->error);
@@ -106,7 +106,7 @@ static bool run_plume(Mapping *mapping, const hsicov_cube *cube, Error *error)
 
 int hsicov_plume(hsicov *handle, const hsicov_cube *cube, hsicov_allocator allocate, void *user)
 {
-    if (!handle_enter(handle, cube && allocate))
+    if (!handle_enter_to_read(handle, cube && allocate))
         return handle_finish(handle);
     const Settings given = handle->options.settings;
     Mapping mapping = {.handle = handle, .raster = caller_raster(allocate, user)};

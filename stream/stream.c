@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/condition.h"
+#include "base/visit.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -26,6 +27,7 @@ typedef struct {
 struct Stream {
     Arena arena;
     StreamSetup setup;
+    Visit *visit; // of the thread that runs it
     Worker *workers;
     ReadAhead read_ahead;
     bool serial;      // all reads go through worker 0's loader, in order
@@ -281,6 +283,7 @@ static void *run_worker(void *argument)
 {
     Worker *worker = argument;
     Stream *stream = worker->stream;
+    Visit *before = visit_enter(stream->visit);
     Error error = {0};
     bool ok = allocate(worker, &error);
     while (ok) {
@@ -297,6 +300,7 @@ static void *run_worker(void *argument)
     if (++stream->ended == stream->worker_count || stream->error.status)
         pthread_cond_broadcast(&stream->changed);
     pthread_mutex_unlock(&stream->lock);
+    visit_enter(before);
     return NULL;
 }
 
@@ -343,6 +347,7 @@ bool stream_run(Stream *stream, int64_t max_blocks, Streamed *streamed, Error *e
     stream->worker_count = (int)min64(stream->setup.plan.workers, stream->limit - first);
     stream->claimed = stream->next_read = first;
     stream->pixels_done = stream->bytes = stream->started = stream->ended = 0;
+    stream->visit = visit_current();
     start_workers(stream, first);
     stream->next_look = 0;
     if (stream->caller_works)

@@ -112,6 +112,8 @@ bool file_require(const char *path, FileFacts *facts, Error *error)
     if (file_is_virtual(path) && !gdal_load(path, error))
         return false;
     const int code = examine(path, facts);
+    if (!visit_conclude(error))
+        return false;
     if (code < 0)
         return FAIL(error, STATUS_FILE, "%s: is a pipe or a device; save the cube to a file", path);
     if (code == ENOENT && path_is_url(path))
@@ -119,9 +121,7 @@ bool file_require(const char *path, FileFacts *facts, Error *error)
                     "%s: only a cube, a mask or classes may be a URL, and only of s3, gs, az, http or https",
                     path);
     if (code == ENOENT && file_is_virtual(path))
-        return FAIL(error, STATUS_FILE,
-                    "%s: No such file, or it cannot be reached; check the path and, for a server, the "
-                    "credentials",
+        return FAIL(error, STATUS_FILE, "%s: No such file; check the path and, for a server, the credentials",
                     path);
     return code == 0 || FAIL(error, STATUS_FILE, "%s: %s; check the path", path, strerror(code));
 }

@@ -42,9 +42,12 @@ const GdalCalls *gdal_load(const char *path, Error *error)
     // Threads that race here get the same table.
     Error problem = {0};
     calls = module_load(&module, &problem);
-    if (calls)
+    if (calls) {
+        calls->visit_share(visit_slot);
         atomic_store(&loaded, calls);
-    else if (!gdal_is_installed())
+        return calls;
+    }
+    if (!gdal_is_installed())
         gdal_refuse_as_absent(
             path,
             "open it in Python with xarray or rasterio and give hsicov the array, convert it "
@@ -52,5 +55,5 @@ const GdalCalls *gdal_load(const char *path, Error *error)
             error);
     else
         error_set(error, problem.status, "%s: needs GDAL: %s", path, problem.text);
-    return calls;
+    return NULL;
 }

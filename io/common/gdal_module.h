@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/visit.h"
 #include "core/cube.h"
 
 #include <stdio.h>
@@ -10,7 +11,7 @@
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
 #define GDAL_CALLS_VERSION                                                                                   \
-    HSICOV_VERSION "-14" // rises when the table, or a structure that it passes, changes
+    HSICOV_VERSION "-15" // rises when the table, or a structure that it passes, changes
 
 struct Bytes;
 struct FileSource;
@@ -20,8 +21,9 @@ typedef struct {
     const char *version;
 
     bool (*forks_broke_gdal)(void); // from io/gdal/forks.h
+    void (*visit_share)(Visit **(*host_slot)(void));
 
-    // For /vsi paths. The first is false where there is no such file.
+    // For /vsi paths. The first is false where there is no such file, or the visit has failed.
     bool (*stat_virtual)(const char *path, mode_t *mode, int64_t *size);
     struct Bytes *(*open_virtual)(const char *path, Error *error);
 

@@ -2,6 +2,7 @@
 
 #include "base/file_times.h"
 #include "base/hash.h"
+#include "base/visit.h"
 #include "io/common/file.h"
 
 #include <fts.h>
@@ -126,6 +127,8 @@ bool watch_add_all(FileWatch *watch, FileWatch from, Arena *arena, Error *error)
 
 bool watch_check(FileWatch watch, Error *error)
 {
+    if (!visit_conclude(error))
+        return false;
     for (const WatchedFile *file = watch.last; file; file = file->previous)
         if (file_stamp(file->path) != file->stamp)
             return file_changed(file->path, error);

@@ -1,5 +1,6 @@
 // Notices that a file has changed since it was opened. A folder, such as a Zarr store, stands for all the
-// files in it, and a path into an archive for the archive. Pipes and remote files are not watched.
+// files in it, and a path into an archive for the archive. Pipes are not watched, and a remote file is
+// checked as it is read (base/visit.h).
 #pragma once
 
 #include "base/arena.h"
@@ -20,7 +21,7 @@ typedef struct {
 bool watch_add(FileWatch *watch, const char *path, Arena *arena, Error *error);
 // Adds the files of `from` as they were when it took them.
 bool watch_add_all(FileWatch *watch, FileWatch from, Arena *arena, Error *error);
-// Fails if one of the files has changed.
+// Fails if one of the files has changed, or a read of this visit has failed.
 bool watch_check(FileWatch watch, Error *error);
 // The same after some work, whose own error a change replaces, as it is the likely cause.
 bool watch_conclude(FileWatch watch, Error *error);

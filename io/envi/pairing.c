@@ -240,6 +240,8 @@ bool pair_find(const char *path, Pair *pair, Arena *arena, Error *error)
 bool pair_find_sidecar(const char *path, Sidecar *sidecar, Arena *arena, Error *error)
 {
     *sidecar = (Sidecar){0};
+    if (url_query(path))
+        return true;
     char stem[NAME_BYTES], text[SNIFF_BYTES];
     snprintf(stem, sizeof stem, "%s", path);
     Matches found = {0}, unclaimed = {0}, claimed = {0};

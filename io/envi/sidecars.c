@@ -66,9 +66,8 @@ bool sidecar_aux_xml(Cube *cube, Arena *arena, Error *error)
     if (!path || !file_exists(path, &facts))
         return path != NULL;
     char text[64 * KIB] = "";
-    Error ignored = {0};
-    if (!file_read_once(path, 0, min64(facts.size, sizeof text - 1), text, &ignored))
-        return true;
+    if (!file_read_once(path, 0, min64(facts.size, sizeof text - 1), text, error))
+        return false;
     const char *element = strstr(text, "<NoDataValue"), *start = element ? strchr(element, '>') : NULL,
                *end = NULL;
     const double value = start ? (double)number_parse(start + 1, &end) : NAN;
@@ -114,13 +113,15 @@ bool sidecar_mask(FileSource *opened, Error *error)
 {
     Cube *cube = &opened->source.cube;
     const char *path = arena_format(&opened->arena, error, "%s.msk", cube->files[0]);
-    char start[4];
-    if (!path || !file_exists(path, &(FileFacts){0}))
+    char start[4] = "";
+    FileFacts facts;
+    if (!path || !file_exists(path, &facts))
         return path != NULL;
-    if (!file_read_once(path, 0, sizeof start, start, &(Error){0}) || !is_tiff(start))
-        return true;
     Error problem = {0};
-    if (!open_mask_file(opened, path, &problem)) {
+    const bool read = file_read_once(path, 0, min64(facts.size, sizeof start), start, &problem);
+    if (read && !is_tiff(start))
+        return true;
+    if (!read || !open_mask_file(opened, path, &problem)) {
         cube->unusable.nodata = arena_format(&opened->arena, error, "%s", problem.text);
         return cube->unusable.nodata != NULL;
     }

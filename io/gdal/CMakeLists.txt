@@ -6,7 +6,8 @@ add_library(hsicov_gdal MODULE
   map/georeference.c map/grid_mapping.c map/keys.c
   raster/envi_reader.c raster/mask.c raster/masked.c raster/metadata.c raster/pcidsk_size.c raster/product.c
   raster/raster.c raster/storage.c
-  remote/file_system.c remote/remote.c remote/virtual_file.c
+  remote/courier.c remote/file_system.c remote/ledger.c remote/remote.c remote/request.c remote/route.c
+  remote/virtual_file.c
   tiff/checksums.c tiff/chunks.c tiff/layout.c tiff/pages.c
   vector/geojson.c vector/rasterise.c vector/shape_store.c vector/vector.c)
 target_link_libraries(hsicov_gdal PRIVATE

@@ -1,6 +1,7 @@
 #include "io/gdal/calls.h"
 
 #include "base/redact.h"
+#include "base/visit.h"
 #include "io/common/file.h"
 #include "io/gdal/forks.h"
 #include "io/gdal/hdf5/library.h"
@@ -91,13 +92,14 @@ void trap_end(Trap *trap)
 
 bool trap_report(const Trap *trap, const char *path, const char *problem, Error *error)
 {
-    return FAIL(error, STATUS_FILE, "%s: %s%s%s", path, problem, trap->text[0] ? ": " : "", trap->text);
+    return visit_conclude(error) &&
+           FAIL(error, STATUS_FILE, "%s: %s%s%s", path, problem, trap->text[0] ? ": " : "", trap->text);
 }
 
 bool trap_conclude(Trap *trap, bool done, const char *path, const char *problem, Error *error)
 {
     trap_end(trap);
-    return (done && !trap->failed) || trap_report(trap, path, problem, error);
+    return (done && !trap->failed && !visit_current()->failed) || trap_report(trap, path, problem, error);
 }
 
 void trap_begin_writing(Trap *trap)
@@ -155,13 +157,13 @@ static void register_drivers(Drivers drivers)
     pthread_rwlock_rdlock(&driver_list);
 }
 
-static GDALDatasetH open_between(const char *before, const char *prefix, const char *path, const char *after,
-                                 Drivers drivers, const char *const *siblings)
+static GDALDatasetH open_between(const char *before, const char *path, const char *after, Drivers drivers,
+                                 const char *const *siblings)
 {
-    register_drivers(drivers);
     char *name = NULL;
-    if (asprintf(&name, "%s%s%s%s", before, prefix, path, after) < 0)
+    if (asprintf(&name, "%s%s%s", before, path, after) < 0)
         return NULL;
+    register_drivers(drivers);
     GDALDatasetH dataset = GDALOpenEx(name, sets[drivers].kind | GDAL_OF_READONLY | GDAL_OF_VERBOSE_ERROR,
                                       sets[drivers].only[0] ? sets[drivers].only : NULL, NULL, siblings);
     free(name);
@@ -171,18 +173,18 @@ static GDALDatasetH open_between(const char *before, const char *prefix, const c
 GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings)
 {
     if (file_is_web_zarr(path))
-        return open_between("ZARR:\"", remote_prefix(path), path, "\"", drivers, siblings);
-    return open_between("", remote_prefix(path), path, "", drivers, siblings);
+        return open_between("ZARR:\"", routed(path), "\"", drivers, siblings);
+    return open_between("", routed_dataset(path), "", drivers, siblings);
 }
 
 GDALDatasetH dataset_open_as_netcdf(const char *path)
 {
-    return open_between("NETCDF:\"", remote_prefix(path), path, "\"", DRIVERS_ARRAY, NULL);
+    return open_between("NETCDF:\"", routed(path), "\"", DRIVERS_ARRAY, NULL);
 }
 
 GDALDatasetH dataset_open_as_hdf5(const char *path)
 {
-    return open_between("HDF5:", NOTING_PREFIX, path, "", DRIVERS_ARRAY, NULL);
+    return open_between("HDF5:" NOTING_PREFIX, routed(path), "", DRIVERS_ARRAY, NULL);
 }
 
 GDALDriverH driver_for_writing(Drivers drivers)

@@ -1,14 +1,16 @@
 #include "io/gdal/entries.h"
 
+#include "io/gdal/calls.h"
 #include "io/gdal/forks.h"
 #include "io/gdal/remote/remote.h"
 
 // These two take a lock, and their caller has no trap.
 static struct RemoteCopy *keep_copy(const char *path)
 {
-    forks_hold();
+    Trap trap;
+    trap_begin(&trap);
     struct RemoteCopy *copy = remote_keep(path);
-    forks_allow();
+    trap_end(&trap);
     return copy;
 }
 
@@ -22,6 +24,7 @@ static void release_copy(struct RemoteCopy *copy)
 const GdalCalls hsicov_gdal_calls = {
     .version = GDAL_CALLS_VERSION,
     .forks_broke_gdal = forks_broke_gdal,
+    .visit_share = visit_share,
     .stat_virtual = stat_virtual,
     .open_virtual = open_virtual,
     .remote_keep = keep_copy,

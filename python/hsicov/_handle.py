@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-
 import threading
 from collections.abc import Callable, Mapping
 from ctypes import byref, c_size_t, c_void_p
@@ -58,6 +57,7 @@ def _open_bar() -> Any:
 
 class Handle:
     pointer = 0
+    _may_stall = False  # a mask or a target on a server may keep the smallest call waiting
     _lender = Lender()
 
     def __init__(self, options: Mapping[str, str] | None = None, task: int | None = None) -> None:
@@ -86,6 +86,7 @@ class Handle:
             except ValueError as error:
                 raise ValueError(str(error).replace("=: ", "=", 1)) from None  # the value follows its keyword
         self._options[name] = value
+        self._may_stall |= "://" in value or value.startswith("/vsi")
 
     def borrow_from(self, lend: Callable[[int, Any, Any], None]) -> None:
         """Has the library get its pixels from `lend`, whose exception then ends the call."""
@@ -131,8 +132,7 @@ class Handle:
         self, function: str, steps: list[tuple[object, ...]], long: bool = False, progress: bool = True
     ) -> None:
         """Calls a function that computes, once for each tuple of arguments."""
-
-        if long and threading.current_thread() is threading.main_thread():
+        if (long or self._may_stall) and threading.current_thread() is threading.main_thread():
             self._run_beside(partial(self._take_steps, function, steps), len(steps), progress)
         else:
             self._take_steps(function, steps)
@@ -162,6 +162,7 @@ class Handle:
             # A step that cannot stop, such as LAPACK's, is left to end by itself. The thread keeps alive all
             # that it uses, and a handle that was interrupted is never used again.
             self._listener.cancelled = True
+            library.hsicov_cancel(self.pointer)
             done.wait(SECONDS_TO_STOP)
             raise
         library.hsicov_on_progress(self.pointer, ProgressCallback(), None)

@@ -122,6 +122,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "set": (c_int, c_void_p, c_char_p, c_char_p),
     "on_progress": (None, c_void_p, ProgressCallback, py_object),
     "on_message": (None, c_void_p, MessageCallback, py_object),
+    "cancel": (None, c_void_p),
     "on_window": (None, c_void_p, Lender),
     "omit_details": (None, c_void_p),
     "add_cube": (c_int, c_void_p, POINTER(CCube)),

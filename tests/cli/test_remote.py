@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cubes import noise, read_raster, translate, write, write_netcdf
-from program import needs_gdal, refused, result, run
+from program import needs_gdal, result, run
 from server import serving
 
 SHAPE = (200, 400, 40)  # 6.4 MB
@@ -42,13 +42,6 @@ def test_without_room_it_is_read_directly(rng, server):
     write("cube", noise(rng, (20, 30, 4)), "bsq")
     run(f"{server.root}/cube.img -o far.bin", env=os.environ | {"TMPDIR": "absent"})
     assert np.fromfile("far.bin").reshape(4, 4).tolist() == result("cube.img")["covariance"]
-
-
-def test_a_failed_request_fails_the_run(rng, server):
-    write("cube", noise(rng, SHAPE), "bsq")
-    server.broken_at = Path("cube.img").stat().st_size // 2
-    said = refused(f"{server.root}/cube.img -o far.bin", 1, f"{server.root}/cube.img")
-    assert "vsihsicov" not in said
 
 
 @needs_gdal

@@ -51,8 +51,8 @@ def test_urls(rng, server):
     check(f"cube.hdr --mask {server}/mask.npy", cube, chosen=mask)
     run(f"{server}/cube.tif?signature=a/b.c -o {{name}}.json")
     assert Path("cube.json").exists()
-    for name in ("absent.tif", "absent.zarr"):
-        refused(f"{server}/{name} -o -", 1, name, "cannot be reached")
+    refused(f"{server}/absent.tif -o -", 1, "absent.tif: No such file")
+    refused(f"{server}/absent.zarr -o -", 1, "absent.zarr: has no Zarr metadata")
 
 
 def test_urls_in_files_are_not_relative_paths(rng, server):

@@ -7,6 +7,8 @@
 #include "io/gdal/array/zarr_version.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/raster/raster.h"
+#include "io/gdal/remote/remote.h"
+#include "io/gdal/remote/route.h"
 #include "io/mat/mat5.h"
 
 #include <string.h>
@@ -50,7 +52,7 @@ static bool open_matlab_hdf5(FileSource *opened, Error *error)
 // The name of the driver of a file of shapes or a table, or NULL. Call it inside a trap.
 static const char *vector_format(const char *path)
 {
-    GDALDriverH driver = GDALIdentifyDriverEx(path, GDAL_OF_VECTOR, NULL, NULL);
+    GDALDriverH driver = GDALIdentifyDriverEx(routed(path), GDAL_OF_VECTOR, NULL, NULL);
     if (!driver)
         return NULL;
     // Drivers such as netCDF's read both kinds, and their files are far more often rasters.
@@ -63,8 +65,7 @@ static bool refuse_unopened(const FileSource *opened, const Error *problem, Erro
 {
     const char *path = opened->source.cube.path;
     if (file_is_web_zarr(path))
-        return FAIL(error, STATUS_FILE, "%s: has no Zarr metadata, or cannot be reached; check the address",
-                    path);
+        return FAIL(error, STATUS_FILE, "%s: has no Zarr metadata; check the address", path);
     if (opened->indirect)
         return FAIL(error, STATUS_FILE,
                     "%s: is a folder, and not a Zarr store that GDAL can open; name the cubes in it, as in "
@@ -73,7 +74,7 @@ static bool refuse_unopened(const FileSource *opened, const Error *problem, Erro
     Trap trap;
     trap_begin(&trap);
     const char *vector = vector_format(path);
-    const bool raster = GDALIdentifyDriverEx(path, GDAL_OF_RASTER, NULL, NULL) != NULL;
+    const bool raster = GDALIdentifyDriverEx(routed(path), GDAL_OF_RASTER, NULL, NULL) != NULL;
     trap_end(&trap);
     if (vector && opened->hints.layer)
         return FAIL(error, STATUS_FILE,
@@ -142,5 +143,12 @@ static const InputFormat formats[] = {
 
 bool open_container(FileSource *opened, Error *error)
 {
+    // A local VRT may have remote members.
+    if (!opened->remote) {
+        Trap trap;
+        trap_begin(&trap);
+        opened->remote = remote_keep(opened->source.cube.path);
+        trap_end(&trap);
+    }
     return input_format_open(formats, COUNT_OF(formats), opened, error);
 }

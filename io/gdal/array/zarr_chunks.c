@@ -4,6 +4,8 @@
 #include "io/common/metadata.h"
 #include "io/gdal/array/zarr_version.h"
 #include "io/gdal/calls.h"
+#include "io/gdal/remote/ledger.h"
+#include "io/gdal/remote/route.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,16 +26,27 @@ static int64_t place_along(const char *key, int rank, int wanted)
     return place;
 }
 
+static void count_key(const char *key, const Catalogue *catalogue, int64_t *stored, int64_t places)
+{
+    const int64_t place = place_along(key, catalogue->chosen->shape.rank, catalogue->band_axis);
+    if (place >= 0 && place < places)
+        stored[place]++;
+}
+
 // Counts the chunks that are stored, for each place along the band axis.
 static void count_stored(const char *folder, const Catalogue *catalogue, int64_t *stored, int64_t places)
 {
-    VSIDIR *listing = VSIOpenDir(folder, -1, NULL);
-    for (const VSIDIREntry *entry; listing && (entry = VSIGetNextDirEntry(listing));) {
-        const int64_t place =
-            place_along(entry->pszName, catalogue->chosen->shape.rank, catalogue->band_axis);
-        if (place >= 0 && place < places)
-            stored[place]++;
+    // A walk through an object store would take a request for each chunk.
+    if (STARTS_WITH(routed(folder), REMOTE_PREFIX)) {
+        char **keys = ledger_list(ledger_find(ledger_number()), folder, WHOLE_TREE);
+        for (char **key = keys; key && *key; key++)
+            count_key(*key, catalogue, stored, places);
+        CSLDestroy(keys);
+        return;
     }
+    VSIDIR *listing = VSIOpenDir(routed(folder), -1, NULL);
+    for (const VSIDIREntry *entry; listing && (entry = VSIGetNextDirEntry(listing));)
+        count_key(entry->pszName, catalogue, stored, places);
     if (listing)
         VSICloseDir(listing);
 }
@@ -46,7 +59,7 @@ bool zarr_check_chunks(FileSource *opened, const Catalogue *catalogue, Error *er
         return true;
     // A store may be one array, with no group around it.
     const char *folder = arena_format(&opened->arena, error, "%s%s", cube->path, cube->variable);
-    if (folder && !file_is_folder(folder))
+    if (folder && !file_is_folder(folder) && !file_exists(CPLSPrintf("%s/.zarray", folder), &(FileFacts){0}))
         folder = cube->path;
     size_t rank = 0;
     GUInt64 *chunk = GDALMDArrayGetBlockSize(catalogue->array, &rank);

@@ -1,6 +1,7 @@
 #include "io/gdal/array/zarr_version.h"
 
 #include "io/gdal/calls.h"
+#include "io/gdal/remote/route.h"
 
 enum { MAX_METADATA_BYTES = 16 << 20 };
 
@@ -11,7 +12,7 @@ static ZarrNode read_node(const char *folder)
 {
     GByte *text = NULL;
     VSIStatBufL info;
-    char *path = CPLStrdup(CPLSPrintf("%s/zarr.json", folder));
+    char *path = CPLStrdup(CPLSPrintf("%s/zarr.json", routed(folder)));
     ZarrNode node = NODE_NONE;
     if (VSIStatL(path, &info) == 0 && VSIIngestFile(NULL, path, &text, NULL, MAX_METADATA_BYTES))
         node = strstr((const char *)text, "\"sharding_indexed\"") ? NODE_SHARDED : NODE_PLAIN;
@@ -23,7 +24,7 @@ static ZarrNode read_node(const char *folder)
 static ZarrNode read_store(const char *folder)
 {
     ZarrNode store = read_node(folder);
-    char **names = store == NODE_PLAIN ? VSIReadDir(folder) : NULL;
+    char **names = store == NODE_PLAIN ? VSIReadDir(routed(folder)) : NULL;
     for (char **name = names; name && *name && store != NODE_SHARDED; name++)
         if (**name != '.' && read_node(CPLSPrintf("%s/%s", folder, *name)) == NODE_SHARDED)
             store = NODE_SHARDED;

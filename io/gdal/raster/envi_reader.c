@@ -4,6 +4,7 @@
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/forks.h"
+#include "io/gdal/remote/route.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -136,8 +137,8 @@ static bool open_dataset(EnviReader *self, Error *error)
     static atomic_ulong serial;
     const unsigned long number = serial++;
     Arena *arena = &self->arena;
-    const char *data =
-        arena_format(arena, error, "%s%s", layout->compressed ? "/vsigzip/" : "", self->cube->files[0]);
+    const char *data = arena_format(arena, error, "%s%s", layout->compressed ? "/vsigzip/" : "",
+                                    routed(self->cube->files[0]));
     if (!data || (layout->compressed && !check_archive(self, data, error)))
         return false;
     for (int i = 0; i < PART_COUNT; i++)

@@ -2,6 +2,7 @@
 
 #include "io/common/metadata.h"
 #include "io/gdal/products.h"
+#include "io/gdal/remote/route.h"
 
 #include <cpl_minixml.h>
 #include <inttypes.h>
@@ -34,12 +35,12 @@ static bool read_xml(ProductXml *xml, const Cube *cube, Arena *arena, Error *err
         return false;
     char *extension = strrchr(path, '.');
     VSIStatBufL facts;
-    if (VSIStatL(path, &facts) != 0)
+    if (VSIStatL(routed(path), &facts) != 0)
         memcpy(extension, ".xml", sizeof ".xml");
     xml->path = path;
     Trap unreadable;
     trap_begin(&unreadable);
-    xml->root = CPLParseXMLFile(path);
+    xml->root = CPLParseXMLFile(routed(path));
     trap_end(&unreadable);
     const CPLXMLNode *list = xml->root ? CPLSearchXMLNode(xml->root, "=bandCharacterisation") : NULL;
     xml->first_band = list ? next_band(xml, list->psChild) : NULL;

@@ -42,19 +42,18 @@ static bool is_new(CPLHashSet *set, const char *text)
 static void list_file(Survey *survey, const char *path)
 {
     Arena *arena = &survey->opened->arena;
-    path = without_prefix(path);
     if (is_new(survey->listed, path))
         paths_add(&survey->files, arena_format(arena, survey->error, "%s", path), arena, survey->error);
 }
 
-// GDAL leaves them out of a VRT's own list.
+// GDAL leaves them out of a VRT's own list, and passes over one that may not be read.
 static void list_sidecars(Survey *survey, const char *path)
 {
     static const char *const endings[] = {".msk", ".aux.xml"};
     FileFacts facts;
     for (size_t i = 0; i < COUNT_OF(endings) && !file_is_virtual(path); i++) {
         const char *sidecar = CPLSPrintf("%s%s", path, endings[i]);
-        if (file_exists(sidecar, &facts))
+        if (file_exists(sidecar, &facts) && file_read_once(sidecar, 0, 0, NULL, survey->error))
             list_file(survey, sidecar);
     }
 }
@@ -176,7 +175,7 @@ static bool survey_raw_band(Survey *survey, GDALDatasetH vrt, const CPLXMLNode *
     return end <= facts.size ||
            FAIL(survey->error, STATUS_FILE,
                 "%s: has %" PRId64 " bytes, but %s describes %.0Lf; copy the file again, or correct the VRT",
-                path, facts.size, GDALGetDescription(vrt), end);
+                path, facts.size, without_prefix(GDALGetDescription(vrt)), end);
 }
 
 static bool survey_member(Survey *survey, const char *path)
@@ -252,9 +251,15 @@ static bool survey_nodes(Survey *survey, GDALDatasetH vrt, CPLXMLNode *parent)
         } else {
             path = CPLStrdup(name);
         }
-        ok = EQUAL(CPLGetXMLValue(parent, "subClass", ""), "VRTRawRasterBand")
-                 ? survey_raw_band(survey, vrt, parent, path)
-                 : survey_source(survey, parent, path);
+        const bool unrouted = !strstr(path, REMOTE_PREFIX);
+        strip_prefixes(path);
+        if (unrouted && (is_remote(path) || path_is_url(path)))
+            ok = FAIL(survey->error, STATUS_FILE, "%s: has remote members, so its name must end in .vrt",
+                      without_prefix(GDALGetDescription(vrt)));
+        else if (EQUAL(CPLGetXMLValue(parent, "subClass", ""), "VRTRawRasterBand"))
+            ok = survey_raw_band(survey, vrt, parent, path);
+        else
+            ok = survey_source(survey, parent, path);
         CPLFree(path);
     }
     return ok;
@@ -297,9 +302,14 @@ static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *pat
 {
     if (EQUAL(dataset_driver(dataset), "VRT"))
         return survey_vrt(survey, dataset, path);
-    char **files = GDALGetFileList(dataset);
-    for (char **file = files; file && *file; file++)
+    // For a TIFF's list GDAL tries some thirty names, each with a request, and remote files are not watched.
+    const bool listless = is_remote(path) && EQUAL(dataset_driver(dataset), "GTiff");
+    char **files = listless ? CSLAddString(NULL, path) : GDALGetFileList(dataset);
+    for (char **file = files; file && *file; file++) {
+        strip_prefixes(*file);
         list_file(survey, *file);
+    }
+    list_sidecars(survey, path);
     add_leaf(survey, dataset);
     const bool ok = check_leaf(survey, dataset, path, files ? *files : NULL);
     CSLDestroy(files);

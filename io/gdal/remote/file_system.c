@@ -1,19 +1,28 @@
 #include "io/gdal/remote/file_system.h"
 
+#include "base/numbers.h"
 #include "io/gdal/remote/remote.h"
 
 #include <cpl_conv.h>
-
-// A remote path starts with the slash that ends the name of the file system.
-#define REMOTE_PREFIX "/vsihsicov"
+#include <cpl_string.h>
+#include <errno.h>
 
 // It seeks only when it really reads, as a seek costs calls to the system.
 typedef struct {
-    VSILFILE *file;
+    VSILFILE *file; // NULL for a remote one
+    Origin origin;
     RemoteFile *kept; // or NULL
+    char *text;       // of a VRT, which stands for the file's own; or NULL
     int64_t position;
     bool at_end;
 } OpenFile;
+
+typedef struct {
+    const char *path;
+    int64_t number;
+    Ledger *ledger; // or NULL
+    bool remote;
+} Name;
 
 static _Thread_local NotedRead *noted;
 
@@ -22,48 +31,86 @@ void note_read(NotedRead *read)
     noted = read;
 }
 
-// GDAL passes what follows the file system's name, so `start` is what that name took of the real path.
-// The caller frees the result.
-static char *real_path(const char *start, const char *rest)
+int64_t vsi_read_at(VSILFILE *file, int64_t offset, int64_t size, void *bytes)
 {
-    const size_t size = strlen(start) + strlen(rest) + 1;
-    char *path = CPLMalloc(size);
-    snprintf(path, size, "%s%s", start, rest);
-    return path;
+    if (VSIFSeekL(file, (vsi_l_offset)offset, SEEK_SET) != 0)
+        return 0;
+    return (int64_t)VSIFReadL(bytes, 1, (size_t)size, file);
 }
 
-static int stat_file(void *start, const char *rest, VSIStatBufL *facts, int flags)
+// GDAL passes what follows the prefix.
+static Name parse(const char *prefix, const char *rest)
 {
-    char *path = real_path(start, rest);
-    const int result = VSIStatExL(path, facts, flags);
-    CPLFree(path);
-    return result;
+    if (strcmp(prefix, NOTING_PREFIX) == 0)
+        return (Name){.path = rest};
+    char *path;
+    const int64_t number = strtoll(rest, &path, 10);
+    const bool remote = strcmp(prefix, REMOTE_PREFIX) == 0;
+    return (Name){path + (!remote && *path), number, ledger_find(number), remote};
 }
 
-static char **list_folder(void *start, const char *rest, int most)
+// GDAL takes a file for absent whatever kept it from it.
+static void check_absent(Name name)
 {
-    char *path = real_path(start, rest);
-    char **names = VSIReadDirEx(path, most);
-    CPLFree(path);
-    return names;
+    if (!name.ledger || !errno || errno == ENOENT || errno == ENOTDIR || errno == EISDIR)
+        return;
+    Error failure = {0};
+    error_set(&failure, STATUS_FILE, "%s: cannot be opened: %s", name.path, strerror(errno));
+    visit_fail(ledger_visit(name.ledger), &failure);
 }
 
-static void *open_file(void *start, const char *rest, const char *access)
+static int64_t size_of(OpenFile *self)
 {
-    char *path = real_path(start, rest);
-    VSILFILE *file = strpbrk(access, "wa+") ? NULL : VSIFOpenL(path, "rb");
-    OpenFile *self = file ? CPLMalloc(sizeof *self) : NULL;
-    if (self)
-        *self = (OpenFile){.file = file, .kept = remote_file_open(path, file)};
-    CPLFree(path);
-    return self;
+    if (self->text)
+        return (int64_t)strlen(self->text);
+    if (!self->file)
+        return self->origin.size;
+    return VSIFSeekL(self->file, 0, SEEK_END) == 0 ? (int64_t)VSIFTellL(self->file) : -1;
+}
+
+static int stat_file(void *prefix, const char *rest, VSIStatBufL *facts, int flags)
+{
+    const Name name = parse(prefix, rest);
+    if (!name.remote) {
+        errno = 0;
+        const int result = VSIStatExL(name.path, facts, flags);
+        if (result != 0)
+            check_absent(name);
+        return result;
+    }
+    Origin origin;
+    if (!name.ledger || !is_remote(name.path) || !origin_open(&origin, name.ledger, name.path, false))
+        return -1;
+    facts->st_mode = origin.is_folder ? S_IFDIR : S_IFREG;
+    facts->st_size = origin.size;
+    origin_close(&origin);
+    return 0;
+}
+
+static char **list_folder(void *prefix, const char *rest, int most)
+{
+    const Name name = parse(prefix, rest);
+    if (name.remote)
+        return name.ledger && is_remote(name.path) ? ledger_list(name.ledger, name.path, most) : NULL;
+    return VSIReadDirEx(*name.path ? name.path : ".", most);
+}
+
+// An address with a query has no sidecars. For any other, GDAL is left to look.
+static char **list_siblings(void *prefix, const char *rest)
+{
+    const Name name = parse(prefix, rest);
+    return name.remote && strchr(name.path, '?') ? CSLAddString(NULL, CPLGetFilename(name.path)) : NULL;
 }
 
 static int close_file(void *opened)
 {
     OpenFile *self = opened;
-    const int result = VSIFCloseL(self->file);
+    if (!self) // GDAL 3.13 closes an archive twice
+        return 0;
+    const int result = self->file ? VSIFCloseL(self->file) : 0;
     remote_file_close(self->kept);
+    origin_close(&self->origin);
+    CPLFree(self->text);
     CPLFree(self);
     return result;
 }
@@ -74,12 +121,53 @@ static int64_t read_bytes(OpenFile *self, int64_t size, void *bytes)
         noted->offset = self->position;
         return size;
     }
-    if (self->kept && remote_file_read(self->kept, self->file, self->position, &size, bytes))
+    if (self->file && !self->text)
+        return vsi_read_at(self->file, self->position, size, bytes);
+    size = min64(size, size_of(self) - self->position);
+    if (size <= 0)
+        return 0;
+    if (self->text) {
+        memcpy(bytes, self->text + self->position, (size_t)size);
         return size;
-    // If the copy has failed, the disk is full, or the server has failed and will say so again.
+    }
+    if (self->kept && remote_file_read(self->kept, &self->origin, self->position, size, bytes))
+        return size;
+    // If the copy has failed, the disk is full, or the visit has failed and nothing more is fetched.
     remote_file_close(self->kept);
     self->kept = NULL;
-    return vsi_read_at(self->file, self->position, size, bytes);
+    return origin_read(&self->origin, self->position, size, bytes) ? size : 0;
+}
+
+// GDAL would fetch a member that is named by its whole address past this file system.
+static void route_vrt(OpenFile *self, Name name)
+{
+    const int64_t size = size_of(self);
+    char *text = size > 0 ? VSICalloc(1, (size_t)size + 1) : NULL;
+    if (text && read_bytes(self, size, text) == size)
+        self->text = route_members(text, name.path, name.number);
+    VSIFree(text);
+}
+
+static void *open_file(void *prefix, const char *rest, const char *access)
+{
+    const Name name = parse(prefix, rest);
+    if (strpbrk(access, "wa+"))
+        return NULL;
+    OpenFile *self = CPLCalloc(1, sizeof *self);
+    errno = 0;
+    if (!name.remote && !(self->file = VSIFOpenL(name.path, "rb")))
+        check_absent(name);
+    else if (name.remote && name.ledger && is_remote(name.path) &&
+             origin_open(&self->origin, name.ledger, name.path, true))
+        self->kept = remote_file_open(&self->origin);
+    if (!self->file && (!self->origin.path || self->origin.is_folder)) {
+        close_file(self);
+        errno = ENOENT;
+        return NULL;
+    }
+    if (name.ledger && is_named_vrt(name.path))
+        route_vrt(self, name);
+    return self;
 }
 
 static size_t read_file(void *opened, void *bytes, size_t item_bytes, size_t count)
@@ -94,10 +182,10 @@ static size_t read_file(void *opened, void *bytes, size_t item_bytes, size_t cou
 static int seek_file(void *opened, vsi_l_offset offset, int whence)
 {
     OpenFile *self = opened;
-    if (whence == SEEK_END && VSIFSeekL(self->file, 0, SEEK_END) != 0)
+    const int64_t base = whence == SEEK_END ? size_of(self) : whence == SEEK_CUR ? self->position : 0;
+    if (base < 0)
         return -1;
-    if (whence != SEEK_SET)
-        offset += whence == SEEK_END ? VSIFTellL(self->file) : (vsi_l_offset)self->position;
+    offset += (vsi_l_offset)base;
     if (offset > INT64_MAX / 2)
         return -1;
     self->position = (int64_t)offset;
@@ -126,28 +214,13 @@ __attribute__((constructor)) static void install_file_system(void)
     calls->seek = seek_file;
     calls->tell = tell_file;
     calls->eof = file_is_at_end;
-    calls->pUserData = (char *)"";
+    calls->pUserData = (char *)NOTING_PREFIX;
     VSIInstallPluginHandler(NOTING_PREFIX, calls);
-    calls->pUserData = (char *)"/";
     calls->read_dir = list_folder;
-    VSIInstallPluginHandler(REMOTE_PREFIX "/", calls);
+    calls->sibling_files = list_siblings;
+    calls->pUserData = (char *)CHECKED_PREFIX;
+    VSIInstallPluginHandler(CHECKED_PREFIX, calls);
+    calls->pUserData = (char *)REMOTE_PREFIX;
+    VSIInstallPluginHandler(REMOTE_PREFIX, calls);
     VSIFreeFilesystemPluginCallbacksStruct(calls);
-}
-
-const char *remote_prefix(const char *path)
-{
-    return remote_is_kept(path) ? REMOTE_PREFIX : "";
-}
-
-const char *without_prefix(const char *path)
-{
-    if (STARTS_WITH(path, NOTING_PREFIX))
-        return path + strlen(NOTING_PREFIX);
-    return STARTS_WITH(path, REMOTE_PREFIX "/") ? path + strlen(REMOTE_PREFIX) : path;
-}
-
-void strip_prefixes(char *text)
-{
-    for (char *at = strstr(text, REMOTE_PREFIX); at && *at; at = strstr(at + 1, REMOTE_PREFIX))
-        memmove(at, without_prefix(at), strlen(without_prefix(at)) + 1);
 }

@@ -1,16 +1,14 @@
-// hsicov's own virtual file system for GDAL. It passes reads on to the real file, with two exceptions: a
-// remote file is read through its local copy (remote.h), and a read may be only noted.
+// hsicov's own virtual file system for GDAL, under the names of route.h. A remote file is read from its
+// origin (ledger.h) through its local copy (remote.h). Any other is the real file, but one that is there and
+// cannot be opened fails the visit, and a read may be only noted.
 #pragma once
 
-#include <stdint.h>
+#include "io/gdal/remote/route.h"
 
-// What to put before a path so that GDAL reads it through the copy, which is nothing where there is none.
-const char *remote_prefix(const char *path);
-#define NOTING_PREFIX "/vsihsicov_noting/" // goes before any path
+#include <cpl_vsi.h>
 
-// Take these prefixes off a path, and out of a message.
-const char *without_prefix(const char *path);
-void strip_prefixes(char *text);
+// Returns how many bytes were read.
+int64_t vsi_read_at(VSILFILE *file, int64_t offset, int64_t size, void *bytes);
 
 // Finds where HDF5 keeps a chunk, so that it can be fetched outside the lock. HDF5 1.10's own call for that
 // walks the whole index every time. So HDF5 is asked to read the chunk, and that one read is only noted.

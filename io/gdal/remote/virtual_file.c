@@ -2,7 +2,6 @@
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/remote/file_system.h"
-#include "io/gdal/remote/remote.h"
 
 typedef struct {
     Bytes bytes;
@@ -16,7 +15,7 @@ bool stat_virtual(const char *path, mode_t *mode, int64_t *size)
     Trap trap;
     trap_begin(&trap);
     const int failed =
-        VSIStatExL(path, &info, VSI_STAT_EXISTS_FLAG | VSI_STAT_NATURE_FLAG | VSI_STAT_SIZE_FLAG);
+        VSIStatExL(routed(path), &info, VSI_STAT_EXISTS_FLAG | VSI_STAT_NATURE_FLAG | VSI_STAT_SIZE_FLAG);
     trap_end(&trap);
     if (failed)
         return false;
@@ -54,9 +53,8 @@ Bytes *open_virtual(const char *path, Error *error)
         return NULL;
     Trap trap;
     trap_begin(&trap);
-    *file = (VirtualFile){{read_virtual, close_virtual, FILE_CHEAP_GAP, NULL},
-                          path,
-                          VSIFOpenL(CPLSPrintf("%s%s", remote_prefix(path), path), "rb")};
+    *file = (VirtualFile){
+        {read_virtual, close_virtual, FILE_CHEAP_GAP, NULL}, path, VSIFOpenL(routed(path), "rb")};
     trap_end(&trap);
     if (file->handle)
         return &file->bytes;

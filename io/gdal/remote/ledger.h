@@ -1,0 +1,36 @@
+// What a visit (base/visit.h) has learnt of remote files. The first answer about a file stands, and every
+// later one must be of that version. Any other answer but "there is no such file" fails the visit.
+#pragma once
+
+#include "base/visit.h"
+#include "io/gdal/remote/request.h"
+
+typedef struct Ledger Ledger;
+
+// GDAL reads some files on threads of its own, so a path has the number of its ledger in it.
+int64_t ledger_number(void);         // of this thread's visit
+Ledger *ledger_find(int64_t number); // NULL once its visit is over
+Visit *ledger_visit(const Ledger *ledger);
+
+// A remote file that is open. It belongs to one thread at a time.
+typedef struct {
+    Ledger *ledger;
+    const char *path;
+    int64_t size;
+    bool is_folder;
+
+    const struct Entry *entry;
+    Answer ahead; // the last bytes that came
+    int64_t ahead_offset, reach;
+} Origin;
+
+// False if there is no such file, or the visit has failed. If it is `to_read`, the first request takes more.
+bool origin_open(Origin *origin, Ledger *ledger, const char *path, bool to_read);
+// The bytes must lie in the file. False if the visit has failed.
+bool origin_read(Origin *origin, int64_t offset, int64_t size, void *bytes);
+void origin_close(Origin *origin);
+
+// NULL if the folder cannot be listed. `most` is as the size of a Request.
+char **ledger_list(Ledger *ledger, const char *path, int most);
+
+#define BLOCK_BYTES (INT64_C(2) << 20) // the most that one request asks for

@@ -1,0 +1,38 @@
+// One try at getting some bytes of a remote file, with the file's size and version.
+#pragma once
+
+#include <gdal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { VERSION_BYTES = 128, WHOLE_TREE = -1 };
+
+typedef struct {
+    const char *path; // as GDAL names it
+    int64_t offset, size;
+    const char *version; // the one that is wanted, or NULL at the first request for a file
+    int64_t file_size;   // of that version
+    bool lists;          // asks for the names in a folder instead, up to `size`, 0 for all, or WHOLE_TREE
+} Request;
+
+typedef enum { ANSWER_FAILED, ANSWER_TRY_AGAIN, ANSWER_ABSENT, ANSWER_FOLDER, ANSWER_FILE } AnswerKind;
+
+typedef struct {
+    AnswerKind kind;
+    int status;      // HTTP's, for an error; else 0
+    double patience; // the seconds that the server asks for before the next try
+    char reason[256];
+
+    int64_t file_size;
+    char version[VERSION_BYTES]; // empty if the server gives none
+    char *bytes; // all that was asked for and lies in the file, unless that is another version
+    int64_t size;
+    char **names;
+} Answer;
+
+// Whether it is read by plain HTTP, where no folder can be listed.
+bool request_is_plain(const char *path);
+// This changes the thread's options for GDAL. Requests of one `session` share their connections.
+Answer request_send(const Request *request, const char *session, GDALProgressFunc go_on, void *user);
+void request_end_session(const char *session);
+void answer_free(Answer *answer);
