@@ -38,7 +38,7 @@ static bool settle_count(Components *components, Error *error)
 static double *decompose(const BandSubset *subset, double *matrix, Components *components, Error *error)
 {
     const int size = subset->size;
-    const double *rising = dense_eigen(subset, matrix, true, error);
+    const double *rising = dense_largest_eigen(subset, matrix, components->count, error);
     if (!rising)
         return NULL;
     for (int i = 0; i < size; i++)

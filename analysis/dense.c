@@ -80,6 +80,11 @@ void subset_scatter(const BandSubset *subset, const double *values, double fill,
         row[subset->index[i]] = values[i];
 }
 
+static bool refuse_eigenvalues(Error *error)
+{
+    return FAIL(error, STATUS_FILE, "the eigenvalues did not converge; try ⟦--shrinkage⟧ or fewer ⟦--bands⟧");
+}
+
 double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Error *error)
 {
     const int size = subset->size;
@@ -96,10 +101,58 @@ double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Erro
     bool ok = work && integer_work;
     if (ok && LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, rising, work,
                                   (lapack_int)reals, integer_work, integers))
-        ok = FAIL(error, STATUS_FILE,
-                  "the eigenvalues did not converge; try ⟦--shrinkage⟧ or fewer ⟦--bands⟧");
+        ok = refuse_eigenvalues(error);
     arena_free(&arena);
     return ok ? rising : NULL;
+}
+
+// LAPACK's own drivers give either all the values and all the vectors, or some of both.
+static bool find_largest(double *matrix, int size, int count, double *rising, Arena *arena, Error *error)
+{
+    enum { WORK = 64, INTEGER_WORK = 2 }; // for each row
+    double *diagonal = arena_alloc(arena, size, (5 + WORK) * sizeof(double), error);
+    double *vectors = arena_alloc(arena, (int64_t)size * count, sizeof(double), error);
+    lapack_int *integers = arena_alloc(arena, size, (2 + INTEGER_WORK) * sizeof(lapack_int), error);
+    if (error->status)
+        return false;
+    double *beside = diagonal + size, *copy = beside + size, *reflectors = copy + size,
+           *some = reflectors + size, *work = some + size;
+    if (LAPACKE_dsytrd_work(LAPACK_COL_MAJOR, 'U', size, matrix, size, diagonal, beside, reflectors, work,
+                            WORK * size))
+        return false;
+    cblas_dcopy(size, diagonal, 1, rising, 1);
+    cblas_dcopy(size, beside, 1, copy, 1);
+    if (LAPACKE_dsterf_work(size, rising, copy))
+        return false;
+    lapack_int *blocks = integers, *splits = blocks + size, *more = splits + size;
+    for (int i = 0; i < count; i++) {
+        some[i] = rising[size - count + i];
+        blocks[i] = 1;
+    }
+    splits[0] = size;
+    if (LAPACKE_dstein_work(LAPACK_COL_MAJOR, size, diagonal, beside, count, some, blocks, splits, vectors,
+                            size, work, more, more + size) ||
+        LAPACKE_dormtr_work(LAPACK_COL_MAJOR, 'L', 'U', 'N', size, count, matrix, size, reflectors, vectors,
+                            size, work, WORK * size))
+        return false;
+    cblas_dcopy(size * count, vectors, 1, matrix + (int64_t)(size - count) * size, 1);
+    return true;
+}
+
+double *dense_largest_eigen(const BandSubset *subset, double *matrix, int64_t count, Error *error)
+{
+    const int size = subset->size;
+    double largest = 0;
+    for (int64_t i = 0; matrix && i < size; i++)
+        largest = fmax(largest, matrix[i * (size + 1)]);
+    // Only the whole driver scales a matrix whose squares would leave the range of float64.
+    if (count < 1 || 4 * count > size || !(largest > 1e-100 && largest < 1e100))
+        return dense_eigen(subset, matrix, true, error);
+    Arena arena = {0};
+    double *rising = arena_alloc(subset->arena, size, sizeof *rising, error);
+    const bool found = rising && find_largest(matrix, size, (int)count, rising, &arena, error);
+    arena_free(&arena);
+    return found || refuse_eigenvalues(error) ? rising : NULL;
 }
 
 // Sums of floats are good to about 1e-14, which sets the floor.

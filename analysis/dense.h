@@ -23,6 +23,9 @@ void subset_scatter(const BandSubset *subset, const double *values, double fill,
 // takes the NULL of a call that has failed to make the matrix, and returns NULL.
 double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Error *error);
 
+// The same, where only the last `count` rows need become eigenvectors.
+double *dense_largest_eigen(const BandSubset *subset, double *matrix, int64_t count, Error *error);
+
 // In place: the lower Cholesky factor. False if the matrix is not positive definite.
 bool dense_factor(double *matrix, int size);
 // Turns `vector` into M^-1 vector, given what dense_factor made of M.

@@ -69,7 +69,7 @@ static const double *reduced_whitener(const BandSubset *subset, const double *co
 {
     const int size = subset->size;
     double *matrix = subset_gather(subset, covariance, error);
-    const double *rising = dense_eigen(subset, matrix, true, error);
+    const double *rising = dense_largest_eigen(subset, matrix, components, error);
     if (!rising)
         return NULL;
     const int rank = dense_count_rank(rising, size);

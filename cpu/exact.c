@@ -68,6 +68,26 @@ static inline ALWAYS_INLINE bool stage_row(SampleType type, const Block *block, 
     return reach <= UINT16_MAX;
 }
 
+// Where a mask leaves only short runs of pixels, one loop over the list is quicker than a loop for each run.
+static inline ALWAYS_INLINE void stage_scattered_bytes(SampleType type, const ExactRoute *route,
+                                                       const Block *block, const Slice *slice)
+{
+    for (int64_t band = 0; band < slice->bands; band++)
+        for (int64_t p = 0; p < slice->count; p++)
+            route->staged[band * STAGED_ROW + p] = (int16_t)observe(
+                type, block->values, slice->pixels[p] + band * slice->band_stride, block->neighbour);
+    for (uint32_t p = 0; p < slice->count; p++)
+        route->staged_pixels[p] = p;
+}
+
+static bool has_short_runs(const Slice *slice)
+{
+    int64_t runs = 0;
+    for (int64_t p = 1; p < slice->count; p++)
+        runs += slice->pixels[p] != slice->pixels[p - 1] + 1;
+    return 8 * runs > slice->count;
+}
+
 // The staged slice is interleaved as the block is, so that both are walked along their rows.
 static inline ALWAYS_INLINE Slice stage_as(SampleType type, const ExactRoute *route, const Block *block,
                                            const Slice *slice)
@@ -75,6 +95,11 @@ static inline ALWAYS_INLINE Slice stage_as(SampleType type, const ExactRoute *ro
     const bool planar = slice->band_stride != 1;
     const int64_t bands = slice->bands, pixel_step = planar ? 1 : bands;
     Slice staged = {route->staged, route->staged_pixels, 0, bands, planar ? STAGED_ROW : 1, 0};
+    if (planar && type_bytes(type) == 1 && has_short_runs(slice)) {
+        stage_scattered_bytes(type, route, block, slice);
+        staged.count = slice->count;
+        return staged;
+    }
     for (int64_t p = 0, length = 1; p < slice->count; p += length) {
         const int64_t at = slice->pixels[p];
         bool fits = true;

@@ -195,16 +195,26 @@ VECTORISED static void exchange_spectra(const Task *task, Lanes *moments, const 
     }
 }
 
-// `leaving` may be NULL.
+// `leaving` may be NULL. These loops are over doubles, as GCC spills a vector of Lanes that is wider than a
+// register.
 VECTORISED static void exchange_moments(int64_t vectors, Lanes *total, const Lanes *entering,
                                         const Lanes *leaving)
 {
+    double *restrict sums = (double *)total;
+    const double *in = (const double *)entering, *out = (const double *)leaving;
     if (leaving)
-        for (int64_t i = 0; i < vectors; i++)
-            total[i] += entering[i] - leaving[i];
+        for (int64_t i = 0; i < vectors * LANES; i++)
+            sums[i] += in[i] - out[i];
     else
-        for (int64_t i = 0; i < vectors; i++)
-            total[i] += entering[i];
+        for (int64_t i = 0; i < vectors * LANES; i++)
+            sums[i] += in[i];
+}
+
+VECTORISED static void subtract_moments(int64_t count, double *restrict ring, const double *outer,
+                                        const double *inner)
+{
+    for (int64_t i = 0; i < count; i++)
+        ring[i] = outer[i] - inner[i];
 }
 
 static Window window_at(const Tile *tile, int64_t size, PixelPlace at)
@@ -256,8 +266,8 @@ static void ring_from_windows(const Tile *tile, PixelPlace at)
     LocalRoute *route = tile->route;
     slide_right(tile, &route->outer, at);
     slide_right(tile, &route->inner, at);
-    memset(route->ring, 0, (size_t)tile->vectors * sizeof(Lanes));
-    exchange_moments(tile->vectors, route->ring, route->outer.total, route->inner.total);
+    subtract_moments(tile->vectors * LANES, (double *)route->ring, (const double *)route->outer.total,
+                     (const double *)route->inner.total);
 }
 
 static const double *less_origin(const Tile *tile, const double *spectrum, const double *origin)

@@ -16,6 +16,12 @@ static bool all_are_settled(const Work *work)
 bool live_bands_find(Context *context, Pass pass, bool finds_spoilt, PixelCounts *counts, Error *error)
 {
     const Work *lender = pass.request.works.items[0];
+    const Selection *selection = &pass.request.selection;
+    if (!selection->validity.possible && !selection->nodata.mask && !selection->layers.count &&
+        !selection->good) {
+        memset(counts->live, true, (size_t)counts->bands);
+        return true;
+    }
     const bool may_spoil = finds_spoilt && pass.request.selection.validity.possible;
     // The pixels that it looks at are counted later, when they are used.
     PixelCounts found;
