@@ -1,6 +1,6 @@
 """Times the Python package on jobs that are drawn from a seed, beside the fastest of its peers.
 
-The peers are plain numpy, numpy in float64 blocks, and scikit-learn. What they work out in float32 is set against
+The peers are plain numpy, numpy in float64 blocks, and scikit-learn, whose float32 is set against
 precision="single". A row's lead is the best peer's time over hsicov's.
 """
 
@@ -98,9 +98,8 @@ def main() -> None:
                 pixels, bands, dtype, order = arguments.shape
                 shape = Shape(math.isqrt(int(pixels)) ** 2, int(bands), dtype, order == "first")
             leads.append(time_row(job, shape, make_scene(random, shape), arguments.seconds))
-    print(
-        f"\nThe geometric mean of the leads is {np.exp(np.log(leads).mean()):.2f}, and the least {min(leads):.2f}."
-    )
+    mean = np.exp(np.log(leads).mean())
+    print(f"\nThe geometric mean of the leads is {mean:.2f}, and the least {min(leads):.2f}.")
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ def pca(scene: Scene, single: bool = False) -> Calls:
     peers = both_ways(peer)
     if single or table.dtype != "f4":
         peers["scikit-learn"] = lambda: PCA(scene.kept, svd_solver="covariance_eigh").fit_transform(table)
-    options = {"precision": "single"} if single else {}
+    options: dict[str, Any] = {"precision": "single"} if single else {}
     return lambda: scene.bands_last(
         hsicov.PCA(scene.kept, axis=scene.axis, **options).fit_transform(cube)
     ), peers

@@ -1,4 +1,7 @@
-"""Runs awkward jobs at one size and at ten times that, and prints how their cost grows. The rows of Python need the package."""
+"""Runs awkward jobs at one size and at ten times that, and prints how their cost grows.
+
+The rows of Python need the package.
+"""
 
 import argparse
 import gzip
@@ -193,10 +196,12 @@ ROWS: dict[str, Callable[[Workshop], Command]] = {
     "A batch of 300 for detect": lambda shop: batch(shop, "detect"),
     "A batch of 300 for plume": lambda shop: batch(shop, "plume", "--absorption", shop.folder / "gas.txt"),
     "Python: a loop over 2,000 groups": python(
-        "s = hsicov.stats(random.random((32000 * n, 4)), by=np.arange(32000 * n) // 16); [s[i].mean for i in s]"
+        "s = hsicov.stats(random.random((32000 * n, 4)), by=np.arange(32000 * n) // 16)\n"
+        "[s[i].mean for i in s]"
     ),
     "Python: 500 chips with labels of their own": python(
-        "by = np.arange(80000 * n).reshape(-1, 8, 20) // 16; hsicov.stats(random.random((500 * n, 4, 8, 20)), 1, by=by)"
+        "by = np.arange(80000 * n).reshape(-1, 8, 20) // 16\n"
+        "hsicov.stats(random.random((500 * n, 4, 8, 20)), 1, by=by)"
     ),
     "Python: 50 MB that h5py has opened": stored_array,
     "A pool of 500 cubes": lambda shop: shop.command("--list", list_cubes(shop), "--pool"),

@@ -56,6 +56,7 @@ PORTABLE int64_t projection_size(ProjectionShape shape, int64_t bands)
 }
 
 // Lays a projection out over projection_size doubles.
+// NOLINTNEXTLINE(readability-non-const-parameter): the projection is written through it
 PORTABLE Projection projection_at(double *values, ProjectionShape shape, int64_t bands)
 {
     const Projection projection = {values, values + bands, values + (1 + shape.rows) * bands};

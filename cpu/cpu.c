@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#define SPLIT_SPEED_UP 3.0
 #define CELLS_PER_SECOND 1.5e8 // how fast one thread adds to moments that are out of the cache
 
 enum { LOCK_COUNT = 64, CACHED_BANDS = 640, SINGLE_BANDS = 128, FLOAT_BLOCK_PIXELS = 1280 };
@@ -106,6 +107,8 @@ static double seconds(const Backend *cpu, const Task *task, int64_t pixels, int6
     const bool has_rows = task->kind == TASK_PROJECT && task->shape.form != WEIGHTS_TRIANGULAR;
     const double products = bands * (has_rows ? (double)task->shape.rows : bands / 2);
     double rate = is_exact(task) ? ((const Cpu *)cpu)->kernel->rate : blas_rate;
+    if (task->may_split && ((const Cpu *)cpu)->score_kernel)
+        rate *= SPLIT_SPEED_UP;
     if (float_kernel_for(cpu, task))
         rate = float_kernel_for(cpu, task)->rate;
     return products * ((double)pixels / rate + (double)runs / CELLS_PER_SECOND) / threads;

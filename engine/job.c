@@ -104,11 +104,10 @@ static bool take_turns(Context *context, const Job *job, Accumulator *accumulato
     return true;
 }
 
-// A turn has as many stored groups as there is room to score at once. Returns 0 on an error.
-static int64_t plan_stored_turns(Context *context, const Job *job, Error *error)
+// Returns how many groups there is room to score at once, or 0 on an error.
+static int64_t plan_scoring(Context *context, const Job *job, const SumsHeader *header, Error *error)
 {
     const Input *input = job->summing.cubes.first;
-    const SumsHeader *header = &job->stored->sums.header;
     const ProjectionShape shape = model_shape(context->settings, job->training->kind, header->bands);
     Scoring scoring =
         scoring_of(task_project(header->bands, input->source->cube.type, shape), NULL, NULL, NULL);
@@ -135,8 +134,9 @@ static bool check_budget(Context *context, const Job *job, Error *error)
 
 static bool run_on_stored(Context *context, const Job *job, Error *error)
 {
-    const int64_t turn_groups =
-        job->summing.cubes.first ? plan_stored_turns(context, job, error) : check_budget(context, job, error);
+    const int64_t turn_groups = job->summing.cubes.first
+                                    ? plan_scoring(context, job, &job->stored->sums.header, error)
+                                    : check_budget(context, job, error);
     return turn_groups &&
            take_turns(context, job, &(Accumulator){0}, &job->stored->sums, turn_groups, error) &&
            stored_check_unchanged(job->stored, error);
@@ -168,6 +168,9 @@ bool job_run(Context *context, const Job *job, Sums *sums, Error *error)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: ⟦--trim⟧ ranks all the pixels together, so ⟦--shard⟧ and MPI cannot split them",
                     header->origin);
+    // Columns are scored where they were summed, so a GPU that the scores call for is started first.
+    if (summing.scores_strips && header->column_width && context->settings->device.kind == DEVICE_AUTO)
+        plan_scoring(context, job, header, &(Error){0});
     Accumulator accumulator;
     const bool ok = accumulator_open(&accumulator, context, &summing, sums, job->span, error) &&
                     take_turns(context, job, &accumulator, sums, accumulator.turn_groups, error);

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import numbers
 import os
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cache
 from typing import Any, ClassVar, TypeVar
 
@@ -29,9 +29,9 @@ def _column_names(x: Any) -> Any:
 
 
 @cache
-def _parameter_names(estimator: type) -> list[str]:
+def _parameter_names(constructor: Callable[..., None]) -> list[str]:
     """get_params looks at the signature in every call, which takes longer than scoring a small array."""
-    parameters = inspect.signature(estimator).parameters.values()
+    parameters = list(inspect.signature(constructor).parameters.values())[1:]
     return [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
 
 
@@ -49,7 +49,8 @@ class Transformer(Estimator):
 
     def _keywords(self) -> dict[str, Any]:
         keywords = {
-            name: getattr(self, name) for name in (*_parameter_names(type(self)), *self._option_names)
+            name: getattr(self, name)
+            for name in (*_parameter_names(type(self).__init__), *self._option_names)
         }
         wanted = keywords.pop("n_components")
         del keywords["axis"]

@@ -92,7 +92,7 @@ def reduce(cube: Cube, sum_cube: Callable[[Cube], Stats | None]) -> Stats | None
 
 
 def _reach_for_windows(arrays: dict[str, Any], window: str) -> tuple[dict[str, Any], dict[int, int]]:
-    """Gives each chunk the halo of local RX. One line more makes room for a window that slides in at an edge."""
+    """Gives each chunk the halo of local RX, and a line more for a window that slides in at an edge."""
     import dask.array
 
     values, reach = arrays["values"], int(window.rpartition(",")[2]) // 2 + 1

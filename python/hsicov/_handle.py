@@ -36,15 +36,16 @@ class Listener:
         self.messages: list[_messages.Message] = []
 
 
-@MessageCallback
 def _note_message(listener: Listener, level: int, text: bytes) -> None:
     listener.messages.append((level, _spell(listener.pointer, text)))
 
 
-@ProgressCallback
 def _note_progress(listener: Listener, fraction: float) -> int:
     listener.fraction = fraction
     return listener.cancelled
+
+
+_on_message, _on_progress = MessageCallback(_note_message), ProgressCallback(_note_progress)
 
 
 def _open_bar() -> Any:
@@ -66,7 +67,7 @@ class Handle:
             raise MemoryError
         self._options: dict[str, str] = {}
         self._listener = Listener(self.pointer)
-        library.hsicov_on_message(self.pointer, _note_message, self._listener)
+        library.hsicov_on_message(self.pointer, _on_message, self._listener)
         library.hsicov_omit_details(self.pointer)
         for name, value in (options or {}).items():
             self.set(name, value)
@@ -154,7 +155,7 @@ class Handle:
                 failures.append(failure)
             done.set()
 
-        library.hsicov_on_progress(self.pointer, _note_progress, self._listener)
+        library.hsicov_on_progress(self.pointer, _on_progress, self._listener)
         try:
             threading.Thread(target=guarded, name="hsicov", daemon=True).start()
             self._watch(done, steps, progress)

@@ -34,7 +34,6 @@ class Rasters:
         return start
 
 
-@Allocator
 def _allocate(rasters: Rasters, lines: int, samples: int, bands: int, names: Any) -> int | None:
     try:
         return rasters.make_room(lines, samples, bands, names)
@@ -42,12 +41,15 @@ def _allocate(rasters: Rasters, lines: int, samples: int, bands: int, names: Any
         return None
 
 
+_allocator = Allocator(_allocate)
+
+
 def compute(
     cube: Cube, task: int, function: str, arguments: Callable[[CCube], tuple[object, ...]]
 ) -> Rasters:
     """Calls hsicov_FUNCTION for each image, with its `arguments` and then room for the result."""
     handle, rasters = Handle(cube.options, task), Rasters(cube)
-    steps = [(*arguments(image), _allocate, rasters) for image in _images.describe(cube, handle)]
+    steps = [(*arguments(image), _allocator, rasters) for image in _images.describe(cube, handle)]
     handle.run(function, steps, cube.is_large or task == PLUME, cube.progress)
     handle.report()
     return rasters

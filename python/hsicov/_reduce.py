@@ -40,7 +40,7 @@ def sum_cube(cube: Cube) -> Stats:
 
 
 def sum_with_noise(cube: Cube, direction: str) -> tuple[Stats, Stats]:
-    """The sums of the pixels and of their differences. They come from one reading, unless x is lazy or trimmed."""
+    """The sums of the pixels and of their differences: from one reading, unless x is lazy or trimmed."""
     if cube.is_lazy or "trim" in cube.options:
         return sum_cube(cube), sum_cube(cube.without("trim").with_options({"noise": direction}))
     noise = Handle({"noise": direction})

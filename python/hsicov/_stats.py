@@ -169,7 +169,7 @@ class Stats:
         labels = self.labels
         if labels is None:
             raise TypeError("these stats have no groups")
-        return iter(labels.tolist())
+        return map(int, labels)
 
     def __add__(self, other: Stats) -> Stats:
         return join([self, other]) if isinstance(other, Stats) else NotImplemented

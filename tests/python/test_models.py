@@ -168,3 +168,36 @@ def test_errors_speak_of_arguments(scene, call, message):
     with pytest.raises(ValueError, match=message) as caught:
         call(scene())
     assert "--" not in str(caught.value)
+
+
+@pytest.mark.parametrize("kernel", ["auto", "avx2"])
+@pytest.mark.parametrize("signals", [5, 60])
+def test_scores_in_float32_keep_to_their_bound(kernel, signals):
+    random = np.random.default_rng(signals)
+    spectra = random.normal(size=(signals, 101)) * np.geomspace(1000, 30, signals)[:, None]
+    background = random.normal(size=(17000, signals)) @ spectra + random.normal(5000, 1, (17000, 101))
+    background[:, 7] = 3
+    x = background.copy()
+    x[:101] += 1e4 * np.eye(101)
+    x[101:104] = background.mean(0) + np.array([[1e-11], [1e17], [1e25]]) * spectra[0]
+    varying = np.arange(101) != 7
+    stats = hsicov.stats(background)
+    whitener = np.linalg.inv(np.linalg.cholesky(np.cov(background[:, varying].T)))
+    y = (x - stats.mean)[:, varying] @ whitener.T
+    try:
+        ace = hsicov.ace(x, x[200], stats, cpu_kernel=kernel, nodata="none")
+    except ValueError as error:
+        assert "cannot run" in str(error)
+        pytest.skip("this processor lacks AVX2")
+    rx = hsicov.rx(x, stats, cpu_kernel=kernel, nodata="none")
+    energy = (y * y).sum(1)
+    assert np.allclose(rx[energy < 1e38], energy[energy < 1e38], 1e-6, 0)
+    assert np.allclose(ace, (y @ y[200]) ** 2 / energy / energy[200], 1e-6, 1e-9)
+
+
+def test_a_few_components_are_those_of_the_whole_decomposition():
+    x = np.random.default_rng(0).normal(size=(500, 40)) * np.linspace(1, 9, 40)
+    values, vectors = np.linalg.eigh(np.cov(x.T))
+    model = hsicov.PCA(5).fit(x)
+    assert np.allclose(model.eigenvalues_, values[::-1])
+    assert np.allclose(np.abs(model.components_), np.abs(vectors.T[:-6:-1]))

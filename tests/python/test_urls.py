@@ -48,7 +48,7 @@ def test_ctrl_c_while_the_server_stalls(server, envi, call, start):
     waiting, over = threading.Event(), threading.Event()
 
     def stall(request):
-        if request.headers["Range"].startswith(f"bytes={start}-"):
+        if int(request.headers["Range"].partition("-")[2] or 1 << 30) > start:
             waiting.set()
             over.wait()
 
