@@ -44,7 +44,7 @@ static bool check_use(const Options *options, Command command, Error *error)
 
 static bool check_library_use(Options options, Command command, Error *error)
 {
-    static const char *const of_files[] = {"stats", "noise-stats", "glt", "ortho", "preview", "shard"};
+    static const char *const of_files[] = {"stats", "noise-stats", "preview", "shard"};
     if (options.checkpoint)
         return FAIL(error, STATUS_OPTIONS,
                     "the library takes no checkpoint; scan by shards, and save between them");

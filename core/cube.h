@@ -125,6 +125,7 @@ typedef struct {
     bool spills; // a chunk that windows cut is kept in a temporary file, and so is still decoded once
     // The file is a stream, such as gzip. It takes one reader, and going back to earlier lines is slow.
     bool sequential;
+    const Georeference *place; // of pixels in memory, or NULL
     const void *in_memory; // all its values, if they lie in memory just as a read would give them; or NULL
     int64_t reader_bytes;  // what an open reader takes at most, apart from...
     int64_t window_copies; // ...this many times the window's size, in all of the cube's bands

@@ -148,7 +148,8 @@ Accumulation job_summing(const Context *context, const Job *job)
     summing.writes_matrices = job->results && job->results->sink->wants_estimates;
     summing.cubes.identify |= summing.cubes.others.count || (job->results && job->results->sink->wants_sums);
     // A strip holds only the pixels that were summed.
-    summing.scores_strips = job->scores && !context->settings->stats_exclude.count;
+    summing.scores_strips =
+        job->scores && !layers_have(&summing.cubes.first->selection.layers, LAYER_STATS_EXCLUDE);
     // A reading of the noise alone reserves this too, so that a refusal names the whole run's minimum.
     if (context->settings->trim > 0) {
         const Reserve trim = trim_reserve(context, &summing.cubes.first->header);

@@ -121,6 +121,10 @@ void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, co
 /* Sends no more messages of the level HSICOV_DETAIL, whose wording is a good part of a very small call. */
 void hsicov_omit_details(hsicov *handle);
 
+/* As the option `stats-exclude`, for the cubes of later calls. The array has their lines and samples, and
+ * must last until it is replaced. NULL ends it. */
+void hsicov_keep_out(hsicov *handle, const hsicov_array *pixels);
+
 /* A window of a cube, counted from 0. */
 typedef struct hsicov_window {
     int64_t line, lines, sample, samples;
@@ -205,7 +209,8 @@ typedef struct hsicov_attribute {
 
 /* Gives the pixels from memory of all later calls their fill, valid range, sign, scale, wavelengths, widths
  * and good bands. The lists in an hsicov_cube come first. The attributes are copied, and replace earlier
- * ones. `band_dimension` is the name of the bands' dimension, or NULL. */
+ * ones. `band_dimension` is the name of the bands' dimension, or NULL. `GeoTransform` and `crs_wkt` place the
+ * rasters that are written. */
 int hsicov_set_attributes(hsicov *handle, const char *band_dimension, const hsicov_attribute *attributes,
                           size_t count);
 
@@ -241,6 +246,40 @@ enum { HSICOV_AXIS_UNNAMED = -1, HSICOV_AXIS_AMBIGUOUS = -2 };
 
 /* The axis of the bands, from 0, by the names of an array's dimensions; or one of the two numbers above. */
 int hsicov_band_axis(const char *const *names, const int64_t *sizes, int count);
+
+/* The stored values of a file. Each call opens it anew, under the handle's options. */
+
+typedef struct hsicov_band {
+    double wavelength, fwhm; /* in nm, or NaN */
+    double gain, offset;     /* a scaled value is stored x gain + offset */
+    double good;             /* 0 if the file marks it bad, and else 1 */
+} hsicov_band;
+
+typedef struct hsicov_description {
+    int64_t lines, samples, bands;
+    enum hsicov_type type;
+    enum hsicov_interleave interleave;
+    int64_t chunk_lines;
+    uint64_t stamp; /* differs once a local file has changed */
+    int has_transform;
+    int needs_flags;     /* `validity` cannot say what is invalid, and hsicov_read must flag it */
+    double transform[6]; /* in GDAL's order */
+    hsicov_validity validity;
+    const char *wkt; /* or NULL; this and the list last as long as the handle */
+    const hsicov_band *band_list;
+} hsicov_description;
+
+typedef struct hsicov_part {
+    hsicov_window window;
+    const int64_t *bands; /* rising, from 0 */
+    int64_t band_count;
+    uint64_t stamp;   /* the description's */
+    void *values;     /* room for the part, which comes dense and in the file's interleave */
+    uint8_t *invalid; /* NULL, or a 0 for each value; that of an invalid one becomes 1 */
+} hsicov_part;
+
+int hsicov_describe(hsicov *handle, const char *path, hsicov_description *description);
+int hsicov_read(hsicov *handle, const char *path, const hsicov_part *part);
 
 /* Models, and a value for each pixel. */
 
@@ -284,7 +323,8 @@ int hsicov_rebuild_pixels(hsicov *handle, const hsicov_model *model, const hsico
                           int64_t pixels, void *values);
 
 /* Is asked once in a call, on its thread, for room for lines x samples x bands floats, in that order. NULL
- * fails the call. `names` may be NULL, and last only until it returns. */
+ * fails the call. `names` may be NULL, and last only until it returns. A call that is given no allocator
+ * writes the rasters that the option `output` names. */
 typedef float *(*hsicov_allocator)(void *user, int64_t lines, int64_t samples, int64_t bands,
                                    const char *const *names);
 

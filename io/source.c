@@ -166,8 +166,9 @@ bool source_names(const char *path, SourceNames *names, Arena *arena, Error *err
 bool source_georeference(const Source *source, Georeference *georeference, Arena *arena, Error *error)
 {
     const FileSource *opened = (const FileSource *)source;
-    *georeference = (Georeference){0};
-    return !opened->georeference || opened->georeference(opened, georeference, arena, error);
+    *georeference = source->cube.place ? *source->cube.place : (Georeference){0};
+    return !source->cube.file_count || !opened->georeference ||
+           opened->georeference(opened, georeference, arena, error);
 }
 
 static bool hash_file(const char *path, uint64_t *hash, Error *error)

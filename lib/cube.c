@@ -5,12 +5,18 @@
 
 #include <inttypes.h>
 
+// In the order of SampleType.
+static const enum hsicov_type types[] = {HSICOV_UINT8,  HSICOV_INT8,   HSICOV_UINT16,  HSICOV_INT16,
+                                         HSICOV_UINT32, HSICOV_INT32,  HSICOV_FLOAT32, HSICOV_UINT64,
+                                         HSICOV_INT64,  HSICOV_FLOAT64};
+
+enum hsicov_type cube_public_type(SampleType type)
+{
+    return types[type];
+}
+
 bool cube_find_type(enum hsicov_type given, SampleType *type, Error *error)
 {
-    // In the order of SampleType.
-    static const enum hsicov_type types[] = {HSICOV_UINT8,  HSICOV_INT8,   HSICOV_UINT16,  HSICOV_INT16,
-                                             HSICOV_UINT32, HSICOV_INT32,  HSICOV_FLOAT32, HSICOV_UINT64,
-                                             HSICOV_INT64,  HSICOV_FLOAT64};
     for (*type = 0; *type < COUNT_OF(types); (*type)++)
         if (types[*type] == given)
             return true;
@@ -39,6 +45,17 @@ bool cube_describe(const hsicov_cube *cube, Cube *shape, Error *error)
     return cube_find_type(cube->pixels.type, &shape->type, error);
 }
 
+static const Georeference *find_place(const Attributes *attributes, const Cube *cube, Arena *arena,
+                                      Error *error)
+{
+    const Attribute *wkt = attributes_find(attributes, OWNER_ARRAY, "crs_wkt");
+    Georeference place = {.has_transform = true, .wkt = wkt ? wkt->text : NULL};
+    const Attribute *transform = attributes_find(attributes, OWNER_ARRAY, "GeoTransform");
+    return attribute_numbers(transform, cube, 6, place.transform, error)
+               ? arena_copy(arena, &place, 1, sizeof place, error)
+               : NULL;
+}
+
 static bool apply_attributes(const Attributes *attributes, Source *source, Error *error)
 {
     Cube *cube = &source->cube;
@@ -46,10 +63,11 @@ static bool apply_attributes(const Attributes *attributes, Source *source, Error
     Problems problems = {0};
     attributes_describe(attributes, cube, &problems, memory_source_arena(source));
     cube->nodata.mask = mask;
+    cube->place = find_place(attributes, cube, memory_source_arena(source), error);
     // A range that may be outdated must cut no pixel. The caller can check it with hsicov_get_validity.
     if (attributes_range_in_doubt(attributes, cube->type))
         cube->nodata.min = cube->nodata.max = (Bound){0};
-    return keep_problems(cube, &problems, memory_source_arena(source), error);
+    return !error->status && keep_problems(cube, &problems, memory_source_arena(source), error);
 }
 
 // The caller's own lists replace those of the attributes.
@@ -145,7 +163,11 @@ bool cube_open(hsicov *handle, const hsicov_cube *cube, Input *input)
                    : open_pixels(handle, cube, input);
     if (!opened)
         return false;
-    if (cube->mask.values && !input_add_mask(input, open_layer(cube, &cube->mask, input, error), error))
+    if (cube->mask.values &&
+        !input_add_mask(input, LAYER_MASK, open_layer(cube, &cube->mask, input, error), error))
+        return false;
+    if (handle->kept_out.values &&
+        !input_add_mask(input, LAYER_STATS_EXCLUDE, open_layer(cube, &handle->kept_out, input, error), error))
         return false;
     if (!cube->labels.values)
         return true;

@@ -6,6 +6,8 @@
 
 bool cube_find_type(enum hsicov_type given, SampleType *type, Error *error);
 
+enum hsicov_type cube_public_type(SampleType type);
+
 // The size and type of pixels in memory, once they are checked.
 bool cube_describe(const hsicov_cube *cube, Cube *shape, Error *error);
 

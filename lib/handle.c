@@ -180,6 +180,12 @@ void hsicov_omit_details(hsicov *handle)
             handle->context.devices.log.without_details = true;
 }
 
+void hsicov_keep_out(hsicov *handle, const hsicov_array *pixels)
+{
+    if (handle)
+        handle->kept_out = pixels ? *pixels : (hsicov_array){0};
+}
+
 void hsicov_on_window(hsicov *handle, hsicov_lender lend)
 {
     if (handle)

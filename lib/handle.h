@@ -21,6 +21,7 @@ struct hsicov {
     int (*progress)(void *user, double fraction);
     void (*message)(void *user, int level, const char *text);
     hsicov_lender lend;
+    hsicov_array kept_out;
     bool without_details;
     void *progress_user, *message_user;
 

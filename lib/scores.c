@@ -4,22 +4,23 @@
 #include "engine/transform.h"
 #include "io/result_files.h"
 #include "lib/cube.h"
+#include "lib/destination.h"
 #include "lib/model.h"
-#include "lib/raster.h"
 
 typedef struct {
     hsicov *handle;
     const Model *model;
     Transform transform;
     Input input;
-    CallerRaster raster;
+    hsicov_allocator allocate;
+    void *user;
 } Mapping;
 
-static bool score(void *user, Error *error)
+static bool score(void *user, Sink *sink, Error *error)
 {
     Mapping *mapping = user;
-    return model_apply(&mapping->handle->context, mapping->model, &mapping->input, &mapping->raster.sink, 0,
-                       WHOLE_PROGRESS, error);
+    return model_apply(&mapping->handle->context, mapping->model, &mapping->input, sink, 0, WHOLE_PROGRESS,
+                       error);
 }
 
 static bool apply(Mapping *mapping, const hsicov_cube *cube, Error *error)
@@ -31,27 +32,28 @@ static bool apply(Mapping *mapping, const hsicov_cube *cube, Error *error)
     if (!model_admit(&handle->context, mapping->model, &mapping->input, error))
         return false;
     input_announce(&mapping->input, &handle->context);
-    const bool scored = context_attempt(&handle->context, score, mapping, error);
-    handle->error.of_file = cube->path && !scored;
+    const bool scored =
+        deliver_scores(handle, &mapping->input, mapping->allocate, mapping->user, score, mapping);
+    handle->error.of_file |= cube->path && !scored;
     return scored;
 }
 
 int hsicov_apply(hsicov *handle, const hsicov_model *model, const hsicov_cube *cube,
                  hsicov_allocator allocate, void *user)
 {
-    if (!handle_enter_to_read(handle, model && cube && allocate))
+    if (!handle_enter_to_read(handle, model && cube))
         return handle_finish(handle);
-    Mapping mapping = {.handle = handle, .model = &model->fitted, .raster = caller_raster(allocate, user)};
+    Mapping mapping = {.handle = handle, .model = &model->fitted, .allocate = allocate, .user = user};
     apply(&mapping, cube, &handle->error);
     input_close(&mapping.input);
     return handle_finish(handle);
 }
 
-static bool fit_and_score(void *user, Error *error)
+static bool fit_and_score(void *user, Sink *sink, Error *error)
 {
     Mapping *mapping = user;
     ResultFiles none = result_files((Paths){0});
-    return transform_run(&mapping->transform, &none.sink, &mapping->raster.sink, error);
+    return transform_run(&mapping->transform, &none.sink, sink, error);
 }
 
 static bool map(Mapping *mapping, const hsicov_training *training, Error *error)
@@ -65,26 +67,25 @@ static bool map(Mapping *mapping, const hsicov_training *training, Error *error)
                                       &mapping->input, .span = WHOLE_PROGRESS, .target = training->target,
                                       .target_size = (int64_t)training->target_size};
     return transform_open(&mapping->transform, &handle->context, request, error) &&
-           context_attempt(&handle->context, fit_and_score, mapping, error);
+           deliver_scores(handle, &mapping->input, mapping->allocate, mapping->user, fit_and_score, mapping);
 }
 
 int hsicov_map(hsicov *handle, const hsicov_training *training, hsicov_allocator allocate, void *user)
 {
-    if (!handle_enter(handle, training && training->cube && allocate))
+    if (!handle_enter_to_read(handle, training && training->cube))
         return handle_finish(handle);
-    Mapping mapping = {.handle = handle, .raster = caller_raster(allocate, user)};
+    Mapping mapping = {.handle = handle, .allocate = allocate, .user = user};
     map(&mapping, training, &handle->error);
     transform_close(&mapping.transform);
     input_close(&mapping.input);
     return handle_finish(handle);
 }
 
-static bool map_gas(void *user, Error *error)
+static bool map_gas(void *user, Sink *sink, Error *error)
 {
     Mapping *mapping = user;
     Plume plume;
-    const bool ok =
-        plume_run(&mapping->handle->context, &mapping->input, &mapping->raster.sink, &plume, error);
+    const bool ok = plume_run(&mapping->handle->context, &mapping->input, sink, &plume, error);
     plume_free(&plume);
     return ok;
 }
@@ -101,15 +102,15 @@ static bool run_plume(Mapping *mapping, const hsicov_cube *cube, Error *error)
     if (!options_check(options, COMMAND_PLUME, error) || !cube_open(handle, cube, &mapping->input))
         return false;
     input_announce(&mapping->input, &handle->context);
-    return context_attempt(&handle->context, map_gas, mapping, error);
+    return deliver_scores(handle, &mapping->input, mapping->allocate, mapping->user, map_gas, mapping);
 }
 
 int hsicov_plume(hsicov *handle, const hsicov_cube *cube, hsicov_allocator allocate, void *user)
 {
-    if (!handle_enter_to_read(handle, cube && allocate))
+    if (!handle_enter_to_read(handle, cube))
         return handle_finish(handle);
     const Settings given = handle->options.settings;
-    Mapping mapping = {.handle = handle, .raster = caller_raster(allocate, user)};
+    Mapping mapping = {.handle = handle, .allocate = allocate, .user = user};
     run_plume(&mapping, cube, &handle->error);
     input_close(&mapping.input);
     handle->options.settings = given;

@@ -42,3 +42,11 @@ bool layers_hash(const Layers *layers, uint64_t *hash, Error *error);
 
 // The labels of a layer, rising. Zero and nodata are no label.
 bool layer_find_labels(const Layer *classes, int64_t **ids, int64_t *count, Arena *arena, Error *error);
+
+static inline bool layers_have(const Layers *layers, LayerRole role)
+{
+    bool found = false;
+    for (int64_t i = 0; i < layers->count; i++)
+        found |= layers->items[i].role == role;
+    return found;
+}

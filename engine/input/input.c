@@ -137,9 +137,9 @@ static void select_layers(Input *input)
                                        .groups = input->header.groups};
 }
 
-bool input_add_mask(Input *input, Source *mask, Error *error)
+bool input_add_mask(Input *input, LayerRole role, Source *mask, Error *error)
 {
-    const bool added = input_layers_add(&input->layers, LAYER_MASK, mask, error);
+    const bool added = input_layers_add(&input->layers, role, mask, error);
     select_layers(input);
     return added;
 }

@@ -22,7 +22,7 @@ void input_close(Input *input);
 
 // These take over a source of one band and of the cube's size, and fail if it is NULL. The classes are for an
 // input with no groups yet: `ids` rise and outlive it, and pixels with other labels are not used.
-bool input_add_mask(Input *input, Source *mask, Error *error);
+bool input_add_mask(Input *input, LayerRole role, Source *mask, Error *error);
 bool input_add_classes(Input *input, Source *labels, const int64_t *ids, int64_t count, Error *error);
 
 // Has the run fail if one of these files changes too. NULL is passed over.

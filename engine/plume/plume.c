@@ -266,7 +266,7 @@ static bool rank_pixels(const PlumeRun *run, Error *error)
     if (!background)
         return false;
     LayerReaders *readers = NULL;
-    if (run->context->settings->stats_exclude.count)
+    if (layers_have(&run->input->selection.layers, LAYER_STATS_EXCLUDE))
         readers = layers_open(&run->input->selection.layers, window.samples, error);
     for (int64_t line = 0; !error->status && line < window.lines; line++) {
         if (readers)

@@ -121,6 +121,21 @@ static double *list_values(Attribute found, const Cube *cube, Arena *arena, Erro
     return values;
 }
 
+// rioxarray lists the bands' names in `long_name`, and each is a line of its text.
+static double *named_wavelengths(const Attributes *list, const Cube *cube, Arena *arena, Error *problem)
+{
+    const Attribute *names = list->in_memory ? attributes_find(list, OWNER_ARRAY, "long_name") : NULL;
+    const char *name = names ? names->text : NULL;
+    double *values = name ? arena_alloc(arena, cube->bands, sizeof *values, problem) : NULL;
+    for (int64_t band = 0; values && band < cube->bands; band++) {
+        const char *end = name + strcspn(name, "\n");
+        if (!wavelength_in_name(name, end, &values[band]) || !*end != (band == cube->bands - 1))
+            return NULL;
+        name = end + 1;
+    }
+    return values;
+}
+
 void describe_wavelengths(const Attributes *list, Cube *cube, Arena *arena, Error *problem)
 {
     Error ignored = {0}, no_widths = {0};
@@ -131,6 +146,10 @@ void describe_wavelengths(const Attributes *list, Cube *cube, Arena *arena, Erro
     if (!centres.numbers && problem->status == STATUS_OK)
         centres = find_band_coordinates(list, cube, problem);
     double *values = list_values(centres, cube, arena, problem);
+    if (!values && problem->status == STATUS_OK) {
+        values = named_wavelengths(list, cube, arena, problem);
+        centres.units = "nm";
+    }
     // A caller may have given the cube wavelengths already, which are in nanometres.
     const double nm = values ? set_wavelengths(cube, values, centres.units, cube->path, problem) : 1;
     const Attribute widths = find_list(list, width_names, cube, &no_widths);

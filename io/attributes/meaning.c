@@ -15,6 +15,7 @@ Topic attribute_topic(const char *name)
         {"_Unsigned", TOPIC_FILL},     {"valid_range", TOPIC_RANGE},  {"valid_min", TOPIC_RANGE},
         {"valid_max", TOPIC_RANGE},    {"scale_factor", TOPIC_SCALE}, {"add_offset", TOPIC_SCALE},
         {"Scale_Factor", TOPIC_SCALE}, {"dtype", TOPIC_STORAGE},      {"source", TOPIC_STORAGE},
+        {"scales", TOPIC_SCALE},       {"offsets", TOPIC_SCALE},      {"long_name", TOPIC_BANDS},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcmp(name, known[i].name) == 0)
@@ -45,11 +46,28 @@ static double scale_number(const Attributes *list, const char *name, double othe
     return value;
 }
 
+// An array in memory may have a number for each band: hsicov.open gives coordinates, and rioxarray
+// attributes.
+static const double *listed_for_bands(const Attributes *list, const char *name, Cube *cube, Arena *arena,
+                                      Error *problem)
+{
+    const Attribute *entry = attributes_find(list, OWNER_COORDINATE, name);
+    entry = entry ? entry : attributes_find(list, OWNER_ARRAY, name);
+    double *values =
+        entry && list->in_memory ? arena_alloc(arena, cube->bands, sizeof *values, problem) : NULL;
+    if (!values || attribute_numbers(entry, cube, cube->bands, values, problem))
+        return values;
+    cube->unusable.band_scales = arena_format(arena, problem, "%s", problem->text);
+    return NULL;
+}
+
 static void describe_scale(const Attributes *list, Cube *cube, Arena *arena, Error *problem)
 {
     const double gain = scale_number(list, "scale_factor", 1, cube, arena, problem);
     const double offset = scale_number(list, "add_offset", 0, cube, arena, problem);
     double divisor = 1;
+    const double *gains = listed_for_bands(list, "scales", cube, arena, problem);
+    const double *offsets = listed_for_bands(list, "offsets", cube, arena, problem);
     if (!attribute_numbers(attributes_find(list, OWNER_PRODUCT, "divisor"), cube, 1, &divisor, problem) &&
         attributes_find(list, OWNER_ARRAY, "Scale_Factor"))
         error_set(problem, STATUS_FILE, "%s: Scale_Factor of %s may multiply or divide; leave out ⟦--scaled⟧",
@@ -59,8 +77,8 @@ static void describe_scale(const Attributes *list, Cube *cube, Arena *arena, Err
                   cube->path, array_name(cube));
     if (problem->status != STATUS_OK)
         return;
-    cube->gains = gain != 1 ? for_each_band(gain, cube, arena, problem) : NULL;
-    cube->offsets = offset != 0 ? for_each_band(offset, cube, arena, problem) : NULL;
+    cube->gains = gain != 1 ? for_each_band(gain, cube, arena, problem) : gains;
+    cube->offsets = offset != 0 ? for_each_band(offset, cube, arena, problem) : offsets;
     cube->scale_factor = divisor;
 }
 

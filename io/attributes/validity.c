@@ -197,6 +197,12 @@ static void add_netcdf_default(Declared *declared, Storage storage, Cube *cube)
     }
 }
 
+// Arithmetic keeps an encoding, and may well give a small number such as 0.
+static bool is_far_from_data(long double fill)
+{
+    return fabsl(fill) >= 999;
+}
+
 void describe_validity(const Attributes *list, Cube *cube, Error *problem)
 {
     Declared declared = {list, cube, .problem = problem};
@@ -208,6 +214,11 @@ void describe_validity(const Attributes *list, Cube *cube, Error *problem)
             (list->in_memory || strcmp(entry->name, "nodata") != 0))
             add_fills(&declared, entry, of_values);
     const Storage storage = find_storage(&declared, of_values);
+    // Decoding has turned the file's fill into NaN, but people blank pixels with it afterwards.
+    for (const Attribute *entry = list->first; entry && !storage.unpacked; entry = entry->next)
+        if (entry->owner == OWNER_ENCODING && names_fill(entry->name) && entry->numbers &&
+            is_far_from_data(entry->numbers[0]))
+            add_fills(&declared, entry, storage);
     if (has_netcdf_default(list, cube) && storage.type == cube->type && !storage.unpacked)
         add_netcdf_default(&declared, storage, cube);
     add_range(&declared, storage);

@@ -151,3 +151,11 @@ uint64_t watch_digest(FileWatch watch)
         digest = hash_number(digest, (int64_t)file->stamp);
     return digest;
 }
+
+Paths watch_paths(FileWatch watch, Arena *arena, Error *error)
+{
+    Paths paths = {0};
+    for (const WatchedFile *file = watch.last; file; file = file->previous)
+        paths_add(&paths, file->path, arena, error);
+    return paths;
+}

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/paths.h"
 
 // Differs once the file is written to, replaced or removed, even if its time is then set back.
 uint64_t file_stamp(const char *path);
@@ -25,5 +26,6 @@ bool watch_add_all(FileWatch *watch, FileWatch from, Arena *arena, Error *error)
 bool watch_check(FileWatch watch, Error *error);
 // The same after some work, whose own error a change replaces, as it is the likely cause.
 bool watch_conclude(FileWatch watch, Error *error);
+Paths watch_paths(FileWatch watch, Arena *arena, Error *error);
 // Equal for watches that took the same files in the same state.
 uint64_t watch_digest(FileWatch watch);

@@ -35,6 +35,11 @@ def band_axis(dims: Sequence[Hashable], shape: Sequence[int]) -> int:
     return int(library.hsicov_band_axis(names, (c_int64 * len(shape))(*shape), len(dims)))
 
 
+def is_spatial(dim: Hashable) -> bool:
+    """Beside two spatial dimensions, the library takes any third for the bands."""
+    return band_axis((dim, "x", ""), (2, 2, 2)) == 2
+
+
 @dataclass(frozen=True)
 class Attribute:
     name: bytes
@@ -51,7 +56,7 @@ class Attribute:
         if _type_of(array.dtype) and not isinstance(value, bool | np.bool_):
             value = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
         else:
-            value = _encode(" ".join(map(str, array.flat)) if array.ndim else value)
+            value = _encode("\n".join(map(str, array.flat)) if array.ndim else value)
         return cls(_encode(name), place, value, None if units is None else _encode(units))
 
     def as_struct(self) -> CAttribute:

@@ -7,7 +7,7 @@ import numbers
 import os
 from collections.abc import Callable, Hashable
 from functools import cache
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from ._estimator import Estimator, NotFittedError
 from ._model import MODEL_OPTIONS, Model, Training, for_summing, refuse_beside_stats
 from ._reduce import sum_cube, sum_with_noise
 from ._stats import Stats
+
+if TYPE_CHECKING:
+    from ._keywords import Unpack, Writing
 
 Self = TypeVar("Self", bound="Transformer")
 COMPONENT = "component"  # the dimension of labelled scores
@@ -39,6 +42,8 @@ class Transformer(Estimator):
     _task: ClassVar[int]
     n_components: float | None
     axis: int | None
+    stats_: Stats
+    _noise: Stats | None
 
     def _keep_options(self, options: dict[str, Any]) -> None:
         self._option_names = tuple(options)
@@ -54,9 +59,11 @@ class Transformer(Estimator):
         }
         wanted = keywords.pop("n_components")
         del keywords["axis"]
-        if "where" in keywords:
-            raise ValueError("where= belongs to one X, so give it to fit and transform")
-        if _options.is_path(keywords.get("exclude")) and "{name}" not in os.fspath(keywords["exclude"]):
+        for name in ("where", "output"):
+            if name in keywords:
+                raise ValueError(f"{name}= belongs to one X, so give it to the method that takes X")
+        exclude = keywords.get("exclude")
+        if exclude is not None and not (_options.is_path(exclude) and "{name}" in os.fspath(exclude)):
             raise ValueError(
                 "exclude= belongs to one X, so give it to fit and transform, or use stats_exclude="
             )
@@ -94,9 +101,9 @@ class Transformer(Estimator):
     def _fit(self: Self, x: Any, masks: dict[str, Any], noise: Stats | None, adding: bool) -> Self:
         if noise is not None and (self._task != _library.MNF or not isinstance(noise, Stats)):
             raise ValueError("noise= of fit is for MNF, and takes a Stats; MNF(noise=) names a neighbour")
-        cube = None if isinstance(x, Stats) else self._open(x, masks, adding)
+        cube = None if isinstance(x, Stats) else self._open(x, masks, adding and hasattr(self, "_model"))
         options = self._options_beside_stats(masks) if cube is None else cube.options
-        if adding and "trim" in options:
+        if adding and hasattr(self, "stats_") and "trim" in options:
             raise ValueError("trim= ranks all the pixels together, so partial_fit cannot add to them")
         direction = None if noise else self._noise_direction(cube)
         if cube is None:
@@ -105,10 +112,17 @@ class Transformer(Estimator):
             stats, noise = sum_with_noise(for_summing(cube.without("noise")), direction)
         else:
             stats = sum_cube(for_summing(cube.without("noise")))
-        if adding:
-            stats, earlier_noise = self.stats_ + stats, self._model.training.noise
+        if adding and hasattr(self, "stats_"):
+            stats, earlier_noise = self.stats_ + stats, self._noise
             if earlier_noise and noise and noise is not earlier_noise:
                 noise = earlier_noise + noise
+        if (
+            adding
+            and not hasattr(self, "_model")
+            and min(stats._pixel_count, (noise or stats)._pixel_count) < self._fewest_pixels(stats)
+        ):
+            self.stats_, self._noise = stats, noise
+            return self
         if stats._pixel_count == 1:
             raise ValueError("X has 1 sample, or valid pixel, and a covariance needs two")
         if cube is not None:
@@ -125,9 +139,13 @@ class Transformer(Estimator):
         )
         return self
 
+    def _fewest_pixels(self, stats: Stats) -> int:
+        """Until it has so many, partial_fit only keeps the sums."""
+        return stats._band_count + 1 if self._task == _library.MNF else 2
+
     def _describe(self, model: Model) -> None:
         self._model = model
-        self.stats_: Stats = model.training.stats
+        self.stats_, self._noise = model.training.stats, model.training.noise
         self.mean_, self.eigenvalues_, self.components_, self._scaled = model.components()
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_samples_ = self.stats_.count
@@ -141,9 +159,14 @@ class Transformer(Estimator):
             if value is not None:
                 setattr(self, attribute, value)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
     def _fitted(self) -> Model:
         if not hasattr(self, "_model"):
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+            raise NotFittedError(
+                f"this {type(self).__name__} is not fitted yet; call fit with enough valid pixels"
+            )
         return self._model
 
     def fit(
@@ -173,11 +196,11 @@ class Transformer(Estimator):
         noise: Stats | None = None,
     ) -> Self:
         """Adds more pixels, as if all were fitted at once. MNF pairs no neighbours across two calls."""
-        return self._fit(X, {"where": where, "exclude": exclude}, noise, adding=hasattr(self, "_model"))
+        return self._fit(X, {"where": where, "exclude": exclude}, noise, adding=True)
 
-    def transform(self, X: Any, *, where: Any = None, exclude: Any = None) -> Any:
+    def transform(self, X: Any, *, where: Any = None, exclude: Any = None, **writing: Unpack[Writing]) -> Any:
         """The scores, as float32, in place of the bands. An invalid pixel is NaN."""
-        model, cube = self._fitted(), self._open(X, {"where": where, "exclude": exclude}, True)
+        model, cube = self._fitted(), self._open(X, {"where": where, "exclude": exclude, **writing}, True)
         coords: dict[Hashable, Any] = {COMPONENT: range(self.n_components_)}
         return _raster.like_input(model.apply(cube, self.n_components_), cube, COMPONENT, coords)
 
@@ -196,17 +219,23 @@ class Transformer(Estimator):
         if scores.paths or scores.values.shape[-1] != self.n_components_:
             raise ValueError(f"X must be an array with the scores of {self.n_components_} components")
         labels = self.stats_._band_labels
-        dim, coords = (labels.dim, labels.coords_for(self.stats_.bands)) if labels else ("band", {})
+        dim, coords = (
+            (labels.dim, labels.coords_for(self.stats_.bands))
+            if labels and scores.labelled is not None
+            else ("band", {})
+        )
         return _raster.like_input(model.rebuild(scores), scores, dim, coords)
 
-    def denoise(self, X: Any, *, where: Any = None, exclude: Any = None) -> Any:
+    def denoise(self, X: Any, *, where: Any = None, exclude: Any = None, **writing: Unpack[Writing]) -> Any:
         """`X` as float32, rebuilt from the kept components. Bands that have no part in them pass through."""
         model, cube = (
             self._fitted(),
-            self._open(X, {"where": where, "exclude": exclude}, True).with_options({"denoise": "true"}),
+            self._open(X, {"where": where, "exclude": exclude, **writing}, True).with_options(
+                {"denoise": "true"}
+            ),
         )
         values = model.apply(cube, 0 if cube.paths else cube.values.shape[-1])
-        if cube.labelled is None:
+        if cube.labelled is None or values is None:
             return _raster.like_input(values, cube, "band")
         rebuilt = _xarray.label_rebuilt(_raster.bands_back(values, cube.axis), cube.labelled, self._scaled)
         return _xarray.exchange(rebuilt, cube.turned)

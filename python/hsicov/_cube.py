@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 from collections.abc import Hashable, Mapping
@@ -11,12 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _options, _xarray
-from ._attributes import Attributes
-from ._library import TYPES
+from . import _foreign, _options, _xarray
+from ._attributes import Attribute, Attributes
+from ._library import ATTRIBUTE, TYPES
 from ._stored import StoredArray, is_stored
 
 Floats = NDArray[np.float64]
+LAYERS = ("where", "by", "exclude", "stats_exclude")
 BAND_FACTS = ("wavelengths", "fwhm", "gains", "offsets")
 NUMBERS = {np.dtype(code) for code in TYPES if code != "b1"}
 MOST_BANDS = 16384
@@ -24,7 +26,7 @@ LARGE_PRODUCTS = 4e9  # a covariance of so many takes some tens of milliseconds
 # Options under which each pixel is worked on many times.
 REPEATING = {"window", "trim", "iterations"}
 # Options for which it matters where in the image a pixel lies.
-POSITIONAL = {"noise", "columns", "window", "exclude", "stats-exclude", "mask", "classes", "config"}
+POSITIONAL = {"noise", "columns", "window", "exclude", "stats-exclude", "mask", "classes", "config", "output"}
 
 
 class Cube(NamedTuple):
@@ -34,13 +36,15 @@ class Cube(NamedTuple):
     paths: tuple[str, ...] = ()
     is_list: bool = False  # of paths, and so is the result
     values: Any = None  # numpy's, masked or not, or dask's, or a StoredArray
-    where: Any = None  # these two have the shape of the pixels
+    where: Any = None  # these three have the shape of the pixels
     by: Any = None
+    stats_exclude: Any = None
     band_facts: Mapping[str, Floats] = {}
     attributes: Attributes | None = None  # of the DataArray
     axis: int = -1  # where the bands were
     labelled: Any = None  # the DataArray, if x was one
     turned: tuple[Hashable, ...] = ()  # its two dimensions that were exchanged, to follow the detector
+    band_labels: _xarray.BandLabels | None = None  # of a DataArray or a data frame
     progress: bool = True
     keeps_geometry: bool = False  # it matters where a pixel lies, though no option says so
 
@@ -97,6 +101,8 @@ def _as_numbers(name: str, given: Any) -> Any:
         return given
     if _xarray.is_labelled(given):  # a layer
         given = _xarray.layer_values(given.variable)
+    if _foreign.is_frame(given) or _foreign.is_series(given):
+        given = _foreign.pandas_values(given)
     if hasattr(given, "toarray"):
         raise ValueError(f"{name} is sparse, which is not supported; give {name}.toarray()")
     if isinstance(given, list | tuple) and any(map(_carries_more_than_values, given)):
@@ -133,8 +139,41 @@ def _as_values(x: Any) -> Any:
     return convert(x.data if _xarray.is_labelled(x) else x)
 
 
+def _allow_dead_bands(values: Any) -> Any:
+    """The mask of integers costs whole pixels. Floats have NaN, with which a wholly masked band is dead."""
+    mask = np.ma.getmask(values)
+    if mask is np.ma.nomask or values.dtype.kind == "f" or not mask[(0,) * (mask.ndim - 1)].any():
+        return values
+    dead = mask.all(tuple(range(mask.ndim - 1)))
+    return (
+        values.astype(np.result_type(values.dtype, np.float32)) if dead.any() and not dead.all() else values
+    )
+
+
+def _marked(layer: Any) -> Any:
+    """As in a file that excludes, a missing value counts as marked."""
+    return (layer if is_dask(layer) else np.ma.filled(layer, 1)) != 0
+
+
+def leave_out(where: Any, layer: Any) -> Any:
+    """`where`, less the pixels that `layer` marks."""
+    if layer is None:
+        return where
+    return ~_marked(layer) if where is None else where * ~_marked(layer)
+
+
+def _fold_layers(layers: dict[str, Any]) -> dict[str, Any]:
+    if "exclude" in layers:
+        layers["where"] = leave_out(layers.get("where"), layers.pop("exclude"))
+    if "stats_exclude" in layers:
+        layers["stats_exclude"] = _marked(layers["stats_exclude"])
+    return layers
+
+
 def _fit_layer(name: str, layer: Any, shape: tuple[int, ...], axis: int) -> Any:
     layer = _as_numbers(name, layer)
+    if any(map(math.isnan, (*layer.shape, *shape))):
+        raise ValueError(f"dask does not know the size of x or of {name}; call compute_chunk_sizes() on both")
     if layer.ndim == len(shape) + 1 and layer.shape[axis] == 1:
         layer = layer.squeeze(axis)
     if layer.shape == shape:
@@ -214,12 +253,16 @@ def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, A
     if "variable" in keywords or "band_axis" in keywords:
         raise ValueError("variable= and band_axis= are for files; the bands of an array are along axis=")
     values = _as_values(x)
+    if "output" in keywords and is_dask(values):  # a file is written now, so there is nothing to put off
+        values = StoredArray.of(values, lambda part: _as_numbers("x", part.compute()), values.chunksize)
     _check_shape(values, axis)
     if "nodata" in keywords and getattr(x, "dtype", None) in ("<f2", ">f2"):
         keywords["nodata"] = _as_float16(keywords["nodata"])
     axis %= values.ndim
     if axis != values.ndim - 1:
         values = values.transpose(*range(axis), *range(axis + 1, values.ndim), axis)
+    if isinstance(values, np.ma.MaskedArray):
+        values = _allow_dead_bands(values)
     if not layers and not keywords:
         return Cube({}, values=values, axis=axis, labelled=labelled)
     layers = {name: _fit_layer(f"{name}=", layer, values.shape[:-1], axis) for name, layer in layers.items()}
@@ -233,19 +276,52 @@ def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, A
     bands = values.shape[-1]
     facts = {name: _band_fact(name, keywords.pop(name), bands) for name in BAND_FACTS if name in keywords}
     options = _options.spell(keywords, bands)
-    return Cube(options, values=values, band_facts=facts, axis=axis, labelled=labelled, **layers)
+    return Cube(
+        options, values=values, band_facts=facts, axis=axis, labelled=labelled, **_fold_layers(layers)
+    )
+
+
+def _open_foreign(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, Any]) -> Cube:
+    cube = _open_array(x, axis, layers, keywords, labelled=None)
+    if not _foreign.is_frame(x):
+        return cube._replace(attributes=_foreign.spectral_attributes(x))
+    for name, layer in layers.items():
+        _foreign.check_rows(name, layer, x if cube.axis else x.T)
+    return cube._replace(band_labels=_xarray.BandLabels.of_pandas(x.axes[cube.axis]))
+
+
+def _on_file_grid(name: str, layer: Any, x: Any, keywords: dict[str, Any]) -> Any:
+    """A layer with map coordinates must have those of each file."""
+    if not _xarray.is_labelled(layer):
+        return layer
+    from ._files import KEYWORDS, open_file
+
+    layer = layer.squeeze([dim for dim in layer.dims if layer.sizes[dim] == 1 and layer.ndim > 2], drop=True)
+    if set(layer.dims) != {"y", "x"}:
+        return layer
+    layer = layer.transpose("y", "x")
+    for path in [x] if _options.is_path(x) else x:
+        grid = open_file(path, {key: keywords[key] for key in KEYWORDS if key in keywords})
+        for dim in {"y", "x"} & set(grid.coords) & set(layer.coords):
+            own, given = grid[dim].values, layer[dim].values
+            if own.shape != given.shape or np.abs(own - given).max() > 0.1 * np.ptp(own) / len(own):
+                raise ValueError(f"{name}= does not lie on the grid of x, as they differ in {dim!r}")
+    return layer
 
 
 def _open_files(x: Any, layers: dict[str, Any], keywords: dict[str, Any]) -> Cube:
     for name in BAND_FACTS:
         if name in keywords:
             raise ValueError(f"{name}= is for arrays, as a file has its own; wavelength_range= chooses bands")
-    layers = {name: np.asanyarray(_as_numbers(f"{name}=", layer)) for name, layer in layers.items()}
+    layers = {
+        name: np.asanyarray(_as_numbers(f"{name}=", _on_file_grid(name, layer, x, keywords)))
+        for name, layer in layers.items()
+    }
     shapes = {layer.shape for layer in layers.values()}
     if len(shapes) > 1 or any(len(shape) != 2 for shape in shapes):
-        raise ValueError("where= and by= need the shape (lines, samples) where x is a file")
+        raise ValueError(f"{'= and '.join(layers)}= must have the shape (lines, samples) where x is a file")
     paths = tuple(map(os.fspath, [x] if _options.is_path(x) else x))
-    return Cube(_options.spell(keywords), paths, not _options.is_path(x), **layers)
+    return Cube(_options.spell(keywords), paths, not _options.is_path(x), **_fold_layers(layers))
 
 
 def given_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
@@ -258,27 +334,46 @@ def given_keywords(keywords: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
+def with_one_unused_pixel(x: Any, axis: int | None, keywords: dict[str, Any]) -> Any:
+    """Stands in for a tile that has no pixels. `keywords` then choose none of it."""
+    labelled = _xarray.is_labelled(x)
+    axis = _xarray.find_axis(x, axis, keywords.get("dim")) if labelled else -1 if axis is None else axis
+    if x.ndim < 2 or not x.shape[axis]:
+        return x
+    keywords.update(dict.fromkeys(LAYERS) | {"where": False, "by": keywords.get("by")})
+    zeros = np.zeros([max(1, size) for size in x.shape], x.dtype if hasattr(x, "dtype") else float)
+    return _xarray.in_place_of(x, zeros) if labelled else zeros
+
+
 def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     """Sorts out `x` and the keywords that every function takes. It reads no pixels."""
     keywords = given_keywords(keywords)
     progress = bool(keywords.pop("progress", True))
     dim = keywords.pop("dim", None)
     # Layers that are files stay among the keywords.
-    arrays = [name for name in ("where", "by") if name in keywords and not _options.is_path(keywords[name])]
-    layers: dict[str, Any] = {name: keywords.pop(name) for name in arrays}
+    layers = {
+        name: keywords.pop(name) for name in LAYERS if name in keywords and not _names_files(keywords[name])
+    }
+    if type(x) is not np.ndarray:
+        x = _foreign.spectral_path(x)
     if _xarray.is_labelled(x):
         axis = _xarray.find_axis(x, axis, dim)
         if turned := _xarray.detector_first(x, axis):
             layers = {name: _turn_layer(name, layer, x, axis) for name, layer in layers.items()}
             x = _xarray.exchange(x, turned)
         attributes, layers = _xarray.unwrap(x, axis, layers, keywords)
-        cube = _open_array(x, axis, layers, keywords, labelled=x)._replace(
-            turned=turned, attributes=attributes
-        )
+        cube = _open_array(x, axis, layers, keywords, labelled=x)
+        if "output" in keywords:
+            place = _xarray.place_of(cube.labelled, cube.axis)
+            more = (Attribute.of(name, ATTRIBUTE, value) for name, value in place.items())
+            attributes = Attributes((*attributes.entries, *more), attributes.band_dim)
+        cube = cube._replace(turned=turned, attributes=attributes, band_labels=_xarray.BandLabels.of(x, axis))
     elif dim is not None:
         raise ValueError("dim= is for an xarray.DataArray; use axis=")
-    elif type(x) is np.ndarray or not _names_files(x):
+    elif type(x) is np.ndarray:
         cube = _open_array(x, -1 if axis is None else axis, layers, keywords, labelled=None)
+    elif not _names_files(x):
+        cube = _open_foreign(x, -1 if axis is None else axis, layers, keywords)
     elif axis in (None, -1):
         cube = _open_files(x, layers, keywords)
     else:

@@ -42,11 +42,13 @@ def _split(cube: Cube, whole_images: bool = False) -> tuple[Cube, dict[str, Any]
         others = "auto" if values.nbytes / values.npartitions * pieces > MOST_CHUNK_BYTES else None
         values = values.rechunk(tuple(-1 if axis in joined else others for axis in range(ndim)))
     arrays = {"values": values}
-    for name, layer in (("where", cube.where), ("by", cube.by)):
+    for name, layer in (("where", cube.where), ("by", cube.by), ("stats_exclude", cube.stats_exclude)):
         if layer is not None:
             arrays[name] = dask.array.asanyarray(layer).rechunk(values.chunks[:-1])
     options = {"threads": "1", **cube.options}  # dask runs a task on each core
-    plain = cube._replace(options=options, values=None, where=None, by=None, labelled=None, progress=False)
+    plain = cube._replace(
+        options=options, values=None, where=None, by=None, stats_exclude=None, labelled=None, progress=False
+    )
     return plain, arrays
 
 

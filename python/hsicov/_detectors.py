@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _dask, _images, _library, _options, _raster, _xarray
+from . import _dask, _foreign, _images, _library, _options, _raster, _xarray
 from ._cube import Cube, Floats, open_cube
 from ._model import MODEL_OPTIONS, Model, Training, for_summing, refuse_beside_stats
 from ._reduce import sum_cube
 from ._stats import Stats, load
+from ._xarray import BandLabels
 
 
 def _bands_alone(cube: Cube) -> Cube:
     values = None if cube.paths else np.zeros((1, cube.values.shape[-1]), cube.values.dtype)
-    return cube._replace(values=values, where=None, by=None, labelled=None)
+    return cube._replace(values=values, where=None, by=None, stats_exclude=None, labelled=None)
 
 
 def _as_spectrum(target: Any) -> Floats:
@@ -25,6 +26,12 @@ def _as_spectrum(target: Any) -> Floats:
     if target.ndim != 1:
         raise ValueError(f"target has the shape {np.shape(target)}, and must be one spectrum or its path")
     return spectrum
+
+
+def _labels_of(target: Any) -> BandLabels | None:
+    if _foreign.is_series(target) or _foreign.is_frame(target):
+        return BandLabels.of_pandas(target.axes[-1])
+    return BandLabels.of(target, -1) if _xarray.is_labelled(target) else None
 
 
 def _check_options(cube: Cube) -> None:
@@ -50,7 +57,7 @@ def _background(cube: Cube, stats: Any, method: str) -> Stats:
 
 
 def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keywords: dict[str, Any]) -> Any:
-    spectrum = None
+    spectrum, target_labels = None, _labels_of(target)
     if _options.is_path(target):
         keywords["target"] = target
     elif method != "rx":
@@ -59,7 +66,7 @@ def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keyw
     if method != "rx":
         cube = cube.with_options({"method": method})
     _check_options(cube)
-    if stats is None and cube.is_one_image and not _xarray.is_labelled(target):
+    if stats is None and cube.is_one_image and not (target_labels and cube.band_labels):
         return _raster.like_input(_raster.fit_and_score(cube, _library.DETECT, spectrum), cube, None)
     given, stats = stats is not None, _background(cube, stats, method)
     needed = (*MODEL_OPTIONS, "trim", "scaled", "threads", "variable", "band-axis", "nodata")
@@ -71,8 +78,8 @@ def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keyw
         _bands_alone(cube) if "target" in options or ((cube.paths or cube.attributes) and given) else None
     )
     model = Model(Training(_library.DETECT, options, stats, target=spectrum, cube=sensor))
-    if cube.labelled is not None and _xarray.is_labelled(target):
-        _xarray.check_target(target, cube.labelled, cube.axis, stats.bands)
+    if cube.band_labels and target_labels:
+        cube.band_labels.check_target(target_labels, stats.bands)
     return _raster.like_input(model.apply(cube, 1), cube, None)
 
 
@@ -183,6 +190,9 @@ def plume(
         if all_bands:
             raise ValueError("all_bands= is not lazy; give x.compute()")
         return _raster.like_input(_dask.map_chunks(cube, _map_chunk, 1, whole_images=True), cube, None)
+    if "output" in cube.options:
+        _raster.compute(cube, _library.PLUME, "plume", lambda image: (image,))
+        return None
     rasters = _map_gas(cube)
 
     def band(index: int) -> Any:

@@ -60,6 +60,7 @@ class Handle:
     pointer = 0
     _may_stall = False  # a mask or a target on a server may keep the smallest call waiting
     _lender = Lender()
+    kept_out: Any = None  # the array of hsicov_keep_out
 
     def __init__(self, options: Mapping[str, str] | None = None, task: int | None = None) -> None:
         self.pointer = library.hsicov_new_for(task) if task else library.hsicov_new()

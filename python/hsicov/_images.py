@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _options
+from . import _options, _xarray
 from ._cube import Cube
 from ._handle import Handle
-from ._library import TYPES, CArray, CCube, address
+from ._library import TYPES, CArray, CCube, address, library
 from ._stored import Slabs, StoredArray
 
 NO_LABELS = "by= has no label for any pixel that is used"
@@ -134,6 +134,13 @@ def _describe_stored(
     return images
 
 
+def _keep_out(pixels: NDArray[Any], handle: Handle) -> None:
+    if pixels.ndim > 2:
+        raise ValueError("stats_exclude= takes an array for only one image at a time here")
+    handle.kept_out = pixels = np.atleast_2d(pixels)
+    library.hsicov_keep_out(handle.pointer, as_struct(pixels))
+
+
 def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]:
     """One description for each file or image; none if by= labels no pixel. `handle` gets the attributes.
 
@@ -141,10 +148,17 @@ def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]
     """
     if cube.attributes:
         cube.attributes.give_to(handle)
+    if cube.labelled is not None and cube.is_positional:
+        _xarray.check_image_is_last(cube.labelled, cube.axis)
+    if cube.stats_exclude is not None:
+        _keep_out(cube.stats_exclude, handle)
+        cube = cube._replace(keeps_geometry=True)
     arrays = _layers(cube)
     ids = _find_ids(arrays) if "labels" in arrays else None
     if ids is not None and not ids.size:
         return []
+    if cube.paths and cube.stats_exclude is not None:  # which tells the library the size of the layers
+        arrays.setdefault("mask", np.broadcast_to(True, cube.stats_exclude.shape))
     if cube.paths:
         return [_describe(arrays, cube, ids, path) for path in cube.paths]
     if isinstance(cube.values, StoredArray):

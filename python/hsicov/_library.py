@@ -15,8 +15,8 @@ LEVEL_WARNING, LEVEL_NOTICE = 1, 2
 UNGROUPED, BY_LABELS, BY_COLUMNS = 0, 1, 2
 PCA, MNF, DETECT, PLUME = 1, 2, 3, 4
 ATTRIBUTE, COORDINATE, ENCODING = 0, 1, 2
-TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE = 1, 2, 3
-AXIS_AMBIGUOUS = -2
+TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE, TOPIC_BANDS = 1, 2, 3, 4
+
 TERM_FLAG, TERM_POSITIONS = 1, 2
 # By numpy's kind and size.
 TYPES = {
@@ -77,6 +77,33 @@ class CValidity(ctypes.Structure):
         ("min", c_double),
         ("max", c_double),
         ("range_in_doubt", c_int),
+    )
+
+
+class CDescription(ctypes.Structure):
+    _fields_ = (
+        ("shape", c_int64 * 3),
+        ("type", c_int),
+        ("interleave", c_int),
+        ("chunk_lines", c_int64),
+        ("stamp", ctypes.c_uint64),
+        ("has_transform", c_int),
+        ("needs_flags", c_int),
+        ("transform", c_double * 6),
+        ("validity", CValidity),
+        ("wkt", c_char_p),
+        ("band_list", POINTER(c_double)),
+    )
+
+
+class CPart(ctypes.Structure):
+    _fields_ = (
+        ("window", c_int64 * 4),
+        ("bands", c_void_p),
+        ("band_count", c_int64),
+        ("stamp", ctypes.c_uint64),
+        ("values", c_void_p),
+        ("invalid", c_void_p),
     )
 
 
@@ -145,6 +172,9 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "topic_of": (c_int, c_char_p),
     "get_validity": (c_int, c_void_p, c_int, POINTER(CValidity)),
     "band_axis": (c_int, POINTER(c_char_p), POINTER(c_int64), c_int),
+    "describe": (c_int, c_void_p, c_char_p, POINTER(CDescription)),
+    "read": (c_int, c_void_p, c_char_p, POINTER(CPart)),
+    "keep_out": (None, c_void_p, POINTER(CArray)),
     "new_for": (c_void_p, c_int),
     "fit": (c_int, c_void_p, POINTER(CTraining), POINTER(c_void_p)),
     "model_free": (None, c_void_p),

@@ -16,7 +16,7 @@ from ._handle import Handle
 from ._library import CComponents, CTraining, address, library
 from ._stats import Stats
 from ._stored import StoredArray
-from ._xarray import BandLabels
+
 
 # These act when a model is fitted or applied, and have no part in the sums.
 MODEL_OPTIONS = (
@@ -101,6 +101,8 @@ class Model:
 
     def _apply_eagerly(self, cube: Cube) -> Any:
         arrays = _raster.compute(cube, self.training.task, "apply", lambda image: (self, image)).arrays
+        if "output" in cube.options:
+            return None
         if cube.paths and not arrays:
             raise ValueError(_images.NO_LABELS)
         if cube.paths:
@@ -109,8 +111,10 @@ class Model:
 
     def apply(self, cube: Cube, outputs: int) -> Any:
         """`outputs` values for each pixel, along the last axis. Files give a list."""
-        if cube.labelled is not None:
-            BandLabels.of(cube.labelled, cube.axis).check_against("x", self.training.stats._band_labels)
+        if cube.band_labels:
+            cube.band_labels.check_against("x", self.training.stats._band_labels)
+        if cube.stats_exclude is not None and "window" not in cube.options:
+            cube = cube._replace(stats_exclude=None)
         # The windows of local RX are summed as the cube is scored.
         summed_now = ("stats-exclude",) if "window" in cube.options else ()
         cube = cube.without(*(name for name in SUMMING_OPTIONS if name not in summed_now))
@@ -139,7 +143,7 @@ class Model:
 
 def for_summing(cube: Cube) -> Cube:
     """The cube without the options that belong to its model."""
-    options = {name: value for name, value in cube.options.items() if name not in MODEL_OPTIONS}
+    options = dict(cube.without(*MODEL_OPTIONS, *_options.WRITING).options)
     if "trim" in options and "shrinkage" in cube.options:  # the distances that it ranks need an inverse
         options["shrinkage"] = cube.options["shrinkage"]
     return cube._replace(options=options)

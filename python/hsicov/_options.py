@@ -27,7 +27,11 @@ FILE_OPTIONS = {
     "absorption",
     "noise-model",
     "config",
+    "output",
+    "glt",
 }
+# The options that concern a raster which is written.
+WRITING = {"output", "glt", "ortho", "overwrite", "sync"}
 # Options of the command that an argument, a method or the result stands for here.
 NOT_KEYWORDS = {
     "input": "give the cube as x",
@@ -43,9 +47,7 @@ NOT_KEYWORDS = {
     "quiet": "use the warnings module",
     "verbose": "notices go to logging.getLogger('hsicov')",
     **dict.fromkeys(("shard", "checkpoint", "checkpoint_seconds"), "sum the parts with lines=, and add them"),
-    **dict.fromkeys(
-        ("output", "preview", "glt", "ortho", "skip_existing"), "results are returned, and not written"
-    ),
+    **dict.fromkeys(("preview", "skip_existing"), "it is for the command"),
 }
 
 
@@ -119,8 +121,7 @@ def _spell_option(keyword: str, option: str, value: Any, band_count: int | None)
     if keyword in NOT_KEYWORDS:
         raise ValueError(f"{keyword}= is not an argument; {NOT_KEYWORDS[keyword]}")
     if option in FILE_OPTIONS and not is_path(value):
-        cure = "; for an array, give where=~array" if option.endswith("exclude") else ""
-        raise ValueError(f"{keyword}= takes one path{cure}")
+        raise ValueError(f"{keyword}= takes one path")
     if option == "bands":
         return _spell_bands(value, band_count)
     if option in ("lines", "samples"):

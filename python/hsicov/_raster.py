@@ -49,7 +49,12 @@ def compute(
 ) -> Rasters:
     """Calls hsicov_FUNCTION for each image, with its `arguments` and then room for the result."""
     handle, rasters = Handle(cube.options, task), Rasters(cube)
-    steps = [(*arguments(image), _allocator, rasters) for image in _images.describe(cube, handle)]
+    images, output = _images.describe(cube, handle), cube.options.get("output")
+    if output and len(images) > 1 and not (cube.paths and "{" in output):
+        raise ValueError("output= takes one image, or a list of paths and a name with {name} in it")
+    if output and not images:
+        raise ValueError(_images.NO_LABELS)
+    steps = [(*arguments(image), Allocator() if output else _allocator, rasters) for image in images]
     handle.run(function, steps, cube.is_large or task == PLUME, cube.progress)
     handle.report()
     return rasters
@@ -69,6 +74,8 @@ def fit_and_score(cube: Cube, task: int, target: Floats | None) -> Any:
         return (described,)
 
     arrays = compute(cube, task, "map", training).arrays
+    if "output" in cube.options:
+        return None
     if not arrays:
         raise ValueError(_images.NO_LABELS)
     return arrays if cube.paths else arrays[0]
@@ -82,6 +89,8 @@ def bands_back(values: Any, axis: int) -> Any:
 
 def like_input(values: Any, cube: Cube, dim: Hashable, coords: Mapping[Hashable, Any] | None = None) -> Any:
     """Moves the last axis to where the bands were and names it `dim`, or drops it if that is None."""
+    if values is None:  # it was written to a file
+        return None
     if isinstance(values, list):
         rasters = [like_input(raster, cube, dim) for raster in values]
         return rasters if cube.is_list else rasters[0]

@@ -6,10 +6,9 @@ from collections.abc import Hashable
 from typing import Any
 
 from . import _dask, _images, _options
-from ._cube import Cube, open_cube
+from ._cube import Cube, leave_out, open_cube, with_one_unused_pixel
 from ._handle import Handle
 from ._stats import DEFAULTS, Stats
-from ._xarray import BandLabels
 
 
 def _add_images(cube: Cube, function: str, *others: Handle) -> Stats | None:
@@ -30,12 +29,18 @@ def _sum_eagerly(cube: Cube) -> Stats | None:
 def _labelled_like(cube: Cube, total: Stats | None) -> Stats:
     if total is None:
         raise ValueError(_images.NO_LABELS)
-    if cube.labelled is not None:
-        total._band_labels = BandLabels.of(cube.labelled, cube.axis)
+    total._band_labels = cube.band_labels
     return total
 
 
+def _summed_part(cube: Cube) -> Cube:
+    if cube.stats_exclude is None:
+        return cube
+    return cube._replace(where=leave_out(cube.where, cube.stats_exclude), stats_exclude=None)
+
+
 def sum_cube(cube: Cube) -> Stats:
+    cube = _summed_part(cube)
     return _labelled_like(cube, _dask.reduce(cube, _sum_eagerly) if cube.is_lazy else _sum_eagerly(cube))
 
 
@@ -43,7 +48,7 @@ def sum_with_noise(cube: Cube, direction: str) -> tuple[Stats, Stats]:
     """The sums of the pixels and of their differences: from one reading, unless x is lazy or trimmed."""
     if cube.is_lazy or "trim" in cube.options:
         return sum_cube(cube), sum_cube(cube.without("trim").with_options({"noise": direction}))
-    noise = Handle({"noise": direction})
+    cube, noise = _summed_part(cube), Handle({"noise": direction})
     pixels = _labelled_like(cube, _add_images(cube._replace(keeps_geometry=True), "add_with_noise", noise))
     return pixels, _labelled_like(cube, Stats(noise))
 
@@ -96,7 +101,12 @@ def stats(
     keywords = {"nodata": nodata, "where": where, "by": by, "noise": noise, "threads": threads, "dim": dim}
     if device != "auto":
         keywords["device"] = device
-    return sum_cube(open_cube(x, axis, {**keywords, **options}))._review()
+    keywords |= options
+    for name in options.keys() & _options.WRITING:
+        raise ValueError(f"{name}= is for a raster; Stats.save writes sums and matrices")
+    if 0 in getattr(x, "shape", ()):
+        x = with_one_unused_pixel(x, axis, keywords)
+    return sum_cube(open_cube(x, axis, keywords))._review()
 
 
 def cov(

@@ -90,14 +90,14 @@ class Slabs:
         self._image = image
         self._axis = 0 if image.shape[0] > 1 else 1  # a table of pixels is one long line
         self._start = self._end = 0
-        self._slab = np.empty(0)
+        self._slab: Any = None
 
     def window(self, line: int, lines: int, sample: int, samples: int) -> NDArray[Any]:
         index = [slice(line, line + lines), slice(sample, sample + samples)]
         start, end = index[self._axis].start, index[self._axis].stop
         if start < self._start or end > self._end:
             self._start, self._end = start, max(end, self._image.slab_end(self._axis, start))
-            self._slab = np.empty(0)  # so that two slabs are never held
+            self._slab = None  # so that two slabs are never held
             self._slab = self._image[(*[slice(None)] * self._axis, slice(start, self._end))].read()
         index[self._axis] = slice(start - self._start, end - self._start)
         return self._slab[tuple(index)]

@@ -11,16 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._attributes import Attribute, Attributes, band_axis, topic_of
-from ._library import ATTRIBUTE, AXIS_AMBIGUOUS, COORDINATE, ENCODING, TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE
+from ._attributes import Attribute, Attributes, band_axis, is_spatial, topic_of
+from ._library import ATTRIBUTE, COORDINATE, ENCODING, TOPIC_BANDS, TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE
 
+COLUMNS = "columns"  # the dimension of the bands of a data frame
 GRID_ATTRIBUTES = ("grid_mapping", "crs", "crs_wkt", "spatial_ref", "transform", "AREA_OR_POINT")
 
 
 def is_labelled(value: object) -> bool:
     module = sys.modules.get("xarray")
     if module is not None and isinstance(value, module.Dataset):
-        raise ValueError(f"give one variable of the Dataset, which has {list(value.data_vars)}")
+        raise ValueError(
+            f"give one variable of the Dataset, which has {list(value.data_vars)}; or if each is a band, "
+            "stack them with to_dataarray()"
+        )
     return module is not None and isinstance(value, module.DataArray)
 
 
@@ -39,9 +43,47 @@ def find_axis(x: Any, axis: int | None, dim: Hashable) -> int:
             raise ValueError(f"axis={axis!r}, but x has {x.dims}")
         return axis
     found = int(x.dims.index(dim)) if dim is not None else band_axis(x.dims, x.shape)
-    if found == AXIS_AMBIGUOUS:
-        raise ValueError(f"x has the dimensions {x.dims}, and more than one may be the bands; give dim=")
-    return max(found, -1)
+    if found < 0:
+        listed = {
+            along.dims
+            for name, along in x.coords.items()
+            if along.ndim == 1 and topic_of(name) == TOPIC_BANDS
+        }
+        if len(listed) != 1:
+            raise ValueError(f"x has the dimensions {x.dims}, whose names do not show the bands; give dim=")
+        return int(x.dims.index(listed.pop()[0]))
+    return found
+
+
+def check_image_is_last(x: Any, axis: int) -> None:
+    """Lines and samples are the last two of the other dimensions."""
+    others = [name for name in x.dims if name != x.dims[axis]]
+    spatial = [name for name in others if is_spatial(name)]
+    if len(spatial) == 2 and spatial != others[-2:]:
+        raise ValueError(
+            f"x has the dimensions {x.dims}; give x.transpose(..., {spatial[0]!r}, {spatial[1]!r})"
+        )
+
+
+def place_of(x: Any, axis: int) -> dict[str, Any]:
+    """The attributes that put a raster of `x` on the map. Coordinates come first, as slicing keeps them true."""
+    name = x.encoding.get("grid_mapping") or x.attrs.get("grid_mapping") or "spatial_ref"
+    mapping = x.coords[name].attrs if name in x.coords else {}
+    place = {"crs_wkt": wkt} if (wkt := mapping.get("crs_wkt") or mapping.get("spatial_ref")) else {}
+    transform = np.array(mapping.get("GeoTransform", "nan " * 6).split(), float)
+    dims = [dim for dim in x.dims if dim != x.dims[axis]]
+    if len(dims) == 2 and all(dim in x.coords and x[dim].dtype.kind == "f" for dim in dims):
+        swapped = str(dims[0]).lower() in ("x", "lon", "longitude", "easting")
+        declared, transform = transform, np.zeros(6)
+        for origin, step, dim in zip(
+            (0, 3) if swapped else (3, 0), (2, 4) if swapped else (5, 1), dims, strict=True
+        ):
+            centres = x[dim].values.astype(float)
+            size = (centres[-1] - centres[0]) / (len(centres) - 1) if len(centres) > 1 else declared[step]
+            if not np.allclose(np.diff(centres), size, 0.05, 0):
+                raise ValueError(f"x is not evenly spaced along {dim!r}, so output= cannot place it")
+            transform[[origin, step]] = centres[0] - size / 2, size
+    return place | {"GeoTransform": transform} if np.isfinite(transform).all() else {}
 
 
 def detector_first(x: Any, axis: int) -> tuple[Hashable, ...]:
@@ -104,7 +146,7 @@ def _check_range_holds(x: Any, attributes: Attributes, keywords: Mapping[str, An
 def layer_values(layer: Any) -> Any:
     """The values of a mask or of labels. Their fill becomes NaN, as if xarray had decoded it."""
     values = layer.data
-    if not _has_topic(layer, TOPIC_FILL):
+    if layer.dtype == bool or not _has_topic(layer, TOPIC_FILL):  # a comparison keeps the attributes
         return values
     validity = Attributes(tuple(_list_own(layer))).validity(layer.dtype)
     if validity.other_sign:
@@ -126,6 +168,9 @@ def _align(name: str, layer: Any, x: Any, dim: Hashable) -> Any:
     import xarray
 
     pixel_dims = [other for other in x.dims if other != dim]
+    layer = layer.squeeze(
+        [other for other in layer.dims if other not in pixel_dims and layer.sizes[other] == 1], drop=True
+    )
     if not set(layer.dims) <= set(pixel_dims):
         raise ValueError(
             f"{name}= has the dimensions {layer.dims}, but the pixels of x have {tuple(pixel_dims)}"
@@ -158,20 +203,6 @@ def unwrap(
     return attributes, aligned
 
 
-def check_target(target: Any, x: Any, axis: int, chosen: NDArray[np.int64]) -> None:
-    """A labelled spectrum is taken in its order, so it must lie on all the bands of `x`, or on the chosen."""
-    labels = BandLabels.of(x, axis)
-    for name, (values, _) in labels.coords.items():
-        if name not in target.coords or target[name].ndim != 1:
-            continue
-        given, wanted = target[name].values, values if len(target) == len(values) else values[chosen]
-        floats = given.dtype.kind == wanted.dtype.kind == "f" and given.shape == wanted.shape
-        if not (
-            np.allclose(given, wanted, 1e-3, equal_nan=True) if floats else np.array_equal(given, wanted)
-        ):
-            raise ValueError(f"target and x differ in {name!r}; select or interpolate it to the bands of x")
-
-
 def label_raster(values: Any, x: Any, axis: int, dim: Hashable, coords: Mapping[Hashable, Any]) -> Any:
     """Gives `values` the grid and the CRS of `x`. `dim` replaces its bands, unless it is None."""
     import xarray
@@ -185,13 +216,35 @@ def label_raster(values: Any, x: Any, axis: int, dim: Hashable, coords: Mapping[
     return result
 
 
+def in_place_of(x: Any, values: Any) -> Any:
+    """An array with all that describes the empty `x`."""
+    kept = {name: along for name, along in x.coords.items() if along.size}
+    result = type(x)(values, kept, x.dims, attrs=x.attrs)
+    result.encoding = x.encoding
+    return result
+
+
 def label_rebuilt(values: Any, x: Any, scaled: bool) -> Any:
     """A copy of `x` with other values, which are floats, and NaN where they are invalid."""
     result = x.copy(deep=False, data=values)
     outdated = {TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE} if scaled else {TOPIC_FILL, TOPIC_RANGE}
     result.attrs = {name: value for name, value in x.attrs.items() if topic_of(name) not in outdated}
+    result = result.drop_vars([name for name in x.coords if topic_of(name) in outdated])
     result.encoding = {name: x.encoding[name] for name in GRID_ATTRIBUTES if name in x.encoding}
     return result
+
+
+def _same_labels(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    if (
+        a.shape != b.shape
+        or not {a.dtype.kind, b.dtype.kind} <= set("iuf")
+        or "f" not in a.dtype.kind + b.dtype.kind
+    ):
+        return np.array_equal(a, b)
+    # Neighbouring bands may lie closer than the tolerance.
+    return np.allclose(a, b, 1e-3, equal_nan=True) and np.array_equal(
+        a.argsort(kind="stable"), b.argsort(kind="stable")
+    )
 
 
 @dataclass(frozen=True)
@@ -207,13 +260,39 @@ class BandLabels:
         along = {name: coordinate for name, coordinate in x.coords.items() if coordinate.dims == (dim,)}
         return cls(dim, {name: (coordinate.values, coordinate.attrs) for name, coordinate in along.items()})
 
+    @classmethod
+    def of_pandas(cls, index: Any) -> BandLabels:
+        """An index that only counts from 0 is no label."""
+        counts = index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
+        return cls(COLUMNS, {} if counts else {COLUMNS: (index.to_numpy(), {})})
+
     def check_against(self, name: str, other: BandLabels | None) -> None:
-        """The library compares wavelengths, within a tolerance. This is for the bands' numbers or names."""
+        """The library compares wavelengths. This is for the bands' own coordinate, whatever it holds."""
         if other is None or self.dim not in self.coords or self.dim not in other.coords:
             return
         ours, theirs = self.coords[self.dim][0], other.coords[self.dim][0]
-        if len(ours) == len(theirs) and ours.dtype.kind != "f" and not np.array_equal(ours, theirs):
-            raise ValueError(f"{name} and the statistics have different coordinates along {self.dim!r}")
+        if len(ours) == len(theirs) and not _same_labels(ours, theirs):
+            raise ValueError(
+                f"{name} and the statistics have different coordinates along {self.dim!r}, or another order"
+            )
+
+    def check_target(self, target: BandLabels, chosen: NDArray[np.int64]) -> None:
+        """A labelled spectrum is taken in its order, so it must lie on all the bands, or on the chosen."""
+
+        def matches(given: NDArray[Any], name: Hashable) -> bool:
+            values = self.coords[name][0]
+            return _same_labels(given, values if len(given) == len(values) else values[chosen])
+
+        for name, (given, _) in target.coords.items():
+            if name in self.coords and not matches(given, name):
+                raise ValueError(f"target and x differ in {name!r}; give it the bands of x, in their order")
+            # The index of pandas may stand for any coordinate.
+            if (
+                COLUMNS in (name, self.dim)
+                and self.coords
+                and not any(matches(given, own) for own in self.coords)
+            ):
+                raise ValueError("target and x differ in the names or the order of their bands; reindex it")
 
     def coords_for(self, bands: NDArray[np.int64], suffix: str = "") -> dict[Hashable, Any]:
         def rename(name: Hashable) -> Hashable:
@@ -226,6 +305,8 @@ class BandLabels:
 
     def label(self, values: NDArray[Any], bands: NDArray[np.int64], groups: NDArray[np.int64] | None) -> Any:
         """Of a vector or a matrix, or of one for each group. A matrix's second dimension ends in _2."""
+        if self.dim == COLUMNS:
+            return values
         import xarray
 
         dims, coords = [self.dim], self.coords_for(bands)

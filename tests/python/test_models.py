@@ -154,7 +154,7 @@ def test_plume_is_the_commands(envi, command, tmp_path):
         (lambda x: hsicov.rx(x, hsicov.stats(x), window=(3, 9)), "stats= is of no use"),
         (lambda x: hsicov.rx(x, window=(2, 9)), "window="),
         (lambda x: hsicov.cov(np.stack([x, x])[:, ::5], trim=0.1), "one image"),
-        (lambda x: hsicov.PCA(where=x[..., 0] > 60).fit(x), "give it to fit"),
+        (lambda x: hsicov.PCA(where=x[..., 0] > 60).fit(x), "belongs to one X"),
         (lambda x: hsicov.MNF().fit(x, noise="lower"), "takes a Stats"),
         (lambda x: hsicov.matched_filter(x, x[0, 0], method="ace"), "hsicov.ace"),
         (lambda x: hsicov.matched_filter(x, None), "one spectrum"),

@@ -197,7 +197,7 @@ def test_paths(scene, envi):
         ({"lines": range(-3, 24)}, "rising range"),
         ({"samples": range(4, 20), "columns": 4}, "slice x"),
         ({"n_components": 2}, "n_components= is of no use"),
-        ({"preview": "a.png"}, "returned, and not written"),
+        ({"preview": "a.png"}, "for the command"),
         ({"where": "m.npy\0"}, "null"),
     ],
 )
