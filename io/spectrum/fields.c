@@ -108,7 +108,7 @@ static char find_separator(const char *line, bool decimal_comma)
         comma |= *at == ',';
         spaced_comma |= *at == ',' && (at == start || strchr(BLANKS, at[-1]) || strchr(BLANKS, at[1]));
         tab |= *at == '\t';
-        space |= *at == ' ' && strchr(DIGITS, at[-1]) && strchr(DIGITS "+-", at[1]);
+        space |= *at == ' ' && strchr(DIGITS, at[-1]) && strchr(DIGITS "+-", at[strspn(at, " ")]);
     }
     if (comma && !decimal_comma && (spaced_comma || !(tab || space)))
         return ',';

@@ -153,8 +153,22 @@ static bool add_wavelengths(TextTable *table, const double *wavelengths, Arena *
     return true;
 }
 
+// A .sig file of Spectra Vista has no titles for its columns, and nothing in it says that the last is in
+// percent.
+static void name_sig_columns(TextTable *table)
+{
+    static const char *const names[] = {"Wavelength (nm)", "Reference", "Target", "Reflectance (%)"};
+    if (table->column_count != COUNT_OF(names) || !table->titles.count ||
+        !strstr(table->titles.items[0], "Spectra Vista SIG Data"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        table->columns[i] = (TableColumn){names[i], "", table->columns[i].cells};
+    table->titles.count = 0;
+}
+
 bool table_arrange(TextTable *table, const char *pick, bool *labelled, Arena *arena, Error *error)
 {
+    name_sig_columns(table);
     TextTable turned;
     double *wavelengths = arena_alloc(arena, max64(table->rows, table->column_count), sizeof(double), error);
     if (!wavelengths || !transpose(table, &turned, arena, error))

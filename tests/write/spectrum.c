@@ -45,6 +45,10 @@ static void every_spelling_gives_the_same_values(void **state)
         "400,\"0,25\"\n500,\"0,5\"\n650,2\n1000,\"-1,5\"\n",
         "sep=;\nWellenl\xe4nge;Wert\n400;0,25\n500;0,5\n650;2\n1000;-1,5\n",
         "0,4\t0,25\n0,5\t0,5\n0,65\t2\n1\t-1,5\n",
+        "400,0  0,25\n500,0  0,5\n650,0   2,0\n1000,0  -1,5\n",
+        ("/*** Spectra Vista SIG Data ***/\nname= a.sig\ntemp= 31.2, 8.1, -5.0, 31.3\ndata= \n"
+         "400.0  80.0  20.0  25.00\n500.0  60.0  30.0  50.00\n650.0  5.0  10.0  200.00\n1000.0  2.0  -3.0  "
+         "-150\n"),
         "0,4 0,25\n0,5 0,5\n0,65 2\n1 -1,5\n",
         ("ENVI ASCII Plot File [Mon Jan 01 2024]\nColumn 1: Wavelength\nColumn 2: X:5 Y:9~~1\n"
          "  0.400000  0.250000\n  0.500000  0.500000\n  0.650000  2.000000\n  1.000000  -1.500000\n"),
