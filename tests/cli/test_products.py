@@ -398,6 +398,18 @@ def test_wavelengths_in_band_names(rng, spelling):
         assert result(f"{path} --nodata 1").get("wavelengths") == (None if "e-3" in spelling else list(NM))
 
 
+@pytest.mark.parametrize("fill", [9.969209968386869e36, np.nan, 0.0])
+def test_coordinates_that_were_never_written(rng, fill):
+    variables = {
+        "data": ("y x band", stored(rng, "f4", np.nan)[0], {"grid_mapping": "crs"}),
+        "crs": ("", np.int8(0), {"crs_wkt": wkt(), "GeoTransform": "500 2 0 900 0 -2"}),
+        "x": ("x", np.full(SAMPLES, fill), {"axis": "X"}),
+        "y": ("y", np.full(LINES, fill), {"axis": "Y"}),
+    }
+    write_netcdf("cube.nc", variables)
+    assert place_of("detect cube.nc")[0] == [500, 2, 0, 900, 0, -2]
+
+
 def test_x_before_y(rng):
     cube = stored(rng, "f4", np.nan)[0]
     variables = {

@@ -81,6 +81,7 @@ static bool is_longitude_or_latitude(const Attribute *coordinates)
 typedef struct {
     const double *centres; // or NULL
     bool even, in_degrees;
+    bool unwritten;
     double edge, step; // the edge is the outer one of the first pixel
 } Spacing;
 
@@ -99,15 +100,19 @@ static Spacing spacing_of(const ItemFinder *finder, int axis, Error *error)
                        .in_degrees = is_longitude_or_latitude(&item),
                        .edge = (double)(first - step / 2),
                        .step = (double)step};
+    bool varies = false;
     for (int64_t i = 0; i < item.count; i++) {
+        varies |= !isnan(item.numbers[i]) && item.numbers[i] != first;
         centres[i] = (double)item.numbers[i];
         spacing.even &= fabsl(item.numbers[i] - first - i * step) < fabsl(step) / 2;
     }
-    return spacing;
+    // Coordinates that were declared and never written hold their fill value throughout.
+    return varies ? spacing : (Spacing){.unwritten = true};
 }
 
 // GDAL reads no grid_mapping in Zarr or plain HDF5, and no GeoTransform in any of its arrays.
-static bool take_grid_mapping(const ItemFinder *finder, Georeference *georeference, Error *error)
+static bool take_grid_mapping(const ItemFinder *finder, bool unwritten, Georeference *georeference,
+                              Error *error)
 {
     const char *name = item_find(finder, "@grid_mapping", error).text;
     if (!name)
@@ -119,7 +124,7 @@ static bool take_grid_mapping(const ItemFinder *finder, Georeference *georeferen
         return false;
     if (!take_crs(finder, arena_format(finder->arena, error, "%s@spatial_ref", path), georeference, error))
         return false;
-    if (georeference->has_transform || coordinates_of(finder, finder->catalogue->sample_axis))
+    if (georeference->has_transform || (!unwritten && coordinates_of(finder, finder->catalogue->sample_axis)))
         return true;
     return take_transform(finder, arena_format(finder->arena, error, "%s@GeoTransform", path), georeference,
                           error);
@@ -161,12 +166,14 @@ static bool locate_by_coordinates(const ItemFinder *finder, Georeference *georef
         georeference->has_geolocation = true;
         return true;
     }
+    if (east.unwritten || north.unwritten)
+        georeference->has_transform = false;
     if (!georeference->has_transform && east.centres && north.centres)
         set_north_up(georeference, east.edge, north.edge, east.step, -north.step);
     if (catalogue->product &&
         !take_transform(finder, catalogue->product->grid.places[0], georeference, error))
         return false;
-    if (!take_grid_mapping(finder, georeference, error))
+    if (!take_grid_mapping(finder, east.unwritten && north.unwritten, georeference, error))
         return false;
     if (!georeference->wkt && east.in_degrees && north.in_degrees &&
         !set_epsg(finder, 4326, georeference, error))
