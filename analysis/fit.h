@@ -10,10 +10,12 @@ typedef struct {
     const Settings *settings;
     int64_t bands;
     const double *mean, *covariance;
-    const double *noise, *target; // a covariance and a spectrum, for the kinds that need them
-    Rounding rounding;            // of the values behind the covariance
-    Arithmetic arithmetic;        // that summed them
-    Arena *scratch;               // it is freed after the fit
+    const double *noise;   // its covariance, for the kinds that need it
+    const double *targets; // likewise; a row for each
+    int64_t target_count, pixels;
+    Rounding rounding;     // of the values behind the covariance
+    Arithmetic arithmetic; // that summed them
+    Arena *scratch;        // it is freed after the fit
 } Background;
 
 // The caller provides the arrays, with room for all the bands.

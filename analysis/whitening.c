@@ -13,9 +13,8 @@ static void refuse_target(bool too_large, Error *error)
                         : "the target equals the mean, so it has no direction");
 }
 
-double *target_less_mean(const BandSubset *subset, const Background *background, Error *error)
+double *target_less_mean(const BandSubset *subset, const double *target, const double *mean, Error *error)
 {
-    const double *mean = background->mean, *target = background->target;
     double *offset = arena_alloc(subset->arena, subset->size, sizeof *offset, error);
     if (!offset)
         return NULL;
@@ -44,12 +43,12 @@ void centre_on_mean(const Background *background, const Projection *projection)
         projection->mean[band] = isnan(background->mean[band]) ? 0 : background->mean[band];
 }
 
-double *whitening_of_target(const Whitening *whitening, const Background *background, double *length,
-                            Error *error)
+double *whitening_of_target(const Whitening *whitening, const double *target, const double *origin,
+                            double *length, Error *error)
 {
     const int size = whitening->subset.size, rows = whitening->rows;
-    const double *offset = target_less_mean(&whitening->subset, background, error);
-    double *direction = offset ? arena_alloc(background->scratch, rows, sizeof *direction, error) : NULL;
+    const double *offset = target_less_mean(&whitening->subset, target, origin, error);
+    double *direction = offset ? arena_alloc(whitening->subset.arena, rows, sizeof *direction, error) : NULL;
     if (!direction)
         return NULL;
     cblas_dgemv(CblasRowMajor, CblasNoTrans, rows, size, 1, whitening->matrix, size, offset, 1, 0, direction,
@@ -113,4 +112,17 @@ void whitening_store(const Whitening *whitening, double *weights)
     for (int64_t i = 0; i < whitening->rows; i++)
         subset_scatter(subset, whitening->matrix + i * subset->size, 0,
                        weights + (whitening->triangular ? subset->index[i] : i) * subset->bands);
+}
+
+bool whitening_store_filter(const Whitening *whitening, const double *axes, double scale, double *filter,
+                            Error *error)
+{
+    const int size = whitening->subset.size;
+    double *weights = arena_alloc(whitening->subset.arena, size, sizeof *weights, error);
+    if (!weights)
+        return false;
+    cblas_dgemv(CblasRowMajor, CblasTrans, whitening->rows, size, scale, whitening->matrix, size, axes, 1, 0,
+                weights, 1);
+    subset_scatter(&whitening->subset, weights, 0, filter);
+    return true;
 }

@@ -158,7 +158,9 @@ static bool check_spectra(const Invocation *invocation, Error *error)
     const Settings *settings = &invocation->options.settings;
     Arena arena = {0};
     Paths files = {0};
-    bool ok = !settings->target || spectrum_files(settings->target, &files, &arena, error);
+    bool ok = true;
+    for (int64_t i = 0; ok && i < settings->targets.count; i++)
+        ok = spectrum_files(settings->targets.items[i], &files, &arena, error);
     ok = ok && gas_inputs_files(settings, &files, &arena, error);
     for (int64_t i = 0; ok && i < files.count; i++)
         ok = overwrite_check_file(&invocation->overwrite, files.items[i], error);

@@ -78,7 +78,7 @@ static bool check_trim(const Options *options, Command command, Error *error)
     if (options->checkpoint)
         return refuse(options, "trim", "starts its sums afresh at each step, so it takes no ⟦--checkpoint⟧",
                       error);
-    if (settings->noise != NOISE_NONE && command != COMMAND_MNF)
+    if (noise_neighbour(settings->noise) && command != COMMAND_MNF)
         return refuse(options, "trim", "ranks pixels, and ⟦--noise⟧ sums their differences; choose one",
                       error);
     return true;
@@ -116,11 +116,11 @@ static bool check_detector(const Options *options, Error *error)
     const ModelKind *kind = &model_kinds[settings->method];
     char why[MESSAGE_BYTES / 4];
     snprintf(why, sizeof why, "%s needs a spectrum to look for; add ⟦--target⟧ FILE", kind->name);
-    if (kind->needs_target && !settings->target)
+    if (kind->needs_target && !settings->targets.count)
         return refuse(options, "method", why, error);
-    if (!kind->needs_target && settings->target)
+    if (!kind->needs_target && (settings->targets.count || settings->best))
         return refuse(
-            options, "target",
+            options, settings->best ? "best" : "target",
             "is of no use to rx; choose a detector of targets, such as ⟦--method mf⟧, or leave it out",
             error);
     static const char *const of_backgrounds[] = {"components",    "shrinkage", "trim",   "stats",
@@ -177,11 +177,13 @@ bool options_check(const Options *options, Command command, Error *error)
         return refuse(options, "classes", "and ⟦--columns⟧ both form groups; choose one", error);
     if (settings->glt && settings->ortho)
         return refuse(options, "glt", "and ⟦--ortho⟧ both name a look-up table; choose one", error);
-    if (settings->columns == 1 && settings->noise != NOISE_NONE && settings->noise != NOISE_LOWER)
+    if (settings->columns == 1 && noise_neighbour(settings->noise) && settings->noise != NOISE_LOWER)
         return refuse(options, "noise",
                       "needs both pixels of a difference in one group, which ⟦--columns 1⟧ rules out; use "
                       "⟦--noise lower⟧, or wider groups",
                       error);
+    if (command == COMMAND_MERGE && noise_neighbour(settings->noise))
+        return refuse(options, "noise", "needs the pixels of a cube, unless it is regression", error);
     const bool noise_is_off = options_given(options, "noise") && settings->noise == NOISE_NONE;
     if (command == COMMAND_MNF && noise_is_off && !settings->noise_stats)
         return refuse(options, "noise", "none leaves mnf with no noise; name a direction, or use pca", error);

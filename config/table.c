@@ -115,9 +115,9 @@ const Option option_table[] = {
     {ROW("columns", settings.columns, INTEGER, MAIN | DETECT | PLUME, "N",
          "Separate statistics for each group of N columns; 0 is one group. For plume the default is 1."),
      .low = 0, .high = MAX_SIDE},
-    {ROW("noise", settings.noise, WORD, MAIN | MNF, NULL,
-         "Estimate noise as half the covariance of differences to this neighbour. For mnf the default is "
-         "lowerright."),
+    {ROW("noise", settings.noise, WORD, MAIN | MERGE | MNF, NULL,
+         "Estimate noise as half the covariance of differences to this neighbour, or by regressing each band "
+         "on the others. For mnf the default is lowerright, or regression for a table of pixels."),
      .words = noise_names},
 
     {ROW("components", settings.components, INTEGER, MODELS, "N",
@@ -129,15 +129,21 @@ const Option option_table[] = {
     {ROW("snr", settings.snr, BOUND, MNF, "S", "Keep the components whose eigenvalue is at least 1 + S.")},
     {ROW("denoise", settings.denoise, SWITCH, PCA | MNF, NULL,
          "Write the cube rebuilt from the kept components, in place of their scores.")},
+    {ROW("whiten", settings.whiten, SWITCH, PCA, NULL, "Give each component's scores a variance of 1.")},
     {ROW("method", settings.method, WORD, DETECT, NULL,
-         "RX anomalies, the matched filter, the adaptive cosine estimator, or the spectral angle."),
+         "RX anomalies, the matched filter, the adaptive cosine estimator, the spectral angle, or "
+         "constrained energy minimisation."),
      .initial = "rx", .words = method_names},
     {ROW("window", settings.window, WINDOWS, DETECT, "INNER,OUTER",
          "Local RX: a pixel's background lies between two square windows of these odd sizes.")},
     {ROW("local", settings.local, WORD, DETECT, NULL, "With mean, only the mean comes from the window."),
      .initial = "covariance", .words = local_statistics},
-    {ROW("target", settings.target, PATH, DETECT, "FILE",
-         "The spectrum to look for: one value a band, or wavelength and value.")},
+    {ROW("target", settings.targets, PATHS, DETECT, "FILE",
+         "The spectra to look for: one value a band, or wavelengths and values. Each gets a band of scores; "
+         "may be repeated."),
+     .replaces = true},
+    {ROW("best", settings.best, SWITCH, DETECT, NULL,
+         "Write only the number of each pixel's best target, from 1, and its score.")},
     {ROW("target-units", settings.target_units, WORD, DETECT, NULL,
          "Whether the target is in the cube's stored or scaled units. With auto, its size decides."),
      .initial = "auto", .words = target_units},

@@ -29,7 +29,8 @@ typedef struct {
     ROW(RX, rx, "RX", SCORE_ENERGY, ROWS_WHITENING, .inverts = true)                                         \
     ROW(MF, mf, "MF", SCORE_LINEAR, ROWS_FILTERS, .inverts = true, .needs_target = true)                     \
     ROW(ACE, ace, "ACE", SCORE_COSINE, ROWS_WHITENING, .inverts = true, .needs_target = true)                \
-    ROW(SAM, sam, "SAM", SCORE_ANGLE, ROWS_SCALES, .needs_target = true, .from_zero = true)
+    ROW(SAM, sam, "SAM", SCORE_ANGLE, ROWS_SCALES, .needs_target = true, .from_zero = true)                  \
+    ROW(CEM, cem, "CEM", SCORE_LINEAR, ROWS_FILTERS, .inverts = true, .needs_target = true, .from_zero = true)
 
 // The projection of local RX only gives the axes along which its windows take their statistics.
 #define MODEL_KINDS(ROW)                                                                                     \

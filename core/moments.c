@@ -79,6 +79,19 @@ void moments_merge(Moments *into, const Moments *from)
         into->cells[i].exact += from->cells[i].exact;
 }
 
+void moments_set(Moments *moments, int64_t count, const double *mean, const double *covariance)
+{
+    const int64_t bands = moments->bands;
+    Cell *last = moments_row(moments, bands);
+    for (int64_t i = 0; i < bands; i++) {
+        last[i] = (Cell){.real = {mean[i], 0}};
+        for (int64_t j = 0; j <= i; j++)
+            moments_row(moments, i)[j] = (Cell){.real = {covariance[i * bands + j] * (double)(count - 1), 0}};
+    }
+    last[bands].exact = count;
+    moments->live_bands = bands;
+}
+
 void moments_subtract(Moments *from, const Moments *part)
 {
     for (int64_t i = 0, cells = cell_count(from->bands); i < cells; i++)

@@ -37,6 +37,9 @@ bool moments_admit(Moments *moments, int64_t live_bands);
 // Both must be exact, or neither.
 void moments_merge(Moments *into, const Moments *from);
 
+// Fills moments that are not exact, from a mean and a covariance with ddof 1.
+void moments_set(Moments *moments, int64_t count, const double *mean, const double *covariance);
+
 // Takes out some of their own pixels. Both must be exact.
 void moments_subtract(Moments *from, const Moments *part);
 

@@ -3,7 +3,7 @@
 #include <stddef.h>
 
 const char *const kernel_names[] = {"auto", "plain", "avx2", "avx512", "amx", "blas", NULL};
-const char *const noise_names[] = {"none", "lowerright", "lowerleft", "right", "lower", NULL};
+const char *const noise_names[] = {"none", "lowerright", "lowerleft", "right", "lower", "regression", NULL};
 const char *const matrix_names[] = {"covariance", "correlation", "inverse", NULL};
 const char *const filter_names[] = {"sparse", "classic", "lognormal", NULL};
 

@@ -69,7 +69,15 @@ typedef enum { READER_AUTO, READER_GDAL } ReaderChoice;
 typedef enum { PRECISION_DOUBLE, PRECISION_SINGLE } Precision;
 typedef enum { ROUTE_CHOICE_AUTO, ROUTE_CHOICE_INT8, ROUTE_CHOICE_FP64 } RouteChoice;
 typedef enum { KERNEL_AUTO, KERNEL_PLAIN, KERNEL_AVX2, KERNEL_AVX512, KERNEL_AMX, KERNEL_BLAS } KernelChoice;
-typedef enum { NOISE_NONE, NOISE_LOWER_RIGHT, NOISE_LOWER_LEFT, NOISE_RIGHT, NOISE_LOWER } Noise;
+// Regression needs only the plain sums, so no header or task has that value.
+typedef enum {
+    NOISE_NONE,
+    NOISE_LOWER_RIGHT,
+    NOISE_LOWER_LEFT,
+    NOISE_RIGHT,
+    NOISE_LOWER,
+    NOISE_REGRESSION
+} Noise;
 typedef enum { MATRIX_COVARIANCE, MATRIX_CORRELATION, MATRIX_INVERSE } MatrixKind;
 
 typedef enum { GAS_SPARSE, GAS_CLASSIC, GAS_LOGNORMAL } GasFilterKind;
@@ -131,11 +139,13 @@ typedef struct {
     int64_t components;
     double variance; // the share of it that the components are to hold
     Bound snr;
-    bool denoise;
+    bool denoise, whiten;
     ModelId method;
     LocalWindows window;
     LocalStatistic local;
-    const char *target, *stats, *noise_stats;
+    Paths targets;
+    bool best; // of the targets, in place of a score for each
+    const char *stats, *noise_stats;
     TargetUnits target_units;
 
     // Rasters.
@@ -148,6 +158,12 @@ typedef struct {
     int64_t iterations; // default 30
     bool albedo;
 } Settings;
+
+// The neighbour whose differences are summed, if any.
+static inline Noise noise_neighbour(Noise noise)
+{
+    return noise == NOISE_REGRESSION ? NOISE_NONE : noise;
+}
 
 // Whether the band is in the lists of --bands and --wavelengths. The bad band list is not looked at.
 bool settings_choose_band(const Settings *settings, int64_t band, double wavelength);

@@ -55,7 +55,7 @@ static bool fit(const Context *context, const Job *job, const Sums *sums, double
     if (!model_fit(context, job->training, sums, progress, model, error))
         return false;
     job->results->model =
-        (ModelHeading){model->kind->label, model->noise, model->target, context->settings->window};
+        (ModelHeading){model->kind->label, model->noise, model->targets.values, context->settings->window};
     return true;
 }
 
@@ -108,7 +108,8 @@ static bool take_turns(Context *context, const Job *job, Accumulator *accumulato
 static int64_t plan_scoring(Context *context, const Job *job, const SumsHeader *header, Error *error)
 {
     const Input *input = job->summing.cubes.first;
-    const ProjectionShape shape = model_shape(context->settings, job->training->kind, header->bands);
+    const ProjectionShape shape =
+        model_shape(context->settings, job->training->kind, training_targets(job->training), header->bands);
     Scoring scoring =
         scoring_of(task_project(header->bands, input->source->cube.type, shape), NULL, NULL, NULL);
     PlanRequest request = accumulation_request(&job->summing, input, header);
@@ -147,9 +148,9 @@ Accumulation job_summing(const Context *context, const Job *job)
     Accumulation summing = job->summing;
     summing.writes_matrices = job->results && job->results->sink->wants_estimates;
     summing.cubes.identify |= summing.cubes.others.count || (job->results && job->results->sink->wants_sums);
-    // A strip holds only the pixels that were summed.
-    summing.scores_strips =
-        job->scores && !layers_have(&summing.cubes.first->selection.layers, LAYER_STATS_EXCLUDE);
+    // A strip holds only the pixels that were summed, and one score for each.
+    summing.scores_strips = job->scores && training_targets(job->training) < 2 && !context->settings->best &&
+                            !layers_have(&summing.cubes.first->selection.layers, LAYER_STATS_EXCLUDE);
     // A reading of the noise alone reserves this too, so that a refusal names the whole run's minimum.
     if (context->settings->trim > 0) {
         const Reserve trim = trim_reserve(context, &summing.cubes.first->header);

@@ -50,8 +50,8 @@ bool transform_open(Transform *transform, Context *context, TransformRequest req
     if (has_units && !request.others.count &&
         !header_applies_scale(leading_header(transform), context->settings->scaled))
         note_stored_units(context, leading_header(transform));
-    const char *target = context->settings->target;
-    return !input || !target || request.target || target_prepare(target, input, error);
+    return targets_read(&transform->request.targets, context->settings, input, leading_header(transform),
+                        error);
 }
 
 // Every reading reserves what the later ones will take, so that a run is not refused after its first.
@@ -61,10 +61,13 @@ static Reserve reserve_for(const Transform *transform, const ResultSink *result_
     const Context *context = transform->context;
     const Settings *settings = context->settings;
     const SumsHeader *header = leading_header(transform), *stats = &transform->stats.sums.header;
+    const GivenTargets *targets = &transform->request.targets;
     bool rescales = keeps_model && (header->scaled || header_has_scaling(header));
     if (settings->stats)
         rescales = keeps_model ? stats->scaled : !headers_share_scaling(header, stats);
-    Reserve reserve = model_reserve(context, transform->request.kind, header, rescales);
+    Reserve reserve = model_reserve(context, transform->request.kind, targets->count, header, rescales);
+    // The smallest block has two copies of its scores, and so has a tile of the kernel.
+    reserve.fixed += targets->bytes + targets->count * KIB;
     reserve.fixed += results_bytes(context, result_sink, header->bands);
     reserve.fixed += sink_bytes + project_bytes(settings, transform->request.input);
     reserve.fixed += stored_table_bytes(&transform->stats) + stored_table_bytes(&transform->noise_stats);
@@ -81,17 +84,26 @@ static bool load_noise(Transform *transform, Model *model, Error *error)
            model_take_noise(transform->context, &stored->sums, model, error);
 }
 
+// The rows of a table of pixels need not be neighbours.
+static Noise usual_noise(const Input *input)
+{
+    const Cube *cube = input ? &input->source->cube : NULL;
+    return cube && cube->lines > 1 && cube->samples > 1 ? NOISE_LOWER_RIGHT : NOISE_REGRESSION;
+}
+
 static bool run_with_noise(Transform *transform, const Job *job, Sums *sums, NoiseSource *source,
                            Error *error)
 {
     Context *context = transform->context;
     const Settings *settings = context->settings;
-    const Noise direction = settings->noise ? settings->noise : NOISE_LOWER_RIGHT;
+    const Noise direction = settings->noise ? settings->noise : usual_noise(transform->request.input);
     *source = (NoiseSource){settings->noise_stats ? transform->noise_stats.sums.header.noise : direction,
                             settings->noise_stats};
     job->results->noise_source = source;
     if (settings->noise_stats)
         return load_noise(transform, job->model, error) && job_run(context, job, sums, error);
+    if (direction == NOISE_REGRESSION)
+        return job_run(context, job, sums, error);
     return job_run_with_noise(context, *job, direction, sums, error);
 }
 
@@ -144,8 +156,7 @@ static bool fit(Transform *transform, ResultSink *result_sink, Scores *scores, i
                                  .only_live_bands = !keeps_model && !needs_sums(transform, result_sink),
                                  .reserve = reserve_for(transform, result_sink, sink_bytes, keeps_model)},
                      .stored = transform->context->settings->stats ? &transform->stats : NULL,
-                     .training =
-                         &(Training){request->kind, request->input, request->target, request->target_size},
+                     .training = &(Training){request->kind, request->input, &request->targets},
                      .model = model,
                      .results = &results,
                      .scores = scores,
@@ -188,6 +199,7 @@ bool transform_apply(Transform *transform, Input *input, Sink *sink, ProgressSpa
 
 void transform_close(Transform *transform)
 {
+    arena_free(&transform->request.targets.arena);
     model_free(&transform->model);
     stored_close(&transform->stats);
     stored_close(&transform->noise_stats);

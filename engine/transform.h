@@ -12,8 +12,7 @@ typedef struct {
     Paths others;      // that are pooled with it
     bool noise_chosen; // as in StoredUse
     ProgressSpan span;
-    const double *target; // as in Training
-    int64_t target_size;
+    GivenTargets targets; // from memory; those of files are added
 } TransformRequest;
 
 typedef struct {

@@ -160,6 +160,11 @@ int hsicov_extend(hsicov *handle, const hsicov *other);
 /* Adds one group of another handle, as if its pixels had come from memory with no labels. */
 int hsicov_take_group(hsicov *handle, hsicov *other, int64_t group);
 
+/* Adds `count` pixels from memory that have this mean, and this covariance with ddof 1. `like` gives their
+ * bands: it is a cube of float64, whose values are not read. */
+int hsicov_add_moments(hsicov *handle, const hsicov_cube *like, int64_t count, const double *mean,
+                       const double *covariance);
+
 /* The sums as the bytes of an .hcs file. Sets `*size` to their number, which `room` must reach, unless
  * `bytes` is NULL. */
 int hsicov_to_bytes(hsicov *handle, void *bytes, size_t room, size_t *size);
@@ -295,14 +300,21 @@ typedef struct hsicov_model hsicov_model;
 /* What a model is fitted to. Start from all zeros. */
 typedef struct hsicov_training {
     hsicov *sums;
-    hsicov *noise;           /* for mnf: sums made with the option `noise`, or those of a dark frame */
+    hsicov *
+        noise; /* for mnf: sums made with the option `noise`, or those of a dark frame; NULL for regression */
     const double *target;    /* for a detector of targets, unless the option `target` names a file */
     size_t target_size;      /* the number of the cube's bands, or of the chosen ones */
     const hsicov_cube *cube; /* or NULL; the file of a target is resampled to the widths of its bands */
 } hsicov_training;
 
+/* From now on a training's `target` holds so many spectra, one after the other. */
+void hsicov_set_target_count(hsicov *handle, int64_t count);
+
 int hsicov_fit(hsicov *handle, const hsicov_training *training, hsicov_model **model);
 void hsicov_model_free(hsicov_model *model); /* takes NULL */
+
+/* The number of scores that it gives each pixel. */
+int64_t hsicov_model_outputs(const hsicov_model *model);
 
 /* Of pca and mnf. A pixel x has the scores weights (x - mean). The arrays belong to the model. */
 typedef struct hsicov_components {

@@ -22,6 +22,7 @@ struct hsicov {
     void (*message)(void *user, int level, const char *text);
     hsicov_lender lend;
     hsicov_array kept_out;
+    int64_t further_targets; // in a training, after its first
     bool without_details;
     void *progress_user, *message_user;
 

@@ -14,13 +14,35 @@ bool training_check(const hsicov *handle, const hsicov_training *training, Error
     const Command command = handle->command;
     if (command != COMMAND_PCA && command != COMMAND_MNF && command != COMMAND_DETECT)
         return FAIL(error, STATUS_OPTIONS, "only a handle for pca, mnf or detect can fit a model");
-    if (command_model(command, &options.settings)->needs_noise != (training->noise != NULL) && training->sums)
+    const bool needs_sums =
+        command_model(command, &options.settings)->needs_noise && options.settings.noise != NOISE_REGRESSION;
+    if (needs_sums != (training->noise != NULL) && training->sums)
         return FAIL(error, STATUS_OPTIONS, "mnf needs sums of the noise, and no other model takes them");
-    if (training->target && (options.settings.target || command != COMMAND_DETECT))
-        return FAIL(error, STATUS_OPTIONS, "only detect takes a target, and only one");
+    if (training->target && (options.settings.targets.count || command != COMMAND_DETECT))
+        return FAIL(error, STATUS_OPTIONS,
+                    "only detect takes targets, from memory or from files but not both");
     if (training->target)
-        options.settings.target = "target";
+        options.settings.targets.count = 1;
     return options_check(&options, command, error);
+}
+
+GivenTargets training_given_targets(const hsicov *handle, const hsicov_training *training)
+{
+    return (GivenTargets){training->target ? 1 + handle->further_targets : 0, training->target,
+                          .size = (int64_t)training->target_size};
+}
+
+void hsicov_set_target_count(hsicov *handle, int64_t count)
+{
+    if (handle)
+        handle->further_targets = max64(count, 1) - 1;
+}
+
+int64_t hsicov_model_outputs(const hsicov_model *model)
+{
+    if (!model)
+        return 0;
+    return model->fitted.kind->id == MODEL_LOCAL_RX ? 1 : shape_outputs(model->fitted.shape);
 }
 
 static bool fit(hsicov *handle, const hsicov_training *given, Input *input, Model *model, Error *error)
@@ -33,9 +55,13 @@ static bool fit(hsicov *handle, const hsicov_training *given, Input *input, Mode
     const Sums *noise = given->noise ? handle_sums_with_group(given->noise, 0, error) : NULL;
     if (error->status || (given->cube && !cube_open(handle, given->cube, input)))
         return false;
+    GivenTargets targets = training_given_targets(handle, given);
     const Training training = {command_model(handle->command, &handle->options.settings),
-                               given->cube ? input : NULL, given->target, (int64_t)given->target_size};
-    const bool fitted = model_fit_sums(&handle->context, &training, sums, noise, model, error);
+                               given->cube ? input : NULL, &targets};
+    const bool fitted =
+        targets_read(&targets, &handle->options.settings, given->cube ? input : NULL, &sums->header, error) &&
+        model_fit_sums(&handle->context, &training, sums, noise, model, error);
+    arena_free(&targets.arena);
 
     model->summed.origin = "the model";
     return fitted;

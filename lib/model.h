@@ -10,3 +10,5 @@ struct hsicov_model {
 
 // Refuses a training that does not suit the handle's task and options.
 bool training_check(const hsicov *handle, const hsicov_training *training, Error *error);
+
+GivenTargets training_given_targets(const hsicov *handle, const hsicov_training *training);

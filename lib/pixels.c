@@ -228,7 +228,7 @@ int hsicov_add_with_noise(hsicov *handle, hsicov *noise, const hsicov_cube *cube
     Sums sums = {0}, differences = {0};
     const Noise direction = noise->options.settings.noise;
     noise->error = (Error){0};
-    if (!direction || handle->options.settings.noise)
+    if (!noise_neighbour(direction) || handle->options.settings.noise)
         error_set(&handle->error, STATUS_OPTIONS, "only the second handle must have the option noise");
     else if (sum_cube(handle, cube, &sums, (NoiseRequest){direction, &differences}))
         add_by_origin(handle, &sums);
@@ -266,27 +266,53 @@ int hsicov_extend(hsicov *handle, const hsicov *other)
     return add_handle(handle, other, true);
 }
 
-// Which lines the group's pixels came from is not known, so they are of no cube.
-static bool copy_group(const Sums *all, int64_t group, Sums *sums, Error *error)
+// Makes empty sums of `count` pixels that lie in no cube, and so in no group.
+static bool hold_loose_pixels(SumsHeader header, const PixelCounts *like, int64_t count, Sums *sums,
+                              Error *error)
 {
-    SumsHeader header = all->header;
     header.grouping = GROUPING_NONE;
     header.column_width = 0;
     header.groups = 1;
     header.ids = &(const int64_t){0};
-    PixelCounts total;
     Coverage part = {.path = header.origin};
-    if (!sums_total_counts(all, &total, &sums->arena, error) ||
-        !counts_init(&part.counts, header.bands, &sums->arena, error))
+    if (!counts_init(&part.counts, header.bands, &sums->arena, error))
         return false;
-    part.counts.live = total.live;
-    part.counts.marks = total.marks;
-    part.counts.chosen = part.counts.seen = moments_count(&all->moments[group]);
-    if (!join_header(sums, &header, error) || !sums_add_coverage(sums, &part, 1, error) ||
-        !sums_hold(sums, 1, error))
+    for (int64_t band = 0; band < header.bands; band++) {
+        part.counts.live[band] = !like || like->live[band];
+        part.counts.marks[band] = like ? like->marks[band] : 0;
+    }
+    part.counts.chosen = part.counts.seen = count;
+    return join_header(sums, &header, error) && sums_add_coverage(sums, &part, 1, error) &&
+           sums_hold(sums, 1, error);
+}
+
+static bool copy_group(const Sums *all, int64_t group, Sums *sums, Error *error)
+{
+    PixelCounts total;
+    if (!sums_total_counts(all, &total, &sums->arena, error) ||
+        !hold_loose_pixels(all->header, &total, moments_count(&all->moments[group]), sums, error))
         return false;
     moments_copy(sums->moments, &all->moments[group]);
     return true;
+}
+
+int hsicov_add_moments(hsicov *handle, const hsicov_cube *like, int64_t count, const double *mean,
+                       const double *covariance)
+{
+    if (!handle_enter_to_read(handle, like && mean && covariance))
+        return handle_finish(handle);
+    Input input = {0};
+    Sums sums = {0};
+    if (like->path || like->pixels.type != HSICOV_FLOAT64 || count < 1 || count > MAX_PIXELS)
+        error_set(&handle->error, STATUS_OPTIONS,
+                  "moments are of float64 in memory, and of 1 to 2^46 pixels");
+    else if (cube_open(handle, like, &input) &&
+             hold_loose_pixels(input.header, NULL, count, &sums, &handle->error)) {
+        moments_set(sums.moments, count, mean, covariance);
+        add_memory(handle, &sums);
+    }
+    input_close(&input);
+    return finish_adding(handle, &sums);
 }
 
 int hsicov_take_group(hsicov *handle, hsicov *other, int64_t group)

@@ -64,8 +64,8 @@ static bool map(Mapping *mapping, const hsicov_training *training, Error *error)
     if (!training_check(handle, training, error) || !cube_open(handle, training->cube, &mapping->input))
         return false;
     const TransformRequest request = {command_model(handle->command, &handle->options.settings),
-                                      &mapping->input, .span = WHOLE_PROGRESS, .target = training->target,
-                                      .target_size = (int64_t)training->target_size};
+                                      &mapping->input, .span = WHOLE_PROGRESS,
+                                      .targets = training_given_targets(handle, training)};
     return transform_open(&mapping->transform, &handle->context, request, error) &&
            deliver_scores(handle, &mapping->input, mapping->allocate, mapping->user, fit_and_score, mapping);
 }

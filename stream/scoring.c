@@ -5,7 +5,8 @@
 bool scoring_begin(Work *work, WorkStart start, Error *error)
 {
     Scoring *scoring = (Scoring *)work;
-    scoring->raster_floats = start.plan->block_pixels * task_outputs(&work->task);
+    scoring->raster_floats =
+        start.plan->block_pixels * max64(scoring->least_planes, task_outputs(&work->task));
     scoring->rasters =
         arena_alloc(&scoring->arena, start.plan->workers * scoring->raster_floats, sizeof(float), error);
     if (!scoring->rasters || !stripes_init(&scoring->stripes, scoring->sink, start.plan, start.grid,

@@ -10,11 +10,12 @@ static bool solve_directly(const Background *background, double *filter)
 {
     Error ignored = {0};
     BandSubset subset;
-    if (background->settings->components || background->arithmetic == ARITHMETIC_SINGLE)
+    if (background->target_count > 1 || background->settings->components ||
+        background->arithmetic == ARITHMETIC_SINGLE)
         return false;
     if (!subset_require(&subset, background->covariance, background->bands, background->scratch, &ignored))
         return false;
-    const double *offset = target_less_mean(&subset, background, &ignored);
+    const double *offset = target_less_mean(&subset, background->targets, background->mean, &ignored);
     double *weights = offset ? arena_copy(subset.arena, offset, subset.size, sizeof *offset, &ignored) : NULL;
     if (!weights || !rounding_solve(&subset, background->covariance, background->rounding, weights))
         return false;
@@ -31,15 +32,13 @@ static bool solve_by_whitening(const Background *background, double *filter, Err
     Whitening whitening;
     if (!whitening_find(&whitening, background, error))
         return false;
-    const int size = whitening.subset.size;
-    double length;
-    const double *direction = whitening_of_target(&whitening, background, &length, error);
-    double *weights = direction ? arena_alloc(background->scratch, size, sizeof *weights, error) : NULL;
-    if (!weights)
-        return false;
-    cblas_dgemv(CblasRowMajor, CblasTrans, whitening.rows, size, 1 / length, whitening.matrix, size,
-                direction, 1, 0, weights, 1);
-    subset_scatter(&whitening.subset, weights, 0, filter);
+    for (int64_t at = 0; at < background->target_count * background->bands; at += background->bands) {
+        double length;
+        const double *direction =
+            whitening_of_target(&whitening, background->targets + at, background->mean, &length, error);
+        if (!direction || !whitening_store_filter(&whitening, direction, 1 / length, filter + at, error))
+            return false;
+    }
     return true;
 }
 

@@ -3,9 +3,8 @@
 #include "analysis/matrices.h"
 #include "engine/results/estimate.h"
 
-ProjectionShape model_shape(const Settings *settings, const ModelKind *kind, int64_t bands)
+ProjectionShape model_shape(const Settings *settings, const ModelKind *kind, int64_t targets, int64_t bands)
 {
-    const int64_t targets = kind->needs_target;
     if (kind->rows == ROWS_FILTERS)
         return (ProjectionShape){kind->score, WEIGHTS_DENSE, targets, 0};
     if (kind->rows == ROWS_SCALES)
@@ -18,7 +17,8 @@ ProjectionShape model_shape(const Settings *settings, const ModelKind *kind, int
 
 bool model_has_own_spectra(const Settings *settings, const ModelKind *kind)
 {
-    return kind->needs_noise || (model_has_components(kind) && settings->matrix == MATRIX_CORRELATION);
+    return kind->needs_noise || settings->whiten ||
+           (model_has_components(kind) && settings->matrix == MATRIX_CORRELATION);
 }
 
 static int64_t fitting_bytes(const Settings *settings, int64_t bands)
@@ -38,15 +38,19 @@ int model_fitting_threads(const Context *context, const SumsHeader *header)
     return (int)max64(1, min64(threads, header->groups));
 }
 
-Reserve model_reserve(const Context *context, const ModelKind *kind, const SumsHeader *header, bool rescales)
+Reserve model_reserve(const Context *context, const ModelKind *kind, int64_t targets,
+                      const SumsHeader *header, bool rescales)
 {
     const Settings *settings = context->settings;
     const int64_t bands = header->bands, row_bytes = bands * (int64_t)sizeof(double);
-    const ProjectionShape shape = model_shape(settings, kind, bands);
+    const ProjectionShape shape = model_shape(settings, kind, targets, bands);
     const int64_t projection_bytes = projection_size(shape, bands) * (int64_t)sizeof(double);
     const int64_t matrices = model_has_components(kind) + kind->needs_noise;
     const int64_t spectra = model_has_own_spectra(settings, kind) ? shape.rows : 0;
-    const int64_t fitting = model_fitting_threads(context, header) * fitting_bytes(settings, bands);
+    // The targets are kept, and a fit makes three vectors of each.
+    const int64_t fitting =
+        targets * row_bytes +
+        model_fitting_threads(context, header) * (fitting_bytes(settings, bands) + 3 * targets * row_bytes);
     return (Reserve){.fixed = plan_margin(bands) + (matrices * bands + spectra) * row_bytes + fitting,
                      .per_group = (rescales ? 2 : 1) * projection_bytes + (int64_t)sizeof(Error)};
 }

@@ -70,7 +70,8 @@ static bool describe_live_bands(Model *model, const Estimator *estimator, Error 
 static bool create_components(Model *model, const Settings *settings, Error *error)
 {
     Arena *arena = &model->arena;
-    const int64_t bands = model->summed.bands, rows = model_shape(settings, model->kind, bands).rows;
+    const int64_t bands = model->summed.bands,
+                  rows = model_shape(settings, model->kind, model->targets.count, bands).rows;
 
     model->mean = arena_alloc(arena, bands, sizeof(double), error);
     model->deviations = arena_alloc(arena, bands, sizeof(double), error);
@@ -128,20 +129,22 @@ static bool create_model(const Fitting *fitting, Error *error)
     model->kind = training->kind;
     if (!check_sums(fitting, error))
         return false;
-    const TargetSource source = {training->input, training->target, training->target_size,
-                                 model->kind->score == SCORE_ANGLE};
+    const TargetRequest request = {training->targets, training->input, model->kind->score == SCORE_ANGLE,
+                                   &fitting->context->log};
     if (model->kind->needs_target)
-        model->target = target_find(fitting->estimators, sums, source, &model->arena, error);
+        targets_find(fitting->estimators, sums, request, &model->targets, &model->arena, error);
+    model->whitened = settings->whiten;
     if (error->status || !describe_sums(model, settings, sums->header, error) ||
         !describe_live_bands(model, fitting->estimators, error))
         return false;
     if (model_has_components(model->kind) && !create_components(model, settings, error))
         return false;
     model->local = local_rx_of(settings);
-    model->shape = model_shape(settings, model->kind, model->header.bands);
+    model->shape = model_shape(settings, model->kind, model->targets.count, model->header.bands);
     const int64_t bands = sums->header.bands;
-    model->projections = create_projections(sums->held_groups, model_shape(settings, model->kind, bands),
-                                            bands, &model->arena, error);
+    model->projections =
+        create_projections(sums->held_groups, model_shape(settings, model->kind, model->targets.count, bands),
+                           bands, &model->arena, error);
     return model->projections;
 }
 
@@ -153,21 +156,28 @@ static bool check_rounding(const Model *model, const Estimator *estimator, Error
     return !model->kind->inverts || singular_check(estimator, estimator->covariance, "covariance", error);
 }
 
-static bool solve(Model *model, const Estimator *estimator, Projection projection, Error *error)
+static bool regress_noise(Model *model, const Estimator *estimator, int64_t pixels, Error *error)
+{
+    double *noise =
+        arena_alloc(&model->arena, model->summed.bands * model->summed.bands, sizeof *noise, error);
+    model->noise = noise;
+    model->noise_is_scaled = estimator->scaled;
+    return noise && estimate_by_regression(estimator, pixels, noise, error);
+}
+
+static bool solve(Model *model, const Estimator *estimator, int64_t pixels, Projection projection,
+                  Error *error)
 {
     const int64_t bands = model->summed.bands;
     if (model->kind->inverts && !estimator_check_rank(estimator, error))
         return false;
+    if (model->kind->needs_noise && !model->noise && !regress_noise(model, estimator, pixels, error))
+        return false;
     Arena scratch = {0};
-    const Background background = {estimator->settings,
-                                   bands,
-                                   estimator->mean,
-                                   estimator->covariance,
-                                   model->noise,
-                                   model->target,
-                                   singular_rounding(estimator),
-                                   estimator->header->arithmetic,
-                                   &scratch};
+    const Background background = {estimator->settings,           bands,        estimator->mean,
+                                   estimator->covariance,         model->noise, model->targets.values,
+                                   model->targets.count,          pixels,       singular_rounding(estimator),
+                                   estimator->header->arithmetic, &scratch};
     Fitted fitted = {projection, model->shape.rows, &model->components, false};
     const bool ok = model_fits[model->kind->id](&background, &fitted, error);
     arena_free(&scratch);
@@ -232,8 +242,8 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
     const Estimator *estimator = &fitting->estimators[thread];
     Projection *projection = &model->projections[held];
     const int64_t bands = model->summed.bands;
-    const Projection wide =
-        projection_at(projection->mean, model_shape(estimator->settings, model->kind, bands), bands);
+    const Projection wide = projection_at(
+        projection->mean, model_shape(estimator->settings, model->kind, model->targets.count, bands), bands);
     Error *failure = &fitting->failures[held];
     if (thread == 0 && !context_go_on(fitting->context, fitting->progress, error))
         return false;
@@ -243,7 +253,7 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
         estimator->mean[band] = estimator->counts.live[band] ? 0 : NAN;
     Outcome outcome =
         needs_estimate ? estimator_run(estimator, fitting->sums, held, &estimate, failure) : OUTCOME_DONE;
-    if (outcome == OUTCOME_DONE && !solve(model, estimator, wide, failure)) {
+    if (outcome == OUTCOME_DONE && !solve(model, estimator, estimate.count, wide, failure)) {
         outcome = outcome_of(failure);
         estimate_locate(estimator->header, estimate.id, failure);
     }
@@ -280,6 +290,7 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
             return false;
         counts_keep_model_bands(&fitting->estimators[i].counts, &sums->header, fitting->context->settings,
                                 input ? input->selection.good : NULL);
+        fitting->estimators[i].regresses = false;
         fitting->estimators[i].for_detector = fitting->training->kind->inverts;
         fitting->estimators[i].scaled |=
             fitting->training->kind->from_zero && offsets_apply(fitting->context->settings, &sums->header);

@@ -3,16 +3,20 @@
 
 #include "analysis/components.h"
 #include "engine/input/input.h"
+#include "engine/model/target.h"
 #include "engine/results/estimate.h"
 
 // What a model is fitted to, beside the sums and the settings.
 typedef struct {
     const ModelKind *kind;
     const Input *input; // or NULL; its bad bands are left out, and a target's file is resampled to its bands
-    // In place of the file that the settings name: a value for each band of the cube, or of the sums.
-    const double *target;
-    int64_t target_size;
+    const GivenTargets *targets; // or NULL
 } Training;
+
+static inline int64_t training_targets(const Training *training)
+{
+    return training->targets ? training->targets->count : 0;
+}
 
 // Start from `Model model = {0}`, and end with model_free.
 typedef struct {
@@ -26,15 +30,16 @@ typedef struct {
     FailedGroups failed;
 
     // These are in all the bands of the sums, and are scaled if `header` says so.
-    const double *noise;  // its covariance, for the kinds that need it
-    const double *target; // likewise
+    const double *noise; // its covariance, for the kinds that need it
+    Targets targets;     // likewise
     Components components;
     double *mean;       // of a kind with components; NaN in a dead band
     double *deviations; // 0 for a dead or constant band, which has no part in the components
-    bool noise_is_scaled;
+    bool noise_is_scaled, whitened;
 } Model;
 
-// For the kinds that need it, this comes before model_fit. The sums of the noise are not needed after it.
+// For the kinds that need it, this comes before model_fit, which otherwise finds the noise by regression. The
+// sums of the noise are not needed after it.
 bool model_take_noise(const Context *context, const Sums *noise, Model *model, Error *error);
 // Fits each group that `sums` holds. Call it again for the groups of each later turn.
 bool model_fit(const Context *context, const Training *training, const Sums *sums, double progress,

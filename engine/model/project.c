@@ -2,6 +2,7 @@
 
 #include "core/coverage.h"
 #include "engine/input/fill.h"
+#include "engine/model/best.h"
 #include "engine/model/denoise.h"
 #include "engine/model/local_rx.h"
 #include "engine/model/wild.h"
@@ -13,14 +14,22 @@
 // With less, making a split takes longer than it saves.
 enum { LEAST_SPLIT_BANDS = 96, LEAST_SPLIT_PIXELS = 16384 };
 
-static bool scores_layout(const Input *input, const Model *model, int64_t outputs, RasterLayout *layout,
-                          Arena *arena, Error *error)
+static bool scores_layout(const Input *input, const Model *model, int64_t outputs, bool best,
+                          RasterLayout *layout, Arena *arena, Error *error)
 {
     const char *label = model->kind->label;
+    outputs = best ? BEST_OUTPUTS : outputs;
     const char **names = arena_alloc(arena, outputs, sizeof *names, error);
+    const Targets *targets = &model->targets;
     for (int64_t i = 0; names && i < outputs; i++)
-        names[i] = model_has_components(model->kind) ? arena_format(arena, error, "%s %" PRId64, label, i + 1)
-                                                     : label;
+        if (best)
+            names[i] = i ? label : "target";
+        else if (targets->count > 1 && *targets->names[i])
+            names[i] = targets->names[i];
+        else
+            names[i] = model_has_components(model->kind) || targets->count > 1
+                           ? arena_format(arena, error, "%s %" PRId64, label, i + 1)
+                           : label;
     *layout = (RasterLayout){.window = input->selection.bounds,
                              .bands = outputs,
                              .band_names = names,
@@ -66,13 +75,16 @@ static bool begin_scores(Scores *scores, const Settings *settings, const Model *
     const Input *input = scores->input;
     if (scores->counts.bands)
         return true;
+    if (settings->best && !model->targets.count)
+        return FAIL(error, STATUS_OPTIONS, "⟦--best⟧ is for a detector of targets");
     if (!check_bad_bands(input, model, error) ||
         (settings->denoise && !wild_check_bands(model, input->header.origin, error)))
         return false;
     Arena *arena = &scores->arena;
     RasterLayout layout;
-    const bool laid_out = settings->denoise ? denoise_layout(input, model, &layout, arena, error)
-                                            : scores_layout(input, model, outputs, &layout, arena, error);
+    const bool laid_out = settings->denoise
+                              ? denoise_layout(input, model, &layout, arena, error)
+                              : scores_layout(input, model, outputs, settings->best, &layout, arena, error);
     if (!laid_out || !record_background(settings, &layout, arena, error))
         return false;
     if (!counts_init(&scores->counts, model->header.bands, arena, error))
@@ -144,6 +156,8 @@ bool project(Context *context, const Model *model, Scores *scores, int64_t held_
     work.scoring.limits =
         wild_score_limits(model, task_outputs(&task), &work.scoring.limit_count, &arena, error);
     work.scoring.path = input->header.origin;
+    if (settings->best)
+        best_init(&work.scoring, model);
     const Pass pass = {{input->selection, .reserve.fixed = held_bytes}, .span = span};
     const bool ok = !error->status &&
                     (!settings->denoise || denoising_init(&work, input, model, &arena, error)) &&

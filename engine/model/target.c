@@ -1,39 +1,15 @@
 #include "engine/model/target.h"
 
+#include "engine/model/target_units.h"
 #include "io/spectrum/spectrum.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
-// Snow is about ten times as bright as a dark scene. The usual slips in units are 100 and 10,000.
-enum { CLOSE = 2, FAR_OFF = 20 };
-
-// A band that is not `needed` may be missing from the file.
-static double *read_bands(const char *name, const Cube *cube, const SumsHeader *header, const bool *needed,
-                          Arena *arena, Error *error)
-{
-    double *target = arena_alloc(arena, header->bands, sizeof *target, error);
-    const WantedBands wanted = {name, cube, header->source_bands, needed, .band_count = header->bands};
-    if (!target || !spectrum_read(wanted, target, error))
-        return NULL;
-    return target;
-}
-
-bool target_prepare(const char *name, Input *input, Error *error)
-{
-    Paths files = {0};
-    if (!spectrum_files(name, &files, &input->arena, error) || !input_watch(input, files, error))
-        return false;
-    struct stat file;
-    if (stat(name, &file) == 0 && !S_ISREG(file.st_mode))
-        return true;
-    Arena arena = {0};
-    const bool *needed = arena_alloc(&arena, input->header.bands, sizeof *needed, error);
-    const bool ok = needed && read_bands(name, &input->source->cube, &input->header, needed, &arena, error);
-    arena_free(&arena);
-    return ok;
-}
+typedef struct TargetFile {
+    const char *name, *path; // with any #, and without
+    const Spectrum *first;
+} TargetFile;
 
 // What sums know of the bands of their cube.
 static bool describe_cube(const SumsHeader *header, Cube *cube, Arena *arena, Error *error)
@@ -50,119 +26,126 @@ static bool describe_cube(const SumsHeader *header, Cube *cube, Arena *arena, Er
     return wavelengths;
 }
 
-static double *read_file(const Estimator *estimator, const Input *input, Arena *arena, Error *error)
+// A band that is not `needed` may be missing from the file.
+static WantedBands wanted_bands(const Input *input, const SumsHeader *header, const bool *needed,
+                                Arena *arena, Error *error)
 {
-    Cube described;
-    if (!input && !describe_cube(estimator->header, &described, arena, error))
-        return NULL;
-    return read_bands(estimator->settings->target, input ? &input->source->cube : &described,
-                      estimator->header, estimator->counts.live, arena, error);
+    Cube *described = input ? NULL : arena_alloc(arena, 1, sizeof *described, error);
+    if (described)
+        describe_cube(header, described, arena, error);
+    return (WantedBands){NULL, input ? &input->source->cube : described, header->source_bands, needed,
+                         .band_count = header->bands};
 }
 
-static double *copy_values(const Estimator *estimator, TargetSource source, Arena *arena, Error *error)
+static bool read_file(GivenTargets *given, const char *name, Input *input, WantedBands wanted, double *values,
+                      Error *error)
 {
-    const SumsHeader *header = estimator->header;
-    if (source.size != header->bands && source.size != header->cube_bands)
-        error_set(error, STATUS_OPTIONS, "the target has %" PRId64 " values, and the cube %" PRId64 " bands",
-                  source.size, header->cube_bands);
-    double *target = arena_alloc(arena, header->bands, sizeof *target, error);
-    for (int64_t band = 0; !error->status && band < header->bands; band++) {
-        if (estimator->counts.live[band])
-            target[band] = source.values[source.size == header->bands ? band : header->source_bands[band]];
-        if (!isfinite(target[band]))
-            error_set(error, STATUS_OPTIONS, "the target has no finite value in band ⟨%" PRId64 "⟩",
-                      header->source_bands[band] + 1);
+    Paths files = {0};
+    if (input && (!spectrum_files(name, &files, &input->arena, error) || !input_watch(input, files, error)))
+        return false;
+    wanted.path = name;
+    const Spectrum *first = spectra_read(&wanted, &given->arena, error);
+    given->files[given->file_count++] = (TargetFile){name, wanted.path, first};
+    for (const Spectrum *spectrum = first; spectrum; spectrum = spectrum->next) {
+        given->count++;
+        given->bytes += 2 * spectrum->count * (int64_t)sizeof(SpectrumPoint);
     }
-    return error->status ? NULL : target;
+    return first && (first->next || spectrum_on_bands(&wanted, *first, values, error));
 }
 
-// How the target compares with the pixels, where both are taken to be in the same units.
+bool targets_read(GivenTargets *given, const Settings *settings, Input *input, const SumsHeader *header,
+                  Error *error)
+{
+    if (given->values || !settings->targets.count)
+        return true;
+    Arena *arena = &given->arena;
+    given->files = arena_alloc(arena, settings->targets.count, sizeof *given->files, error);
+    double *values = arena_alloc(arena, header->bands, sizeof *values, error);
+    const WantedBands wanted =
+        wanted_bands(input, header, arena_alloc(arena, header->bands, sizeof(bool), error), arena, error);
+    for (int64_t i = 0; !error->status && i < settings->targets.count; i++)
+        read_file(given, settings->targets.items[i], input, wanted, values, error);
+    error->of_file = error->status;
+    return !error->status &&
+           (given->count <= MAX_BANDS ||
+            FAIL(error, STATUS_OPTIONS, "there are %" PRId64 " targets, and the limit is %d", given->count,
+                 MAX_BANDS));
+}
+
+// What the targets of one call of targets_find share.
 typedef struct {
-    double ratio;  // of their root mean squares
-    bool opposite; // the pixels lie well to one side of 0, and the target to the other
-} Likeness;
+    const Estimator *estimator;
+    TargetRequest request;
+    Targets *targets;
+    int64_t seen;
+    Error first_left_out;
+} Finding;
 
-static BandScaling scaling_of_band(const SumsHeader *header, int64_t band)
+static double *next_row(const Finding *finding)
 {
-    return (BandScaling){header->gains[band], header->offsets[band], header->scale_factor};
+    return finding->targets->values + finding->targets->count * finding->estimator->header->bands;
 }
 
-// It takes the pixels of all the groups in memory, as one class may be much darker than the rest.
-static Likeness compare(const Estimator *estimator, const Sums *sums, const double *target, bool scaled)
+// Keeps the next row, unless `problem` is set.
+static bool keep(Finding *finding, const char *name, const Error *problem, Error *error)
 {
-    double target_squares = 0, pixel_squares = 0, mean_squares = 0, products = 0;
-    for (const Moments *group = sums->moments; group < sums->moments + sums->held_groups; group++) {
-        const double count = (double)moments_count(group);
-        for (int64_t band = 0; count > 0 && band < group->bands; band++) {
-            if (!estimator->counts.live[band])
-                continue;
-            const BandScaling scaling = scaled ? scaling_of_band(&sums->header, band) : NO_SCALING;
-            double mean, variance;
-            moments_of_band(group, band, &mean, &variance);
-            mean = (mean * scaling.gain + scaling.offset) / scaling.factor;
-            target_squares += count * target[band] * target[band];
-            products += count * target[band] * mean;
-            mean_squares += count * mean * mean;
-            pixel_squares += count * (mean * mean + variance * pow(scaling.gain / scaling.factor, 2));
-        }
+    Targets *targets = finding->targets;
+    finding->seen++;
+    if (problem->status) {
+        const bool spared = finding->estimator->settings->best && problem->status != STATUS_MEMORY;
+        error_set(spared ? &finding->first_left_out : error, problem->status, "%s", problem->text);
+        return spared;
     }
-    return (Likeness){sqrt(target_squares / pixel_squares), products < 0 && 2 * mean_squares > pixel_squares};
+    targets->names[targets->count] = name;
+    targets->numbers[targets->count++] = (float)finding->seen;
+    return true;
 }
 
-// How many times too large or too small the target is.
-static double misfit(Likeness likeness)
+static bool take_values(Finding *finding, Error *error)
 {
-    return fmax(likeness.ratio, 1 / likeness.ratio);
+    const GivenTargets *given = finding->request.given;
+    const SumsHeader *header = finding->estimator->header;
+    if (given->size != header->bands && given->size != header->cube_bands)
+        return FAIL(error, STATUS_OPTIONS,
+                    "the target has %" PRId64 " values, and the cube %" PRId64 " bands", given->size,
+                    header->cube_bands);
+    for (const double *values = given->values; finding->seen < given->count; values += given->size) {
+        Error problem = {0};
+        double *row = next_row(finding);
+        for (int64_t band = 0; band < header->bands; band++) {
+            row[band] = finding->estimator->counts.live[band]
+                            ? values[given->size == header->bands ? band : header->source_bands[band]]
+                            : 0;
+            if (!isfinite(row[band]))
+                error_set(&problem, STATUS_OPTIONS, "the target has no finite value in band ⟨%" PRId64 "⟩",
+                          header->source_bands[band] + 1);
+        }
+        if (problem.status && given->count > 1)
+            error_prefix(&problem, "row ⟨%" PRId64 "⟩", finding->seen + 1);
+        if (!keep(finding, "", &problem, error))
+            return false;
+    }
+    return true;
 }
 
-static const char *name_of(const Estimator *estimator)
+static bool take_file(Finding *finding, const TargetFile *file, WantedBands wanted, Arena *arena,
+                      Error *error)
 {
-    return estimator->settings->target ? estimator->settings->target : "the target";
-}
-
-// Without pixels the ratio is NaN, and the run fails for that.
-static bool fits(Likeness likeness)
-{
-    return !likeness.opposite && !(misfit(likeness) > FAR_OFF);
-}
-
-static bool refuse(const Estimator *estimator, Likeness likeness, bool both_were_tried, Error *error)
-{
-    const SumsHeader *header = estimator->header;
-    if (likeness.opposite || likeness.ratio == 0)
-        return FAIL(error, STATUS_FILE,
-                    "%s: is not the spectrum of a surface in %s, as it is 0 or has the other sign; for a "
-                    "gas's absorption, use ⟪hsicov plume⟫",
-                    name_of(estimator), header->origin);
-    const char *why =
-        both_were_tried ? ", and fit its other units no better" : ", which has no scale to convert them by";
-    if (header->rescaled)
-        why = " and the rest of its pool, once scaled";
-    else if (!both_were_tried && header_has_scaling(header))
-        why = ", whose scale ⟦--no-scaled⟧ has turned off";
-    return FAIL(error, STATUS_FILE,
-                "%s: its values are about %.3g times %s than those of %s%s; convert the target to the cube's "
-                "units, or give ⟦--target-units %s⟧ if it is in them",
-                name_of(estimator), misfit(likeness), likeness.ratio > 1 ? "larger" : "smaller",
-                header->origin, why,
-                estimator->scaled && (both_were_tried || header->rescaled) ? "scaled" : "stored");
-}
-
-// Sets `is_scaled` by the target's size. `has_both` is whether the pixels have stored and scaled units.
-static bool find_units(const Estimator *estimator, const Sums *sums, const double *target, bool has_both,
-                       bool *is_scaled, Error *error)
-{
-    const Likeness stored = compare(estimator, sums, target, false),
-                   scaled = compare(estimator, sums, target, has_both);
-    *is_scaled = has_both && fits(scaled);
-    if (!*is_scaled)
-        return fits(stored) || refuse(estimator, estimator->scaled ? scaled : stored, has_both, error);
-    const bool clearly_scaled = !fits(stored) || estimator->settings->scaled == TOGGLE_ON ||
-                                !(misfit(scaled) > fmax(CLOSE, misfit(stored) / CLOSE));
-    return clearly_scaled || FAIL(error, STATUS_FILE,
-                                  "%s: could be in the stored or in the scaled units of %s; give "
-                                  "⟦--target-units stored⟧ or ⟦--target-units scaled⟧",
-                                  name_of(estimator), sums->header.origin);
+    int64_t number = 1;
+    for (const Spectrum *spectrum = file->first; spectrum && !error->status;
+         spectrum = spectrum->next, number++) {
+        const char *name = arena_format(arena, error, "%s", spectrum->name);
+        wanted.path = file->path;
+        if (file->first->next)
+            wanted.path = arena_format(arena, error, "%s#%" PRId64 "%s%s", file->path, number,
+                                       *spectrum->name ? " " : "", spectrum->name);
+        Error problem = {0};
+        if (!error->status)
+            spectrum_on_bands(&wanted, *spectrum, next_row(finding), &problem);
+        keep(finding, name, &problem, error);
+    }
+    error->of_file = error->status;
+    return !error->status;
 }
 
 bool target_units_change_angles(const SumsHeader *header)
@@ -173,33 +156,32 @@ bool target_units_change_angles(const SumsHeader *header)
     return differ;
 }
 
-const double *target_find(const Estimator *estimator, const Sums *sums, TargetSource source, Arena *arena,
-                          Error *error)
+bool targets_find(const Estimator *estimator, const Sums *sums, TargetRequest request, Targets *targets,
+                  Arena *arena, Error *error)
 {
-    double *target = source.values ? copy_values(estimator, source, arena, error)
-                                   : read_file(estimator, source.input, arena, error);
-    error->of_file = !target && !source.values;
-    if (!target ||
-        (source.only_direction && !(estimator->scaled && target_units_change_angles(estimator->header))))
-        return target;
-    const SumsHeader *header = &sums->header;
-    const TargetUnits units = estimator->settings->target_units;
-    const bool kept_stored =
-        !estimator->scaled && (estimator->settings->scaled == TOGGLE_OFF || header->unscaled);
-    const bool may_be_scaled = header_has_scaling(header) && (units || !kept_stored);
-    bool is_scaled = units == UNITS_SCALED;
-    if (units == UNITS_STORED && header->rescaled)
-        error_set(error, STATUS_OPTIONS,
-                  "%s: the cubes of its pool differ in scale, so the target must be in scaled units",
-                  header->origin);
-    if (error->status || (!units && !find_units(estimator, sums, target, may_be_scaled, &is_scaled, error)))
-        return NULL;
-    for (int64_t band = 0; may_be_scaled && is_scaled != estimator->scaled && band < header->bands; band++) {
-        const BandScaling scaling = scaling_of_band(header, band);
-        if (estimator->scaled)
-            target[band] = (target[band] * scaling.gain + scaling.offset) / scaling.factor;
-        else
-            target[band] = (target[band] * scaling.factor - scaling.offset) / scaling.gain;
+    const GivenTargets *given = request.given;
+    const SumsHeader *header = estimator->header;
+    *targets = (Targets){0, arena_alloc(arena, given->count * header->bands, sizeof(double), error),
+                         arena_alloc(arena, given->count, sizeof(char *), error),
+                         arena_alloc(arena, given->count, sizeof(float), error)};
+    const WantedBands wanted = wanted_bands(request.input, header, estimator->counts.live, arena, error);
+    const bool has_units =
+        !request.only_direction || (estimator->scaled && target_units_change_angles(header));
+    Finding finding = {estimator, request, .targets = targets};
+    for (int64_t i = 0; !error->status && i < max64(given->file_count, 1); i++) {
+        double *first = next_row(&finding);
+        const int64_t before = targets->count;
+        const bool taken = given->values ? take_values(&finding, error)
+                                         : take_file(&finding, &given->files[i], wanted, arena, error);
+        if (taken && has_units && targets->count > before)
+            targets_convert(estimator, sums, given->values ? "the target" : given->files[i].name, first,
+                            targets->count - before, error);
     }
-    return target;
+    if (error->status || targets->count == given->count)
+        return !error->status;
+    if (!targets->count)
+        return FAIL(error, finding.first_left_out.status, "%s", finding.first_left_out.text);
+    log_say(request.log, LEVEL_WARNING, "%" PRId64 " of the targets are left out, such as %s",
+            given->count - targets->count, finding.first_left_out.text);
+    return true;
 }

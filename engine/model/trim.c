@@ -52,8 +52,8 @@ Reserve trim_reserve(const Context *context, const SumsHeader *header)
     const Settings settings = ranking_settings(context->settings);
     Context ranking = *context;
     ranking.settings = &settings;
-    const Reserve model =
-        model_reserve(&ranking, &model_kinds[MODEL_RX], header, header->scaled || header_has_scaling(header));
+    const Reserve model = model_reserve(&ranking, &model_kinds[MODEL_RX], 0, header,
+                                        header->scaled || header_has_scaling(header));
     const int64_t of_one_group = header->groups == 1 ? model.per_group + moments_bytes(header->bands) : 0;
     return (Reserve){model.fixed + nearest_fixed_bytes() + of_one_group,
                      model.per_group + (int64_t)(sizeof(NearestGroup) + sizeof(int64_t))};

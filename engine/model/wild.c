@@ -18,7 +18,7 @@ const double *wild_score_limits(const Model *model, int64_t outputs, int64_t *co
             *count = i;
     double *limits = *count ? arena_alloc(arena, *count, sizeof *limits, error) : NULL;
     for (int64_t i = 0; limits && i < *count; i++)
-        limits[i] = WILD_DEVIATIONS * sqrt(components->eigenvalues[i]);
+        limits[i] = WILD_DEVIATIONS * (model->whitened ? 1 : sqrt(components->eigenvalues[i]));
     return limits;
 }
 

@@ -13,9 +13,10 @@ enum { MOST_WARNINGS = 20 };
 
 int64_t estimator_bytes(const Settings *settings, int64_t bands)
 {
-    const int64_t matrices = settings->matrix == MATRIX_COVARIANCE ? 1 : 2;
+    const bool regresses = settings->noise == NOISE_REGRESSION;
+    const int64_t matrices = 1 + (settings->matrix != MATRIX_COVARIANCE) + regresses;
     return matrices * bands * bands * (int64_t)sizeof(double) +
-           (settings->matrix == MATRIX_INVERSE ? analysis_bytes(bands) : 0);
+           (settings->matrix == MATRIX_INVERSE || regresses ? analysis_bytes(bands) : 0);
 }
 
 bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sums *sums, double *covariance,
@@ -25,6 +26,7 @@ bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sum
     *estimator = (Estimator){.settings = settings,
                              .header = &sums->header,
                              .scaled = header_applies_scale(&sums->header, settings->scaled),
+                             .regresses = settings->noise == NOISE_REGRESSION,
                              .mean = arena_alloc(arena, bands, sizeof(double), error),
                              .sizes = arena_alloc(arena, bands, sizeof(double), error)};
     estimator->covariance =
@@ -152,6 +154,34 @@ static Outcome estimate_too_few(const Estimator *estimator, const Moments *momen
     return OUTCOME_GROUP_FAILED;
 }
 
+bool estimate_by_regression(const Estimator *estimator, int64_t pixels, double *noise, Error *error)
+{
+    const int64_t bands = estimator->header->bands;
+    const double *covariance = estimator->covariance;
+    if (estimator->header->noise != NOISE_NONE)
+        return FAIL(error, STATUS_OPTIONS,
+                    "these are sums of differences, and ⟦--noise regression⟧ needs those of pixels");
+    int64_t varying = 0;
+    for (int64_t band = 0; band < bands; band++)
+        varying += covariance[band * (bands + 1)] > 0;
+    if (pixels <= varying || varying < 2)
+        return FAIL(
+            error, STATUS_FILE,
+            "noise by regression needs two bands that vary, and more pixels than bands; there are %" PRId64
+            " and %" PRId64,
+            varying, pixels);
+    Arena arena = {0};
+    double *inverse = arena_alloc(&arena, bands * bands, sizeof *inverse, error);
+    const bool ok = inverse && estimator_check_rank(estimator, error) &&
+                    matrix_inverse(covariance, bands, inverse, error) &&
+                    singular_check(estimator, covariance, "covariance", error);
+    const double scale = (double)(pixels - estimator->settings->ddof) / (double)(pixels - varying);
+    for (int64_t i = 0; ok && i < bands * bands; i++)
+        noise[i] = i % (bands + 1) == 0 && covariance[i] > 0 ? scale / inverse[i] : 0 * fabs(covariance[i]);
+    arena_free(&arena);
+    return ok;
+}
+
 static Outcome estimate_moments(const Estimator *estimator, const Moments *moments, Error *error)
 {
     const Settings *settings = estimator->settings;
@@ -177,6 +207,9 @@ static Outcome estimate_moments(const Estimator *estimator, const Moments *momen
     }
     if (settings->shrinkage > 0)
         matrix_shrink(estimator->covariance, bands, settings->shrinkage);
+    if (estimator->regresses &&
+        !estimate_by_regression(estimator, moments_count(moments), estimator->covariance, error))
+        return outcome_of(error);
     if (settings->matrix == MATRIX_CORRELATION)
         matrix_correlation(estimator->covariance, bands, estimator->derived);
     if (settings->matrix != MATRIX_INVERSE)

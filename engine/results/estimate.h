@@ -49,3 +49,7 @@ typedef struct {
 // Turns the error of one group into a warning, and clears it. Returns false, and keeps it, if no group is
 // left.
 bool failed_groups_add(FailedGroups *failed, const SumsHeader *header, const Log *log, Error *error);
+
+// The diagonal matrix of each band's residual variance, when it is regressed on all the others and a
+// constant. `noise` may be the estimator's own covariance, which is of so many pixels.
+bool estimate_by_regression(const Estimator *estimator, int64_t pixels, double *noise, Error *error);

@@ -20,6 +20,7 @@ static bool begin(Results *results, const Sums *sums, Error *error)
     Arena *arena = &results->arena;
     if (!estimator_init(&results->estimator, settings, sums, arena, error))
         return false;
+    results->estimator.regresses &= !results->model.scores;
     results->heading =
         (Heading){.bands = header->bands,
                   .source_bands = header->source_bands,
@@ -31,7 +32,7 @@ static bool begin(Results *results, const Sums *sums, Error *error)
                   .shrinkage = settings->shrinkage,
                   .scaled = header->rescaled || (results->estimator.scaled && header_has_scaling(header)),
                   .stats_exclude = settings->stats_exclude.count > 0,
-                  .noise = header->noise,
+                  .noise = results->estimator.regresses ? NOISE_REGRESSION : header->noise,
                   .noise_source = results->noise_source,
                   .grouping = header->grouping,
                   .groups = header->groups};
@@ -63,7 +64,7 @@ static bool diagnose(Results *results, const Estimate *estimate, Diagnosis *diag
 {
     const int64_t bands = results->heading.bands;
     Conditioning conditioning;
-    const bool lacks_noise = results->model.scores && !results->model.noise;
+    const bool lacks_noise = !results->model.noise && results->heading.noise == NOISE_NONE;
     const double *unexplained = lacks_noise ? find_unexplained(results, estimate) : NULL;
     matrix_correlation(estimate->covariance, bands, results->correlation);
     if (!matrix_eigenvalues(estimate->covariance, bands, results->eigenvalues, &conditioning, error))

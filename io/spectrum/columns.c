@@ -123,8 +123,9 @@ static int64_t find_quantity(const Paths *names)
     return found;
 }
 
-static const TableColumn *find_values(const TextTable *table, const ColumnRole *roles, const char *pick,
-                                      Arena *arena, Error *error)
+// Returns the places of the columns that are wanted, and sets their number.
+static const int64_t *find_values(const TextTable *table, const ColumnRole *roles, const char *pick,
+                                  int64_t *count, Arena *arena, Error *error)
 {
     ColumnRole best = ROLE_WAVELENGTH;
     for (int64_t i = 0; i < table->column_count; i++)
@@ -145,9 +146,10 @@ static const TableColumn *find_values(const TextTable *table, const ColumnRole *
             names.items[names.count++] = table->columns[i].name;
         }
     int64_t index = pick ? -1 : find_quantity(&names);
-    if (index < 0 && !spectrum_pick(table->path, &names, pick, &index, error))
+    if (pick && !spectrum_pick(table->path, &names, pick, &index, error))
         return NULL;
-    return &table->columns[columns[index]];
+    *count = index < 0 ? names.count : 1;
+    return columns + max64(index, 0);
 }
 
 static bool is_in_percent(const TextTable *table, const TableColumn *values)
@@ -235,18 +237,24 @@ bool spectrum_from_table(const TextTable *as_read, const char *pick, Spectrum *s
     if (!table_arrange(&arranged, pick, &spectrum->from_labels, arena, error))
         return false;
     ColumnRole *roles = arena_alloc(arena, table->column_count, sizeof *roles, error);
-    spectrum->points = arena_alloc(arena, table->rows, sizeof(SpectrumPoint), error);
-    if (!roles || !spectrum->points)
+    if (!roles)
         return false;
     const int64_t place = find_roles(table, pick, roles);
     const TableColumn *wavelengths = place < 0 ? NULL : &table->columns[place];
     spectrum->has_wavelengths = wavelengths;
     if (wavelengths && !check_not_wavenumbers(table, wavelengths, error))
         return false;
-    const TableColumn *values = find_values(table, roles, pick, arena, error);
-    if (!values || !gather(table, wavelengths, values, spectrum, error))
-        return false;
-    if (wavelengths)
-        settle_unit(table, wavelengths, spectrum);
-    return true;
+    int64_t count = 0;
+    const int64_t *columns = find_values(table, roles, pick, &count, arena, error);
+    const Spectrum empty = *spectrum;
+    for (int64_t i = 0; !error->status && i < count; i++, spectrum = spectrum->next) {
+        *spectrum = empty;
+        spectrum->name = table->columns[columns[i]].name;
+        spectrum->points = arena_alloc(arena, table->rows, sizeof(SpectrumPoint), error);
+        spectrum->next = i + 1 < count ? arena_alloc(arena, 1, sizeof *spectrum, error) : NULL;
+        if (!error->status && gather(table, wavelengths, &table->columns[columns[i]], spectrum, error) &&
+            wavelengths)
+            settle_unit(table, wavelengths, spectrum);
+    }
+    return !error->status;
 }

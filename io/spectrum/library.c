@@ -30,6 +30,18 @@ static bool read_names(const Cube *cube, Paths *names, Arena *arena, Error *erro
     return true;
 }
 
+static void scale_points(const Cube *cube, const double *stored, const Spectrum *spectrum)
+{
+    for (int64_t i = 0; i < cube->bands; i++) {
+        const double value = stored[i];
+        const bool is_gap =
+            is_deleted(value) || is_fill_value(cube, i, value) || (cube->good && !cube->good[i]);
+        const double gain = cube->gains ? cube->gains[i] : 1, offset = cube->offsets ? cube->offsets[i] : 0;
+        spectrum->points[i].wavelength = cube->wavelengths ? cube->wavelengths[i] : 0;
+        spectrum->points[i].value = is_gap ? NAN : (value * gain + offset) / cube->scale_factor;
+    }
+}
+
 static bool read_spectrum(const Source *source, const char *pick, Spectrum *spectrum, Arena *arena,
                           Error *error)
 {
@@ -45,22 +57,19 @@ static bool read_spectrum(const Source *source, const char *pick, Spectrum *spec
             return FAIL(error, STATUS_FILE, "%s", problems[i]);
     Paths names;
     int64_t line = 0;
-    if (!read_names(cube, &names, arena, error) || !spectrum_pick(cube->path, &names, pick, &line, error))
+    if (!read_names(cube, &names, arena, error) ||
+        (pick && !spectrum_pick(cube->path, &names, pick, &line, error)))
         return false;
-    const double *stored = read_numbers(source, (Window){line, 1, 0, 1}, arena, error);
-    *spectrum = (Spectrum){arena_alloc(arena, cube->bands, sizeof(SpectrumPoint), error), cube->bands,
-                           .has_wavelengths = cube->wavelengths};
-    if (!stored || !spectrum->points)
-        return false;
-    for (int64_t i = 0; i < cube->bands; i++) {
-        const double value = stored[i];
-        const bool is_gap =
-            is_deleted(value) || is_fill_value(cube, i, value) || (cube->good && !cube->good[i]);
-        const double gain = cube->gains ? cube->gains[i] : 1, offset = cube->offsets ? cube->offsets[i] : 0;
-        spectrum->points[i].wavelength = cube->wavelengths ? cube->wavelengths[i] : 0;
-        spectrum->points[i].value = is_gap ? NAN : (value * gain + offset) / cube->scale_factor;
+    const int64_t count = pick ? 1 : cube->lines;
+    const double *stored = read_numbers(source, (Window){line, count, 0, 1}, arena, error);
+    for (int64_t i = 0; !error->status && i < count; i++, spectrum = spectrum->next) {
+        *spectrum = (Spectrum){arena_alloc(arena, cube->bands, sizeof(SpectrumPoint), error), cube->bands,
+                               .has_wavelengths = cube->wavelengths, .name = names.items[line + i],
+                               .next = i + 1 < count ? arena_alloc(arena, 1, sizeof *spectrum, error) : NULL};
+        if (!error->status)
+            scale_points(cube, stored + i * cube->bands, spectrum);
     }
-    return true;
+    return !error->status;
 }
 
 bool spectrum_from_library(const char *path, const char *pick, Spectrum *spectrum, Arena *arena, Error *error)

@@ -17,15 +17,17 @@ typedef struct {
     int64_t line;             // or 0
 } SpectrumPoint;
 
-typedef struct {
+typedef struct Spectrum {
     SpectrumPoint *points;
     int64_t count;
     bool has_wavelengths;  // in nm or micrometres, or else the numbers of the rows
     bool from_labels;      // they are from titles such as X450, which are often rounded
     bool may_be_angstroms; // they are large enough, and the file does not say
+    const char *name;      // may be ""
+    struct Spectrum *next; // in the same file
 } Spectrum;
 
-// `pick` is what followed the # in the file's name, or NULL.
+// `pick` is what followed the # in the file's name. With NULL, each of these gives all the file's spectra.
 bool spectrum_from_table(const TextTable *as_read, const char *pick, Spectrum *spectrum, Arena *arena,
                          Error *error);
 bool spectrum_from_library(const char *path, const char *pick, Spectrum *spectrum, Arena *arena,

@@ -100,32 +100,44 @@ static bool check_not_wavelengths(const WantedBands *wanted, const double *value
     return true;
 }
 
-static bool read_spectrum(const WantedBands *wanted, const char *pick, double *values, Arena *arena,
-                          Error *error)
+Spectrum *spectra_read(WantedBands *wanted, Arena *arena, Error *error)
 {
-    Spectrum spectrum;
-    bool read = false;
-    if (is_library(wanted->path))
-        read = spectrum_from_library(wanted->path, pick, &spectrum, arena, error);
-    else if (has_extension(wanted->path, ".npy") || has_extension(wanted->path, ".mat"))
-        read = spectrum_from_array(wanted->path, pick, &spectrum, arena, error);
-    else
-        read = read_text(wanted, pick, &spectrum, arena, error);
-    if (!read)
-        return false;
+    const char *pick = NULL;
+    const char *path = wanted->path = split_name(wanted->path, &pick, arena, error);
+    Spectrum *first = arena_alloc(arena, 1, sizeof *first, error);
+    if (error->status)
+        return NULL;
+    if (is_library(path))
+        return spectrum_from_library(path, pick, first, arena, error) ? first : NULL;
+    if (has_extension(path, ".npy") || has_extension(path, ".mat"))
+        return spectrum_from_array(path, pick, first, arena, error) ? first : NULL;
+    return read_text(wanted, pick, first, arena, error) ? first : NULL;
+}
+
+bool spectrum_on_bands(const WantedBands *wanted, Spectrum spectrum, double *values, Error *error)
+{
     const bool by_position = spectrum.from_labels ? !wanted->cube->wavelengths
                                                   : !spectrum.has_wavelengths || counts_rows(&spectrum);
-    if (!by_position)
-        return spectrum_resample(wanted, &spectrum, values, error);
-    return spectrum_assign(wanted, &spectrum, values, error) && check_not_wavelengths(wanted, values, error);
+    if (by_position)
+        return spectrum_assign(wanted, &spectrum, values, error) &&
+               check_not_wavelengths(wanted, values, error);
+    Arena arena = {0};
+    spectrum.points = arena_copy(&arena, spectrum.points, spectrum.count, sizeof *spectrum.points, error);
+    const bool ok = spectrum.points && spectrum_resample(wanted, &spectrum, values, error);
+    arena_free(&arena);
+    return ok;
 }
 
 bool spectrum_read(WantedBands wanted, double *values, Error *error)
 {
     Arena arena = {0};
-    const char *pick = NULL;
-    wanted.path = split_name(wanted.path, &pick, &arena, error);
-    const bool ok = wanted.path && read_spectrum(&wanted, pick, values, &arena, error);
+    Paths names = {0};
+    const Spectrum *first = spectra_read(&wanted, &arena, error);
+    for (const Spectrum *spectrum = first; spectrum; spectrum = spectrum->next)
+        paths_add(&names, spectrum->name, &arena, error);
+    const bool ok = first && !error->status &&
+                    spectrum_pick(wanted.path, &names, NULL, &(int64_t){0}, error) &&
+                    spectrum_on_bands(&wanted, *first, values, error);
     arena_free(&arena);
     return ok;
 }

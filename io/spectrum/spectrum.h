@@ -10,5 +10,9 @@
 // NaN.
 bool spectrum_read(WantedBands wanted, double *values, Error *error);
 
+// The two halves of that, for a file of any number of spectra. The first takes the # off the path.
+Spectrum *spectra_read(WantedBands *wanted, Arena *arena, Error *error);
+bool spectrum_on_bands(const WantedBands *wanted, Spectrum spectrum, double *values, Error *error);
+
 // Adds the files that `name` would be read from.
 bool spectrum_files(const char *name, Paths *files, Arena *arena, Error *error);

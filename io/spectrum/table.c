@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_FILE_BYTES (4 * MIB)
+#define MAX_FILE_BYTES (32 * MIB)
 
 typedef struct {
     Dialect dialect;
@@ -434,7 +434,7 @@ const char *text_table_load(const char *path, Arena *arena, Error *error)
     if (!text || !read_bytes(path, text, &size, error))
         return NULL;
     if (size == MAX_FILE_BYTES)
-        error_at_line(error, path, 0, "is too large for a spectrum; give a text file under 4 MiB");
+        error_at_line(error, path, 0, "is too large for spectra; give a text file under 32 MiB");
     else if ((int64_t)strlen(text) < size)
         error_at_line(error, path, 1, "is binary or UTF-16; save it as CSV or text in UTF-8");
     else

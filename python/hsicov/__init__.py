@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-from ._detectors import ace, matched_filter, plume, rx, sam
+from ._detectors import ace, cem, matched_filter, plume, rx, sam
 from ._library import library as _native_library
 from ._messages import HsicovWarning
 from ._reduce import cov, stats
@@ -19,6 +19,7 @@ __all__ = [
     "HsicovWarning",
     "Stats",
     "ace",
+    "cem",
     "cov",
     "load",
     "matched_filter",

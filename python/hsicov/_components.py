@@ -59,6 +59,8 @@ class Transformer(Estimator):
         }
         wanted = keywords.pop("n_components")
         del keywords["axis"]
+        if not keywords.get("whiten", True):
+            del keywords["whiten"]
         for name in ("where", "output"):
             if name in keywords:
                 raise ValueError(f"{name}= belongs to one X, so give it to the method that takes X")
@@ -93,7 +95,11 @@ class Transformer(Estimator):
     def _options_beside_stats(self, masks: dict[str, Any]) -> dict[str, str]:
         of_arrays = dict.fromkeys(("dim", "progress", *BAND_FACTS))
         options = _options.spell({**given_keywords(self._keywords()), **of_arrays})
-        refuse_beside_stats(options, "wavelengths", *(() if options.get("bands") == "all" else ("bands",)))
+        refuse_beside_stats(
+            {name: value for name, value in options.items() if value != "regression"},
+            "wavelengths",
+            *(() if options.get("bands") == "all" else ("bands",)),
+        )
         for name in given_keywords(masks):
             raise ValueError(f"{name}= cannot change a Stats; give it to hsicov.stats")
         return options
@@ -108,8 +114,8 @@ class Transformer(Estimator):
         direction = None if noise else self._noise_direction(cube)
         if cube is None:
             stats = x
-        elif direction:
-            stats, noise = sum_with_noise(for_summing(cube.without("noise")), direction)
+        elif direction not in (None, "regression"):
+            stats, noise = sum_with_noise(for_summing(cube.without("noise")), str(direction))
         else:
             stats = sum_cube(for_summing(cube.without("noise")))
         if adding and hasattr(self, "stats_"):
@@ -130,6 +136,8 @@ class Transformer(Estimator):
         needed = {
             name: options[name] for name in (*MODEL_OPTIONS, "noise", "scaled", "threads") if name in options
         }
+        if self._task == _library.MNF and noise is None:
+            needed["noise"] = "regression"
         if options.get("bands") == "all":
             needed["bands"] = "all"
         model = Model(Training(self._task, needed, stats, noise))
@@ -178,7 +186,7 @@ class Transformer(Estimator):
         exclude: Any = None,
         noise: Stats | None = None,
     ) -> Self:
-        """Fits the pixels of `X` that `where` marks, and that the file `exclude` does not.
+        """Fits the pixels of `X` that `where` marks, and that `exclude` does not. Each is an array or a path.
 
         `X` is anything that `hsicov.stats` takes or returns.
 
@@ -199,7 +207,10 @@ class Transformer(Estimator):
         return self._fit(X, {"where": where, "exclude": exclude}, noise, adding=True)
 
     def transform(self, X: Any, *, where: Any = None, exclude: Any = None, **writing: Unpack[Writing]) -> Any:
-        """The scores, as float32, in place of the bands. An invalid pixel is NaN."""
+        """The scores of `X`, as float32, in place of its bands. A pixel that is invalid or not chosen is NaN.
+
+        `where` and `exclude` are as for `fit`. With ``output=path`` the scores are streamed to that raster.
+        """
         model, cube = self._fitted(), self._open(X, {"where": where, "exclude": exclude, **writing}, True)
         coords: dict[Hashable, Any] = {COMPONENT: range(self.n_components_)}
         return _raster.like_input(model.apply(cube, self.n_components_), cube, COMPONENT, coords)
@@ -207,6 +218,7 @@ class Transformer(Estimator):
     def fit_transform(
         self, X: Any, y: Any = None, *, where: Any = None, exclude: Any = None, noise: Stats | None = None
     ) -> Any:
+        """`fit`, and then `transform`, with the same arguments."""
         return self.fit(X, where=where, exclude=exclude, noise=noise).transform(
             X, where=where, exclude=exclude
         )
@@ -227,7 +239,10 @@ class Transformer(Estimator):
         return _raster.like_input(model.rebuild(scores), scores, dim, coords)
 
     def denoise(self, X: Any, *, where: Any = None, exclude: Any = None, **writing: Unpack[Writing]) -> Any:
-        """`X` as float32, rebuilt from the kept components. Bands that have no part in them pass through."""
+        """`X` as float32, rebuilt from the kept components. Bands that have no part in them pass through.
+
+        The arguments are those of `transform`.
+        """
         model, cube = (
             self._fitted(),
             self._open(X, {"where": where, "exclude": exclude, **writing}, True).with_options(
@@ -248,6 +263,8 @@ class PCA(Transformer):
     ----------
     n_components : int, or float below 1
         How many to keep, or the share of the variance that they must hold. The default is all.
+    whiten : bool
+        Give the scores a variance of 1.
     matrix : "correlation"
         Standardise the bands first.
     axis, dim, nodata, bands, **options
@@ -276,6 +293,7 @@ class PCA(Transformer):
         self,
         n_components: float | None = None,
         *,
+        whiten: bool = False,
         matrix: str | None = None,
         axis: int | None = None,
         dim: Hashable = None,
@@ -284,7 +302,7 @@ class PCA(Transformer):
         shrinkage: float | None = None,
         **options: Any,
     ) -> None:
-        self.n_components, self.matrix = n_components, matrix
+        self.n_components, self.whiten, self.matrix = n_components, whiten, matrix
         self.axis, self.dim, self.nodata, self.bands, self.shrinkage = axis, dim, nodata, bands, shrinkage
         self._keep_options(options)
 
@@ -292,16 +310,16 @@ class PCA(Transformer):
 class MNF(Transformer):
     """The minimum noise fraction: components in the order of their signal-to-noise ratio.
 
-    The noise comes from the differences between neighbours, so `X` is an image. The rows of a table of
-    pixels are taken for one line of it, and so must not be shuffled.
+    The noise of an image comes from the differences between neighbours. That of a table of pixels comes from
+    regressing each band on the others.
 
     Parameters
     ----------
     n_components : int
     snr : float
         Instead, keep the components whose eigenvalue is at least 1 + snr.
-    noise : "lowerright", "lowerleft", "right" or "lower"
-        The neighbour. The default is "lowerright", or "right" for a table.
+    noise : "lowerright", "lowerleft", "right", "lower" or "regression"
+        The default is "lowerright", or "regression" for a table.
 
     The other parameters and the attributes are those of `PCA`.
 
@@ -334,12 +352,15 @@ class MNF(Transformer):
         self._keep_options(options)
 
     def _noise_direction(self, cube: Cube | None) -> str | None:
+        if cube is None and self.noise == "regression":
+            return self.noise
         if cube is None:
             raise ValueError(
-                'a Stats has no neighbours; fit with noise=hsicov.stats(x, noise="lowerright") too'
+                'a Stats has no neighbours; fit with noise=hsicov.stats(x, noise="lowerright") too, or use '
+                'MNF(noise="regression")'
             )
         direction = cube.options.get(
-            "noise", "right" if not cube.paths and cube.values.ndim == 2 else "lowerright"
+            "noise", "regression" if not cube.paths and cube.values.ndim == 2 else "lowerright"
         )
         if direction == "none":
             raise ValueError('noise="none" leaves MNF with no noise; name a neighbour, or use PCA')

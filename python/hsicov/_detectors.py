@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,17 +15,25 @@ from ._stats import Stats, load
 from ._xarray import BandLabels
 
 
+if TYPE_CHECKING:
+    from ._keywords import Detecting, Unpack
+
+
 def _bands_alone(cube: Cube) -> Cube:
     values = None if cube.paths else np.zeros((1, cube.values.shape[-1]), cube.values.dtype)
     return cube._replace(values=values, where=None, by=None, stats_exclude=None, labelled=None)
 
 
 def _as_spectrum(target: Any) -> Floats:
+    if _foreign.is_frame(target) or _foreign.is_series(target):
+        target = _foreign.pandas_values(target)
     if type(target) is not np.ndarray:
         target = np.ma.filled(np.ma.asarray(target, np.float64), np.nan)
     spectrum = np.ascontiguousarray(target, np.float64)
-    if target.ndim != 1:
-        raise ValueError(f"target has the shape {np.shape(target)}, and must be one spectrum or its path")
+    if target.ndim not in (1, 2) or not target.size:
+        raise ValueError(
+            f"target has the shape {np.shape(target)}, and must be a spectrum, a row for each, or a path"
+        )
     return spectrum
 
 
@@ -56,7 +65,29 @@ def _background(cube: Cube, stats: Any, method: str) -> Stats:
     return stats
 
 
-def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keywords: dict[str, Any]) -> Any:
+def _as_maps(values: Any, outputs: int, cube: Cube, target: Any, names: list[str]) -> Any:
+    """Several targets lie along the last axis, wherever the bands were."""
+    if outputs == 1 and (target is None or np.ndim(target) != 2):
+        return _raster.like_input(values, cube, None)
+    coords: dict[Hashable, Any] = {}
+    if cube.options.get("best") == "true":
+        coords["target"] = ["number", "score"]
+    elif _foreign.is_frame(target):
+        coords["target"] = target.index.to_numpy()
+    elif _xarray.is_labelled(target) and target.dims[0] in target.coords:
+        coords["target"] = target[target.dims[0]].values
+    elif _options.is_path(target) and names:
+        coords["target"] = names
+    if not cube.paths:
+        last = None if cube.labelled is None else cube.labelled.transpose(..., cube.labelled.dims[cube.axis])
+        cube = cube._replace(axis=cube.values.ndim - 1, labelled=last)
+    return _raster.like_input(values, cube, "target", coords)
+
+
+def _detect(
+    method: str, x: Any, target: Any, stats: Any, axis: int | None, options: Mapping[str, Any]
+) -> Any:
+    keywords = dict(options)
     spectrum, target_labels = None, _labels_of(target)
     if _options.is_path(target):
         keywords["target"] = target
@@ -67,20 +98,22 @@ def _detect(method: str, x: Any, target: Any, stats: Any, axis: int | None, keyw
         cube = cube.with_options({"method": method})
     _check_options(cube)
     if stats is None and cube.is_one_image and not (target_labels and cube.band_labels):
-        return _raster.like_input(_raster.fit_and_score(cube, _library.DETECT, spectrum), cube, None)
+        values, names = _raster.fit_and_score(cube, _library.DETECT, spectrum)
+        return _as_maps(values, len(names), cube, target, names)
     given, stats = stats is not None, _background(cube, stats, method)
     needed = (*MODEL_OPTIONS, "trim", "scaled", "threads", "variable", "band-axis", "nodata")
-    options = {name: value for name, value in cube.options.items() if name in needed}
+    fitting = {name: value for name, value in cube.options.items() if name in needed}
     if cube.options.get("bands", "good") != "good":
-        options["bands"] = "all"  # those that are named are data, though a file marks them bad
+        fitting["bands"] = "all"  # those that are named are data, though a file marks them bad
     # A file or a labelled array may mark bands bad that the statistics do not.
     sensor = (
-        _bands_alone(cube) if "target" in options or ((cube.paths or cube.attributes) and given) else None
+        _bands_alone(cube) if "target" in fitting or ((cube.paths or cube.attributes) and given) else None
     )
-    model = Model(Training(_library.DETECT, options, stats, target=spectrum, cube=sensor))
+    model = Model(Training(_library.DETECT, fitting, stats, target=spectrum, cube=sensor))
     if cube.band_labels and target_labels:
         cube.band_labels.check_target(target_labels, stats.bands)
-    return _raster.like_input(model.apply(cube, 1), cube, None)
+    outputs = 2 if cube.options.get("best") == "true" else model.outputs
+    return _as_maps(model.apply(cube, outputs), outputs, cube, target, [])
 
 
 def rx(
@@ -89,14 +122,24 @@ def rx(
     window: tuple[int, int] | None = None,
     *,
     axis: int | None = None,
-    **options: Any,
+    **options: Unpack[Detecting],
 ) -> Any:
     """How anomalous each pixel is: its squared Mahalanobis distance from the background, as float32.
 
-    The background is `stats`, or else all of `x`, or with ``window=(inner, outer)`` the ring around the
-    pixel. ``by=`` and ``columns=`` give each group its own. ``n_components=`` and ``shrinkage=`` cure a
-    singular covariance. The other arguments are those of `hsicov.stats`. An invalid pixel is NaN.
+    Parameters
+    ----------
+    x, axis
+        The cube and its axis of bands, as for `hsicov.stats`. An invalid pixel is NaN.
+    stats : Stats or path, optional
+        The background. The default is all of `x`; ``by=`` and ``columns=`` give each group its own.
+    window : (inner, outer), optional
+        The background is instead the ring between two squares of these odd sizes.
+    **options
+        Those of `hsicov.stats`. ``n_components=`` and ``shrinkage=`` cure a singular covariance. With
+        ``output=path`` the map is streamed to that raster, and None is returned.
 
+    Examples
+    --------
     >>> x = np.random.default_rng(0).normal(size=(20, 30, 5))
     >>> x[4, 7] += 9
     >>> divmod(int(hsicov.rx(x).argmax()), 30)
@@ -106,12 +149,19 @@ def rx(
 
 
 def matched_filter(
-    x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = None, **options: Any
+    x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = None, **options: Unpack[Detecting]
 ) -> Any:
     """How much of `target` each pixel holds: 0 at the background's mean, and 1 at the target.
 
-    `target` has a value for each band, or is the path of a spectrum. See `rx` for the rest.
+    Parameters
+    ----------
+    target : spectrum, table or path
+        A value for each band. With a row for each of several targets, the result has a last axis of targets.
+    x, stats, axis, **options
+        As for `rx`. With ``best=True`` the last axis holds the best target's number, from 1, and its score.
 
+    Examples
+    --------
     >>> x = np.random.default_rng(0).normal(size=(20, 30, 5)) + 10
     >>> float(hsicov.matched_filter(x, x[4, 7])[4, 7].round(3))
     1.0
@@ -119,11 +169,18 @@ def matched_filter(
     return _detect("mf", x, target, stats, axis, options)
 
 
-def ace(x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = None, **options: Any) -> Any:
+def ace(
+    x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = None, **options: Unpack[Detecting]
+) -> Any:
     """How like `target` each pixel is in direction, from 0 to 1: the adaptive cosine estimator.
 
-    The arguments are those of `matched_filter`.
+    Parameters
+    ----------
+    x, target, stats, axis, **options
+        As for `matched_filter`.
 
+    Examples
+    --------
     >>> x = np.random.default_rng(0).normal(size=(20, 30, 5)) + 10
     >>> divmod(int(hsicov.ace(x, x[4, 7]).argmax()), 30)
     (4, 7)
@@ -131,11 +188,37 @@ def ace(x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = N
     return _detect("ace", x, target, stats, axis, options)
 
 
-def sam(x: Any, target: Any, *, axis: int | None = None, **options: Any) -> Any:
+def cem(
+    x: Any, target: Any, stats: Stats | None = None, *, axis: int | None = None, **options: Unpack[Detecting]
+) -> Any:
+    """Constrained energy minimisation: the filter that gives `target` 1, and the scene the least energy.
+
+    Parameters
+    ----------
+    x, target, stats, axis, **options
+        As for `matched_filter`.
+
+    Examples
+    --------
+    >>> x = np.random.default_rng(0).normal(size=(20, 30, 5)) + 10
+    >>> hsicov.cem(x, x[4, 7:9]).shape
+    (20, 30, 2)
+    """
+    return _detect("cem", x, target, stats, axis, options)
+
+
+def sam(x: Any, target: Any, *, axis: int | None = None, **options: Unpack[Detecting]) -> Any:
     """The angle between each pixel and `target`, in radians. Small is near, and a pixel of zeros is NaN.
 
-    >>> hsicov.sam([[2, 0], [3, 3], [0, 5]], [1, 0]).round(2).tolist() == np.float32([0, 0.79, 1.57]).tolist()
-    True
+    Parameters
+    ----------
+    x, target, axis, **options
+        As for `matched_filter`, except that there is no background.
+
+    Examples
+    --------
+    >>> np.degrees(hsicov.sam([[2, 0], [3, 3], [0, 5]], [1, 0])).round().tolist()
+    [0.0, 45.0, 90.0]
     """
     for name in ("stats", "by", "columns", "stats_exclude", "window"):
         if options.get(name) is not None:
@@ -144,7 +227,7 @@ def sam(x: Any, target: Any, *, axis: int | None = None, **options: Any) -> Any:
 
 
 def _map_gas(cube: Cube) -> _raster.Rasters:
-    rasters = _raster.compute(cube, _library.PLUME, "plume", lambda image: (image,))
+    rasters = _raster.compute(cube, _library.PLUME, "plume", lambda _, image: (image,))
     if not rasters.arrays:
         raise ValueError(_images.NO_LABELS)
     return rasters
@@ -191,7 +274,7 @@ def plume(
             raise ValueError("all_bands= is not lazy; give x.compute()")
         return _raster.like_input(_dask.map_chunks(cube, _map_chunk, 1, whole_images=True), cube, None)
     if "output" in cube.options:
-        _raster.compute(cube, _library.PLUME, "plume", lambda image: (image,))
+        _raster.compute(cube, _library.PLUME, "plume", lambda _, image: (image,))
         return None
     rasters = _map_gas(cube)
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from . import _blas, _messages, _options
-from ._library import Lender, MessageCallback, ProgressCallback, functions, library
+from ._library import CTraining, Lender, MessageCallback, ProgressCallback, address, functions, library
 
 SECONDS_BEFORE_BAR = 2.0
 SECONDS_BETWEEN_LOOKS = 0.1
@@ -89,6 +89,16 @@ class Handle:
                 raise ValueError(str(error).replace("=: ", "=", 1)) from None  # the value follows its keyword
         self._options[name] = value
         self._may_stall |= "://" in value or value.startswith("/vsi")
+
+    def give_targets(self, training: CTraining, targets: Any) -> None:
+        """One spectrum, or a row for each; or None."""
+        if targets is not None:
+            training.target, training.target_size, training.targets = (
+                address(targets),
+                targets.shape[-1],
+                targets,
+            )
+            library.hsicov_set_target_count(self.pointer, targets.size // targets.shape[-1])
 
     def borrow_from(self, lend: Callable[[int, Any, Any], None]) -> None:
         """Has the library get its pixels from `lend`, whose exception then ends the call."""

@@ -31,6 +31,8 @@ MODEL_OPTIONS = (
     "target-units",
     "window",
     "local",
+    "best",
+    "whiten",
 )
 # These shape the sums alone, and so can do nothing for sums that are given.
 SUMMING_OPTIONS = ("trim", "stats-exclude", "noise")
@@ -67,9 +69,8 @@ class Model:
         self._pointer = c_void_p()
         stats, noise, target, cube = training.stats, training.noise, training.target, training.cube
         described = CTraining(stats._handle.pointer, noise._handle.pointer if noise else None)
-        if target is not None:
-            described.target, described.target_size = target.ctypes.data, target.size
         handle = Handle(training.options, training.task)
+        handle.give_targets(described, target)
         if cube is not None:
             described.cube = pointer(_images.describe(cube, handle)[0])
         described.keeps_alive = self  # and so its sums, should the call outlast a Ctrl-C
@@ -89,6 +90,10 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, (self.training, True)
 
+    @property
+    def outputs(self) -> int:
+        return int(library.hsicov_model_outputs(self))
+
     def components(self) -> Components:
         table = CComponents()
         Handle().call("get_components", self._pointer, byref(table))
@@ -100,14 +105,18 @@ class Model:
         )
 
     def _apply_eagerly(self, cube: Cube) -> Any:
-        arrays = _raster.compute(cube, self.training.task, "apply", lambda image: (self, image)).arrays
+        arrays = _raster.compute(cube, self.training.task, "apply", lambda _, image: (self, image)).arrays
         if "output" in cube.options:
             return None
         if cube.paths and not arrays:
             raise ValueError(_images.NO_LABELS)
         if cube.paths:
             return arrays
-        return arrays[0] if arrays else np.full((*cube.values.shape[:-1], 1), np.nan, np.float32)
+        return (
+            arrays[0]
+            if arrays
+            else np.full((*cube.values.shape[:-1], max(2, self.outputs)), np.nan, np.float32)
+        )
 
     def apply(self, cube: Cube, outputs: int) -> Any:
         """`outputs` values for each pixel, along the last axis. Files give a list."""
@@ -120,7 +129,8 @@ class Model:
         cube = cube.without(*(name for name in SUMMING_OPTIONS if name not in summed_now))
         if cube.is_lazy:
             return _dask.map_chunks(cube, self._apply_eagerly, outputs, whole_images=False)
-        return self._apply_eagerly(cube)
+        values = self._apply_eagerly(cube)
+        return values[..., :outputs] if isinstance(values, np.ndarray) else values
 
     def _rebuild_eagerly(self, dtype: Any, cube: Cube) -> Any:
         scores = cube.values.read() if isinstance(cube.values, StoredArray) else cube.values

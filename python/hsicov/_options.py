@@ -40,7 +40,7 @@ NOT_KEYWORDS = {
     "mask": "use where=",
     "classes": "use by=",
     "k": "use n_components=",
-    "method": "call hsicov.rx, hsicov.matched_filter, hsicov.ace or hsicov.sam",
+    "method": "call the function of that name, such as hsicov.ace",
     "denoise": "use the method denoise of PCA or MNF",
     "stats": "it is for the detectors, and PCA and MNF fit a Stats in place of x",
     "noise_stats": "give a Stats as noise= to the method fit of MNF",

@@ -45,7 +45,7 @@ _allocator = Allocator(_allocate)
 
 
 def compute(
-    cube: Cube, task: int, function: str, arguments: Callable[[CCube], tuple[object, ...]]
+    cube: Cube, task: int, function: str, arguments: Callable[[Handle, CCube], tuple[object, ...]]
 ) -> Rasters:
     """Calls hsicov_FUNCTION for each image, with its `arguments` and then room for the result."""
     handle, rasters = Handle(cube.options, task), Rasters(cube)
@@ -54,31 +54,26 @@ def compute(
         raise ValueError("output= takes one image, or a list of paths and a name with {name} in it")
     if output and not images:
         raise ValueError(_images.NO_LABELS)
-    steps = [(*arguments(image), Allocator() if output else _allocator, rasters) for image in images]
+    steps = [(*arguments(handle, image), Allocator() if output else _allocator, rasters) for image in images]
     handle.run(function, steps, cube.is_large or task == PLUME, cube.progress)
     handle.report()
     return rasters
 
 
-def fit_and_score(cube: Cube, task: int, target: Floats | None) -> Any:
-    """For one image, whose model is not kept. A file gives a list of one."""
+def fit_and_score(cube: Cube, task: int, targets: Floats | None) -> tuple[Any, list[str]]:
+    """For one image, whose model is not kept. Gives the scores, in a list for a file, and their names."""
 
-    def training(image: CCube) -> tuple[CTraining]:
+    def training(handle: Handle, image: CCube) -> tuple[CTraining]:
         described = CTraining(cube=pointer(image))
-        if target is not None:
-            described.target, described.target_size, described.keeps_alive = (
-                address(target),
-                target.size,
-                target,
-            )
+        handle.give_targets(described, targets)
         return (described,)
 
-    arrays = compute(cube, task, "map", training).arrays
+    rasters = compute(cube, task, "map", training)
     if "output" in cube.options:
-        return None
-    if not arrays:
+        return None, []
+    if not rasters.arrays:
         raise ValueError(_images.NO_LABELS)
-    return arrays if cube.paths else arrays[0]
+    return rasters.arrays if cube.paths else rasters.arrays[0], rasters.names
 
 
 def bands_back(values: Any, axis: int) -> Any:

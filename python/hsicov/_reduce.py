@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _dask, _images, _options
 from ._cube import Cube, leave_out, open_cube, with_one_unused_pixel
 from ._handle import Handle
 from ._stats import DEFAULTS, Stats
+
+
+if TYPE_CHECKING:
+    from ._keywords import Covariance, Summing, Unpack
 
 
 def _add_images(cube: Cube, function: str, *others: Handle) -> Stats | None:
@@ -64,16 +68,16 @@ def stats(
     threads: int | None = None,
     *,
     dim: Hashable = None,
-    **options: Any,
+    **options: Unpack[Summing],
 ) -> Stats:
     """Sums the pixels of `x` in one pass, with no copy of it.
 
     Parameters
     ----------
-    x : array, masked array, dask array, xarray.DataArray, path, or list of paths
+    x : array, masked array, dask array, DataArray, DataFrame, path, or list of paths
         A pixel is left out if a band of it is NaN, infinite or masked.
     axis, dim
-        Where the bands are. The default is the last axis, or a dimension named like "band".
+        Where the bands are. The default is an array's last axis, or a dimension named like "band".
     nodata : number or list of numbers
         Values that are not data, in place of those that a file declares. "none" turns those off.
     where : array of the pixels' shape, or path
@@ -98,7 +102,16 @@ def stats(
     for name in DEFAULTS:
         if name in options and not (name == "shrinkage" and options.get("trim")):  # trimming needs an inverse
             raise ValueError(f"{name}= is for reading a result; give it to hsicov.cov, or see Stats.cov")
-    keywords = {"nodata": nodata, "where": where, "by": by, "noise": noise, "threads": threads, "dim": dim}
+    if noise == "regression":
+        raise ValueError('noise="regression" is for reading a result; give it to hsicov.cov or Stats.cov')
+    keywords: dict[str, Any] = {
+        "nodata": nodata,
+        "where": where,
+        "by": by,
+        "noise": noise,
+        "threads": threads,
+        "dim": dim,
+    }
     if device != "auto":
         keywords["device"] = device
     keywords |= options
@@ -117,21 +130,30 @@ def cov(
     where: Any = None,
     *,
     dim: Hashable = None,
-    **options: Any,
+    **keywords: Unpack[Covariance],
 ) -> Any:
     """The covariance of the bands, over every other axis. For 8- and 16-bit integers it is exact.
 
-    It is divided by the number of pixels less `ddof`, which is 0 or 1. `shrinkage=` and `matrix=` are as
-    for the command, and the other arguments are those of `stats`.
+    Parameters
+    ----------
+    ddof : 0 or 1
+        The sums are divided by the number of pixels less this.
+    x, axis, nodata, where, dim, **keywords
+        As for `stats`, and ``shrinkage=``, ``matrix=`` and ``noise="regression"`` as for the command.
 
+    Examples
+    --------
     >>> cube = np.random.default_rng(0).integers(0, 4096, (50, 60, 8), np.int16)
     >>> np.allclose(hsicov.cov(cube), np.cov(cube.reshape(-1, 8), rowvar=False))
     True
     """
+    options: dict[str, Any] = dict(keywords)
     reading = {}
     if ddof != 1 or not options.keys().isdisjoint(DEFAULTS):
         reading = _options.spell({name: options.pop(name, None) for name in DEFAULTS} | {"ddof": ddof})
         Handle(reading)  # refuses a wrong value before the cube is read
+    if options.get("noise") == "regression":
+        reading["noise"] = options.pop("noise")
     if options.get("trim"):
         options["shrinkage"] = reading.get("shrinkage")
     return stats(x, axis, nodata, where, dim=dim, **options)._matrix(reading)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import html
 import numbers
+import operator
 import os
 import tempfile
 import threading
@@ -17,13 +18,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _blas, _library, _messages, _options
+from . import _blas, _images, _library, _messages, _options
+from ._cube import open_cube
 from ._handle import Handle
 from ._messages import Message
 from ._xarray import BandLabels
 
 # The options that act when a result is read.
 DEFAULTS = {"ddof": "1", "matrix": "covariance", "shrinkage": "0"}
+PUBLISHED_ERROR = 1e-5  # of a correlation that was rounded for print
 
 
 class Stats:
@@ -102,9 +105,48 @@ class Stats:
         """The mean spectrum. A band with no valid value is NaN."""
         return self._read("mean", (self._band_count,), {})
 
-    def cov(self, ddof: int = 1, shrinkage: float = 0) -> Any:
-        """The covariance C, divided by `count - ddof`, or (1 - shrinkage) C + shrinkage diag(C)."""
-        return self._matrix(_options.spell({"ddof": ddof, "shrinkage": shrinkage}))
+    def cov(self, ddof: int = 1, shrinkage: float = 0, noise: str | None = None) -> Any:
+        """The covariance C, divided by `count - ddof`, or (1 - shrinkage) C + shrinkage diag(C).
+
+        With ``noise="regression"`` it is the diagonal matrix of the noise that regression finds in C.
+        """
+        if noise not in (None, "regression"):
+            raise ValueError(f"noise={noise!r} needs the pixels; give it to hsicov.stats")
+        return self._matrix(_options.spell({"ddof": ddof, "shrinkage": shrinkage, "noise": noise}))
+
+    def std(self, ddof: int = 1) -> Any:
+        """The standard deviation of each band, from squares that are divided by `count - ddof`."""
+        deviations = np.sqrt(np.diagonal(np.asarray(self.cov(ddof)), 0, -2, -1))
+        return (
+            self._band_labels.label(deviations, self.bands, self.labels) if self._band_labels else deviations
+        )
+
+    @classmethod
+    def from_moments(cls, count: int, mean: Any, cov: Any, wavelengths: Any = None) -> Stats:
+        """The statistics of `count` pixels with this `mean`, and this covariance `cov` with ddof 1.
+
+        `wavelengths` are those of the bands, in nm.
+
+        >>> hsicov.Stats.from_moments(100, [1, 2], [[4, 1], [1, 9]]).std().tolist()
+        [2.0, 3.0]
+        """
+        mean, cov = np.array(mean, np.float64), np.array(cov, np.float64, order="C")
+        if (
+            mean.ndim != 1
+            or cov.shape != mean.shape * 2
+            or not (np.isfinite(mean).all() and np.isfinite(cov).all())
+        ):
+            raise ValueError("mean needs a finite value for each band, and cov for each pair of bands")
+        sizes = np.sqrt(np.abs(np.diagonal(cov))) + (np.diagonal(cov) == 0)
+        scaled = cov / np.outer(sizes, sizes)
+        if np.abs(scaled - scaled.T).max() > PUBLISHED_ERROR or np.linalg.eigvalsh(scaled)[
+            0
+        ] < -PUBLISHED_ERROR * len(mean):
+            raise ValueError("cov is not a covariance: it must be symmetric, with no negative eigenvalue")
+        handle = Handle()
+        (like,) = _images.describe(open_cube(mean[None], None, {"wavelengths": wavelengths}), handle)
+        handle.call("add_moments", like, operator.index(count), _library.address(mean), _library.address(cov))
+        return cls(handle)
 
     def corr(self) -> Any:
         """The correlation matrix."""
@@ -117,7 +159,7 @@ class Stats:
         values = np.empty((self._group_count, *shape))
         failures = {}
         size, start = values.size // self._group_count, _library.address(values)
-        with self._lock, _blas.one_thread if options.get("matrix") == "inverse" else contextlib.nullcontext():
+        with self._lock, _blas.one_thread if options else contextlib.nullcontext():
             self._set(options)
             for group in range(self._group_count):
                 try:
@@ -138,6 +180,7 @@ class Stats:
     def _set(self, options: dict[str, str]) -> None:
         for name, default in DEFAULTS.items():
             self._handle.set(name, options.get(name, default), default)
+        self._handle.set("noise", options.get("noise", "none"), "none")
 
     def _oddities(self) -> list[Message]:
         with self._lock:

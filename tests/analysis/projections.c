@@ -99,9 +99,14 @@ static bool fit_detector(ModelId method, const double *mean, const double *covar
                          int64_t bands, const Projection *projection, Error *error)
 {
     Arena scratch = {0};
-    const Background background = {
-        &(Settings){.ddof = 1}, bands, mean, covariance, .target = target, .rounding.sizes = mean,
-        .scratch = &scratch};
+    const Background background = {&(Settings){.ddof = 1},
+                                   bands,
+                                   mean,
+                                   covariance,
+                                   .targets = target,
+                                   .target_count = 1,
+                                   .rounding.sizes = mean,
+                                   .scratch = &scratch};
     const bool fitted = model_fits[method](&background, &(Fitted){.projection = *projection}, error);
     arena_free(&scratch);
     return fitted;

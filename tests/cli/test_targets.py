@@ -30,9 +30,10 @@ def write_library():
     np.array([TARGET[::-1], TARGET], ">f4").tofile("lib.sli")
 
 
-def check(name, cube, target):
+def check(name, cube, *targets):
     assert "warning" not in run(f"{DETECT} {name}").stderr
-    check_scores(read_raster("out.img"), scores(cube, statistics(cube), "mf", target=target))
+    expected = [scores(cube, statistics(cube), "mf", target=target) for target in targets]
+    check_scores(read_raster("out.img"), np.dstack(expected))
 
 
 @pytest.mark.parametrize(
@@ -54,11 +55,11 @@ def test_an_array(rng, array, pick):
 
 @pytest.mark.parametrize("titles", ["Glycine max,Zea mays", "good leaf,bad leaf"])
 def test_a_spectrum_named_like_a_statistic_is_still_one(rng, titles):
-    write("a", scene(rng, (30, 30, 8)), wavelength=list(WAVELENGTHS))
+    cube = write("a", scene(rng, (30, 30, 8)), wavelength=list(WAVELENGTHS))
     np.savetxt(
         "t.csv", np.c_[WAVELENGTHS, TARGET, TARGET[::-1]], delimiter=",", header=f"nm,{titles}", comments=""
     )
-    refused(f"{DETECT} t.csv", 1, "#1 {}, #2 {}".format(*titles.split(",")))
+    check("t.csv", cube, TARGET, TARGET[::-1])
 
 
 def test_a_statistic_of_a_named_spectrum_is_passed_over(rng):
@@ -74,7 +75,8 @@ def test_a_library_is_read_and_never_overwritten(rng):
     cube = write("a", scene(rng, (30, 30, 8)), wavelength=list(WAVELENGTHS))
     write_library()
     check("lib.sli#roof", cube, TARGET)
-    refused(f"{DETECT} lib.sli", 1, "#1 grass, #2 roof")
+    check("lib.sli", cube, TARGET[::-1], TARGET)
+    refused(f"{DETECT} lib.sli#tile", 1, "#1 grass, #2 roof")
     Path("lib.hdr").rename("lib.img.hdr")
     Path("lib.sli").rename("lib.img")
     refused("detect a.hdr --method mf --target lib.img.hdr#roof -o lib.img", 2, "lib.img")
@@ -89,7 +91,7 @@ def test_a_matlab_file(rng):
     for name in ("one.mat#d", "two.mat#d", "two.mat#E#2"):
         check(name, cube, TARGET)
     refused(f"{DETECT} one.mat", 1, "FILE#NAME")
-    refused(f"{DETECT} two.mat#E", 1, "3 spectra", "two.mat#E#1")
+    check("two.mat#E", cube, TARGET[::-1], TARGET, TARGET + 9)
 
 
 @needs_gdal

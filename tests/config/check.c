@@ -10,15 +10,33 @@ static void each_command_takes_its_own(void **state)
     const char *const commands[] = {"", "info", "merge", "pca", "mnf", "detect"};
     // A letter for each command that takes the flag; the covariance is c, and mnf is n.
     const char *const cases[][2] = {
-        {"--ddof 0", "cimpnd"},     {"--scaled", "cimpnd"},    {"--shrinkage 0.1", "cimpnd"},
-        {"--list l", "cimpnd"},     {"--memory 1G", "cimpnd"}, {"--threads 2", "cimpnd"},
-        {"--device cpu", "cimpnd"}, {"--no-pool", "cimpnd"},   {"--matrix correlation", "cimp"},
-        {"--partial", "mpnd"},      {"--overwrite", "cimpnd"}, {"--bands 1-3", "cimpnd"},
-        {"--mask m", "cipnd"},      {"--pool", "cipnd"},       {"--shard 1/2", "cipnd"},
-        {"--checkpoint c", "ci"},   {"--classes c", "cid"},    {"--denoise", "pn"},
-        {"--columns 2", "cid"},     {"--noise right", "cin"},  {"--noise-stats n", "n"},
-        {"--stats s", "pnd"},       {"-k 3", "pnd"},           {"--variance 0.9", "p"},
-        {"--snr 0", "n"},           {"--method rx", "d"},      {"--gpu-memory 1G", "cipnd"},
+        {"--ddof 0", "cimpnd"},
+        {"--scaled", "cimpnd"},
+        {"--shrinkage 0.1", "cimpnd"},
+        {"--list l", "cimpnd"},
+        {"--memory 1G", "cimpnd"},
+        {"--threads 2", "cimpnd"},
+        {"--device cpu", "cimpnd"},
+        {"--no-pool", "cimpnd"},
+        {"--matrix correlation", "cimp"},
+        {"--partial", "mpnd"},
+        {"--overwrite", "cimpnd"},
+        {"--bands 1-3", "cimpnd"},
+        {"--mask m", "cipnd"},
+        {"--pool", "cipnd"},
+        {"--shard 1/2", "cipnd"},
+        {"--checkpoint c", "ci"},
+        {"--classes c", "cid"},
+        {"--denoise", "pn"},
+        {"--columns 2", "cid"},
+        {"--noise regression", "cimn"},
+        {"--noise-stats n", "n"},
+        {"--stats s", "pnd"},
+        {"-k 3", "pnd"},
+        {"--variance 0.9", "p"},
+        {"--snr 0", "n"},
+        {"--method rx", "d"},
+        {"--gpu-memory 1G", "cipnd"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         for (size_t j = 0; j < COUNT_OF(commands); j++) {
@@ -49,6 +67,7 @@ static void contradictions(void **state)
     assert_refused("pca --pool --shard 1/2", "cannot split the fitting");
     assert_refused("-q -v", "--quiet contradicts --verbose");
     assert_refused("--method rx", "of no use to a covariance; leave it out, or use it with hsicov detect");
+    assert_refused("merge a --noise right", "regression");
     assert_accepted("--columns 1 --noise lower");
     assert_accepted("--columns 2 --noise right");
     assert_accepted("--mask a --exclude b");

@@ -157,7 +157,7 @@ def test_plume_is_the_commands(envi, command, tmp_path):
         (lambda x: hsicov.PCA(where=x[..., 0] > 60).fit(x), "belongs to one X"),
         (lambda x: hsicov.MNF().fit(x, noise="lower"), "takes a Stats"),
         (lambda x: hsicov.matched_filter(x, x[0, 0], method="ace"), "hsicov.ace"),
-        (lambda x: hsicov.matched_filter(x, None), "one spectrum"),
+        (lambda x: hsicov.matched_filter(x, None), "must be a spectrum"),
         (lambda x: hsicov.rx(x, local="mean"), r"window=\(inner, outer\)"),
         (lambda x: hsicov.plume(x, absorption=np.ones(6)), "absorption= takes one path"),
         (lambda x: hsicov.ace(x, [1, 2]), "target has 2 values"),
