@@ -1,6 +1,7 @@
 // Blocks of pixels, and the table that a device fills in to take them.
 #pragma once
 
+#include "core/card_array.h"
 #include "core/moments.h"
 #include "core/task.h"
 
@@ -44,13 +45,22 @@ typedef struct {
     // It turns true once the pass has failed or is cancelled, so that a long block may be left unfinished.
     const atomic_bool *abandoned;
     ScoreSteps score_steps;
+    CardWindow on_card; // stands in for `values` if they lie on a GPU
+    CardWindow
+        raster; // if the scores stay on the GPU: where they go, with NaN for pixels that are not listed
+    bool fetches_scores; // into `scores`, even so
 } Block;
 
-// Where a listed pixel is among those of block->read, counted line by line.
+// Where a pixel is among those of block->read, counted line by line.
+static inline int64_t block_position_at(const Block *block, uint32_t at)
+{
+    const uint32_t line_stride = (uint32_t)block->strides.line;
+    return at / line_stride * block->read.samples + at % line_stride / (uint32_t)block->strides.sample;
+}
+
 static inline int64_t block_position(const Block *block, int64_t index)
 {
-    const uint32_t at = block->pixels[index], line_stride = (uint32_t)block->strides.line;
-    return at / line_stride * block->read.samples + at % line_stride / (uint32_t)block->strides.sample;
+    return block_position_at(block, block->pixels[index]);
 }
 
 // Where the parts of a buffer start. Vector loads may run up to 64 bytes past the values.
@@ -60,7 +70,7 @@ typedef struct {
 
 static inline BufferLayout buffer_layout(const Task *task, int64_t pixels)
 {
-    const int64_t list = round_up(pixels * task->bands * type_bytes(task->type), 64) + 64;
+    const int64_t list = round_up(task->on_card ? 0 : pixels * task->bands * type_bytes(task->type), 64) + 64;
     const int64_t scores = list + round_up(pixels * (int64_t)sizeof(uint32_t), 64);
     return (BufferLayout){list, scores,
                           scores + round_up(pixels * task_outputs(task) * (int64_t)sizeof(float), 64)};
@@ -104,6 +114,9 @@ typedef struct Backend {
                   Error *error);
     // Where the worker is to read its next block.
     void *(*buffer)(struct Backend *backend, int worker, Error *error);
+    // For a task on a card. The answer lasts until the worker's next of that kind. After a failure it is
+    // zeros, and the flush fails.
+    const void *(*inspect)(struct Backend *backend, int worker, const Inspection *inspection);
     // A projection's scores are ready on return. Moments may stay inside until flush.
     bool (*add)(struct Backend *backend, int worker, const Block *block, Error *error);
     // Brings all that was added into the totals. After a failure they are worthless.

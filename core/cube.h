@@ -127,8 +127,9 @@ typedef struct {
     bool sequential;
     const Georeference *place; // of pixels in memory, or NULL
     const void *in_memory; // all its values, if they lie in memory just as a read would give them; or NULL
-    int64_t reader_bytes;  // what an open reader takes at most, apart from...
-    int64_t window_copies; // ...this many times the window's size, in all of the cube's bands
+    const struct CardArray *on_card; // if its values lie on a GPU; it then has no readers
+    int64_t reader_bytes;            // what an open reader takes at most, apart from...
+    int64_t window_copies;           // ...this many times the window's size, in all of the cube's bands
 } Cube;
 
 // A scaled value is (stored x gain + offset) / factor.

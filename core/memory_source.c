@@ -15,6 +15,7 @@ typedef struct {
 // Integers have no NaN, so their masked values reach the screen as a mask of whole pixels.
 typedef struct {
     MemorySource pixels, mask;
+    CardArray on_card;
     Arena arena;
 } MaskedSource;
 
@@ -194,6 +195,32 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
     *reader = (MemoryReader){
         {memory->is_mask ? read_mask : read_values, close_reader, NULL}, memory, bands, band_count};
     return &reader->reader;
+}
+
+static Reader *refuse_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
+{
+    (void)bands;
+    (void)band_count;
+    memory_source_refuse(&source->cube, "this work", error);
+    return NULL;
+}
+
+bool memory_source_refuse(const Cube *cube, const char *work, Error *error)
+{
+    return !cube->on_card || FAIL(error, STATUS_OPTIONS,
+                                  "%s: lie on gpu:%d, but %s runs only on the host; copy them there first",
+                                  cube->path, cube->on_card->card, work);
+}
+
+void memory_source_put_on_card(Source *source, CardArray place)
+{
+    MaskedSource *both = (MaskedSource *)source;
+    both->on_card = place;
+    both->on_card.first = both->pixels.values.first;
+    both->on_card.steps = both->pixels.values.steps;
+    source->cube.on_card = &both->on_card;
+    source->cube.in_memory = NULL;
+    source->open_reader = refuse_reader;
 }
 
 Arena *memory_source_arena(Source *source)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "core/cube.h"
+#include "core/card_array.h"
 
 #define MEMORY_PATH "pixels in memory"
 #define MEMORY_FORMAT "memory"
@@ -25,6 +25,11 @@ typedef bool MemoryLender(void *user, const void *token, Window window, MemoryAr
 // Has such a source ask for each window in order, in place of reading its arrays. The token is its first
 // value.
 void memory_source_borrow_from(Source *source, MemoryLender *lend, void *user);
+
+// Has such a source know that its values lie on a GPU. `place` needs no address or steps.
+void memory_source_put_on_card(Source *source, CardArray place);
+// Fails if they do, as `work` cannot run there.
+bool memory_source_refuse(const Cube *cube, const char *work, Error *error);
 
 // For what must last as long as such a source.
 Arena *memory_source_arena(Source *source);

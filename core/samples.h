@@ -7,6 +7,15 @@
 
 #define ALWAYS_INLINE __attribute__((always_inline))
 
+// A GPU keeps an array in registers only if the loops over it are unrolled, and only then overlaps its loads.
+#ifdef __CUDA_ARCH__
+#define UNROLLED _Pragma("unroll")
+#define PARTLY_UNROLLED _Pragma("unroll 16")
+#else
+#define UNROLLED
+#define PARTLY_UNROLLED
+#endif
+
 // Puts a function's AVX2 and AVX-512 builds beside the plain one, chosen when the program loads. That choice
 // runs before ThreadSanitizer is ready for it.
 #if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__clang__)

@@ -1,6 +1,7 @@
 // Where results go: the tables that files, or the caller's memory, fill in.
 #pragma once
 
+#include "core/card_array.h"
 #include "core/result.h"
 #include "core/sums.h"
 
@@ -27,6 +28,7 @@ typedef struct Sink {
     int64_t bytes;                                   // the memory that it takes of the budget
     const char *beside; // a file beside which scores may wait on their way here; NULL for TMPDIR
     bool in_memory;     // small writes cost it no more than large ones
+    CardWindow on_card; // the raster, once it is begun, if that lies on a GPU and the back end is to write it
 } Sink;
 
 // Takes the statistics of each group, in order. What it does not want is not worked out.

@@ -79,6 +79,7 @@ typedef struct {
     int64_t bands;
     SampleType type;
     Arithmetic arithmetic;
+    bool on_card; // the values lie on a GPU already
     Halo halo;
     ProjectionShape shape; // only tasks with scores have one
     bool may_split;        // one whitening scores so many pixels that it pays to do most of it in float32

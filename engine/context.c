@@ -25,7 +25,7 @@ bool context_attempt(Context *context, bool (*attempt)(void *user, Error *error)
     if (error->status != STATUS_GPU)
         return false;
     devices_lose_gpu(&context->devices);
-    if (context->settings->device.kind != DEVICE_AUTO)
+    if (context->settings->device.kind != DEVICE_AUTO || context->devices.on_card)
         return false;
     log_say(&context->log, LEVEL_WARNING, "%s; starting over on the CPU", error->text);
     *error = (Error){0};

@@ -1,5 +1,5 @@
 # The host logic needs no CUDA, and is always built.
-add_library(hsicov_gpu STATIC card.c gpu.c launcher.c layout.c module.c pacer.c readback.c regroup.c)
+add_library(hsicov_gpu STATIC card.c card_array.c gpu.c launcher.c layout.c module.c pacer.c readback.c regroup.c)
 target_link_libraries(hsicov_gpu PUBLIC hsicov_core)
 
 if(HSICOV_CUDA)

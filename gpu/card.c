@@ -1,6 +1,7 @@
 #include "gpu/card.h"
 
 #include "base/pages.h"
+#include "gpu/card_array.h"
 #include "gpu/readback.h"
 
 #include <stdlib.h>
@@ -50,7 +51,7 @@ static void send_regrouped_list(Card *card)
         return;
     const StepSlice place = {.block = (uint32_t)(start / 4), .first = (uint32_t)(list / 4)};
     bank->run_count = regroup_finish(&card->regrouping, card->groups, place, bank->list, bank->runs);
-    CALL(channel, upload, card->memory + list, bank->list, bytes);
+    CALL(channel, upload, QUEUE_COPY, card->memory + list, bank->list, bytes);
     CALL(channel, record, QUEUE_COPY, card->arrival);
 }
 
@@ -95,12 +96,13 @@ bool card_start(Card *card, const DeviceCalls *calls, int index, double max_laun
 static int64_t buffers_bytes(const CardLayout *layout, int workers)
 {
     const int64_t bytes = layout->buffer_bytes * layout->worker_buffers * workers;
-    return is_projection(layout->step.route) ? bytes : max64(bytes, layout->group_bytes);
+    return is_projection(layout->step.route) ? bytes : max64(bytes, round_up(layout->group_bytes, 64));
 }
 
 static int64_t pinned_bytes(const CardLayout *layout, int workers)
 {
-    return buffers_bytes(layout, workers) + BANKS * layout->regrouped_pixels * (int64_t)sizeof(uint32_t);
+    return buffers_bytes(layout, workers) + BANKS * layout->regrouped_pixels * (int64_t)sizeof(uint32_t) +
+           workers * layout->inspection.end;
 }
 
 int64_t card_host_bytes(const CardLayout *layout, int workers)
@@ -120,6 +122,7 @@ bool card_reserve(Card *card, const CardLayout *layout, int64_t groups, int work
     pages_prefer_huge(memory, pinned_bytes(layout, workers));
     card->buffers = memory;
     uint32_t *lists = (void *)(card->buffers + buffers_bytes(layout, workers));
+    card->inspections = (char *)(lists + BANKS * layout->regrouped_pixels);
     const int64_t most_runs = layout->regrouped_pixels ? groups : groups * layout->bank_blocks;
     for (int i = 0; i < BANKS; i++)
         card->banks[i] = (Bank){.runs = arena_alloc(arena, most_runs, sizeof(StepSlice), error),
@@ -154,7 +157,7 @@ bool card_open(Card *card)
     // If the cause of a refusal is a broken card, the next call says so.
     card->pinned = channel->calls->pin(channel->device, card->buffers, pinned_bytes(layout, card->workers),
                                        &card->pin_refusal);
-    CALL(channel, prepare, FIRST_BUFFER_EVENT + card->workers * layout->worker_buffers);
+    CALL(channel, prepare, FIRST_BUFFER_EVENT + card->workers * (layout->worker_buffers + 1));
     card->memory =
         channel->failed ? NULL : channel->calls->allocate(channel->device, layout->end, &channel->fault);
     channel->failed = !card->memory;
@@ -184,7 +187,7 @@ void card_close(Card *card)
 static void upload_doubles(Card *card, int64_t at, const double *values, int64_t count)
 {
     double *models = (void *)(card->memory + card->layout.groups);
-    CALL(&card->channel, upload, models + at, values, count * (int64_t)sizeof *values);
+    CALL(&card->channel, upload, QUEUE_COPY, models + at, values, count * (int64_t)sizeof *values);
 }
 
 bool card_begin(Card *card, const Projection *projections, int64_t groups)
@@ -228,7 +231,7 @@ static int64_t send_block(Card *card, const Block *block, int event)
 {
     Channel *channel = &card->channel;
     Bank *bank = &card->banks[card->filling];
-    const int64_t start = card->filling * card->layout.bank_bytes + bank->blocks * card->layout.buffer_bytes;
+    const int64_t start = card->filling * card->layout.bank_bytes + bank->blocks * card->layout.slot_bytes;
     channel_note(channel, "copying pixels to the card");
     if (bank->blocks == 0) {
         CALL(channel, hold, QUEUE_COPY, FIRST_BANK_EVENT + card->filling);
@@ -238,7 +241,10 @@ static int64_t send_block(Card *card, const Block *block, int event)
     bank->lines = lines_with(bank->lines, lines_of(block->window));
     const char *end = card->launcher.step.tagged ? (const char *)block->scores + score_bytes(card, block)
                                                  : (const char *)(block->pixels + block->pixel_count);
-    CALL(channel, upload, card->memory + start, block->values, end - (const char *)block->values);
+    CALL(channel, upload, QUEUE_COPY, card->memory + start, block->values, end - (const char *)block->values);
+    if (card->layout.on_card)
+        card->array_band_stride =
+            card_read_array(card, block, card->memory + start + card->layout.buffer_bytes);
     CALL(channel, record, QUEUE_COPY, event);
     card->arrival = event;
     return start;
@@ -250,27 +256,29 @@ static uint32_t list_start(const Block *block, int64_t start)
     return (uint32_t)((start + ((const char *)block->pixels - (const char *)block->values)) / 4);
 }
 
-static void append_run(Bank *bank, const Block *block, int64_t start, Run run)
+static void append_run(Card *card, const Block *block, int64_t start, Run run)
 {
-    bank->runs[bank->run_count++] = (StepSlice){.block = (uint32_t)(start / 4),
-                                                .first = list_start(block, start) + (uint32_t)run.first,
-                                                .count = (int32_t)run.count,
-                                                .group = (int32_t)run.group,
-                                                .band_stride = (int32_t)block->strides.band,
-                                                .neighbour = (int32_t)block->neighbour};
+    Bank *bank = &card->banks[card->filling];
+    const bool on_card = card->layout.on_card;
+    bank->runs[bank->run_count++] =
+        (StepSlice){.block = on_card ? 0 : (uint32_t)(start / 4),
+                    .first = list_start(block, start) + (uint32_t)run.first,
+                    .count = (int32_t)run.count,
+                    .group = (int32_t)run.group,
+                    .band_stride = (int32_t)(on_card ? card->array_band_stride : block->strides.band),
+                    .neighbour = (int32_t)block->neighbour};
 }
 
 static void list_block(Card *card, const Block *block, int64_t start)
 {
     const CardLayout *layout = &card->layout;
-    Bank *bank = &card->banks[card->filling];
     if (layout->regrouped_pixels)
         regroup_add(&card->regrouping, block, start % layout->bank_bytes / type_bytes(layout->step.type));
     else if (layout->step.route == ROUTE_FEW_ROWS)
-        append_run(bank, block, start, (Run){.count = block->pixel_count});
+        append_run(card, block, start, (Run){.count = block->pixel_count});
     else
         for (int64_t i = 0; i < block->run_count; i++)
-            append_run(bank, block, start, block->runs[i]);
+            append_run(card, block, start, block->runs[i]);
 }
 
 static void score_block(Card *card, const Block *block, int64_t start, int event)
@@ -283,15 +291,20 @@ static void score_block(Card *card, const Block *block, int64_t start, int event
     close_bank(card);
     work_off_backlog(card, INT64_MAX);
     channel_note(channel, "reading scores back");
-    CALL(channel, download, block->scores, step->scores, score_bytes(card, block));
+    if (!block->raster.array || block->fetches_scores)
+        CALL(channel, download, QUEUE_COMPUTE, block->scores, step->scores, score_bytes(card, block));
+    if (block->raster.array)
+        card_place_scores(card, block);
     CALL(channel, record, QUEUE_COMPUTE, event); // again, so that it also stands for the scores
     CALL(channel, record, QUEUE_COMPUTE, FIRST_BANK_EVENT + other_bank(card));
 }
 
 bool card_add(Card *card, const Block *block, int event)
 {
+    if (block->raster.array)
+        card_blank_raster(card, block);
     // Only the blocks with the most live bands count: see moments_admit.
-    if (card->channel.failed || block->live_bands < card->live_bands)
+    if (card->channel.failed || !block->pixel_count || block->live_bands < card->live_bands)
         return !card->channel.failed;
     if (card->live_bands && block->live_bands > card->live_bands)
         clear_groups(card);
@@ -306,7 +319,7 @@ bool card_add(Card *card, const Block *block, int event)
     else if (card->banks[card->filling].blocks == card->layout.bank_blocks)
         close_bank(card);
     // No copy is queued while a step is, so a full bank's steps are spread over the blocks that follow.
-    work_off_backlog(card, 1);
+    work_off_backlog(card, card->layout.on_card ? INT64_MAX : 1);
     return !card->channel.failed;
 }
 
@@ -335,6 +348,10 @@ bool card_flush(Card *card, Moments *totals)
     channel->failed = !channel_finish(channel) || !pacer_collect(&card->launcher.pacer, &channel->fault);
     if (!is_projection(card->layout.step.route))
         merge_groups(card, totals);
-    CALL(channel, free_bytes, &card->free_at_flush);
+    // Asking takes a good part of a small call.
+    if (card->layout.on_card)
+        card->free_at_flush = card->free_at_start;
+    else
+        CALL(channel, free_bytes, &card->free_at_flush);
     return !channel->failed;
 }

@@ -4,7 +4,8 @@
 #include "gpu/launcher.h"
 #include "gpu/regroup.h"
 
-// Events after the pacer's: two for each bank, then one for each buffer.
+// Events after the pacer's: two for each bank, then one for each buffer, and one for each worker's
+// inspections.
 enum {
     FIRST_BANK_EVENT = PACER_EVENTS,             // its pixels have been multiplied
     FIRST_LIST_EVENT = FIRST_BANK_EVENT + BANKS, // its list by group has been copied
@@ -37,15 +38,17 @@ typedef struct {
 
     CardLayout layout;
     char *memory, *buffers; // on the card, and on the host
+    char *inspections;      // on the host
     int workers;
     bool pinned;       // the buffers
     Fault pin_refusal; // if they are not
 
     Bank banks[BANKS];
-    int filling;           // the bank that takes the next block
-    int arrival;           // the event of the last copy into it
-    Regrouping regrouping; // of its pixels
-    Backlog backlog;       // of the other bank
+    int filling;               // the bank that takes the next block
+    int arrival;               // the event of the last copy into it
+    Regrouping regrouping;     // of its pixels
+    Backlog backlog;           // of the other bank
+    int64_t array_band_stride; // of the last block of an array on the card
     int64_t groups, live_bands;
 } Card;
 

@@ -1,4 +1,5 @@
 // The device calls, on the CUDA runtime and cuBLAS. With kernels.cu, this is the module.
+#include "base/clock.h"
 #include "gpu/device.h"
 #include "gpu/kernels.h"
 
@@ -14,7 +15,7 @@ struct Device {
     int index;
     cudaStream_t queues[QUEUE_COUNT];
     cublasHandle_t blas;
-    cudaEvent_t *events;
+    cudaEvent_t callers_work, *events;
     int event_count;
     pthread_t loader;
     bool loading;
@@ -210,6 +211,8 @@ static void close_device(Device *device)
         blas.destroy(device->blas);
     for (int i = 0; i < device->event_count; i++)
         cudaEventDestroy(device->events[i]);
+    if (device->callers_work)
+        cudaEventDestroy(device->callers_work);
     for (size_t i = 0; i < COUNT_OF(device->queues); i++)
         if (device->queues[i])
             cudaStreamDestroy(device->queues[i]);
@@ -227,9 +230,13 @@ static Device *open_device(int index, Fault *fault)
     }
     device->index = index;
     device->loading = pthread_create(&device->loader, NULL, load_blas_once, NULL) == 0;
-    bool ok = enter(device, fault);
+    bool ok = enter(device, fault) &&
+              check(cudaEventCreateWithFlags(&device->callers_work, cudaEventDisableTiming), fault);
+    // The host waits for an inspection, so that goes before other work.
     for (int i = 0; ok && i < QUEUE_COUNT; i++)
-        ok = check(cudaStreamCreateWithFlags(&device->queues[i], cudaStreamNonBlocking), fault);
+        ok = check(
+            cudaStreamCreateWithPriority(&device->queues[i], cudaStreamNonBlocking, -(i == QUEUE_INSPECT)),
+            fault);
     if (ok)
         return device;
     close_device(device);
@@ -306,20 +313,40 @@ static void unpin(Device *device, void *memory)
     cudaHostUnregister(memory);
 }
 
-static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+static bool upload(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault)
 {
     KEEP_CALLERS_CARD;
-    cudaStream_t queue = device->queues[QUEUE_COPY];
+
     return enter(device, fault) &&
-           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, queue), fault);
+           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyHostToDevice, device->queues[queue]),
+                 fault);
 }
 
-static bool download(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+static bool download(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault)
 {
     KEEP_CALLERS_CARD;
-    cudaStream_t queue = device->queues[QUEUE_COMPUTE];
+
     return enter(device, fault) &&
-           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDeviceToHost, queue), fault);
+           check(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDeviceToHost, device->queues[queue]),
+                 fault);
+}
+
+static bool follow(Device *device, Queue queue, const void *array, void *stream, Fault *fault)
+{
+    KEEP_CALLERS_CARD;
+    struct cudaPointerAttributes place;
+    if (!enter(device, fault) || !check(cudaPointerGetAttributes(&place, array), fault))
+        return false;
+    if (place.type != cudaMemoryTypeDevice || place.device != device->index)
+        return fault_of(fault, FAULT_NOT_THERE, "the address is not in this card's own memory");
+    return check(cudaEventRecord(device->callers_work, stream), fault) &&
+           check(cudaStreamWaitEvent(device->queues[queue], device->callers_work, 0), fault);
+}
+
+static bool launch_on_array(Device *device, Queue queue, const ArrayStep *step, Fault *fault)
+{
+    KEEP_CALLERS_CARD;
+    return enter(device, fault) && check(kernels_launch_on_array(step, device->queues[queue]), fault);
 }
 
 static bool zero(Device *device, void *memory, int64_t bytes, Fault *fault)
@@ -352,11 +379,11 @@ static bool multiply(Device *device, const Gemm *gemm, Fault *fault)
     const __typeof__(types[0]) *type = &types[gemm->type];
     if (!enter(device, fault))
         return false;
-    const cublasStatus_t status =
-        blas.gemm(device->blas, gemm->transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, gemm->m, gemm->n,
-                  gemm->k, type->one, gemm->a, type->in, gemm->a_lead, gemm->a_stride, gemm->b, type->in,
-                  gemm->b_lead, gemm->b_stride, type->zero, gemm->c, type->out, gemm->m,
-                  (int64_t)gemm->m * gemm->n, gemm->batch, type->compute, CUBLAS_GEMM_DEFAULT);
+    const cublasStatus_t status = blas.gemm(
+        device->blas, gemm->transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N,
+        gemm->transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, gemm->m, gemm->n, gemm->k, type->one, gemm->a,
+        type->in, gemm->a_lead, gemm->a_stride, gemm->b, type->in, gemm->b_lead, gemm->b_stride, type->zero,
+        gemm->c, type->out, gemm->m, gemm->c_stride, gemm->batch, type->compute, CUBLAS_GEMM_DEFAULT);
     const bool refused = status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH;
     if (refused && gemm->type == GEMM_INT8)
         return fault_of(fault, FAULT_NO_INT8, blas.status_name(status));
@@ -384,12 +411,17 @@ static bool wait_for(Device *device, int event, Fault *fault)
     enum { FIRST_NAP = 50, LONGEST_NAP = 2000 }; // microseconds
     if (!enter(device, fault))
         return false;
-    for (useconds_t nap = FIRST_NAP;; nap += nap < LONGEST_NAP ? nap / 8 : 0) {
+    // A small call on an array on the card is over sooner than one nap.
+    const double awake_until = clock_seconds() + 2e-4;
+    for (useconds_t nap = FIRST_NAP;;) {
         const cudaError_t status = cudaEventQuery(device->events[event]);
         if (status != cudaErrorNotReady)
             return check(status, fault);
         cudaGetLastError(); // or the next launch might report it
+        if (clock_seconds() < awake_until)
+            continue;
         usleep(nap);
+        nap += nap < LONGEST_NAP ? nap / 8 : 0;
     }
 }
 
@@ -426,6 +458,8 @@ __attribute__((visibility("default"))) const DeviceCalls hsicov_device_calls = {
     .unpin = unpin,
     .upload = upload,
     .download = download,
+    .follow = follow,
+    .launch_on_array = launch_on_array,
     .zero = zero,
     .launch = launch,
     .gemm = multiply,

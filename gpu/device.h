@@ -1,10 +1,11 @@
 // The calls that the GPU module exports. Everything above them is ordinary C that runs without CUDA.
 #pragma once
 
+#include "gpu/array_step.h"
 #include "gpu/step.h"
 
 #define DEVICE_CALLS_SYMBOL "hsicov_device_calls"
-#define DEVICE_CALLS_VERSION HSICOV_VERSION "-6" // the module and the program must be of one build
+#define DEVICE_CALLS_VERSION HSICOV_VERSION "-7" // the module and the program must be of one build
 
 typedef enum {
     FAULT_OTHER,
@@ -19,6 +20,7 @@ typedef enum {
     FAULT_NO_INT8,
     FAULT_MEMORY,
     FAULT_TIMEOUT,
+    FAULT_NOT_THERE,
 } FaultKind;
 
 typedef struct {
@@ -36,20 +38,20 @@ typedef struct {
 } DeviceFacts;
 
 // Work in a queue runs in order, some time after it is put there.
-typedef enum { QUEUE_COPY, QUEUE_COMPUTE, QUEUE_COUNT } Queue;
+typedef enum { QUEUE_COPY, QUEUE_COMPUTE, QUEUE_INSPECT, QUEUE_COUNT } Queue;
 
 typedef enum { GEMM_INT8, GEMM_FLOAT, GEMM_DOUBLE } GemmType;
 
-// For each of `batch`: c (m x n) = a b, or a' b. Column-major and dense but for the leading sizes; strides
-// count entries. GEMM_INT8 gives int32.
+// For each of `batch`: c (m x n) = a b, where either may be transposed. Column-major and dense but for the
+// leading sizes; strides count entries. GEMM_INT8 gives int32.
 typedef struct {
     GemmType type;
-    bool transpose_a;
+    bool transpose_a, transpose_b;
     int m, n, k, batch;
     const void *a, *b;
     void *c;
     int a_lead, b_lead;
-    int64_t a_stride, b_stride;
+    int64_t a_stride, b_stride, c_stride;
 } Gemm;
 
 enum { TIMED_EVENTS = 32 }; // `elapsed` takes only events below this
@@ -73,9 +75,12 @@ typedef struct {
     bool (*pin)(Device *device, void *memory, int64_t bytes, Fault *fault);
     void (*unpin)(Device *device, void *memory); // once all queues are idle
 
-    bool (*upload)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault); // QUEUE_COPY
-    // These four use QUEUE_COMPUTE.
-    bool (*download)(Device *device, void *to, const void *from, int64_t bytes, Fault *fault);
+    bool (*upload)(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault);
+    bool (*download)(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault);
+    // Checks that an array of the caller's lies on this card, and has the queue wait for the caller's stream.
+    bool (*follow)(Device *device, Queue queue, const void *array, void *stream, Fault *fault);
+    bool (*launch_on_array)(Device *device, Queue queue, const ArrayStep *step, Fault *fault);
+    // These three use QUEUE_COMPUTE.
     bool (*zero)(Device *device, void *memory, int64_t bytes, Fault *fault);
     bool (*launch)(Device *device, GpuStage stage, const GpuStep *step, Fault *fault);
     bool (*gemm)(Device *device, const Gemm *gemm, Fault *fault);

@@ -4,17 +4,20 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "gpu/card.h"
+#include "gpu/card_array.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Large enough to hide the calls to CUDA, and small enough to stay in the host's cache. A projection makes
 // more calls for a block.
 #define BLOCK_BYTES (2 * MIB)
 #define PROJECTED_BLOCK_BYTES (11 * MIB / 2)
-#define FIRST_INT8_ARCHITECTURE 61 // sm_61
+#define ARRAY_BLOCK_BYTES (128 * MIB) // of an array on the card; enough for launches that fill a large one
+#define FIRST_INT8_ARCHITECTURE 61    // sm_61
 #define SPIN_SECONDS 2e-4
 #define BLAS_BYTES (80 * MIB) // a handle's workspace, and the kernels that it loads
 #define DEVICE_PAGE (2 * MIB)
@@ -90,6 +93,8 @@ static bool supports(const Backend *backend, const Task *task)
 static int64_t best_pixels(const Backend *backend, const Task *task)
 {
     (void)backend;
+    if (task->on_card)
+        return min64(1 << 19, ARRAY_BLOCK_BYTES / (task->bands * type_bytes(task->type)));
     const int64_t bytes = task->kind == TASK_PROJECT ? PROJECTED_BLOCK_BYTES : BLOCK_BYTES;
     return max64(1024, min64(1 << 17, bytes / (task->bands * type_bytes(task->type))));
 }
@@ -226,6 +231,29 @@ static void lock_card(SharedCard *shared)
     pthread_mutex_lock(&shared->lock);
 }
 
+static const void *inspect(Backend *backend, int worker, const Inspection *inspection)
+{
+    Gpu *gpu = (Gpu *)backend;
+    SharedCard *shared = gpu->cards;
+    Channel *channel = &shared->card.channel;
+    const CardLayout *layout = &shared->card.layout;
+    const int event = FIRST_BUFFER_EVENT + gpu->worker_count * layout->worker_buffers + worker;
+    lock_card(shared);
+    void *answer = card_inspect(&shared->card, worker, inspection, event);
+    const bool queued = !channel->failed;
+    pthread_mutex_unlock(&shared->lock);
+    Fault fault = {0};
+    if (queued && gpu->calls->wait(channel->device, event, &fault))
+        return answer;
+    pthread_mutex_lock(&shared->lock);
+    if (!channel->failed)
+        channel->fault = fault;
+    channel->failed = true;
+    pthread_mutex_unlock(&shared->lock);
+    memset(shared->card.inspections + worker * layout->inspection.end, 0, (size_t)layout->inspection.end);
+    return answer;
+}
+
 static bool add(Backend *backend, int worker, const Block *block, Error *error)
 {
     Gpu *gpu = (Gpu *)backend;
@@ -331,6 +359,7 @@ Backend *gpu_create(const DeviceCalls *calls, const GpuSettings *settings, Error
                              .open = open_gpu,
                              .begin = begin,
                              .buffer = buffer,
+                             .inspect = inspect,
                              .add = add,
                              .flush = flush,
                              .close = close_gpu,

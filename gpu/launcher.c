@@ -16,6 +16,7 @@ void launcher_place(Launcher *launcher, char *memory)
     GpuStep *step = &launcher->step;
     *step = layout->step;
     step->slots = (void *)memory;
+    step->values = memory;
     step->matrix = memory + layout->matrix;
     step->products = memory + layout->products;
     step->chunks = (void *)(memory + layout->chunks);
@@ -53,10 +54,11 @@ static void stop_timing(Launcher *launcher, bool largest)
 static void launch(Launcher *launcher, GpuStage stage)
 {
     static const char *const names[] = {
-        [STAGE_SUM] = "the mean stage",           [STAGE_MEANS] = "the mean stage",
-        [STAGE_REMAINDERS] = "converting pixels", [STAGE_JUDGE] = "converting pixels",
-        [STAGE_GATHER] = "converting pixels",     [STAGE_FOLD] = "the covariance stage",
-        [STAGE_WEIGH] = "projecting pixels",      [STAGE_SCORE] = "scoring pixels"};
+        [STAGE_SUM] = "the mean stage",        [STAGE_SLICES] = "the mean stage",
+        [STAGE_MEANS] = "the mean stage",      [STAGE_REMAINDERS] = "converting pixels",
+        [STAGE_JUDGE] = "converting pixels",   [STAGE_GATHER] = "converting pixels",
+        [STAGE_FOLD] = "the covariance stage", [STAGE_WEIGH] = "projecting pixels",
+        [STAGE_SCORE] = "scoring pixels"};
     channel_note(launcher->channel, names[stage]);
     CALL(launcher->channel, launch, stage, &launcher->step);
 }
@@ -65,10 +67,12 @@ static void multiply_panel(Launcher *launcher)
 {
     const GpuStep *step = &launcher->step;
     const RouteTraits *traits = &launcher->layout->traits;
-    const int64_t band_bytes = (int64_t)step->digits * step->length * traits->entry_bytes;
+    const bool by_pixel = is_by_pixel(step);
+    const int64_t band_bytes = (by_pixel ? 1 : (int64_t)step->digits * step->length) * traits->entry_bytes;
     const int64_t slice_entries = launcher->layout->pixel_bytes * step->length / traits->entry_bytes;
     const Gemm gemm = {.type = traits->gemm,
-                       .transpose_a = true,
+                       .transpose_a = !by_pixel,
+                       .transpose_b = by_pixel,
                        .m = (step->panel_first + step->panel_rows) * step->digits,
                        .n = step->panel_rows * step->digits,
                        .k = step->length,
@@ -76,10 +80,12 @@ static void multiply_panel(Launcher *launcher)
                        .a = step->matrix,
                        .b = (const char *)step->matrix + step->panel_first * band_bytes,
                        .c = step->products,
-                       .a_lead = step->length,
-                       .b_lead = step->length,
+                       .a_lead = by_pixel ? step->side : step->length,
+                       .b_lead = by_pixel ? step->side : step->length,
                        .a_stride = slice_entries,
-                       .b_stride = slice_entries};
+                       .b_stride = slice_entries,
+                       .c_stride = (int64_t)(step->panel_first + step->panel_rows) * step->panel_rows *
+                                   step->digits * step->digits};
     channel_note(launcher->channel, "the covariance stage");
     CALL(launcher->channel, gemm, &gemm);
 }
@@ -110,6 +116,7 @@ static void sum_step(Launcher *launcher)
     start_timing(launcher);
     if (is_centred(step->route)) {
         launch(launcher, STAGE_SUM);
+        launch(launcher, STAGE_SLICES);
         launch(launcher, STAGE_MEANS);
     }
     if (step->route == ROUTE_DIGITS) {
@@ -142,19 +149,30 @@ static void multiply_weights(Launcher *launcher)
             first + 1 < step->slice_count ? slices[first + 1].group - slices[first].group : 0;
         for (end = first + 1; end < step->slice_count && slices[end].group - slices[end - 1].group == rise;)
             end++;
-        const Gemm gemm = {.type = GEMM_DOUBLE,
-                           .m = step->length,
-                           .n = (int)step->shape.rows,
-                           .k = step->bands,
-                           .batch = end - first,
-                           .a = (const double *)step->matrix + (int64_t)first * step->side * step->length,
-                           .b = model_of(step, slices[first].group).weights,
-                           .c = (double *)step->products + (int64_t)first * step->shape.rows * step->length,
-                           .a_lead = step->length,
-                           .b_lead = step->bands,
-                           .a_stride = (int64_t)step->side * step->length,
-                           .b_stride = rise * model_size(step)};
-        CALL(launcher->channel, gemm, &gemm);
+        Gemm gemm = {.type = GEMM_DOUBLE,
+                     .transpose_a = is_by_pixel(step),
+                     .m = step->length,
+                     .n = (int)step->shape.rows,
+                     .k = step->bands,
+                     .batch = end - first,
+                     .a = (const double *)step->matrix + (int64_t)first * step->side * step->length,
+                     .b = model_of(step, slices[first].group).weights,
+                     .c = (double *)step->products + (int64_t)first * step->shape.rows * step->length,
+                     .a_lead = is_by_pixel(step) ? step->side : step->length,
+                     .b_lead = step->bands,
+                     .a_stride = (int64_t)step->side * step->length,
+                     .b_stride = rise * model_size(step),
+                     .c_stride = step->shape.rows * step->length};
+        // The upper rows of a triangle have no weight for the later bands.
+        const bool in_panels = step->shape.form == WEIGHTS_TRIANGULAR && launcher->layout->narrow_panels;
+        for (int64_t done = 0; done < step->shape.rows; done += gemm.n) {
+            gemm.n = (int)(in_panels ? min64(launcher->layout->panel_rows, step->shape.rows - done)
+                                     : step->shape.rows);
+            gemm.k = in_panels ? (int)done + gemm.n : step->bands;
+            CALL(launcher->channel, gemm, &gemm);
+            gemm.b = (const double *)gemm.b + (int64_t)gemm.n * step->bands;
+            gemm.c = (double *)gemm.c + (int64_t)gemm.n * step->length;
+        }
     }
 }
 
@@ -203,6 +221,7 @@ void launcher_step(Launcher *launcher, Backlog *backlog)
         if (run->count == 0)
             backlog->next++;
     }
+    step->bands_adjoin = step->slices[0].band_stride == 1;
     if (is_projection(step->route))
         project_step(launcher);
     else

@@ -7,6 +7,9 @@
 #define LARGEST_BANK_BYTES (256 * MIB)
 #define MOST_BANK_BLOCKS 16 // unless the plan gathers more
 #define FEW_ROWS 16
+#define LONG_INT8_SLICE 16384 // spares folding, which costs more than these products do
+#define NARROW_PANEL 128
+#define LEAST_PANELLED_PIXELS 16384
 #define LEAST_REGROUPED_PIXEL_BYTES 400 // a smaller pixel crosses the bus in less time than the host lists it
 #define ALIGNMENT 256
 
@@ -72,10 +75,19 @@ static void size_banks(CardLayout *layout, const Task *task, const Plan *plan)
     const int64_t usual = min64(most_blocks, BANK_BYTES / layout->buffer_bytes);
     const int64_t gathered =
         min64(plan->gathered_pixels / plan->block_pixels, LARGEST_BANK_BYTES / layout->buffer_bytes);
-    layout->bank_blocks = is_projection(route) ? 1 : max64(1, max64(usual, gathered));
+    layout->bank_blocks = is_projection(route) || task->on_card ? 1 : max64(1, max64(usual, gathered));
     if (plan->groups > 1 && layout->bank_blocks > 1 && route_mixes_groups(route, task))
         layout->regrouped_pixels = layout->bank_blocks * plan->block_pixels;
-    layout->bank_bytes = layout->bank_blocks * layout->buffer_bytes +
+    layout->slot_bytes = layout->buffer_bytes;
+    if (task->on_card) {
+        InspectionRoom *room = &layout->inspection;
+        layout->slot_bytes += round_up(plan->block_pixels * task->bands * type_bytes(task->type), ALIGNMENT);
+        room->reports = round_up(task->bands * (int64_t)sizeof(double), ALIGNMENT);
+        room->weights =
+            room->reports + (int64_t)sizeof(PixelReports) + plan->block_pixels * (int64_t)sizeof(PixelReport);
+        room->end = round_up(room->weights + plan->block_pixels, ALIGNMENT);
+    }
+    layout->bank_bytes = layout->bank_blocks * layout->slot_bytes +
                          round_up(layout->regrouped_pixels * (int64_t)sizeof(uint32_t), ALIGNMENT);
 }
 
@@ -93,6 +105,11 @@ static void size_steps(CardLayout *layout, const Plan *plan)
     const int64_t room =
         min64(PRODUCTS_BYTES, max64(16 * layout->buffer_bytes, layout->bank_bytes) + MIB / 2);
     layout->panel_rows = min64(step->side, max64(32, PANEL_CELLS / step->side / 16 * 16));
+    // With no bus to wait for, the products of floats are what takes the time.
+    layout->narrow_panels =
+        layout->on_card && step->route != ROUTE_INT8 && plan->block_pixels >= LEAST_PANELLED_PIXELS;
+    if (layout->narrow_panels)
+        layout->panel_rows = min64(layout->panel_rows, NARROW_PANEL);
     layout->pixel_bytes = layout->traits.entry_bytes * step->digits * step->side;
     if (step->route == ROUTE_DIGITS) {
         // With 25 products for a cell, it pays to leave out more of the upper triangle.
@@ -102,13 +119,16 @@ static void size_steps(CardLayout *layout, const Plan *plan)
     }
 
     // Several slices in a step keep a large card busy on a small matrix.
-    const int64_t longest = layout->traits.longest_slice;
+    const int64_t longest =
+        step->route == ROUTE_INT8 && layout->on_card ? LONG_INT8_SLICE : layout->traits.longest_slice;
     const int64_t run_pixels = max64(plan->block_pixels, layout->regrouped_pixels);
     layout->longest_slice = min64(longest, round_up(run_pixels + 1, 128));
     const int64_t slices = layout->regrouped_pixels
                                ? divide_up(run_pixels, layout->longest_slice - 1)
                                : layout->bank_blocks * divide_up(run_pixels, layout->longest_slice - 1);
-    const int64_t fitting = MATRIX_BYTES / max64(1, layout->pixel_bytes) / longest;
+    const int64_t fitting =
+        (layout->on_card ? max64(MATRIX_BYTES, 9 * layout->slot_bytes / 4) : MATRIX_BYTES) /
+        max64(1, layout->pixel_bytes) / longest;
     layout->most_pixels = layout->longest_slice * max64(1, min64(slices, fitting));
     layout->most_slices = min64(slices + layout->bank_blocks * (plan->groups - 1), MAX_SLICES);
     if (!is_projection(step->route))
@@ -143,11 +163,14 @@ static void place_arrays(CardLayout *layout, const Plan *plan)
     layout->squares = reserve(layout, digits * chunk_bands, sizeof(ChunkSquares));
     layout->needs_fp64 = reserve(layout, digits * layout->most_slices, sizeof(int32_t));
     layout->groups = reserve(layout, plan->groups, (size_t)layout->group_bytes);
+    layout->chosen_bands = reserve(layout, layout->on_card ? step->bands : 0, sizeof(int64_t));
+    layout->inspections = reserve(layout, plan->workers, (size_t)layout->inspection.end);
 }
 
 CardLayout layout_of(GpuRoute route, const Task *task, const Plan *plan)
 {
-    CardLayout layout = {.step = step_of(route, task), .traits = route_traits[route]};
+    CardLayout layout = {
+        .step = step_of(route, task), .traits = route_traits[route], .on_card = task->on_card};
     layout.group_bytes = is_projection(route) ? model_size(&layout.step) * (int64_t)sizeof(double)
                                               : moments_bytes(task->bands);
     size_banks(&layout, task, plan);

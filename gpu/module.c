@@ -36,6 +36,7 @@ const char *fault_advice(FaultKind kind)
         [FAULT_ARCHITECTURE] =
             "this build has no code for the card; cards before sm_75 need a build with CUDA 12",
         [FAULT_MEMORY] = "the card is small, or other programs hold its memory",
+        [FAULT_NOT_THERE] = "name the card that holds the array",
         [FAULT_TIMEOUT] = "the display watchdog ended a launch; give a lower ⟦--max-launch-ms⟧",
     };
     return advice[kind];

@@ -27,7 +27,7 @@ static bool download_group(Merging *merging, int64_t group, int event, Moments *
     Channel *channel = merging->readback->channel;
     const int64_t bytes = moments_bytes(moments->bands);
     pthread_mutex_lock(&merging->lock);
-    CALL(channel, download, moments->cells, merging->readback->cells + group * bytes, bytes);
+    CALL(channel, download, QUEUE_COMPUTE, moments->cells, merging->readback->cells + group * bytes, bytes);
     CALL(channel, record, QUEUE_COMPUTE, event);
     const bool queued = !channel->failed;
     pthread_mutex_unlock(&merging->lock);

@@ -11,12 +11,15 @@ typedef struct {
 PORTABLE ThreadIndex stage_extent(GpuStage stage, const GpuStep *step)
 {
     const int32_t slices = step->slice_count, panel_end = step->panel_first + step->panel_rows;
+    const int32_t runs = step->length / GATHERED_RUN;
+    const bool across = gathers_across_bands(step);
     const ThreadIndex extents[] = {
         {step->bands, chunk_count(step), slices},                             // STAGE_SUM
+        {step->bands, 1, slices},                                             // STAGE_SLICES
         {step->bands, 1, step->group_count},                                  // STAGE_MEANS
         {step->bands, chunk_count(step), slices},                             // STAGE_REMAINDERS
         {step->bands, 1, slices},                                             // STAGE_JUDGE
-        {step->length, step->side, slices},                                   // STAGE_GATHER
+        {across ? step->side : runs, across ? runs : step->side, slices},     // STAGE_GATHER
         {panel_end, step->panel_rows, step->group_count},                     // STAGE_FOLD
         {step->length, part_count(step) * (int32_t)step->shape.rows, slices}, // STAGE_WEIGH
         {step->length, output_count(step), slices},                           // STAGE_SCORE
@@ -27,7 +30,9 @@ PORTABLE ThreadIndex stage_extent(GpuStage stage, const GpuStep *step)
 PORTABLE ALWAYS_INLINE void stage_run(GpuStage stage, const GpuStep *step, ThreadIndex at)
 {
     if (stage == STAGE_SUM)
-        sum_chunk(step, at.x, at.y, at.z);
+        FOR_TYPE(step, sum_chunk, at.x, at.y, at.z);
+    else if (stage == STAGE_SLICES)
+        sum_slice(step, at.x, at.z);
     else if (stage == STAGE_MEANS)
         join_means(step, at.x, at.z);
     else if (stage == STAGE_REMAINDERS)
@@ -35,7 +40,8 @@ PORTABLE ALWAYS_INLINE void stage_run(GpuStage stage, const GpuStep *step, Threa
     else if (stage == STAGE_JUDGE)
         judge_band(step, at.x, at.z);
     else if (stage == STAGE_GATHER)
-        gather_entry(step, at.x, at.y, at.z);
+        gather_run(step, gathers_across_bands(step) ? at.y : at.x, gathers_across_bands(step) ? at.x : at.y,
+                   at.z);
     else if (stage == STAGE_FOLD)
         fold_cell(step, at.x, at.y, at.z);
     else if (stage == STAGE_WEIGH)

@@ -26,7 +26,7 @@ PORTABLE void weigh_bands(const GpuStep *step, int32_t p, int32_t line, int32_t 
     double sum = 0;
     for (int32_t band = first; band < first + CHUNK && band < step->bands; band++) {
         const int64_t at = pixel + (int64_t)band * slice.band_stride;
-        sum += weights[band] * sample_minus(step->slots + slice.block, step->type, at, mean[band]);
+        sum += weights[band] * sample_minus(values_of(step, slice), step->type, at, mean[band]);
     }
     ((double *)step->products)[((int64_t)index * part_count(step) * rows + line) * step->length + p] = sum;
 }
@@ -52,7 +52,12 @@ PORTABLE void score_pixel(const GpuStep *step, int32_t p, int32_t output, int32_
     const Projection model = model_of(step, slice.group);
     const int64_t axes = shape_axes(step->shape, step->bands);
     double energy = 0, along = 0;
-    for (int64_t axis = 0; axis < axes; axis++) {
+    if (step->shape.score == SCORE_ENERGY && !diagonal) {
+        PARTLY_UNROLLED
+        for (int64_t axis = 0; axis < axes; axis++)
+            energy += y[axis * step->length] * y[axis * step->length];
+    }
+    for (int64_t axis = 0; (step->shape.directions || diagonal) && axis < axes; axis++) {
         const double value = y[axis * step->length] * (diagonal ? model.weights[axis] : 1);
         energy += value * value;
         along += step->shape.directions ? value * model.directions[output * axes + axis] : 0;

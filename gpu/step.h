@@ -22,6 +22,7 @@ typedef enum {
 
 typedef enum {
     STAGE_SUM,
+    STAGE_SLICES,
     STAGE_MEANS,
     STAGE_REMAINDERS,
     STAGE_JUDGE,
@@ -33,11 +34,12 @@ typedef enum {
 
 // A chunk is the pixels, or the bands, that one thread adds up.
 enum { MAX_SLICES = 96, CHUNK = 32 };
+enum { GATHERED_RUN = 16 }; // the pixels that one thread gathers; it divides the length of every slice
 
 // Pixels of one group, with one list.
 typedef struct {
-    uint32_t block; // where the values start in step.slots, in 32-bit words
-    uint32_t first; // likewise, where these pixels start in the list
+    uint32_t block; // where the values start in step.values, in 32-bit words
+    uint32_t first; // likewise, where these pixels start in step.slots
     int32_t count, group;
     int32_t band_stride, neighbour;
     int64_t before; // the pixels that the group has so far
@@ -66,12 +68,15 @@ typedef struct {
     ProjectionShape shape;
 
     const uint32_t *slots; // the blocks on the card
-    // A projection has one block at a time.
+    const char *values;    // the same, unless the one block's values are read where they lie in the caller's
+                        // array A projection has one block at a time.
     float *scores;
     uint32_t list_start;
     bool tagged; // each pixel's group has come in the place of its first score
 
-    void *matrix;     // [slice][side x digits][length]
+    bool bands_adjoin; // in the blocks, so neighbouring threads gather neighbouring bands
+
+    void *matrix;     // [slice][side x digits][length], or see is_by_pixel
     void *products;   // [slice][panel_rows x digits][panel's end x digits], or [slice][part][rows][length]
     ChunkSum *chunks; // [slice][chunk][band]
     Centre *centres;  // [slice][band]
@@ -97,6 +102,13 @@ PORTABLE bool is_centred(GpuRoute route)
 PORTABLE bool is_projection(GpuRoute route)
 {
     return route == ROUTE_PROJECT || route == ROUTE_FEW_ROWS;
+}
+
+// Whether the matrix is [slice][length][side] instead, which those threads write side by side.
+PORTABLE bool is_by_pixel(const GpuStep *step)
+{
+    return step->bands_adjoin && step->route != ROUTE_INT8 && step->route != ROUTE_DIGITS &&
+           step->shape.form != WEIGHTS_DIAGONAL;
 }
 
 PORTABLE int64_t model_size(const GpuStep *step)
@@ -125,6 +137,11 @@ PORTABLE int32_t part_count(const GpuStep *step)
     return step->route == ROUTE_FEW_ROWS ? (step->bands + CHUNK - 1) / CHUNK : 1;
 }
 
+PORTABLE const void *values_of(const GpuStep *step, StepSlice slice)
+{
+    return step->values + 4 * (int64_t)slice.block;
+}
+
 PORTABLE int64_t value_index(const GpuStep *step, StepSlice slice, int32_t p, int32_t band)
 {
     return step->slots[slice.first + (uint32_t)p] + (int64_t)band * slice.band_stride;
@@ -132,6 +149,6 @@ PORTABLE int64_t value_index(const GpuStep *step, StepSlice slice, int32_t p, in
 
 PORTABLE double observe(const GpuStep *step, StepSlice slice, int32_t p, int32_t band, double origin)
 {
-    return observation_minus(step->slots + slice.block, step->type, value_index(step, slice, p, band),
+    return observation_minus(values_of(step, slice), step->type, value_index(step, slice, p, band),
                              slice.neighbour, origin);
 }

@@ -37,7 +37,10 @@ enum hsicov_type {
     HSICOV_UINT32 = 13,
     HSICOV_INT64 = 14,
     HSICOV_UINT64 = 15,
-    HSICOV_INT8 = 100
+    HSICOV_INT8 = 100,
+    /* Only for pixels on a GPU. They are read as float32. */
+    HSICOV_FLOAT16 = 101,
+    HSICOV_BFLOAT16 = 102
 };
 
 enum hsicov_interleave { HSICOV_BSQ = 0, HSICOV_BIL = 1, HSICOV_BIP = 2 };
@@ -124,6 +127,13 @@ void hsicov_omit_details(hsicov *handle);
 /* As the option `stats-exclude`, for the cubes of later calls. The array has their lines and samples, and
  * must last until it is replaced. NULL ends it. */
 void hsicov_keep_out(hsicov *handle, const hsicov_array *pixels);
+
+/* The pixels from memory of later calls lie on this CUDA device, aligned to their type, and so must the room
+ * that an allocator gives. All else stays on the host. Work that is queued on `stream`, a cudaStream_t, comes
+ * first, and a call returns once its own is done. A `card` of -1 ends this. */
+void hsicov_on_gpu(hsicov *handle, int card, void *stream);
+/* Such calls keep their working memory on the card for the next, whatever its handle. This gives it back. */
+void hsicov_free_gpu_memory(void);
 
 /* A window of a cube, counted from 0. */
 typedef struct hsicov_window {

@@ -29,6 +29,12 @@ static MemoryArray array_of(const hsicov_array *array)
         array->values, {array->strides[0], array->strides[1], array->strides[2]}, array->swapped != 0};
 }
 
+static HalfFormat half_of(const hsicov_cube *cube)
+{
+    const enum hsicov_type type = cube->pixels.type;
+    return type == HSICOV_FLOAT16 ? HALF_FLOAT16 : type == HSICOV_BFLOAT16 ? HALF_BFLOAT16 : HALF_NONE;
+}
+
 bool cube_describe(const hsicov_cube *cube, Cube *shape, Error *error)
 {
     *shape = (Cube){.lines = cube->lines,
@@ -42,7 +48,7 @@ bool cube_describe(const hsicov_cube *cube, Cube *shape, Error *error)
     if (empty || too_long || shape->lines * shape->samples > MAX_PIXELS)
         return FAIL(error, STATUS_OPTIONS, "lines and samples must be 1 to %d, and bands 1 to %d", MAX_SIDE,
                     MAX_BANDS);
-    return cube_find_type(cube->pixels.type, &shape->type, error);
+    return cube_find_type(half_of(cube) ? HSICOV_FLOAT32 : cube->pixels.type, &shape->type, error);
 }
 
 static const Georeference *find_place(const Attributes *attributes, const Cube *cube, Arena *arena,
@@ -101,16 +107,48 @@ static bool borrow(void *user, const void *token, Window window, MemoryArray len
     return true;
 }
 
+// A fill value that the type cannot hold would match nothing, while what it was rounded to was summed.
+static bool check_half_fill(const FillValues *fill, HalfFormat half, Error *error)
+{
+    for (int i = 0; half && i < fill->count; i++) {
+        const float value = (float)fill->values[i];
+        if (bits32_at(&value, 0) % (half == HALF_FLOAT16 ? 1u << 13 : 1u << 16))
+            return FAIL(error, STATUS_OPTIONS,
+                        MEMORY_PATH ": their type cannot hold %g; give ⟦--nodata⟧ the value as it is stored",
+                        value);
+    }
+    return true;
+}
+
+static bool check_for_card(const hsicov *handle, const hsicov_cube *cube, SampleType type, Error *error)
+{
+    const hsicov_array *pixels = &cube->pixels;
+    if (!handle->on_gpu)
+        return !half_of(cube) || FAIL(error, STATUS_OPTIONS, "float16 and bfloat16 are read only on a GPU");
+    if (cube->masked.values || pixels->swapped || handle->lend || handle->attributes.first)
+        return FAIL(error, STATUS_OPTIONS,
+                    "pixels on a GPU cannot be masked, swapped or lent, or have attributes");
+    const int64_t addresses =
+        (intptr_t)pixels->values | pixels->strides[0] | pixels->strides[1] | pixels->strides[2];
+    if (addresses % (half_of(cube) ? 2 : type_bytes(type)))
+        return FAIL(error, STATUS_OPTIONS, "pixels on a GPU must be aligned to their type");
+    return check_half_fill(&handle->options.settings.nodata.fill, half_of(cube), error);
+}
+
 static bool open_pixels(hsicov *handle, const hsicov_cube *cube, Input *input)
 {
     Error *error = &handle->error;
     Cube shape;
-    if (!cube_describe(cube, &shape, error))
+    if (!cube_describe(cube, &shape, error) || !check_for_card(handle, cube, shape.type, error))
         return false;
     Source *source =
         memory_source_open_array(array_of(&cube->pixels), array_of(&cube->masked), &shape, error);
     if (!source)
         return false;
+    if (handle->on_gpu)
+        memory_source_put_on_card(
+            source,
+            (CardArray){.half = half_of(cube), .card = handle->gpu.card, .stream = handle->gpu.stream});
     if (handle->lend)
         memory_source_borrow_from(source, borrow, handle);
     source->cube.wavelengths = cube->wavelengths; // widths among the attributes count only beside wavelengths

@@ -55,7 +55,8 @@ bool deliver_scores(hsicov *handle, const Input *input, hsicov_allocator allocat
     Error *error = &handle->error;
     const Options *options = &handle->options;
     const Cube *cube = &input->source->cube;
-    Delivery delivery = {handle, input, make, user, .raster = caller_raster(allocate, allocator_user)};
+    Delivery delivery = {handle, input, make, user,
+                         .raster = caller_raster(allocate, allocator_user, cube->on_card)};
     if (allocate && (options->settings.glt || options->settings.ortho))
         return FAIL(error, STATUS_OPTIONS, "a look-up table is for a raster that is written; add ⟦--output⟧");
     if (allocate)

@@ -88,8 +88,8 @@ static bool flag_invalid(const Selection *selection, const hsicov_part *part, Wi
         return false;
     Validity rule = selection->validity;
     rule.bands = part->bands;
-    validity_by_pixel(&rule, &(Slab){part->values, cube->interleave, window.lines, window.samples, bands},
-                      counts);
+    validity_by_pixel(
+        &rule, &(Slab){part->values, cube->interleave, window.lines, window.samples, bands, NULL}, counts);
     // Fill that needs all the bands is data in a pixel that has other values too.
     if (rule.fill_needs_all_bands) {
         rule.fill_count = 0;

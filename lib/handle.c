@@ -3,6 +3,7 @@
 
 #include "core/coverage.h"
 #include "core/join.h"
+#include "engine/pass/kept.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -55,6 +56,10 @@ int handle_finish(hsicov *handle)
         visit_enter(handle->outer_visit);
         visit_clear(&handle->visit);
     }
+    // After a failure, the card may still have work queued on the caller's arrays, which closing waits for.
+    if (handle->error.status && handle->context.devices.on_card)
+        devices_close_backend(&handle->context.devices);
+    kept_put(&handle->context.devices);
     keep_terms(handle, handle->error.text);
     return (int)handle->error.status;
 }
@@ -225,4 +230,17 @@ bool handle_check_complete(const hsicov *handle, const Sums *sums, Error *error)
     const size_t used = strlen(error->text);
     snprintf(error->text + used, sizeof error->text - used, "; add it, or ⟪set partial⟫");
     return false;
+}
+
+void hsicov_on_gpu(hsicov *handle, int card, void *stream)
+{
+    if (!handle)
+        return;
+    handle->on_gpu = card >= 0;
+    handle->gpu = (CardArray){.card = card, .stream = stream};
+}
+
+void hsicov_free_gpu_memory(void)
+{
+    kept_trim(0);
 }

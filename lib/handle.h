@@ -3,6 +3,7 @@
 
 #include "base/visit.h"
 #include "config/options.h"
+#include "core/card_array.h"
 #include "engine/context.h"
 #include "io/attributes/list.h"
 
@@ -22,6 +23,8 @@ struct hsicov {
     void (*message)(void *user, int level, const char *text);
     hsicov_lender lend;
     hsicov_array kept_out;
+    bool on_gpu;             // the pixels from memory
+    CardArray gpu;           // its card and stream
     int64_t further_targets; // in a training, after its first
     bool without_details;
     void *progress_user, *message_user;

@@ -163,9 +163,10 @@ static bool set_dense_strides(hsicov_cube *cube, enum hsicov_interleave interlea
         return false;
     const Strides strides =
         dense_strides((Interleave)interleave, (Window){0, cube->lines, 0, cube->samples}, cube->bands);
-    cube->pixels.strides[0] = strides.line * type_bytes(shape.type);
-    cube->pixels.strides[1] = strides.sample * type_bytes(shape.type);
-    cube->pixels.strides[2] = strides.band * type_bytes(shape.type);
+    const int64_t size = cube->pixels.type >= HSICOV_FLOAT16 ? 2 : type_bytes(shape.type);
+    cube->pixels.strides[0] = strides.line * size;
+    cube->pixels.strides[1] = strides.sample * size;
+    cube->pixels.strides[2] = strides.band * size;
     return true;
 }
 

@@ -14,6 +14,12 @@ static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
     if (!raster->values) // a second attempt, after a GPU has failed, writes to the same place
         raster->values = raster->allocate(raster->user, layout->window.lines, layout->window.samples,
                                           layout->bands, layout->band_names);
+    if (raster->on_card) {
+        const int64_t pixel_bytes = layout->bands * (int64_t)sizeof(float);
+        raster->place.first = (const char *)raster->values;
+        raster->place.steps = (Strides){layout->window.samples * pixel_bytes, pixel_bytes, sizeof(float)};
+        sink->on_card = (CardWindow){&raster->place, .window = layout->window};
+    }
     return raster->values || FAIL(error, STATUS_MEMORY, "out of memory for the result");
 }
 
@@ -44,8 +50,11 @@ VECTORISED static void interleave(const float *from, int64_t plane, int64_t pixe
 
 static bool write_window(Sink *sink, Window window, const float *scores, Error *error)
 {
-    (void)error;
     const CallerRaster *raster = (const CallerRaster *)sink;
+    if (raster->on_card)
+        return FAIL(error, STATUS_OPTIONS,
+                    "⟦--best⟧, labels of classes and scores in several turns are made on the host; copy the "
+                    "pixels there first, or add ⟦--output⟧");
     const Window whole = raster->window;
     const int64_t bands = raster->bands, plane = window.lines * window.samples;
     for (int64_t line = 0; line < window.lines; line++) {
@@ -58,9 +67,11 @@ static bool write_window(Sink *sink, Window window, const float *scores, Error *
     return true;
 }
 
-CallerRaster caller_raster(hsicov_allocator allocate, void *user)
+CallerRaster caller_raster(hsicov_allocator allocate, void *user, const CardArray *pixels)
 {
     return (CallerRaster){.sink = {.begin = begin, .write = write_window, .in_memory = true},
                           .allocate = allocate,
-                          .user = user};
+                          .user = user,
+                          .on_card = pixels,
+                          .place = pixels ? *pixels : (CardArray){0}};
 }

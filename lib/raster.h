@@ -12,6 +12,9 @@ typedef struct {
     Window window;
     int64_t bands;
     float *values; // in BIP order
+    bool on_card;
+    CardArray place; // of the values, if they lie there
 } CallerRaster;
 
-CallerRaster caller_raster(hsicov_allocator allocate, void *user);
+// It lies on the GPU of `pixels`, unless that is NULL.
+CallerRaster caller_raster(hsicov_allocator allocate, void *user, const CardArray *pixels);

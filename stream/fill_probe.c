@@ -7,21 +7,17 @@
 #include <string.h>
 
 enum {
-    LEAST_BANDS = 3,    // in fewer, real pixels are often flat or alike
-    COMPARED_BANDS = 8, // spread over the spectrum, they stand for all
-    LIKELY_REACH = 64,  // other values this close to the likely fill show that it lies among the data
+    LEAST_BANDS = 3, // in fewer, real pixels are often flat or alike
+
+    LIKELY_REACH = 64, // other values this close to the likely fill show that it lies among the data
     VALUES_PER_FLAT_PROBE = 64,
     MANY_SAMPLES = 512,
     FEW_SAMPLES = 32,
     FIRST_SAMPLES = 2048,
+    MOST_FETCHED_FLATS = 16,
 };
-#define NEAR_MISS 1e-3     // of the declared fill: enough for -3.4e38 to reach the lowest float32
-#define SCATTER 2654435761 // a prime, whose multiples fall all over a block
 
-// Values are compared as bits. Those of one sign rise or fall with the value, in floats too.
-typedef struct {
-    uint64_t likely, lowest, span;
-} BitRange;
+#define SCATTER 2654435761 // a prime, whose multiples fall all over a block
 
 static BitRange range_around(SampleType type, double likely)
 {
@@ -85,14 +81,43 @@ static void count_likely(const ProbedBlock *probed, double likely)
     const SampleType type = probed->validity->type;
     FillSigns *signs = &probed->counts->signs;
     const int64_t pixels = slab->lines * slab->samples;
-    counters[type_bytes(type)](slab->values, pixels * slab->bands, range_around(type, likely), signs);
+    if (slab->on_card) {
+        signs->likely = slab->on_card->reports->likely;
+        signs->beside_likely = slab->on_card->reports->around_likely - signs->likely;
+    } else {
+        counters[type_bytes(type)](slab->values, pixels * slab->bands, range_around(type, likely), signs);
+    }
     if (signs->likely && probed->block->pixel_count < pixels)
         signs->likely = count_in_listed_pixels(probed, likely);
 }
 
-static bool is_near_miss(const Validity *validity, double value)
+Inspection fill_probe_search(const FillProbe *probe, const Validity *validity, BitRange *room)
 {
-    return fabs(value - validity->declared) <= NEAR_MISS * fabs(validity->declared);
+    if (probe->search.has_likely)
+        *room = range_around(validity->type, probe->search.likely);
+    return (Inspection){.rule = validity,
+                        .likely = probe->search.has_likely ? room : NULL,
+                        .finds_near_misses = probe->search.near_miss};
+}
+
+// The values of one pixel.
+typedef struct {
+    const void *values;
+    int64_t first, step;
+} ProbedPixel;
+
+static PixelReport report_of(const ProbedBlock *probed, int64_t pixel)
+{
+    return card_slab_pixels(probed->slab->on_card)[block_position_at(probed->block, (uint32_t)pixel)];
+}
+
+static ProbedPixel pixel_of(const ProbedBlock *probed, int64_t pixel)
+{
+    const Block *block = probed->block;
+    if (probed->slab->on_card)
+        return (ProbedPixel){
+            card_slab_spectrum(probed->slab->on_card, block_position_at(block, (uint32_t)pixel)), 0, 1};
+    return (ProbedPixel){block->values, pixel, block->strides.band};
 }
 
 // A declared fill is usually right, so after the first blocks a few values of each are enough.
@@ -104,10 +129,14 @@ static void sample_near_misses(FillProbe *probe, const ProbedBlock *probed)
     const int64_t samples = min64(values, probe->sampled < FIRST_SAMPLES ? MANY_SAMPLES : FEW_SAMPLES);
     for (int64_t i = 0; i < samples; i++) {
         const int64_t at = samples == values ? i : (i + block->window.line) * SCATTER % values;
-        const int64_t index = block->pixels[at / bands] + at % bands * block->strides.band;
-        const double value = sample_minus(block->values, validity->type, index, 0);
+        if (probed->slab->on_card &&
+            !(report_of(probed, block->pixels[at / bands]).counts & REPORT_NEAR_MISS))
+            continue;
+        const ProbedPixel pixel = pixel_of(probed, block->pixels[at / bands]);
+        const int64_t index = pixel.first + at % bands * pixel.step;
+        const double value = sample_minus(pixel.values, validity->type, index, 0);
         // A dead band holds the declared fill itself.
-        if (is_near_miss(validity, value) && !validity_rejects(validity, block->values, index, at % bands))
+        if (is_near_miss(validity, value) && !validity_rejects(validity, pixel.values, index, at % bands))
             signs_vote(&probed->counts->signs, value, 1);
     }
     probed->counts->signs.sampled = samples;
@@ -147,6 +176,8 @@ static const char *value_at(const Comparison *comparison, int64_t pixel, int ban
 
 static bool alike(const Comparison *comparison, int64_t a, int64_t b)
 {
+    if (comparison->probed->slab->on_card)
+        return report_of(comparison->probed, a).digest == report_of(comparison->probed, b).digest;
     for (int band = 0; band < COMPARED_BANDS; band++)
         if (memcmp(value_at(comparison, a, band), value_at(comparison, b, band), comparison->size) != 0)
             return false;
@@ -155,6 +186,8 @@ static bool alike(const Comparison *comparison, int64_t a, int64_t b)
 
 static uint64_t hash_spectrum(const Comparison *comparison, int64_t pixel)
 {
+    if (comparison->probed->slab->on_card)
+        return hash_number(HASH_START, report_of(comparison->probed, pixel).digest);
     uint64_t hash = HASH_START;
     for (int band = 0; band < COMPARED_BANDS; band++)
         hash = hash_bytes(hash, value_at(comparison, pixel, band), comparison->size);
@@ -167,9 +200,11 @@ static RepeatedSpectrum describe_spectrum(const Comparison *comparison, int64_t 
     const SampleType type = comparison->probed->validity->type;
     PixelCounts *counts = comparison->probed->counts;
     RepeatedSpectrum spectrum = {hash_spectrum(comparison, pixel), .min = INFINITY, .max = -INFINITY};
-    const double first = sample_minus(block->values, type, pixel + comparison->offsets[0], 0);
+    const ProbedPixel own = pixel_of(comparison->probed, pixel);
+    const double first = sample_minus(own.values, type,
+                                      own.first + comparison->offsets[0] / block->strides.band * own.step, 0);
     for (int64_t band = 0; band < counts->bands; band++) {
-        const double value = sample_minus(block->values, type, pixel + band * block->strides.band, 0);
+        const double value = sample_minus(own.values, type, own.first + band * own.step, 0);
         counts->signs.bad_bands_differ |= counts->marks[band] == BAND_BAD && value != first;
         if (is_good(counts, band)) {
             spectrum.min = fmin(spectrum.min, value);
@@ -227,16 +262,6 @@ static void probe_corners(const Comparison *comparison, Window bounds)
     }
 }
 
-static bool is_usual_fill(const Validity *validity, double value)
-{
-    static const double usual[] = {0,         -999,      -9999,     -99999, INT16_MIN, INT16_MIN + 1,
-                                   INT32_MIN, INT16_MAX, UINT16_MAX};
-    for (size_t i = 0; i < COUNT_OF(usual); i++)
-        if (value == usual[i])
-            return true;
-    return fabs(value) >= 1e30 || is_near_miss(validity, value);
-}
-
 // Lost lines lie anywhere. With many bands every pixel is looked at, and with few the time is kept as small.
 static inline ALWAYS_INLINE void probe_flats_of_size(const Comparison *comparison, size_t size)
 {
@@ -267,10 +292,42 @@ static inline ALWAYS_INLINE void probe_flats_of_size(const Comparison *compariso
     }
 }
 
+// The card has marked the pixels that are one usual fill value in the compared bands. Each kind is fetched
+// once.
+static void probe_flats_on_card(const Comparison *comparison)
+{
+    const ProbedBlock *probed = comparison->probed;
+    const Slab *slab = probed->slab;
+    const Strides strides = probed->block->strides;
+    const PixelReport *reports = card_slab_pixels(slab->on_card);
+    uint32_t digests[MOST_FETCHED_FLATS];
+    RepeatedSpectrum flats[MOST_FETCHED_FLATS];
+    int count = 0;
+    for (int64_t i = 0; i < slab->lines * slab->samples; i++) {
+        if (!(reports[i].digest & 1) || probed->groups[i] == NOT_CHOSEN)
+            continue;
+        int found = 0;
+        while (found < count && digests[found] != reports[i].digest)
+            found++;
+        if (found == count && count < MOST_FETCHED_FLATS) {
+            digests[count] = reports[i].digest;
+            flats[count++] = describe_spectrum(comparison, i / slab->samples * strides.line +
+                                                               i % slab->samples * strides.sample);
+        }
+        if (found < count)
+            flats[found].pixels++;
+    }
+    for (const RepeatedSpectrum *flat = flats; flat < flats + count; flat++)
+        if (flat->min == flat->max && is_usual_fill(probed->validity, flat->min))
+            repeats_add(probed->counts->signs.flats, flat);
+}
+
 static void probe_flats(const Comparison *comparison)
 {
     // With a constant size, each memcmp is one comparison.
-    if (comparison->size == 1)
+    if (comparison->probed->slab->on_card)
+        probe_flats_on_card(comparison);
+    else if (comparison->size == 1)
         probe_flats_of_size(comparison, 1);
     else if (comparison->size == 2)
         probe_flats_of_size(comparison, 2);

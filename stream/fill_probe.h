@@ -23,3 +23,5 @@ typedef struct {
 } ProbedBlock;
 
 void fill_probe_block(FillProbe *probe, const ProbedBlock *probed);
+// What a GPU must look for in a block that lies there. It may point to `room`.
+Inspection fill_probe_search(const FillProbe *probe, const Validity *validity, BitRange *room);

@@ -4,48 +4,6 @@
 
 #include <string.h>
 
-// Values are compared as bits, which needs only their width and whether they are floats.
-typedef uint16_t __attribute__((may_alias)) Bits16;
-typedef uint32_t __attribute__((may_alias)) Bits32;
-typedef uint64_t __attribute__((may_alias)) Bits64;
-
-// Calls `function` with a constant type first, which gives each width loops of its own.
-#define FOR_WIDTH(type, function, ...)                                                                       \
-    do {                                                                                                     \
-        if ((type) == TYPE_FLOAT32)                                                                          \
-            function(TYPE_FLOAT32, __VA_ARGS__);                                                             \
-        else if ((type) == TYPE_FLOAT64)                                                                     \
-            function(TYPE_FLOAT64, __VA_ARGS__);                                                             \
-        else if (type_bytes(type) == 1)                                                                      \
-            function(TYPE_UINT8, __VA_ARGS__);                                                               \
-        else if (type_bytes(type) == 2)                                                                      \
-            function(TYPE_UINT16, __VA_ARGS__);                                                              \
-        else if (type_bytes(type) == 4)                                                                      \
-            function(TYPE_UINT32, __VA_ARGS__);                                                              \
-        else                                                                                                 \
-            function(TYPE_UINT64, __VA_ARGS__);                                                              \
-    } while (0)
-
-static inline ALWAYS_INLINE bool is_fill(SampleType type, FillBits fill, const void *values, int64_t index)
-{
-    switch (type) {
-    case TYPE_FLOAT32:
-        return (((const Bits32 *)values)[index] == (uint32_t)fill.bits[0]) |
-               (((const Bits32 *)values)[index] == (uint32_t)fill.bits[1]);
-    case TYPE_FLOAT64:
-        return (((const Bits64 *)values)[index] == fill.bits[0]) |
-               (((const Bits64 *)values)[index] == fill.bits[1]);
-    case TYPE_UINT8:
-        return ((const uint8_t *)values)[index] == (uint8_t)fill.bits[0];
-    case TYPE_UINT16:
-        return ((const Bits16 *)values)[index] == (uint16_t)fill.bits[0];
-    case TYPE_UINT32:
-        return ((const Bits32 *)values)[index] == (uint32_t)fill.bits[0];
-    default:
-        return ((const Bits64 *)values)[index] == fill.bits[0];
-    }
-}
-
 // BIL is a stack of frames, each with a row of pixels for every band. BSQ is one such frame.
 static int64_t row_pixels(const Slab *slab)
 {
@@ -62,9 +20,9 @@ static inline ALWAYS_INLINE bool invalid(SampleType type, FillBits fill, const v
     const uint64_t exponent64 = 0x7ff0000000000000;
     bool not_finite = false;
     if (type == TYPE_FLOAT32)
-        not_finite = (((const Bits32 *)values)[index] & exponent32) == exponent32;
+        not_finite = (bits32_at(values, index) & exponent32) == exponent32;
     if (type == TYPE_FLOAT64)
-        not_finite = (((const Bits64 *)values)[index] & exponent64) == exponent64;
+        not_finite = (bits64_at(values, index) & exponent64) == exponent64;
     return not_finite | is_fill(type, fill, values, index);
 }
 
@@ -140,7 +98,6 @@ VECTORISED static void plain_by_band(const Validity *rule, const Slab *slab, con
 
 // Any other rule marks a few values at a time, with a pass for each of its parts, and then counts the marks.
 
-enum { MARK_INVALID = 1, MARK_LONE_FILL = 2 }; // the second is data, unless every band has a mark
 enum { ROW_MARKS = 1024 };
 
 // Values that follow each other in memory: whole spectra, or a part of one band's row.
@@ -153,30 +110,9 @@ typedef struct {
 static inline ALWAYS_INLINE void mark_outside(SampleType type, const Validity *rule, ValueSpan span,
                                               uint8_t *restrict marks)
 {
-    const uint64_t sign = type_is_signed_integer(rule->type) ? UINT64_C(1) << (8 * type_bytes(type) - 1) : 0;
-    const uint64_t lowest = rule->lowest, highest = rule->highest;
-    const double min = rule->min, max = rule->max;
-    for (int64_t i = 0, at = span.first; i < span.count; i++, at++) {
-        if (type == TYPE_FLOAT32) {
-            const float value = ((const float *)span.values)[at];
-            marks[i] = !((value >= (float)min) & (value <= (float)max));
-        } else if (type == TYPE_FLOAT64) {
-            const double value = ((const double *)span.values)[at];
-            marks[i] = !((value >= min) & (value <= max));
-        } else if (type == TYPE_UINT8) {
-            const uint8_t value = ((const uint8_t *)span.values)[at] ^ (uint8_t)sign;
-            marks[i] = (value < (uint8_t)lowest) | (value > (uint8_t)highest);
-        } else if (type == TYPE_UINT16) {
-            const uint16_t value = ((const Bits16 *)span.values)[at] ^ (uint16_t)sign;
-            marks[i] = (value < (uint16_t)lowest) | (value > (uint16_t)highest);
-        } else if (type == TYPE_UINT32) {
-            const uint32_t value = ((const Bits32 *)span.values)[at] ^ (uint32_t)sign;
-            marks[i] = (value < (uint32_t)lowest) | (value > (uint32_t)highest);
-        } else {
-            const uint64_t value = ((const Bits64 *)span.values)[at] ^ sign;
-            marks[i] = (value < lowest) | (value > highest);
-        }
-    }
+    const ValidRange range = valid_range(rule);
+    for (int64_t i = 0; i < span.count; i++)
+        marks[i] = is_outside(type, range, span.values, span.first + i);
 }
 
 static inline ALWAYS_INLINE void mark_fill(SampleType type, FillBits fill, uint8_t mark, ValueSpan span,
@@ -337,7 +273,9 @@ void validity_by_band(const Validity *validity, const Slab *slab, const uint8_t 
 {
     if (!validity->possible)
         return;
-    if (validity->plain)
+    if (slab->on_card)
+        card_slab_by_band(slab->on_card, validity, slab->bands, weights, counts);
+    else if (validity->plain)
         plain_by_band(validity, slab, weights, counts);
     else
         count_marks(validity, slab, (MarkCounts){.by_band = counts, .weights = weights});

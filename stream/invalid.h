@@ -1,13 +1,14 @@
 // Counts invalid values, at the speed of the cache.
 #pragma once
 
-#include "stream/validity.h"
+#include "stream/card_slab.h"
 
 // Dense values, as a reader delivers them.
 typedef struct {
     const void *values;
     Interleave interleave;
     int64_t lines, samples, bands;
+    const CardSlab *on_card; // stands in for `values` if they lie on a GPU
 } Slab;
 
 // For one value, of the values' `band`th band. Fill is rejected whatever the other bands hold.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "stream/validity.h"
+#include "core/validity.h"
 
 typedef enum {
     LAYER_MASK,

@@ -40,8 +40,8 @@ static bool read_values(const Loader *loader, Window window, const Screen *scree
     for (int64_t done = 0; done < window.lines; done += step) {
         const Window piece = {window.line + done, min64(step, window.lines - done), window.sample,
                               window.samples};
-        const Slab slab = {values + done * line_bytes, cube->interleave, piece.lines, piece.samples,
-                           loader->bands};
+        const Slab slab = {
+            values + done * line_bytes, cube->interleave, piece.lines, piece.samples, loader->bands, NULL};
         if (!loader->reader->read(loader->reader, piece, values + done * line_bytes, error))
             return false;
         screen_lines(screen, &slab, done * window.samples);
@@ -99,7 +99,7 @@ bool loader_read(Loader *loader, Window window, const Screen *screen, char *buff
     *values = NULL;
     for (int64_t i = 0; !*values && i < window.lines * window.samples; i++)
         *values = screen->groups[i] == NOT_CHOSEN ? NULL : buffer;
-    if (!*values)
+    if (!*values || selection->source->cube.on_card)
         return true;
     if (!loader->reader)
         loader->reader =
@@ -109,10 +109,10 @@ bool loader_read(Loader *loader, Window window, const Screen *screen, char *buff
     const char *found = in_place ? find_in_memory(loader, window) : NULL;
     if (found) {
         *values = found;
-        screen_lines(
-            screen,
-            &(Slab){found, selection->source->cube.interleave, window.lines, window.samples, loader->bands},
-            0);
+        screen_lines(screen,
+                     &(Slab){found, selection->source->cube.interleave, window.lines, window.samples,
+                             loader->bands, NULL},
+                     0);
     } else if (!read_values(loader, window, screen, buffer, error)) {
         return false;
     }

@@ -17,6 +17,8 @@
 #define GATHERED_RUN_PIXELS 191 // of a group; with the one that a GPU adds, a length that it multiplies well
 #define FEW_GATHERED_PIXELS 64  // with fewer, another pass costs less
 
+#define MOST_CARD_WORKERS 4 // for values on a GPU, as they only list pixels
+
 // A plan before its pixels are cut into lines and samples.
 typedef struct {
     int workers;
@@ -156,7 +158,9 @@ static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
     // Reading a halo line again should cost little.
     if (halo_width(request))
         pixels = max64(pixels, min64(8 * selection->bounds.samples, 4 * pixels));
-    const int64_t threads = backend->offloads ? request->threads : useful_threads(request);
+    int64_t threads = backend->offloads ? request->threads : useful_threads(request);
+    if (plan_task(request)->on_card)
+        threads = min64(min64(threads, MOST_CARD_WORKERS), divide_up(area, pixels));
     pixels = max64(min64(pixels, divide_up(area, threads)), efficient_pixels(request));
     int64_t workers = min64(threads, divide_up(area, pixels));
     // A GPU's workers only read, and pinning large buffers for all of them would cost more than they save.
@@ -178,6 +182,8 @@ static Footprint default_budget(const PlanRequest *request, const Backend *backe
     while (large_chunks && needed.workers > 2 && needed.host_bytes > CHUNKED_BUDGET)
         needed = shape(request, backend, (PlanSize){needed.workers - 1, pixels, request->least_groups, 0});
     const bool grouped = ideal.groups > 1;
+    if (plan_task(request)->on_card)
+        needed.device_bytes = max64(needed.device_bytes, DEFAULT_ARRAY_BYTES);
     return (Footprint){max64(needed.host_bytes, grouped ? GROUPED_BUDGET : DEFAULT_HOST_BYTES),
                        max64(needed.device_bytes, grouped ? GROUPED_BUDGET : DEFAULT_DEVICE_BYTES)};
 }

@@ -5,7 +5,8 @@
 
 #define DEFAULT_HOST_BYTES (128 * MIB)
 #define DEFAULT_DEVICE_BYTES (512 * MIB)
-#define SMALLEST_BLOCK 16 // pixels
+#define DEFAULT_ARRAY_BYTES GIB // on the device, for an array that lies there
+#define SMALLEST_BLOCK 16       // pixels
 #define MOST_COLUMN_STRIPS 6
 #define GROUPED_BUDGET (1536 * MIB) // holds a matrix for each of 600 columns of 425 bands
 

@@ -73,17 +73,27 @@ static bool take(Work *work, int worker, const Block *listed, const int32_t *gro
     Block block = *listed;
     block.scores = in_place ? raster : block.scores;
     block.score_steps = in_place ? (ScoreSteps){1, area} : (ScoreSteps){outputs, 1};
-    if (block.pixel_count && !work->backend->add(work->backend, worker, &block, error))
+    const bool stays = scoring->sink && scoring->sink->on_card.array && scoring->emit == scoring_write;
+    if (stays) {
+        const CardWindow whole = scoring->sink->on_card;
+        block.raster =
+            (CardWindow){whole.array, .window = {window.line - whole.window.line, window.lines,
+                                                 window.sample - whole.window.sample, window.samples}};
+        block.fetches_scores = scoring->limit_count;
+    }
+    if ((block.pixel_count || stays) && !work->backend->add(work->backend, worker, &block, error))
         return false;
+    scoring->scored += local ? 0 : block.pixel_count;
+    if (stays && !block.fetches_scores)
+        return true;
     for (int64_t i = 0; !in_place && i < outputs * area; i++)
         raster[i] = NAN;
     if (local)
         place_local_scores(scoring, &block, raster);
     else if (!in_place)
         place_scores(&block, outputs, raster);
-    scoring->scored += local ? 0 : block.pixel_count;
     return check_limits(scoring, window, raster, error) &&
-           scoring->emit(scoring, worker, window, raster, groups, error);
+           (stays || scoring->emit(scoring, worker, window, raster, groups, error));
 }
 
 bool scoring_write(Scoring *scoring, int worker, Window window, const float *scores, const int32_t *groups,

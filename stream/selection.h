@@ -3,7 +3,7 @@
 
 #include "stream/layers.h"
 
-#include "stream/validity.h"
+#include "core/validity.h"
 
 // Where to look for fill that the validity does not cover. All zeros looks for none.
 typedef struct {

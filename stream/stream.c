@@ -18,6 +18,7 @@ typedef struct {
     Arena arena;
     Loader loader;
     Screen screens[MOST_WORKS];
+    CardSlab on_card;
     char *buffer;       // for a first work whose back end has none
     int64_t next_block; // in round robin
 
@@ -146,6 +147,20 @@ static char *buffer_for(const Worker *worker, const Work *work, Error *error)
     return backend->buffer ? backend->buffer(backend, worker->index, error) : worker->buffer;
 }
 
+static void screen_on_card(Worker *worker, Window read)
+{
+    const StreamSetup *setup = &worker->stream->setup;
+    const Cube *cube = &setup->selection.source->cube;
+    const Work *work = setup->works.items[0];
+    const Screen *screen = worker->screens;
+    const CardWindow where = {cube->on_card, read,
+                              work->task.bands < cube->bands ? setup->selection.bands : NULL};
+    worker->on_card = (CardSlab){work->backend, worker->index, .where = where};
+    BitRange likely;
+    card_slab_by_pixel(&worker->on_card, fill_probe_search(&screen->probe, &screen->validity, &likely),
+                       work->task.bands, screen->invalid);
+}
+
 static bool load(Worker *worker, int64_t index, LoadedBlock *loaded, Error *error)
 {
     Stream *stream = worker->stream;
@@ -160,6 +175,8 @@ static bool load(Worker *worker, int64_t index, LoadedBlock *loaded, Error *erro
                                         !works.items[0]->backend->offloads, &loaded->values, error))
         return false;
     allow_next_read(stream);
+    if (loaded->values && works.items[0]->task.on_card)
+        screen_on_card(worker, loaded->read);
     return true;
 }
 
@@ -171,21 +188,24 @@ static bool screen_for(Worker *worker, int index, const LoadedBlock *loaded, Blo
     Screen *screen = &worker->screens[index];
     const Window read = loaded->read;
     const int64_t pixels = read.lines * read.samples;
-    Slab slab = {loaded->values, setup->selection.source->cube.interleave, read.lines, read.samples,
-                 work->task.bands};
+    Slab slab = {loaded->values,   setup->selection.source->cube.interleave,    read.lines, read.samples,
+                 work->task.bands, work->task.on_card ? &worker->on_card : NULL};
     char *buffer = index ? buffer_for(worker, work, error) : loaded->buffer;
     if (!buffer)
         return false;
     if (index)
         screen_copy_lines(screen, worker->screens, pixels);
     // A device copies only from its own buffers.
-    if (index && work->backend->offloads)
+    if (work->task.on_card)
+        slab.values = buffer;
+    else if (index && work->backend->offloads)
         slab.values =
             memcpy(buffer, slab.values, (size_t)(pixels * slab.bands * type_bytes(work->task.type)));
     const BufferLayout layout = buffer_layout(&work->task, pixels);
     screen_block(screen, &slab, read, (uint32_t *)(buffer + layout.pixels), block);
     block->scores = (float *)(buffer + layout.scores);
     block->abandoned = &worker->stream->abandoned;
+    block->on_card = worker->on_card.where;
     if (!count_block(worker->stream, work, screen, block))
         block->pixel_count = 0;
     return true;

@@ -1,6 +1,7 @@
 #include "engine/model/project.h"
 
 #include "core/coverage.h"
+#include "core/memory_source.h"
 #include "engine/input/fill.h"
 #include "engine/model/best.h"
 #include "engine/model/denoise.h"
@@ -75,6 +76,8 @@ static bool begin_scores(Scores *scores, const Settings *settings, const Model *
     const Input *input = scores->input;
     if (scores->counts.bands)
         return true;
+    if (settings->denoise && !memory_source_refuse(&input->source->cube, "denoising", error))
+        return false;
     if (settings->best && !model->targets.count)
         return FAIL(error, STATUS_OPTIONS, "⟦--best⟧ is for a detector of targets");
     if (!check_bad_bands(input, model, error) ||

@@ -3,6 +3,7 @@
 // cross the threshold, and exact sums change only by those that did.
 #include "engine/model/trim.h"
 
+#include "core/memory_source.h"
 #include "engine/model/footprint.h"
 #include "engine/model/model.h"
 #include "engine/model/nearest.h"
@@ -279,6 +280,8 @@ static bool trim_groups(Trim *trim, ProgressSpan span, Error *error)
 
 bool trim_sums(const Accumulator *accumulator, ProgressSpan span, Error *error)
 {
+    if (!memory_source_refuse(&accumulator->what.cubes.first->source->cube, "⟦--trim⟧", error))
+        return false;
     Sums *sums = accumulator->sums;
     sums->header.trim = accumulator->context->settings->trim;
     int64_t pixels = 0;

@@ -3,7 +3,9 @@
 #include "base/blas_room.h"
 #include "base/clock.h"
 #include "base/machine.h"
+#include "core/memory_source.h"
 #include "cpu/cpu.h"
+#include "engine/pass/kept.h"
 #include "gpu/gpu.h"
 
 #include <inttypes.h>
@@ -23,7 +25,7 @@ Devices devices_of(const Settings *settings, Log log, Ranks ranks)
 
 static bool same_task(const Task *a, const Task *b)
 {
-    const bool same_pixels = a->bands == b->bands && a->type == b->type;
+    const bool same_pixels = a->bands == b->bands && a->type == b->type && a->on_card == b->on_card;
     const bool same_scores =
         memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->may_split == b->may_split;
     // A back end keeps its task, and a client may apply one model after another.
@@ -32,7 +34,7 @@ static bool same_task(const Task *a, const Task *b)
     return a->kind == b->kind && a->arithmetic == b->arithmetic && same_pixels && same_scores;
 }
 
-static bool same_tasks(const Devices *devices, Works works)
+bool devices_are_open_for(const Devices *devices, Works works)
 {
     bool same = works.count == devices->work_count;
     for (int i = 0; same && i < works.count; i++)
@@ -70,6 +72,10 @@ static Backend *create_gpu(const Devices *devices, int *present, Error *error)
         gpu.cards[0] = gpu.cards[devices->ranks.local_rank % listed];
     else if (listed)
         gpu.card_count = listed;
+    if (devices->on_card) {
+        gpu.cards[0] = devices->card;
+        gpu.card_count = 1;
+    }
     return gpu_create(calls, &gpu, error);
 }
 
@@ -81,7 +87,7 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
     if (!task_runs_on_gpu(plan_task(request)->kind))
         return false;
     DeviceEstimate estimate = {.cpu = devices->cpu, .cores = (int)min64(request->threads, devices->cores)};
-    if (left.movable && same_tasks(devices, request->works))
+    if (left.movable && devices_are_open_for(devices, request->works))
         estimate.pace = devices->pace;
     if (gpu) {
         estimate.gpu = devices->open[0] == gpu ? GPU_OPEN : GPU_STARTED;
@@ -133,11 +139,45 @@ void devices_give_budgets(const Devices *devices, PlanRequest *request)
     request->available.host = machine_memory() / 4 * 3;
 }
 
+// Has `devices` hold no GPU that was started for values elsewhere, and any that was kept for these.
+static bool go_to_values(Devices *devices, const PlanRequest *request, Error *error)
+{
+    const Cube *cube = &request->selection.source->cube;
+    const DeviceChoice *choice = &devices->settings->device;
+    for (int i = 0; i < request->works.count; i++)
+        request->works.items[i]->task.on_card = cube->on_card;
+    if (!cube->on_card && !devices->on_card)
+        return true;
+    // A back end that is started but not yet open would be started again.
+    if (cube->on_card && devices->on_card && !devices->open[0] && devices->gpu &&
+        devices->card == cube->on_card->card && task_runs_on_gpu(plan_task(request)->kind))
+        return true;
+    kept_put(devices);
+    devices_close_backend(devices);
+    backend_free(devices->gpu);
+    devices->gpu = NULL;
+    devices->on_card = cube->on_card;
+    if (!cube->on_card)
+        return true;
+    devices->card = cube->on_card->card;
+    if (choice->kind == DEVICE_CPU ||
+        (choice->gpu_count && (choice->gpu_count > 1 || choice->gpus[0] != devices->card)))
+        return FAIL(error, STATUS_OPTIONS,
+                    "%s: lie on gpu:%d, and are summed there; leave out ⟦--device⟧, or copy them first",
+                    cube->path, devices->card);
+    if (!task_runs_on_gpu(plan_task(request)->kind))
+        return memory_source_refuse(cube, request->works.items[0]->name, error);
+    kept_take(devices, request->works);
+    return true;
+}
+
 Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Plan *plan, Error *error)
 {
     const Settings *settings = devices->settings;
     devices_give_budgets(devices, request);
-    if (device_must_be_gpu(&settings->device)) {
+    if (!go_to_values(devices, request, error))
+        return NULL;
+    if (devices->on_card || device_must_be_gpu(&settings->device)) {
         if (!devices->gpu)
             devices->gpu = create_gpu(devices, &(int){0}, error);
         return devices->gpu && plan_for(request, devices->gpu, plan, error) ? devices->gpu : NULL;
@@ -179,14 +219,17 @@ static bool can_reuse(const Devices *devices, const Backend *backend, const Plan
 {
     const Plan *room = &devices->capacity;
     const Task *task = plan_task(request);
-    if (backend != devices->open[0] || !same_tasks(devices, request->works))
+    if (backend != devices->open[0] || !devices_are_open_for(devices, request->works))
+        return false;
+    if (task->on_card && request->budget.device && room->device_bytes > request->budget.device)
         return false;
     if (plan->workers > room->workers || plan->block_pixels > room->block_pixels ||
         plan->groups > room->groups)
         return false;
     const int64_t unused =
         backend->footprint(backend, task, room).host - backend->footprint(backend, task, plan).host;
-    return plan->host_bytes + unused <= room->host_bytes;
+    return plan->host_bytes + unused <=
+           (task->on_card && !request->budget.host ? INT64_MAX : room->host_bytes);
 }
 
 static bool open_or_retreat(Devices *devices, Backend *backend, PlanRequest request, Plan *plan, Error *error)
@@ -210,7 +253,7 @@ static bool open_or_retreat(Devices *devices, Backend *backend, PlanRequest requ
         if (!plan_for(&request, backend, plan, error))
             return false;
     }
-    if (!same_tasks(devices, request.works))
+    if (!devices_are_open_for(devices, request.works))
         devices->pace = (Pace){0};
     devices->work_count = request.works.count;
     for (int i = 0; i < request.works.count; i++)
@@ -255,6 +298,9 @@ Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, 
         return NULL;
     if (!can_reuse(devices, backend, request, plan)) {
         const double planned = clock_seconds();
+        if (devices->on_card)
+            kept_trim((request->budget.device ? request->budget.device : 2 * DEFAULT_ARRAY_BYTES) -
+                      plan->device_bytes);
         if (!open_or_retreat(devices, backend, *request, plan, error))
             return NULL;
         if (backend->caveat)

@@ -13,6 +13,8 @@ typedef struct {
     Backend *cpu, *gpu; // each is made when it is first wanted
     bool gpu_lost;      // missing, or failed: `auto` does not try again
     bool noted_slow_fp64;
+    bool on_card; // the values of the last plan lie on a GPU, so no other device can take them
+    int card;     // that GPU
 
     // These are open for the works of the last pass. The first is `cpu` or `gpu`, and the rest are more of
     // its kind.
@@ -27,6 +29,7 @@ Devices devices_of(const Settings *settings, Log log, Ranks ranks);
 void devices_close_backend(Devices *devices); // gives its memory back
 void devices_lose_gpu(Devices *devices);
 void devices_close(Devices *devices);
+bool devices_are_open_for(const Devices *devices, Works works);
 
 // Whether `auto` should have the GPU from now on.
 bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLeft left);

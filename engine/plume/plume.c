@@ -3,6 +3,7 @@
 #include "base/blas_room.h"
 #include "base/clock.h"
 #include "base/parallel.h"
+#include "core/memory_source.h"
 #include "engine/input/fill.h"
 #include "engine/pass/strips.h"
 #include "engine/plume/gas_inputs.h"
@@ -436,6 +437,8 @@ static bool map_cube(PlumeRun *run, Error *error)
 bool plume_run(Context *context, Input *input, Sink *sink, Plume *plume, Error *error)
 {
     *plume = (Plume){0};
+    if (!memory_source_refuse(&input->source->cube, "plume", error))
+        return false;
     if (device_must_be_gpu(&context->settings->device))
         return FAIL(error, STATUS_OPTIONS, "plume runs on the CPU only; use ⟦--device auto⟧");
     PlumeRun run = {context, input, sink, .plume = plume, .lock = PTHREAD_MUTEX_INITIALIZER};

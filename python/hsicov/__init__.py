@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from ._card import free_gpu_memory
 from ._detectors import ace, cem, matched_filter, plume, rx, sam
 from ._library import library as _native_library
 from ._messages import HsicovWarning
@@ -21,6 +22,7 @@ __all__ = [
     "ace",
     "cem",
     "cov",
+    "free_gpu_memory",
     "load",
     "matched_filter",
     "open",

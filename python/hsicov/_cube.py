@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _foreign, _options, _xarray
+from . import _card, _foreign, _options, _xarray
 from ._attributes import Attribute, Attributes
+from ._card import CardArray
 from ._library import ATTRIBUTE, TYPES
 from ._stored import StoredArray, is_stored
 
@@ -35,7 +36,8 @@ class Cube(NamedTuple):
     options: dict[str, str]
     paths: tuple[str, ...] = ()
     is_list: bool = False  # of paths, and so is the result
-    values: Any = None  # numpy's, masked or not, or dask's, or a StoredArray
+    values: Any = None  # numpy's, masked or not, or dask's, or a StoredArray or a CardArray
+
     where: Any = None  # these three have the shape of the pixels
     by: Any = None
     stats_exclude: Any = None
@@ -64,6 +66,8 @@ class Cube(NamedTuple):
     @property
     def is_large(self) -> bool:
         """Whether work on it may last long enough to be interrupted."""
+        if isinstance(self.values, CardArray):
+            return False
         if self.paths or isinstance(self.values, StoredArray) or not REPEATING.isdisjoint(self.options):
             return True
         return bool(
@@ -99,6 +103,7 @@ def _as_numbers(name: str, given: Any) -> Any:
     """An array of a type that the library reads. Any other type is converted, and so copied."""
     if type(given) is np.ndarray and given.dtype in NUMBERS:
         return given
+    given = _card.on_host(given)
     if _xarray.is_labelled(given):  # a layer
         given = _xarray.layer_values(given.variable)
     if _foreign.is_frame(given) or _foreign.is_series(given):
@@ -130,6 +135,10 @@ def _as_values(x: Any) -> Any:
     """The same for a cube, which stays on the disk if it is there."""
     if type(x) is np.ndarray:
         return _as_numbers("x", x)
+    if _card.is_on_card(x):
+        return CardArray(x)
+    if _xarray.is_labelled(x) and not _xarray.is_stored(x) and _card.is_on_card(x.data):
+        raise ValueError("x is a DataArray on a GPU; give x.data, with axis=")
     convert = partial(_as_numbers, "x")
     if _xarray.is_labelled(x) and _xarray.is_stored(x):
         chunks = x.encoding.get("preferred_chunks", {})
@@ -242,11 +251,13 @@ def _take_window(keywords: dict[str, Any], pixel_shape: tuple[int, ...]) -> tupl
     return (*[slice(None)] * len(images), *window)
 
 
-def _as_float16(nodata: Any) -> Any:
-    """float16 is read as float32, but holds the fill in its own precision: -9999 is -10000 there."""
+def _as_half(nodata: Any, brain: bool) -> Any:
+    """16-bit floats are read as float32, but hold the fill in their own precision: -9999 is -10000 in float16."""
     if isinstance(nodata, list | tuple):
-        return [_as_float16(item) for item in nodata]
-    return nodata if isinstance(nodata, str) else np.asarray(nodata).astype(np.float16)
+        return [_as_half(item, brain) for item in nodata]
+    if isinstance(nodata, str):
+        return nodata
+    return _card.as_bfloat16(nodata) if brain else np.asarray(nodata).astype(np.float16)
 
 
 def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, Any], labelled: Any) -> Cube:
@@ -256,8 +267,10 @@ def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, A
     if "output" in keywords and is_dask(values):  # a file is written now, so there is nothing to put off
         values = StoredArray.of(values, lambda part: _as_numbers("x", part.compute()), values.chunksize)
     _check_shape(values, axis)
-    if "nodata" in keywords and getattr(x, "dtype", None) in ("<f2", ">f2"):
-        keywords["nodata"] = _as_float16(keywords["nodata"])
+    if "nodata" in keywords:
+        card_type = values.type if isinstance(values, CardArray) else None
+        if card_type in ("f2", "bf2") or (not card_type and getattr(x, "dtype", None) in ("<f2", ">f2")):
+            keywords["nodata"] = _as_half(keywords["nodata"], card_type == "bf2")
     axis %= values.ndim
     if axis != values.ndim - 1:
         values = values.transpose(*range(axis), *range(axis + 1, values.ndim), axis)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _dask, _foreign, _images, _library, _options, _raster, _xarray
+from . import _card, _dask, _foreign, _images, _library, _options, _raster, _xarray
 from ._cube import Cube, Floats, open_cube
 from ._model import MODEL_OPTIONS, Model, Training, for_summing, refuse_beside_stats
 from ._reduce import sum_cube
@@ -87,7 +87,7 @@ def _as_maps(values: Any, outputs: int, cube: Cube, target: Any, names: list[str
 def _detect(
     method: str, x: Any, target: Any, stats: Any, axis: int | None, options: Mapping[str, Any]
 ) -> Any:
-    keywords = dict(options)
+    keywords, target = dict(options), _card.on_host(target)
     spectrum, target_labels = None, _labels_of(target)
     if _options.is_path(target):
         keywords["target"] = target

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _options, _xarray
+from ._card import CODES, LEGACY_STREAM, CardArray
 from ._cube import Cube
 from ._handle import Handle
 from ._library import TYPES, CArray, CCube, address, library
@@ -84,12 +85,14 @@ def _code_of(dtype: np.dtype[Any]) -> tuple[int, bool]:
     return TYPES[f"{dtype.kind}{dtype.itemsize}"], not dtype.isnative
 
 
-def as_struct(array: NDArray[Any]) -> CArray:
+def as_struct(array: NDArray[Any] | CardArray) -> CArray:
+    if isinstance(array, CardArray):
+        return CArray(array.address, CODES[array.type], False, array.strides)
     return CArray(address(array), *_code_of(array.dtype), array.strides)
 
 
 def _split_mask(values: Any) -> Arrays:
-    if type(values) is np.ndarray:
+    if type(values) in (np.ndarray, CardArray):
         return {"pixels": values}
     mask = np.ma.getmask(values)
     return {"pixels": np.asarray(np.ma.getdata(values))} | ({} if mask is np.ma.nomask else {"masked": mask})
@@ -146,6 +149,8 @@ def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]
 
     With `any_order` the pixels may be taken as they lie in memory.
     """
+    if isinstance(cube.values, CardArray):
+        library.hsicov_on_gpu(handle.pointer, cube.values.card, LEGACY_STREAM)
     if cube.attributes:
         cube.attributes.give_to(handle)
     if cube.labelled is not None and cube.is_positional:

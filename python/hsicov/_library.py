@@ -151,6 +151,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "on_message": (None, c_void_p, MessageCallback, py_object),
     "cancel": (None, c_void_p),
     "on_window": (None, c_void_p, Lender),
+    "on_gpu": (None, c_void_p, c_int, c_void_p),
+    "free_gpu_memory": (None,),
     "omit_details": (None, c_void_p),
     "add_cube": (c_int, c_void_p, POINTER(CCube)),
     "add_with_noise": (c_int, c_void_p, c_void_p, POINTER(CCube)),

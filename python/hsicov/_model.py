@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _dask, _images, _options, _raster
+from ._card import CardArray
 from ._cube import Cube, Floats
 from ._handle import Handle
 from ._library import CComponents, CTraining, address, library
@@ -112,6 +113,8 @@ class Model:
             raise ValueError(_images.NO_LABELS)
         if cube.paths:
             return arrays
+        if not arrays and isinstance(cube.values, CardArray):
+            return cube.values.new_scores((*cube.values.shape[:-1], self.outputs), np.nan)
         return (
             arrays[0]
             if arrays
@@ -144,6 +147,10 @@ class Model:
         return values
 
     def rebuild(self, scores: Cube) -> Any:
+        if isinstance(scores.values, CardArray):
+            raise ValueError(
+                "X lies on a GPU, but inverse_transform runs only on the host; copy it there first"
+            )
         dtype = np.float32 if scores.values.dtype == np.float32 else np.float64
         function = partial(self._rebuild_eagerly, dtype)
         if scores.is_lazy:

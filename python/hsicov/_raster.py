@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _images, _xarray
+from ._card import CardArray, permute
 from ._cube import Cube, Floats
 from ._handle import Handle
 from ._library import PLUME, Allocator, CCube, CTraining, address
@@ -20,14 +21,19 @@ class Rasters:
 
     def __init__(self, cube: Cube) -> None:
         self._pixel_shape = None if cube.paths else cube.values.shape[:-1]
+        self._on_card = cube.values if isinstance(cube.values, CardArray) else None
+        self.failure: Exception | None = None
         self._next = 0  # the address of the next image
         self.arrays: list[NDArray[np.float32]] = []
         self.names: list[str] = []
 
     def make_room(self, lines: int, samples: int, bands: int, names: Any) -> int:
         if self._pixel_shape is None or not self.arrays:
-            self.arrays.append(np.empty((*(self._pixel_shape or (lines, samples)), bands), np.float32))
-            self._next = address(self.arrays[-1])
+            shape = (*(self._pixel_shape or (lines, samples)), bands)
+            self.arrays.append(
+                self._on_card.new_scores(shape) if self._on_card else np.empty(shape, np.float32)
+            )
+            self._next = CardArray(self.arrays[-1]).address if self._on_card else address(self.arrays[-1])
             self.names = [name.decode(errors="replace") for name in names[:bands]] if names else []
         start = self._next
         self._next += 4 * lines * samples * bands
@@ -37,7 +43,8 @@ class Rasters:
 def _allocate(rasters: Rasters, lines: int, samples: int, bands: int, names: Any) -> int | None:
     try:
         return rasters.make_room(lines, samples, bands, names)
-    except MemoryError:
+    except Exception as failure:
+        rasters.failure = failure
         return None
 
 
@@ -55,7 +62,10 @@ def compute(
     if output and not images:
         raise ValueError(_images.NO_LABELS)
     steps = [(*arguments(handle, image), Allocator() if output else _allocator, rasters) for image in images]
-    handle.run(function, steps, cube.is_large or task == PLUME, cube.progress)
+    try:
+        handle.run(function, steps, cube.is_large or task == PLUME, cube.progress)
+    except MemoryError as refusal:
+        raise refusal from rasters.failure
     handle.report()
     return rasters
 
@@ -79,7 +89,7 @@ def fit_and_score(cube: Cube, task: int, targets: Floats | None) -> tuple[Any, l
 def bands_back(values: Any, axis: int) -> Any:
     """Moves the last axis to where the bands were."""
     last = values.ndim - 1
-    return values if axis in (-1, last) else values.transpose(*range(axis), last, *range(axis, last))
+    return values if axis in (-1, last) else permute(values, (*range(axis), last, *range(axis, last)))
 
 
 def like_input(values: Any, cube: Cube, dim: Hashable, coords: Mapping[Hashable, Any] | None = None) -> Any:

@@ -41,7 +41,7 @@ static long double draw(const Trial *trial, int64_t pixel, int64_t band, uint64_
     return trial->type == TYPE_FLOAT64 ? (double)value : floorl(value);
 }
 
-static bool is_fill(const Trial *trial, int64_t line, int64_t sample, int64_t band, uint64_t *seed)
+static bool holds_fill(const Trial *trial, int64_t line, int64_t sample, int64_t band, uint64_t *seed)
 {
     const bool odd_band = trial->bands > 1 && band == trial->bands / 2;
     switch (trial->fill) {
@@ -83,7 +83,7 @@ TrialScene scene_make(const Trial *trial, Arena *arena)
         const int64_t places[] = {band * (count / bands) + pixel,
                                   (line * bands + band) * trial->samples + sample, i};
         const long double fills[] = {SCENE_NODATA, NAN, -INFINITY};
-        const long double value = is_fill(trial, line, sample, band, &seed)
+        const long double value = holds_fill(trial, line, sample, band, &seed)
                                       ? fills[is_float(trial->type) ? pixel % 3 : 0]
                                       : draw(trial, pixel, band, &seed);
         store(scene.stored, trial->type, places[trial->interleave], value);

@@ -28,3 +28,9 @@ if(TARGET hsicov_module)
                          ENVIRONMENT "CUDA_ERROR=${error};LD_LIBRARY_PATH=$<TARGET_FILE_DIR:refusing_driver>:$ENV{LD_LIBRARY_PATH}")
   endforeach()
 endif()
+
+# For tests/python/test_card.py: a copy of the library, beside the fake device as its GPU module.
+add_library(hsicov_fake_module MODULE fake_module.c)
+target_link_libraries(hsicov_fake_module PRIVATE hsicov_fake_device)
+set_target_properties(hsicov_fake_module PROPERTIES PREFIX "" OUTPUT_NAME hsicov-gpu
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake)

@@ -18,13 +18,14 @@ typedef struct {
 
 typedef struct QueuedWork {
     struct QueuedWork *next;
-    enum { WORK_COPY, WORK_ZERO, WORK_STAGE, WORK_GEMM, WORK_RECORD, WORK_HOLD } kind;
+    enum { WORK_COPY, WORK_ZERO, WORK_STAGE, WORK_ARRAY, WORK_GEMM, WORK_RECORD, WORK_HOLD } kind;
     bool doomed; // breaks the device when it runs
     void *to;
     const void *from;
     int64_t bytes;
     GpuStage stage;
     GpuStep step;
+    ArrayStep array;
     Gemm gemm;
     int event;
     QueueMark mark;
@@ -111,6 +112,8 @@ static void reach(Device *device, QueueMark mark)
             memcpy(work->to, work->from, (size_t)work->bytes);
         else if (work->kind == WORK_ZERO)
             memset(work->to, 0, (size_t)work->bytes);
+        else if (work->kind == WORK_ARRAY)
+            spend(device, fake_run_on_array(&work->array));
         else
             spend(device, work->kind == WORK_GEMM ? fake_run_gemm(&work->gemm)
                                                   : fake_run_stage(work->stage, &work->step));
@@ -123,6 +126,7 @@ static void reach_all(Device *device)
     // Computing first shows up a launch that does not wait for its copy.
     reach(device, (QueueMark){QUEUE_COMPUTE, device->queues[QUEUE_COMPUTE].queued});
     reach(device, (QueueMark){QUEUE_COPY, device->queues[QUEUE_COPY].queued});
+    reach(device, (QueueMark){QUEUE_INSPECT, device->queues[QUEUE_INSPECT].queued});
 }
 
 static bool enqueue(Device *device, Queue queue, const QueuedWork *request, Fault *fault)
@@ -256,16 +260,24 @@ static void unpin(Device *device, void *memory)
     pthread_mutex_unlock(&lock);
 }
 
-static bool upload(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+static bool copy(Device *device, Queue queue, void *to, const void *from, int64_t bytes, Fault *fault)
 {
-    return enqueue(device, QUEUE_COPY,
-                   &(QueuedWork){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes}, fault);
+    return enqueue(device, queue, &(QueuedWork){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes},
+                   fault);
 }
 
-static bool download(Device *device, void *to, const void *from, int64_t bytes, Fault *fault)
+// Any memory of the host stands for an array on the card.
+static bool follow(Device *device, Queue queue, const void *array, void *stream, Fault *fault)
 {
-    return enqueue(device, QUEUE_COMPUTE,
-                   &(QueuedWork){.kind = WORK_COPY, .to = to, .from = from, .bytes = bytes}, fault);
+    (void)queue;
+    const bool fails = enter() || !array;
+    fake_record.followed_stream = stream;
+    return leave_device(device, fails, fault);
+}
+
+static bool launch_on_array(Device *device, Queue queue, const ArrayStep *step, Fault *fault)
+{
+    return enqueue(device, queue, &(QueuedWork){.kind = WORK_ARRAY, .array = *step}, fault);
 }
 
 static bool zero(Device *device, void *memory, int64_t bytes, Fault *fault)
@@ -334,8 +346,10 @@ const DeviceCalls fake_calls = {
     .release = release,
     .pin = pin,
     .unpin = unpin,
-    .upload = upload,
-    .download = download,
+    .upload = copy,
+    .download = copy,
+    .follow = follow,
+    .launch_on_array = launch_on_array,
     .zero = zero,
     .launch = launch,
     .gemm = multiply,

@@ -24,6 +24,7 @@ typedef struct {
     int64_t peak_device_bytes;
     int64_t launches;
     double longest_launch_ms;
+    void *followed_stream;
 } FakeRecord;
 
 extern const DeviceCalls fake_calls;

@@ -6,3 +6,4 @@
 // Each returns its cost, in multiplications.
 double fake_run_stage(GpuStage stage, const GpuStep *step);
 double fake_run_gemm(const Gemm *gemm);
+double fake_run_on_array(const ArrayStep *step);

@@ -1,4 +1,4 @@
-#include "stream/validity.h"
+#include "core/validity.h"
 
 #include "base/hash.h"
 

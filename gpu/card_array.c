@@ -1,0 +1,103 @@
+#include "gpu/card_array.h"
+
+#include "core/memory_source.h"
+
+#include <stdlib.h>
+
+// Also has the queue wait for the caller's stream.
+static ArrayStep step_over(Card *card, Queue queue, ArrayStage stage, CardWindow where, int64_t bands)
+{
+    const CardArray *array = where.array;
+    const Window window = where.window;
+    channel_note(&card->channel, "reading the array");
+    CALL(&card->channel, follow, queue, array->first, array->stream);
+    int64_t *chosen = where.bands ? (void *)(card->memory + card->layout.chosen_bands) : NULL;
+    if (chosen)
+        CALL(&card->channel, upload, queue, chosen, where.bands, bands * (int64_t)sizeof *chosen);
+    return (ArrayStep){.stage = stage,
+                       .corner = (char *)array->first + window.line * array->steps.line +
+                                 window.sample * array->steps.sample,
+                       .steps = array->steps,
+                       .half = array->half,
+                       .lines = (uint32_t)window.lines,
+                       .samples = (uint32_t)window.samples,
+                       .bands = (uint32_t)bands,
+                       .chosen = chosen,
+                       .rule.type = card->layout.step.type,
+                       .strides = dense_strides(memory_interleave(array->steps), window, bands)};
+}
+
+void *card_inspect(Card *card, int worker, const Inspection *inspection, int event)
+{
+    Channel *channel = &card->channel;
+    const CardLayout *layout = &card->layout;
+    const InspectionRoom room = layout->inspection;
+    char *host = card->inspections + worker * room.end,
+         *device = card->memory + layout->inspections + worker * room.end;
+    const int64_t pixels = inspection->where.window.lines * inspection->where.window.samples;
+    ArrayStep step = step_over(card, QUEUE_INSPECT, ARRAY_JUDGE, inspection->where, layout->step.bands);
+    int64_t answer = 0, bytes = room.reports;
+    if (inspection->kind == INSPECT_SPECTRUM) {
+        step.stage = ARRAY_READ;
+        step.block = device;
+    } else if (inspection->kind == INSPECT_BANDS) {
+        step.rule = *inspection->rule;
+        step.by_band = (void *)device;
+        step.weights = (void *)(device + room.weights);
+        CALL(channel, upload, QUEUE_INSPECT, device, memset(host, 0, (size_t)bytes), bytes);
+        CALL(channel, upload, QUEUE_INSPECT, device + room.weights,
+             memcpy(host + room.weights, inspection->weights, (size_t)pixels), pixels);
+    } else {
+        answer = room.reports;
+        bytes = (int64_t)sizeof(PixelReports) + pixels * (int64_t)sizeof(PixelReport);
+        step.rule = *inspection->rule;
+        step.reports = (void *)(device + answer);
+        step.counts_likely = inspection->likely;
+        step.likely = inspection->likely ? *inspection->likely : (BitRange){0};
+        step.finds_near_misses = inspection->finds_near_misses;
+        ArrayStep digest = step;
+        digest.stage = ARRAY_DIGEST;
+        CALL(channel, launch_on_array, QUEUE_INSPECT, &digest);
+    }
+
+    CALL(channel, launch_on_array, QUEUE_INSPECT, &step);
+    CALL(channel, download, QUEUE_INSPECT, host + answer, device + answer, bytes);
+    CALL(channel, record, QUEUE_INSPECT, event);
+    return host + answer;
+}
+
+int64_t card_read_array(Card *card, const Block *block, char *room)
+{
+    ArrayStep step = step_over(card, QUEUE_COPY, ARRAY_READ, block->on_card, card->layout.step.bands);
+    const int64_t size = type_bytes(step.rule.type);
+    const bool list_fits = (step.lines == 1 || step.steps.line == step.strides.line * size) &&
+                           step.steps.sample == step.strides.sample * size;
+    const bool in_place =
+        list_fits && !step.half && !step.chosen && llabs(step.steps.band / size) <= INT32_MAX;
+    card->launcher.step.values = in_place ? step.corner : room;
+    if (in_place)
+        return step.steps.band / size;
+    step.block = room;
+    CALL(&card->channel, launch_on_array, QUEUE_COPY, &step);
+    return step.strides.band;
+}
+
+void card_blank_raster(Card *card, const Block *block)
+{
+    if (block->pixel_count == block->window.lines * block->window.samples)
+        return;
+    const ArrayStep step =
+        step_over(card, QUEUE_COMPUTE, ARRAY_BLANK, block->raster, output_count(&card->layout.step));
+    CALL(&card->channel, launch_on_array, QUEUE_COMPUTE, &step);
+}
+
+void card_place_scores(Card *card, const Block *block)
+{
+    const GpuStep *scored = &card->launcher.step;
+    ArrayStep step = step_over(card, QUEUE_COMPUTE, ARRAY_PLACE, block->raster, output_count(scored));
+    step.block = scored->scores;
+    step.strides = block->strides;
+    step.list = scored->slots + scored->list_start;
+    step.listed = (uint32_t)block->pixel_count;
+    CALL(&card->channel, launch_on_array, QUEUE_COMPUTE, &step);
+}
