@@ -7,4 +7,5 @@ add_library(hsicov_engine STATIC
   plume/gas_inputs.c plume/plume.c plume/warnings.c
   results/estimate.c results/results.c results/singular.c results/warnings.c
   sums/accumulate.c sums/columns.c sums/pool.c sums/ranks.c sums/stored.c)
-target_link_libraries(hsicov_engine PUBLIC hsicov_analysis hsicov_cpu hsicov_gpu hsicov_io hsicov_stream)
+target_link_libraries(hsicov_engine PUBLIC hsicov_analysis hsicov_cpu hsicov_gpu hsicov_io hsicov_stream
+                      PRIVATE PkgConfig::OPENBLAS)
