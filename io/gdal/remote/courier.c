@@ -7,6 +7,7 @@
 #include <cpl_multiproc.h>
 #include <cpl_string.h>
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { LOOK_NANOSECONDS = 20000000, LONGEST_WAIT_SECONDS = 30 };
@@ -27,10 +28,16 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the couriers 
 static atomic_int strays;
 
 // At exit GDAL would free the connection that an abandoned courier still waits on.
-__attribute__((destructor)) static void spare_strays(void)
+static void spare_strays(void)
 {
     if (strays)
         CPLSetConfigOption("GDAL_DESTROY", "NO");
+}
+
+// A destructor would run after those of GDAL's C++ objects, and newer versions need one to set an option.
+__attribute__((constructor)) static void watch_exit(void)
+{
+    atexit(spare_strays);
 }
 
 static int CPL_STDCALL go_on(double fraction, const char *text, void *courier)
