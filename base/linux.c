@@ -42,6 +42,16 @@ void system_restore_cores(void)
         sched_setaffinity(0, sizeof usual_cores, &usual_cores);
 }
 
+void *system_load_library(const char *path)
+{
+    cpu_set_t before, after;
+    const bool known = sched_getaffinity(0, sizeof before, &before) == 0;
+    void *library = dlopen(path, RTLD_NOW);
+    if (known && sched_getaffinity(0, sizeof after, &after) == 0 && !CPU_EQUAL(&before, &after))
+        sched_setaffinity(0, sizeof before, &before);
+    return library;
+}
+
 bool system_thread_read_disk(void)
 {
     struct rusage usage;

@@ -32,7 +32,7 @@ const void *module_load(const Module *module, Error *error)
                   module->if_missing);
         return NULL;
     }
-    void *library = dlopen(path, RTLD_NOW);
+    void *library = system_load_library(path);
     const char *const *version = library ? dlsym(library, module->symbol) : NULL;
     if (!version)
         error_set(error, module->status, "the %s module does not load: %s", module->title, dlerror());

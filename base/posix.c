@@ -25,6 +25,11 @@ void system_restore_cores(void)
 }
 
 // Only the whole process is counted.
+void *system_load_library(const char *path)
+{
+    return dlopen(path, RTLD_NOW);
+}
+
 bool system_thread_read_disk(void)
 {
     struct rusage usage;

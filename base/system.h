@@ -12,6 +12,10 @@ int system_cores(void);
 // library.
 void system_hide_cores(void);
 void system_restore_cores(void);
+
+// As dlopen, but the thread keeps its cores. Under OMP_PROC_BIND, an OpenMP runtime that comes with the
+// library would pin it to one.
+void *system_load_library(const char *path);
 // Whether any read of this thread has missed the page cache.
 bool system_thread_read_disk(void);
 // Asks for huge pages for whole, aligned ones.
