@@ -5,6 +5,11 @@
 
 #include <limits.h>
 
+// The cure for a build that lacks a library. pip would otherwise keep or reuse what it has built.
+#define HOW_TO_GET(packages)                                                                                 \
+    "install hsicov's wheel or conda package; or install " packages " and pkg-config (Debian's names) and "  \
+    "build hsicov again, with --force-reinstall --no-cache-dir if by pip"
+
 typedef struct {
     const char *title; // for messages
     const char *file;

@@ -19,11 +19,10 @@ bool gdal_is_installed(void)
 
 bool gdal_refuse_as_absent(const char *path, const char *instead, Error *error)
 {
-    return FAIL(
-        error, STATUS_FILE,
-        "%s: needs GDAL, which this hsicov was installed without; %s, or install hsicov with GDAL, by "
-        "conda or from source",
-        path, instead);
+    return FAIL(error, STATUS_FILE,
+                "%s: needs GDAL, which this hsicov was installed without; %s, or " HOW_TO_GET(
+                    "libgdal-dev, libdeflate-dev"),
+                path, instead);
 }
 
 const GdalCalls *gdal_load(const char *path, Error *error)

@@ -56,7 +56,7 @@ typedef struct {
 // `path` is the file that needs GDAL, for the message.
 const GdalCalls *gdal_load(const char *path, Error *error);
 
-// A wheel has no GDAL module.
+// A build by pip has no GDAL module where it found no GDAL.
 bool gdal_is_installed(void);
 // Fails, and says what to do `instead` with `path`.
 bool gdal_refuse_as_absent(const char *path, const char *instead, Error *error);

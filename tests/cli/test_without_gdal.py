@@ -1,4 +1,4 @@
-"""The program without its GDAL module, as it is in a wheel."""
+"""The program without its GDAL module, as pip builds it where there is no GDAL."""
 
 import re
 import shutil
@@ -32,7 +32,7 @@ def map_info(path):
 def test_other_formats_name_the_ways_to_read_them(bare):
     Path("a.nc").write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(200))
     said = bare("a.nc -o c.npy", 1)
-    assert all(part in said for part in ("a.nc: needs GDAL", "xarray", "gdal_translate", "conda"))
+    assert all(part in said for part in ("a.nc: needs GDAL", "xarray", "gdal_translate", "libgdal-dev"))
 
 
 def test_a_geotiff_is_not_written(bare, cube):
