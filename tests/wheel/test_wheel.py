@@ -2,16 +2,28 @@
 
 import ctypes
 import importlib.metadata
+import json
+import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import h5py
 import hsicov
 import numpy as np
 import pytest
+import rasterio
+from rasterio.transform import xy
+from rasterio.warp import transform
+from samples import COVARIANCE, CUBE, GRID, WRITERS, write_netcdf, write_swath, write_tiff
 
+ROOT = Path(__file__).resolve().parents[2]
 NATIVE = Path(hsicov.__file__).parent / "_native"
 COMMAND = Path(sys.executable).with_name("hsicov")
+# Those of another GDAL and PROJ, which the wheel's must not heed.
+FOREIGN = dict.fromkeys(["GDAL_DATA", "GDAL_DRIVER_PATH", "PROJ_DATA", "PROJ_LIB"], "/nonexistent/other")
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +32,8 @@ def scratch(tmp_path, monkeypatch):
 
 
 def run(command, status=0):
-    done = subprocess.run([COMMAND, *command.split()], capture_output=True, text=True, timeout=120)
+    words = [COMMAND, *command.split()]
+    done = subprocess.run(words, env=os.environ | FOREIGN, capture_output=True, text=True, timeout=120)
     assert done.returncode == status, done.stderr
     return done.stdout + done.stderr
 
@@ -53,11 +66,98 @@ def test_the_methane_table_is_found():
     assert np.fromfile("e.img", "f4").std() > 0
 
 
-def test_what_is_left_out_is_named():
-    Path("a.tif").write_bytes(b"II*\0" + bytes(200))
-    Path("a.cfg").write_text("ddof = 0;\n")
-    assert "xarray" in run("a.tif -o c.npy", 1)
-    assert "without libconfig" in run("--config a.cfg", 2)
+def test_the_readmes_examples_run():
+    cube = np.fromfile(ROOT / "data/example.img", "i2").reshape(48, 36, 40).transpose(0, 2, 1)
+    Path("lines").mkdir()
+    for name in ("cube", "lines/a", "lines/b"):
+        for ending in (".hdr", ".img"):
+            shutil.copy(ROOT / f"data/example{ending}", name + ending)
+    write_swath("EMIT_L1B_RAD.nc")
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "README.md").read_text(), re.M | re.S)
+    commands = [line for _, block in blocks for line in block.splitlines() if line.startswith("hsicov ")]
+    assert len(commands) >= 6
+    for command in commands:
+        subprocess.run(command, shell=True, check=True, timeout=120, env={"PATH": COMMAND.parent})
+    for language, block in blocks:
+        if language == "python":
+            exec(block, {"cube": "cube.hdr"})
+    np.testing.assert_allclose(np.load("cov.npy"), np.cov(cube[(cube != -9999).all(axis=2)].T), atol=1e-6)
+    for name, code in {"mnf.tif": 32611, "rx.tif": 32611, "ch4.tif": 4326}.items():
+        with rasterio.open(name) as raster:
+            assert raster.crs.to_epsg() == code and np.nanstd(raster.read(1)) > 0
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_each_format_is_read(name):
+    WRITERS[name](name)
+    assert "HDF5-DIAG" not in run(f"{name} -o c.npy")
+    np.testing.assert_allclose(np.load("c.npy"), COVARIANCE)
+
+
+def test_a_cfg_file_is_read():
+    run(f"--config {ROOT}/data/example.cfg -o c.npy")
+    assert np.load("c.npy").shape == (32, 32)
+
+
+def test_a_polygon_is_projected_by_the_wheels_database():
+    write_tiff("a.tif")
+    corners = xy(rasterio.Affine(*GRID), [3, 3, 20, 20, 3], [2, 12, 12, 2, 2], offset="ul")
+    ring = list(zip(*transform("EPSG:32611", "EPSG:4326", *corners), strict=True))
+    Path("a.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    run("a.tif --mask a.geojson -o c.npy")
+    np.testing.assert_allclose(np.load("c.npy"), np.cov(CUBE[3:20, 2:12].reshape(-1, 5).T))
+
+
+def test_hdf5_itself_is_asked_for_unwritten_chunks():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("cube", CUBE.shape, CUBE.dtype, chunks=(10, 20, 5))[:10] = CUBE[:10]
+    assert "--nodata" in run("a.h5 --band-axis 3 -o c.npy", 1)
+
+
+def test_only_the_c_library_comes_from_the_system():
+    write_netcdf("a.nc")
+    done = subprocess.run(
+        [NATIVE / "hsicov", "a.nc", "--device", "cpu", "-o", "c.npy"],
+        env={"LD_DEBUG": "files"},
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=120,
+    )
+    loaded = {Path(path).resolve() for path in re.findall(r"calling init: (.*)", done.stderr)}
+    assert NATIVE.resolve() / "bundle/plugins/gdal_netCDF.so" in loaded
+    for path in loaded:
+        assert NATIVE.resolve() in path.parents or re.match(
+            r"ld-linux|lib(c|dl|gcc_s|m|pthread|resolv|rt|z)\.so", path.name
+        )
+
+
+def test_envi_does_not_load_gdal():
+    code = f"import hsicov; hsicov.cov('{ROOT}/data/example.hdr'); print(open('/proc/self/maps').read())"
+    maps = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120)
+    assert set(re.findall(r"/bundle/(\w+)", maps)) <= {"libconfig", "libz"} and "hsicov-gdal" not in maps
+
+
+def test_the_bundles_openmp_does_not_pin_the_caller(monkeypatch):
+    write_tiff("a.tif")
+    monkeypatch.setenv("OMP_PROC_BIND", "true")
+    code = "import hsicov, os; hsicov.cov('a.tif'); print(len(os.sched_getaffinity(0)))"
+    assert int(subprocess.check_output([sys.executable, "-c", code], timeout=120)) == len(
+        os.sched_getaffinity(0)
+    )
+
+
+def test_the_bundle_shares_no_symbol_with_other_libraries():
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", *NATIVE.glob("bundle/*.so*")], text=True)
+    names = re.findall(r"^\w+ [^A] (\S+)", listing, re.M)
+    assert names and [name for name in names if not name.startswith("hsicov_own_")] == []
+
+
+def test_the_licences_are_there():
+    files = importlib.metadata.files("hsicov")
+    owners = {file.parts[2] for file in files if file.parts[1:2] == ("licenses",) and len(file.parts) > 3}
+    assert owners >= {"libgdal-core", "proj", "hdf5", "libnetcdf", "libconfig", "libmatio", "libstdcxx"}
+    assert (NATIVE / "methane/LICENSE").exists()
 
 
 def test_the_wheels_own_blas_keeps_to_one_thread():
