@@ -30,10 +30,8 @@ typedef struct {
     Transform *pooled;
     int64_t first, step, count; // this shard's inputs
     int64_t resumed;            // the input that the checkpoint was in, or -1
-    int64_t done, skipped, failed;
-    int64_t unsuited;  // of the failed, those that the options do not suit
+    Tally tally;
     bool out_of_reach; // the cube that the checkpoint was in could not be opened
-    Facts totals;
 } Batch;
 
 static void open_item(BatchEntry *entry)
@@ -78,7 +76,11 @@ static bool run_entry(BatchEntry *entry, ItemRunner *run, Error *error)
         return FAIL(error, entry->error.status, "%s", entry->error.text);
     if (!entry->skipped) {
         Visit *before = visit_enter(&entry->visit);
+        // One cube's warnings are not the next one's.
+        Provenance *provenance = &item->invocation->context.provenance;
+        const WarningMark mark = provenance->mark;
         const bool ran = run(item, error), ok = visit_conclude(error) && ran;
+        provenance->mark = mark;
         visit_enter(before);
         return ok;
     }
@@ -86,14 +88,10 @@ static bool run_entry(BatchEntry *entry, ItemRunner *run, Error *error)
     return true;
 }
 
-// With `-o -`, a cube that fails has a line of JSON too.
-static bool print_failure(const Item *item, const Error *failure, Error *error)
+bool batch_print_failure(const Invocation *invocation, const char *path, const Error *failure, Error *error)
 {
-    const Paths outputs = item->invocation->options.outputs;
-    for (int64_t i = 0; failure->status != STATUS_CANCELLED && i < outputs.count; i++)
-        if (strcmp(outputs.items[i], "-") == 0)
-            return output_print_failure(&item->invocation->printer, item->path, failure, error);
-    return true;
+    return failure->status == STATUS_CANCELLED || !outputs_print(&invocation->options) ||
+           output_print_failure(&invocation->printer, path, failure, error);
 }
 
 // A pool may have outputs for each of its cubes.
@@ -114,13 +112,14 @@ bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error)
     const Options *options = &invocation->options;
     const Paths inputs = options->inputs;
     const Paths others = inputs.count ? (Paths){inputs.items + 1, inputs.count - 1} : (Paths){0};
+    RunningRow *row = invocation->row;
     BatchEntry entry = {.item = {.invocation = invocation,
                                  .path = outputs_namesake(options),
                                  .others = others,
                                  .shard = options->settings.shard,
                                  .checkpointed = options->checkpoint,
-                                 .span = WHOLE_PROGRESS,
-                                 .summary = LEVEL_NOTICE},
+                                 .span = row ? row->span : WHOLE_PROGRESS,
+                                 .summary = row ? LEVEL_DETAIL : LEVEL_NOTICE},
                         .visit.whole = visit_current(),
                         .may_skip = options->skip_existing && others_are_done(options, others)};
     open_entry(&entry);
@@ -128,8 +127,10 @@ bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error)
     if (ok && !entry.skipped)
         checkpoint_remove(options);
     close_entry(&entry);
-    if (!ok && !options->pool)
-        print_failure(&entry.item, error, error);
+    if (row)
+        row->skipped = entry.skipped;
+    else if (!ok && !options->pool)
+        batch_print_failure(invocation, entry.item.path, error, error);
     return ok;
 }
 
@@ -152,45 +153,76 @@ static void start_entry(const Batch *batch, int64_t number, BatchEntry *entry)
         open_entry(entry);
 }
 
+void tally_success(Tally *tally, const Context *context, bool skipped)
+{
+    if (skipped) {
+        tally->skipped++;
+        return;
+    }
+    tally->done++;
+    tally->totals.count += context->facts.count;
+    tally->totals.rejected += context->facts.rejected;
+    tally->totals.trimmed += context->facts.trimmed;
+    tally->totals.bytes += context->facts.bytes;
+}
+
+bool tally_failure(Tally *tally, const Invocation *invocation, const char *path, const Error *failure,
+                   Error *error)
+{
+    tally->failed++;
+    tally->unsuited += failure->status == STATUS_OPTIONS;
+    if (!batch_print_failure(invocation, path, failure, error))
+        return false;
+    if (failure->status == STATUS_CANCELLED || failure->status == STATUS_GPU ||
+        invocation->context.ranks.size > 1)
+        return FAIL(error, failure->status, "%s", failure->text);
+    return true;
+}
+
+bool tally_conclude(Tally *tally, const Invocation *invocation, Error *error)
+{
+    const Context *context = &invocation->context;
+    char what[120];
+    const int used =
+        snprintf(what, sizeof what, "%" PRId64 " cube%s", tally->done, tally->done == 1 ? "" : "s");
+    if (tally->skipped)
+        snprintf(what + used, sizeof what - (size_t)used, " (%" PRId64 " more were done already)",
+                 tally->skipped);
+    tally->totals.device = context->devices.open[0] ? context->devices.open[0]->name : "cpu";
+    tally->totals.total_seconds = clock_seconds() - tally->started;
+    if (invocation->command != COMMAND_INFO)
+        summarise(&context->log, LEVEL_NOTICE, &tally->totals, what);
+    const int64_t count = tally->done + tally->skipped + tally->failed;
+    return !tally->failed || FAIL(error, tally->unsuited == count ? STATUS_OPTIONS : STATUS_FILE,
+                                  "%" PRId64 " of %" PRId64 " cubes failed", tally->failed, count);
+}
+
 // Returns false where the whole batch must end.
 static bool note_failure(Batch *batch, const BatchEntry *entry, Error *failure, Error *error)
 {
     const Context *context = &batch->invocation->context;
-    if (!print_failure(&entry->item, failure, error))
+    if (!tally_failure(&batch->tally, batch->invocation, entry->item.path, failure, error))
         return false;
-    if (failure->status == STATUS_CANCELLED || failure->status == STATUS_GPU || context->ranks.size > 1)
-        return FAIL(error, failure->status, "%s", failure->text);
     // Going on would overwrite the checkpoint. That is no loss only if the cube itself is at fault.
     if (entry->resuming && (entry->item.checkpoint_refused || failure->status != STATUS_FILE))
         return FAIL(error, failure->status, "%s (the batch stops here, to keep %s)", failure->text,
                     batch->invocation->options.checkpoint);
     const char *path = entry->item.path;
-    char *redacted = redact_copy(&path);
+    char *redacted = redact_copy_to_show(&path);
     if (!strstr(failure->text, path))
         error_prefix(failure, "%s", path);
     free(redacted);
     log_say(&context->log, LEVEL_ERROR, "%s", failure->text);
     batch->out_of_reach |= entry->resuming && entry->error.status;
-    batch->failed++;
-    batch->unsuited += failure->status == STATUS_OPTIONS;
     return true;
 }
 
 static bool run_member(Batch *batch, BatchEntry *entry, Error *error)
 {
-    const Facts *facts = &batch->invocation->context.facts;
     Error failure = {0};
     if (!run_entry(entry, batch->run, &failure))
         return note_failure(batch, entry, &failure, error);
-    if (entry->skipped) {
-        batch->skipped++;
-        return true;
-    }
-    batch->done++;
-    batch->totals.count += facts->count;
-    batch->totals.rejected += facts->rejected;
-    batch->totals.trimmed += facts->trimmed;
-    batch->totals.bytes += facts->bytes;
+    tally_success(&batch->tally, &batch->invocation->context, entry->skipped);
     return true;
 }
 
@@ -220,12 +252,15 @@ bool batch_run(Invocation *invocation, ItemRunner *run, Transform *pooled, Error
     const Options *options = &invocation->options;
     const Context *context = &invocation->context;
     const Shard shard = options->settings.shard;
-    const double start = clock_seconds();
     // Each cube allocates the same matrices again. A budget that was given has no room to keep them.
     if (!options->settings.memory)
         system_keep_freed_memory();
-    Batch batch = {invocation, run, pooled, .first = max64(shard.index - 1, 0),
-                   .step = max64(shard.count, 1)};
+    Batch batch = {invocation,
+                   run,
+                   pooled,
+                   .first = max64(shard.index - 1, 0),
+                   .step = max64(shard.count, 1),
+                   .tally.started = clock_seconds()};
     batch.count = divide_up(options->inputs.count - batch.first, batch.step);
     if (!checkpoint_find_input(options, batch.first, batch.step, &batch.resumed, error) ||
         !run_members(&batch, error))
@@ -233,19 +268,7 @@ bool batch_run(Invocation *invocation, ItemRunner *run, Transform *pooled, Error
     if (context->ranks.rank)
         return true;
     // If no cube could be read, their disk may only be missing for now.
-    if (batch.done || !batch.out_of_reach)
+    if (batch.tally.done || !batch.out_of_reach)
         checkpoint_remove(options);
-    char what[120];
-    const int used =
-        snprintf(what, sizeof what, "%" PRId64 " cube%s", batch.done, batch.done == 1 ? "" : "s");
-    if (batch.skipped)
-        snprintf(what + used, sizeof what - (size_t)used, " (%" PRId64 " more were done already)",
-                 batch.skipped);
-    batch.totals.device = context->devices.open[0] ? context->devices.open[0]->name : "cpu";
-    batch.totals.total_seconds = clock_seconds() - start;
-    summarise(&context->log, LEVEL_NOTICE, &batch.totals, what);
-    if (batch.failed)
-        return FAIL(error, batch.unsuited == batch.count ? STATUS_OPTIONS : STATUS_FILE,
-                    "%" PRId64 " of %" PRId64 " cubes failed", batch.failed, batch.count);
-    return true;
+    return tally_conclude(&batch.tally, invocation, error);
 }

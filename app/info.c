@@ -1,5 +1,7 @@
 // `hsicov info`: what would be read of a cube and the plan, or what an .hcs file's sums are of.
+#include "app/batch.h"
 #include "app/commands.h"
+#include "app/info_json.h"
 #include "base/redact.h"
 #include "core/coverage.h"
 #include "engine/covariance.h"
@@ -59,7 +61,7 @@ static void print_bands(const Cube *cube, bool scaled)
 
 static void print_path(const char *title, const char *path)
 {
-    char *redacted = redact_copy(&path);
+    char *redacted = redact_copy_to_show(&path);
     printf("%-14s%s", title, path);
     free(redacted);
 }
@@ -112,43 +114,49 @@ static void print_window(Window window)
            window.line + window.lines, window.sample + 1, window.sample + window.samples);
 }
 
-static void print_choice(const Input *input)
+static void print_choice(const Input *input, const bool *bad)
 {
     const SumsHeader *header = &input->header;
     printf("chosen:       ");
     print_window(input->selection.bounds);
     printf(", %" PRId64 " bands", header->bands);
     print_band_list(header);
-    bool bad[MAX_BANDS];
-    for (int64_t band = 0; band < header->bands; band++)
-        bad[band] = input->selection.good && !input->selection.good[header->source_bands[band]];
     print_bad_bands(header, bad);
     if (header->grouping != GROUPING_NONE)
         printf("groups:       %" PRId64 "\n", header->groups);
     printf("arithmetic:   %s\n", arithmetic_name(header->arithmetic));
 }
 
-static bool print_plan(Invocation *invocation, const Input *input, Error *error)
+static bool describe_input(Invocation *invocation, const Input *input, Arena *arena, Error *error)
 {
-    ResultFiles files = result_files(invocation->options.outputs);
+    const Options *options = &invocation->options;
+    bool bad[MAX_BANDS];
+    for (int64_t band = 0; band < input->header.bands; band++)
+        bad[band] = input->selection.good && !input->selection.good[input->header.source_bands[band]];
+    input_announce(input, &invocation->context);
+    if (!outputs_print(options)) {
+        print_cube(input);
+        print_choice(input, bad);
+    }
+    ResultFiles files = result_files(options->outputs);
     PlanText plan;
-    if (!covariance_plan(&invocation->context, input, invocation->options.checkpoint, &files.sink, &plan,
-                         error))
+    RunRecord record;
+    if (!console_flush(error) ||
+        !covariance_plan(&invocation->context, input, options->checkpoint, &files.sink, &plan, error) ||
+        !provenance_record(&invocation->context.provenance, &record, arena, error))
         return false;
-    printf("plan:         %s\n", plan.text);
+    if (outputs_print(options))
+        info_json_cube(input, bad, plan.text, &record);
+    else
+        printf("plan:         %s\n", plan.text);
     return true;
 }
 
 static bool print_input(Invocation *invocation, const char *path, Error *error)
 {
     Input input;
-    bool ok = input_open(&input, &invocation->context, path, error);
-    if (ok) {
-        input_announce(&input, &invocation->context);
-        print_cube(&input);
-        print_choice(&input);
-        ok = console_flush(error) && print_plan(invocation, &input, error);
-    }
+    const bool ok = input_open(&input, &invocation->context, path, error) &&
+                    describe_input(invocation, &input, &input.arena, error);
     input_close(&input);
     return ok;
 }
@@ -187,13 +195,8 @@ static void print_header(const SumsHeader *header)
 
 static void print_parts(const Sums *sums)
 {
-    bool bad[MAX_BANDS] = {0};
-    for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++)
-        for (int64_t band = 0; band < sums->header.bands; band++)
-            bad[band] |= part->counts.marks[band] != 0;
-    print_bad_bands(&sums->header, bad);
     for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++) {
-        printf("from:         %s", part->path);
+        print_path("from:", part->path);
         if (part->identity && part->covered.lines) {
             printf(", ");
             print_window(part->covered);
@@ -205,18 +208,36 @@ static void print_parts(const Sums *sums)
         printf("partial:      %s\n", gap.text);
 }
 
-static bool print_sums_file(const char *path, Error *error)
+static void describe_sums(const Options *options, const char *path, const Sums *sums, int64_t count,
+                          const RunRecord *record)
+{
+    const SumsHeader *header = &sums->header;
+    bool bad[MAX_BANDS] = {0};
+    for (const Coverage *part = sums->parts; part < sums->parts + sums->part_count; part++)
+        for (int64_t band = 0; band < header->bands; band++)
+            bad[band] |= part->counts.marks[band] != 0;
+    if (outputs_print(options)) {
+        info_json_sums(path, sums, bad, count, record);
+        return;
+    }
+    print_path("sums:", path);
+    printf("\n%s%" PRId64 "\n", header->noise == NOISE_NONE ? "pixels:       " : "pairs:        ", count);
+    print_header(header);
+    print_bad_bands(header, bad);
+    print_parts(sums);
+}
+
+static bool print_sums_file(const Invocation *invocation, const char *path, Error *error)
 {
     SumsFile file;
     Sums sums = {0};
+    Arena arena = {0};
+    RunRecord record;
     int64_t count = 0;
-    if (sums_open(path, &file, NULL, &sums, error) && count_pixels(&file, &sums, &count, error)) {
-        const SumsHeader *header = &sums.header;
-        printf("sums:         %s\n%s%" PRId64 "\n", path,
-               header->noise == NOISE_NONE ? "pixels:       " : "pairs:        ", count);
-        print_header(header);
-        print_parts(&sums);
-    }
+    if (sums_open(path, &file, NULL, &sums, error) && count_pixels(&file, &sums, &count, error) &&
+        provenance_record(&invocation->context.provenance, &record, &arena, error))
+        describe_sums(&invocation->options, path, &sums, count, &record);
+    arena_free(&arena);
     sums_free(&sums);
     return !error->status;
 }
@@ -224,14 +245,19 @@ static bool print_sums_file(const char *path, Error *error)
 bool run_info(Invocation *invocation, Error *error)
 {
     const Paths inputs = invocation->options.inputs;
+    const WarningMark mark = invocation->context.provenance.mark;
     for (int64_t i = 0; i < inputs.count; i++) {
         const char *path = inputs.items[i];
         if (!context_go_on(&invocation->context, 0, error))
             return false;
-        if (i)
+        if ((i || (invocation->row && invocation->row->span.start > 0)) &&
+            !outputs_print(&invocation->options))
             putchar('\n');
-        const bool printed = format_of(path) == FORMAT_SUMS ? print_sums_file(path, error)
+        const bool printed = format_of(path) == FORMAT_SUMS ? print_sums_file(invocation, path, error)
                                                             : print_input(invocation, path, error);
+        invocation->context.provenance.mark = mark;
+        if (!printed && !invocation->row)
+            batch_print_failure(invocation, path, error, error);
         if (!console_flush(error) || !printed)
             return false;
     }

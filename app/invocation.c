@@ -23,6 +23,12 @@ static bool check_file(void *user, const char *path, Error *error)
     return overwrite_check_file(&invocation->overwrite, path, error);
 }
 
+static bool record_settings(void *user, RunRecord *record, Arena *arena, Error *error)
+{
+    const Invocation *invocation = user;
+    return options_record(&invocation->options, invocation->command, record, arena, error);
+}
+
 void invocation_start(Invocation *invocation, Ranks ranks)
 {
     const Options *options = &invocation->options;
@@ -32,7 +38,7 @@ void invocation_start(Invocation *invocation, Ranks ranks)
     invocation->console = console_of(level, !options->quiet && ranks.rank == 0);
     invocation->printer = (Printer){console_print, &invocation->console};
     context_open(&invocation->context, &options->settings,
-                 (Client){say, progress, check_file, .user = invocation}, ranks);
+                 (Client){say, progress, check_file, record_settings, .user = invocation}, ranks);
 }
 
 void summarise(const Log *log, Level level, const Facts *facts, const char *what)

@@ -7,6 +7,12 @@
 #include "io/matrix/output.h"
 #include "io/overwrite.h"
 
+// A row of a table of jobs, while it runs as a command of its own.
+typedef struct {
+    ProgressSpan span;
+    bool skipped; // as its outputs exist
+} RunningRow;
+
 typedef struct {
     Options options;
     Command command;
@@ -14,6 +20,7 @@ typedef struct {
     Printer printer;
     OverwriteCheck overwrite;
     Context context;
+    RunningRow *row; // or NULL
 } Invocation;
 
 // Once the options are parsed: connects the engine to the console, the signals and the overwrite check.

@@ -1,5 +1,6 @@
 #include "app/outputs.h"
 
+#include "config/list.h"
 #include "engine/input/input.h"
 #include "engine/plume/gas_inputs.h"
 #include "io/common/staged.h"
@@ -59,6 +60,14 @@ bool outputs_have_format(const Options *options, Format format)
     return false;
 }
 
+bool outputs_print(const Options *options)
+{
+    for (int64_t i = 0; i < options->outputs.count; i++)
+        if (strcmp(options->outputs.items[i], "-") == 0)
+            return true;
+    return false;
+}
+
 bool outputs_have_scores(const Options *options)
 {
     return options->preview || outputs_have_format(options, FORMAT_ENVI) ||
@@ -85,7 +94,7 @@ static bool check_pattern(const Options *options, const char *pattern, bool each
     return true;
 }
 
-static bool check_patterns(const Options *options, OutputSharing sharing, Error *error)
+bool outputs_check_patterns(const Options *options, OutputSharing sharing, Error *error)
 {
     for (int64_t i = 0; i < options->outputs.count; i++) {
         const char *pattern = options->outputs.items[i];
@@ -100,18 +109,20 @@ static bool check_patterns(const Options *options, OutputSharing sharing, Error 
     return check_pattern(options, options->preview, true, error);
 }
 
-static bool claim_outputs(Invocation *invocation, int64_t index, OutputSharing sharing, Error *error)
+static bool claim_outputs(Invocation *invocation, int64_t index, OutputSharing sharing, const char *owner,
+                          Error *error)
 {
     const Options *options = &invocation->options;
     const char *input = index ? options->inputs.items[index] : outputs_namesake(options);
+    owner = owner ? owner : input;
     Arena arena = {0};
     Outputs outputs;
     bool ok = outputs_of(options, input, &outputs, &arena, error);
     for (int64_t i = 0; ok && i < outputs.paths.count; i++)
         if (index == 0 || is_for_each(outputs.paths.items[i], sharing))
-            ok = overwrite_claim(&invocation->overwrite, outputs.paths.items[i], input, error);
+            ok = overwrite_claim(&invocation->overwrite, outputs.paths.items[i], owner, error);
     if (ok && outputs.preview)
-        ok = overwrite_claim(&invocation->overwrite, outputs.preview, input, error);
+        ok = overwrite_claim(&invocation->overwrite, outputs.preview, owner, error);
     arena_free(&arena);
     return ok;
 }
@@ -172,10 +183,12 @@ bool outputs_claim(Invocation *invocation, OutputSharing sharing, Error *error)
 {
     const Options *options = &invocation->options;
     const Paths *inputs = &options->inputs;
-    if (!check_patterns(options, sharing, error))
+    if (!outputs_check_patterns(options, sharing, error))
         return false;
+    if (invocation->row) // all the rows were settled before the first one ran
+        return true;
     for (int64_t i = 0; i < max64(inputs->count, 1); i++)
-        if (!claim_outputs(invocation, i, sharing, error))
+        if (!claim_outputs(invocation, i, sharing, NULL, error))
             return false;
     if (options->checkpoint &&
         !overwrite_claim(&invocation->overwrite, options->checkpoint, "--checkpoint", error))
@@ -189,6 +202,41 @@ bool outputs_claim(Invocation *invocation, OutputSharing sharing, Error *error)
         if (!overwrite_check_file(&invocation->overwrite, others[i], error))
             return false;
     return check_spectra(invocation, error);
+}
+
+// It may hold {name} or #PART, and be a raster with a header.
+static bool check_named_file(const Invocation *invocation, const char *text, Arena *arena, Error *error)
+{
+    const Paths inputs = invocation->options.inputs;
+    SourceNames names = {.name = ""};
+    if (inputs.count && strstr(text, "{name}") && !source_names(inputs.items[0], &names, arena, error))
+        return false;
+    const char *path = path_expand(text, names.name, arena, error);
+    LayerName parsed;
+    return path && layer_name_parse(path, &parsed, arena, error) &&
+           overwrite_check_cube(&invocation->overwrite, parsed.file, error);
+}
+
+bool outputs_spare_row(const Invocation *invocation, Error *error)
+{
+    const Options *options = &invocation->options;
+    Arena arena = {0};
+    Paths files = {0};
+    bool ok = overwrite_check_file(&invocation->overwrite, options->config, error) &&
+              options_list_files(options, &files, &arena, error);
+    ok = ok && (!options->inputs.count ||
+                overwrite_check_cube(&invocation->overwrite, options->inputs.items[0], error));
+    for (int64_t i = 0; ok && i < files.count; i++)
+        ok = check_named_file(invocation, files.items[i], &arena, error);
+    arena_free(&arena);
+    // A spectrum that cannot be found fails its own row, when that runs.
+    check_spectra(invocation, &(Error){0});
+    return ok;
+}
+
+bool outputs_claim_row(Invocation *invocation, const char *owner, Error *error)
+{
+    return claim_outputs(invocation, 0, OUTPUTS_EACH, owner, error);
 }
 
 static bool output_exists(const char *path)

@@ -18,6 +18,9 @@ bool outputs_have_pattern(const Options *options);
 // Whether any -o is of this format.
 bool outputs_have_format(const Options *options, Format format);
 
+// Whether one of them is -.
+bool outputs_print(const Options *options);
+
 // These two are for the commands that score pixels.
 bool names_raster(const char *path);
 bool outputs_have_scores(const Options *options); // a raster or a preview
@@ -27,6 +30,12 @@ typedef enum { OUTPUTS_POOLED, OUTPUTS_EACH, OUTPUTS_RASTERS_EACH } OutputSharin
 
 // Claims all outputs and the checkpoint, and checks every file that the options name against them.
 bool outputs_claim(Invocation *invocation, OutputSharing sharing, Error *error);
+
+// Its first step: refuses names that do not suit the number of inputs.
+bool outputs_check_patterns(const Options *options, OutputSharing sharing, Error *error);
+// For a table, in two steps: the files that each row reads are gathered, and then each claims its outputs.
+bool outputs_spare_row(const Invocation *invocation, Error *error);
+bool outputs_claim_row(Invocation *invocation, const char *owner, Error *error);
 
 // Whether some of the outputs are files, and all of those are there, with their headers.
 bool outputs_exist(Outputs outputs);

@@ -1,6 +1,6 @@
 add_library(hsicov_base STATIC
-  arena.c blas_room.c blas_threads.c error.c machine.c module.c parallel.c paths.c pci.c redact.c terms.c
-  visit.c writer.c)
+  arena.c blas_room.c blas_threads.c error.c machine.c module.c parallel.c paths.c pci.c provenance.c
+  redact.c terms.c visit.c writer.c)
 option(HSICOV_POSIX "Do without Linux's own calls, as on other systems" OFF)
 if(HSICOV_POSIX OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_sources(hsicov_base PRIVATE posix.c)

@@ -37,7 +37,8 @@ typedef enum { LEVEL_ERROR, LEVEL_WARNING, LEVEL_NOTICE, LEVEL_DETAIL } Level;
 typedef struct {
     void (*say)(void *user, Level level, const char *text); // may be NULL
     void *user;
-    bool without_details; // spares the time of wording them
+    bool without_details;          // spares the time of wording them
+    struct Provenance *provenance; // where `say` keeps the warnings for the outputs; may be NULL
 } Log;
 
 void log_say(const Log *log, Level level, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -92,3 +92,16 @@ char *redact_copy(const char **text)
     *text = copy ? copy : "";
     return copy;
 }
+
+char *redact_copy_to_show(const char **text)
+{
+    if (!strstr(*text, "/vsi"))
+        return redact_copy(text);
+    char *copy = strdup(*text);
+    if (copy) {
+        redact(copy);
+        respell(copy);
+    }
+    *text = copy ? copy : "";
+    return copy;
+}

@@ -15,3 +15,5 @@ void redact_format(char *text, size_t size, const char *format, va_list argument
 // A copy to be freed, or NULL if `text` has no URL and so is safe as it is. Without memory it is NULL too,
 // and `*text` becomes empty. Otherwise `*text` points to the copy.
 char *redact_copy(const char **text);
+// The same for what people will read, where a remote file is named by its URL.
+char *redact_copy_to_show(const char **text);

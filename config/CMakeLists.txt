@@ -1,4 +1,5 @@
-add_library(hsicov_config STATIC check.c flags.c guard.c help.c names.c print.c set.c table.c text.c values.c)
+add_library(hsicov_config STATIC
+  check.c csv.c flags.c guard.c help.c list.c names.c print.c set.c table.c text.c values.c)
 target_link_libraries(hsicov_config PUBLIC hsicov_core)
 if(HSICOV_LIBCONFIG)
   target_sources(hsicov_config PRIVATE file.c)

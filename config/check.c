@@ -20,7 +20,7 @@ static bool in_force(const Options *options, const Option *option)
                                        : options->given[option_row(option)];
 }
 
-static bool check_use(const Options *options, Command command, Error *error)
+bool options_check_use(const Options *options, Command command, Error *error)
 {
     // info and devices only report, so they accept a .cfg file that was written for any command.
     const bool any_key = command == COMMAND_INFO || command == COMMAND_DEVICES;
@@ -50,7 +50,7 @@ static bool check_library_use(Options options, Command command, Error *error)
                     "the library takes no checkpoint; scan by shards, and save between them");
     options.settings.partial = false; // the library merges too
     if (command == COMMAND_COVARIANCE)
-        return check_use(&options, command, error);
+        return options_check_use(&options, command, error);
     for (size_t i = 0; i < COUNT_OF(of_files); i++)
         if (options_given(&options, of_files[i]))
             return refuse(&options, of_files[i], "is for the command only", error);
@@ -163,7 +163,7 @@ static bool check_plume(const Options *options, Error *error)
 
 bool options_check(const Options *options, Command command, Error *error)
 {
-    if (!check_use(options, command, error))
+    if (!options_check_use(options, command, error))
         return false;
     if (options->quiet && options->verbose)
         return refuse(options, "quiet", "contradicts ⟦--verbose⟧; choose one", error);

@@ -31,6 +31,12 @@ static bool may_not_repeat(const Option *option)
 // With no `value`, the next word is taken for it.
 static bool add_flag(CommandLine *line, const Option *option, const char *value)
 {
+    if (value && option == option_named("help")) {
+        const bool all_follows = line->words < line->end && same_name(*line->words, "all");
+        line->words += all_follows;
+        line->options->help_all |= all_follows || same_name(value, "all");
+        value = line->options->help_all ? "true" : value;
+    }
     if (!value && (line->words == line->end || is_flag(*line->words)))
         return FAIL(line->error, STATUS_OPTIONS, "--%s needs a value; write %s", option->name,
                     strstr(spell_usage(option).text, "--"));

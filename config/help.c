@@ -20,7 +20,7 @@ static void write_folded(const char *text, int column, FILE *stream)
     fputc('\n', stream);
 }
 
-void options_write_help(Command command, FILE *stream)
+void options_write_help(Command command, bool all, FILE *stream)
 {
     const Usage *usage = &usages[command];
     fprintf(stream, "Usage: %s%s%s\n%s\n", spell_command(command).text, *usage->arguments ? " " : "",
@@ -32,9 +32,12 @@ void options_write_help(Command command, FILE *stream)
                          stream);
     }
     const char *heading = NULL;
+    int hidden = 0;
     for (const Option *option = option_table; option->name; option++) {
         heading = option->heading ? option->heading : heading;
-        if (!option_applies(option, command))
+        const bool applies = option_applies(option, command), shown = applies && (all || !option->tuning);
+        hidden += applies && !shown;
+        if (!shown)
             continue;
         if (heading)
             fprintf(stream, "\n%s:\n", heading);
@@ -47,4 +50,6 @@ void options_write_help(Command command, FILE *stream)
     fputs("\nBands, lines and samples count from 1, and ranges include both ends.\n"
           "--no-FLAG turns a switch off. In a .cfg file, a key is its flag with _ for -.\n",
           stream);
+    if (hidden)
+        fprintf(stream, "--help all shows %d more, which few runs need.\n", hidden);
 }

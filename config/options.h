@@ -1,7 +1,7 @@
 // The settings of a run. One table (table.c) defines each for flags, .cfg files, help and the C API.
 #pragma once
 
-#include "base/paths.h"
+#include "base/provenance.h"
 #include "core/settings.h"
 
 #include <stdio.h>
@@ -47,6 +47,7 @@ typedef struct {
 
     bool quiet, verbose;
     bool help, version, print_config; // flags only
+    bool help_all;                    // the tuning flags too
 } Options;
 
 void options_init(Options *options);
@@ -77,13 +78,15 @@ void options_fill_defaults(Options *options, Command command);
 // Whether a flag, a .cfg file or options_set has set it.
 bool options_given(const Options *options, const char *name);
 
-// Adds the inputs that `list` names, if it is set. A second call adds nothing.
-bool options_read_list(Options *options, Error *error);
-
 // Refuses options that the command has no use for, or that contradict each other. It does not look at files,
 // nor at how many inputs and outputs there are.
 bool options_check(const Options *options, Command command, Error *error);
+// Only the first of those, for options that a table has yet to complete.
+bool options_check_use(const Options *options, Command command, Error *error);
+
+// Lists the settings that bear on a result and differ from the command's defaults.
+bool options_record(const Options *options, Command command, RunRecord *record, Arena *arena, Error *error);
 
 // Text for the caller to show.
-void options_write_help(Command command, FILE *stream);
+void options_write_help(Command command, bool all, FILE *stream);
 bool options_write_config(const Options *options, FILE *stream, Error *error); // reads back the same

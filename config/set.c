@@ -1,6 +1,5 @@
 // Sets and unsets options by name.
 #include "config/names.h"
-#include "config/text.h"
 #include "config/values.h"
 
 #include <pthread.h>
@@ -84,37 +83,4 @@ void options_fill_defaults(Options *options, Command command)
         settings->wavelengths = (WavelengthChoice){&methane, 1, .of_methane = true};
     if (!options_given(options, "albedo"))
         settings->albedo = settings->filter == GAS_SPARSE;
-}
-
-static char *strip_blanks(char *line)
-{
-    line += strspn(line, " \t");
-    for (size_t length = strlen(line); length && strchr(" \t", line[length - 1]);)
-        line[--length] = '\0';
-    return line;
-}
-
-bool options_read_list(Options *options, Error *error)
-{
-    if (!options_given(options, "list"))
-        return true;
-    Arena *arena = &options->arena;
-    const bool piped = strcmp(options->list, "-") == 0;
-    const char *name = piped ? "standard input" : options->list;
-    char *text = text_read_file(name, piped ? stdin : NULL, arena, error);
-    if (!text)
-        return false;
-    Paths inputs = options->inputs;
-    while (text) {
-        const char *path = path_beside(options->list, strip_blanks(strsep(&text, "\n")), arena, error);
-        if (!path || (*path && !paths_add(&inputs, path, arena, error)))
-            return false;
-    }
-    if (inputs.count == options->inputs.count)
-        return FAIL(error, STATUS_OPTIONS, "%s: the list names no input; give one path a line", name);
-    // The inputs now stand for the list, so that a printed config does not name them twice.
-    options->inputs = inputs;
-    options->given[option_row(option_named("list"))] = false;
-    options->given[option_row(option_named("input"))] = true;
-    return true;
 }

@@ -40,6 +40,8 @@ typedef struct {
     char letter;         // the short flag, or 0
     bool replaces;       // a list that only a repeated flag adds to
     bool flag_only;      // not a .cfg key
+    bool of_run;         // no column of a table of jobs; beside a heading, that holds for all the section
+    bool tuning;         // few runs need it, so only --help all shows it
 } Option;
 
 typedef struct {

@@ -71,6 +71,7 @@ typedef struct {
     int64_t bytes;
     double setup_seconds, stream_seconds, total_seconds;
     int64_t host_bytes, gpu_bytes;
-    int64_t bands, groups; // no groups without grouping
-    int64_t trimmed;       // valid, but neither counted nor rejected
+    int64_t bands, groups;               // no groups without grouping
+    int64_t trimmed;                     // valid, but neither counted nor rejected
+    const struct Provenance *provenance; // or NULL
 } Facts;

@@ -89,6 +89,7 @@ extern const char *const kernel_names[];
 extern const char *const noise_names[];
 extern const char *const matrix_names[];
 extern const char *const filter_names[];
+extern const char *const grouping_names[];
 
 // How outputs treat the files that they replace.
 typedef struct {

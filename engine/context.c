@@ -2,11 +2,22 @@
 
 #include "base/clock.h"
 
+static void keep_and_say(void *user, Level level, const char *text)
+{
+    Context *context = user;
+    if (level == LEVEL_WARNING)
+        provenance_add_warning(&context->provenance, text);
+    if (context->client.say)
+        context->client.say(context->client.user, level, text);
+}
+
 void context_open(Context *context, const Settings *settings, Client client, Ranks ranks)
 {
     context->settings = settings;
     context->client = client;
-    context->log = (Log){client.say, client.user, client.without_details};
+    context->log = (Log){keep_and_say, context, client.without_details, &context->provenance};
+    context->provenance.record_settings = client.record_settings;
+    context->provenance.user = client.user;
     context->ranks = ranks;
     context->devices = devices_of(settings, context->log, ranks);
 }
@@ -49,6 +60,7 @@ bool context_admit(const Context *context, const Source *source, FileWatch *watc
 void context_count(Context *context, const SumsHeader *header, int64_t count, int64_t rejected)
 {
     Facts *facts = &context->facts;
+    facts->provenance = &context->provenance;
     facts->count = count;
     facts->rejected = rejected;
     facts->bands = header->bands;

@@ -1,6 +1,7 @@
 // What lasts from one result to the next: the settings, the devices, and the client to report to.
 #pragma once
 
+#include "base/provenance.h"
 #include "engine/pass/devices.h"
 #include "io/common/watch.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     bool (*progress)(void *user, double fraction); // returns false to cancel
     // May refuse a file of a cube or a mask before its pixels are read. Any thread may call it.
     bool (*check_file)(void *user, const char *path, Error *error);
+    SettingsRecorder *record_settings;
     void *user;
     bool without_details; // as in Log
 } Client;
@@ -20,6 +22,7 @@ typedef struct {
     Log log;
     Ranks ranks;
     Devices devices;
+    Provenance provenance; // a client that starts on another result sets its mark back
 
     int64_t cubes_ahead; // in a batch, after this one
     bool noted_stored_units;

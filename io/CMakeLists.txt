@@ -15,7 +15,7 @@ target_link_libraries(hsicov_read_objects PUBLIC hsicov_core)
 add_library(hsicov_io STATIC
   foreign.c layer_name.c overwrite.c raster_files.c result_files.c source.c
   common/decimal.c common/format.c common/gdal_module.c common/staged.c common/strip_file.c common/text.c
-  common/temp_cube.c common/transposed.c common/watch.c
+  common/record.c common/temp_cube.c common/transposed.c common/watch.c
   envi/alpha.c envi/envi.c envi/gzip.c envi/header.c envi/header_keys.c envi/pairing.c envi/sidecars.c
   gas/noise_model.c gas/radiance_table.c
   hcs/read.c hcs/write.c

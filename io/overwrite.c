@@ -1,5 +1,6 @@
 #include "io/overwrite.h"
 
+#include "io/common/file.h"
 #include "io/common/format.h"
 #include "io/common/staged.h"
 #include "io/source.h"
@@ -45,14 +46,51 @@ static const char *canonical_path(const char *path, Arena *arena, Error *error)
     return folder ? arena_format(arena, error, "%s/%s", realpath(folder, real) ? real : folder, name) : NULL;
 }
 
+static bool refuse(const char *output, const char *input, Error *error)
+{
+    return FAIL(error, STATUS_OPTIONS, "%s: writing it would overwrite the input %s; choose another output",
+                output, input);
+}
+
+static bool is_gathering(const OverwriteCheck *check)
+{
+    return check->read && !check->read->complete;
+}
+
+static bool gather(ReadFiles *files, Claim input, Error *error)
+{
+    if (tfind(&input, &files->by_inode, compare_inodes))
+        return true;
+    input.path = arena_format(&files->arena, error, "%s", input.path);
+    const Claim *copy = arena_copy(&files->arena, &input, 1, sizeof input, error);
+    return (input.path && copy && tsearch(copy, &files->by_inode, compare_inodes)) ||
+           FAIL(error, STATUS_MEMORY, "out of memory");
+}
+
+// Only opening a VRT shows its members, and by then an earlier cube's output could have replaced one.
+static bool gather_members(const OverwriteCheck *check, const char *path, Error *error)
+{
+    Source *source = has_extension(path, ".vrt") ? source_open(path, NULL, &(Error){0}) : NULL;
+    bool ok = true;
+    for (int64_t i = 0; source && ok && i < source->cube.file_count; i++)
+        ok = overwrite_check_file(check, source->cube.files[i], error);
+    if (source)
+        source->close(source);
+    return ok;
+}
+
 static bool claim_file(OverwriteCheck *check, const char *path, const char *owner, Error *error)
 {
     Claim *claim = arena_alloc(&check->arena, 1, sizeof *claim, error);
     if (!claim || !path)
         return false;
     *claim = (Claim){.path = path, .owner = owner, .canonical = canonical_path(path, &check->arena, error)};
+    const bool exists = stat(path, &claim->file) == 0;
+    Claim *const *input = exists && check->read ? tfind(claim, &check->read->by_inode, compare_inodes) : NULL;
+    if (input)
+        return refuse(path, (*input)->path, error);
     Claim *const *holder = claim->canonical ? tsearch(claim, &check->by_path, compare_paths) : NULL;
-    if (!holder || (stat(path, &claim->file) == 0 && !tsearch(claim, &check->by_inode, compare_inodes)))
+    if (!holder || (exists && !tsearch(claim, &check->by_inode, compare_inodes)))
         return FAIL(error, STATUS_MEMORY, "out of memory");
     if (*holder == claim)
         return true;
@@ -82,18 +120,18 @@ bool overwrite_claim(OverwriteCheck *check, const char *path, const char *owner,
 
 bool overwrite_check_file(const OverwriteCheck *check, const char *path, Error *error)
 {
-    Claim input;
-    if (!path || !check->by_inode || stat(path, &input.file) != 0)
+    Claim input = {.path = path};
+    if (!path || (!check->by_inode && !is_gathering(check)) || stat(path, &input.file) != 0)
         return true;
+    if (is_gathering(check))
+        return gather(check->read, input, error);
     Claim *const *output = tfind(&input, &check->by_inode, compare_inodes);
-    return !output ||
-           FAIL(error, STATUS_OPTIONS, "%s: writing it would overwrite the input %s; choose another output",
-                (*output)->path, path);
+    return !output || refuse((*output)->path, path, error);
 }
 
 bool overwrite_check_cube(const OverwriteCheck *check, const char *path, Error *error)
 {
-    if (!check->by_inode)
+    if (is_gathering(check) ? path_is_url(path) || file_is_virtual(path) : !check->by_inode)
         return true;
     Arena arena = {0};
     SourceNames names;
@@ -101,7 +139,7 @@ bool overwrite_check_cube(const OverwriteCheck *check, const char *path, Error *
     for (int64_t i = 0; ok && i < names.file_count; i++)
         ok = overwrite_check_file(check, names.files[i], error);
     arena_free(&arena);
-    return ok;
+    return ok && (!is_gathering(check) || gather_members(check, path, error));
 }
 
 // A node starts with its key.
@@ -117,4 +155,10 @@ void overwrite_close(OverwriteCheck *check)
     empty_tree(&check->by_inode, compare_inodes);
     arena_free(&check->arena);
     *check = (OverwriteCheck){0};
+}
+
+void read_files_close(ReadFiles *files)
+{
+    empty_tree(&files->by_inode, compare_inodes);
+    arena_free(&files->arena);
 }

@@ -4,9 +4,19 @@
 
 #include "base/arena.h"
 
+// The files that a run reads. Start from `ReadFiles files = {0}`.
+typedef struct {
+    Arena arena;
+    void *by_inode;
+    bool complete;
+} ReadFiles;
+
 typedef struct {
     Arena arena;
     void *by_path, *by_inode; // search trees of the outputs
+    // This may turn the order round, so that it is the claim that fails. Until it is complete, each file that
+    // is checked is added to it.
+    ReadFiles *read;
 } OverwriteCheck;
 
 // Claims an output, and its header if its format has one. `owner` names the input that it is for.
@@ -18,3 +28,4 @@ bool overwrite_check_file(const OverwriteCheck *check, const char *path, Error *
 bool overwrite_check_cube(const OverwriteCheck *check, const char *path, Error *error);
 
 void overwrite_close(OverwriteCheck *check);
+void read_files_close(ReadFiles *files);

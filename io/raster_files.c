@@ -157,9 +157,6 @@ static bool finish(Sink *sink, Error *error)
     const bool gathered = !uses_table(files) || gather(files, error);
     if (!watch_conclude(files->table_watch, error) || !gathered)
         return false;
-    for (int64_t i = 0; i < files->paths.count; i++)
-        if (!raster_finish(files->rasters[i], files->writing.sync, error))
-            return false;
     return pictures_finish(&files->pictures, files->writing.sync, error);
 }
 
@@ -244,8 +241,23 @@ bool raster_files_open(RasterFiles *files, Error *error)
     return true;
 }
 
+// This is not done when the sink finishes, as most warnings are given after the last score.
+static bool finish_rasters(const RasterFiles *files, Error *error)
+{
+    Arena arena = {0};
+    RunRecord record;
+    bool ok = !files->paths.count || provenance_record(files->log->provenance, &record, &arena, error);
+    for (int64_t i = 0; ok && i < files->paths.count; i++)
+        ok = raster_add_record(files->rasters[i], &record, error) &&
+             raster_finish(files->rasters[i], files->writing.sync, error);
+    arena_free(&arena);
+    return ok;
+}
+
 bool raster_files_publish(const RasterFiles *files, Error *error)
 {
+    if (!finish_rasters(files, error))
+        return false;
     for (int64_t i = 0; i < files->paths.count; i++)
         if (!raster_publish(files->rasters[i], error))
             return false;

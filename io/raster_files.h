@@ -28,6 +28,6 @@ RasterFiles raster_files(Paths paths, const Source *source, const Settings *sett
 bool raster_files_open(RasterFiles *files, Error *error);
 // Whether the scores have anywhere to go.
 bool raster_files_wanted(const RasterFiles *files);
-// Gives the files their names, once the sink is finished.
+// Once the sink is finished: adds the log's provenance to the rasters, and gives the files their names.
 bool raster_files_publish(const RasterFiles *files, Error *error);
 void raster_files_close(RasterFiles *files);

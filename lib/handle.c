@@ -91,10 +91,17 @@ static bool pass_on_progress(void *user, double fraction)
     return !stops && !(visit_current() == &handle->visit && handle->visit.cancelled);
 }
 
+static bool record_settings(void *user, RunRecord *record, Arena *arena, Error *error)
+{
+    const hsicov *handle = user;
+    return options_record(&handle->options, handle->command, record, arena, error);
+}
+
 static void open_context(hsicov *handle)
 {
     const Client client = {.say = pass_on_message,
                            .progress = pass_on_progress,
+                           .record_settings = record_settings,
                            .user = handle,
                            .without_details = handle->without_details};
     context_open(&handle->context, &handle->options.settings, client, (Ranks){0});

@@ -16,6 +16,13 @@ typedef struct {
     void *user;
 } Mapping;
 
+// One cube's warnings do not belong in the next one's raster.
+static void close_mapping(Mapping *mapping, WarningMark mark)
+{
+    mapping->handle->context.provenance.mark = mark;
+    input_close(&mapping->input);
+}
+
 static bool score(void *user, Sink *sink, Error *error)
 {
     Mapping *mapping = user;
@@ -44,8 +51,9 @@ int hsicov_apply(hsicov *handle, const hsicov_model *model, const hsicov_cube *c
     if (!handle_enter_to_read(handle, model && cube))
         return handle_finish(handle);
     Mapping mapping = {.handle = handle, .model = &model->fitted, .allocate = allocate, .user = user};
+    const WarningMark mark = handle->context.provenance.mark;
     apply(&mapping, cube, &handle->error);
-    input_close(&mapping.input);
+    close_mapping(&mapping, mark);
     return handle_finish(handle);
 }
 
@@ -75,9 +83,10 @@ int hsicov_map(hsicov *handle, const hsicov_training *training, hsicov_allocator
     if (!handle_enter_to_read(handle, training && training->cube))
         return handle_finish(handle);
     Mapping mapping = {.handle = handle, .allocate = allocate, .user = user};
+    const WarningMark mark = handle->context.provenance.mark;
     map(&mapping, training, &handle->error);
     transform_close(&mapping.transform);
-    input_close(&mapping.input);
+    close_mapping(&mapping, mark);
     return handle_finish(handle);
 }
 
@@ -111,8 +120,9 @@ int hsicov_plume(hsicov *handle, const hsicov_cube *cube, hsicov_allocator alloc
         return handle_finish(handle);
     const Settings given = handle->options.settings;
     Mapping mapping = {.handle = handle, .allocate = allocate, .user = user};
+    const WarningMark mark = handle->context.provenance.mark;
     run_plume(&mapping, cube, &handle->error);
-    input_close(&mapping.input);
+    close_mapping(&mapping, mark);
     handle->options.settings = given;
     return handle_finish(handle);
 }

@@ -2,7 +2,7 @@
 // takes longer than a small job. Any thread may call these.
 #pragma once
 
-#include "base/arena.h"
+#include "base/paths.h"
 #include "base/visit.h"
 #include "core/cube.h"
 
@@ -11,7 +11,7 @@
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
 #define GDAL_CALLS_VERSION                                                                                   \
-    HSICOV_VERSION "-15" // rises when the table, or a structure that it passes, changes
+    HSICOV_VERSION "-16" // rises when the table, or a structure that it passes, changes
 
 struct Bytes;
 struct FileSource;
@@ -49,6 +49,8 @@ typedef struct {
     // Makes `name` a GeoTIFF with room for its pixels, each band in one unbroken run from band_starts[band].
     bool (*lay_out_tiff)(const char *name, const char *path, const struct RasterLayout *layout,
                          int64_t *band_starts, Error *error);
+    // Adds metadata, each as KEY=VALUE, to such a file. Its pixels stay where they are.
+    bool (*add_tiff_keys)(const char *name, const char *path, Paths keys, Error *error);
     // Whether hsicov wrote this GeoTIFF.
     bool (*tiff_is_own)(const char *path);
 } GdalCalls;

@@ -97,7 +97,7 @@ static bool is_control(uint32_t code)
 
 void put_json_string(FILE *file, const char *text)
 {
-    char *redacted = redact_copy(&text);
+    char *redacted = redact_copy_to_show(&text);
     putc('"', file);
     while (*text) {
         const CodePoint next = next_character(text);
@@ -113,9 +113,29 @@ void put_json_string(FILE *file, const char *text)
     free(redacted);
 }
 
+void put_json_strings(FILE *file, const char *const *texts, int64_t count)
+{
+    putc('[', file);
+    for (int64_t i = 0; i < count; i++) {
+        if (i)
+            putc(',', file);
+        put_json_string(file, texts[i]);
+    }
+    putc(']', file);
+}
+
+void put_json_text(FILE *file, const char *key, const char *text)
+{
+    fprintf(file, ",\"%s\":", key);
+    if (text)
+        put_json_string(file, text);
+    else
+        fputs("null", file);
+}
+
 void put_envi_text(FILE *file, const char *text, const char *also_banned)
 {
-    char *redacted = redact_copy(&text);
+    char *redacted = redact_copy_to_show(&text);
     const char *const start = text;
     while (*text && text - start < ENVI_TEXT_BYTES) {
         const CodePoint next = next_character(text);

@@ -15,6 +15,9 @@ void put_json_numbers(FILE *file, const double *values, int64_t count);
 void put_json_matrix(FILE *file, const double *values, int64_t rows, int64_t columns);
 // With its quotes. One line of valid UTF-8 that is also safe inside an HTML script element.
 void put_json_string(FILE *file, const char *text);
+void put_json_strings(FILE *file, const char *const *texts, int64_t count);
+// A member after the first. NULL is null.
+void put_json_text(FILE *file, const char *key, const char *text);
 
 // For use between an ENVI header's braces, which have no escapes: braces, control characters, bytes that are
 // not UTF-8 and any of `also_banned` become "_", and a very long text is cut.

@@ -36,6 +36,7 @@ const GdalCalls hsicov_gdal_calls = {
     .open_vector = open_vector,
     .write_map_keys = write_map_keys,
     .lay_out_tiff = lay_out_tiff,
+    .add_tiff_keys = add_tiff_keys,
     .tiff_is_own = tiff_is_own,
 };
 

@@ -18,4 +18,5 @@ Source *open_vector(const char *path, const char *name, bool labels, const MapGr
 bool write_map_keys(FILE *header, const char *path, const RasterLayout *layout, Error *error);
 bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout, int64_t *band_starts,
                   Error *error);
+bool add_tiff_keys(const char *name, const char *path, Paths keys, Error *error);
 bool tiff_is_own(const char *path);

@@ -32,7 +32,7 @@ static void put_palette(FILE *file, const char *key, const Palette *palette)
 
 static void put_style(FILE *file)
 {
-    fprintf(file, ",\"version\":\"" HSICOV_VERSION "\",\"grey\":%d", PALETTE_GREY);
+    fprintf(file, ",\"grey\":%d", PALETTE_GREY);
     put_palette(file, "palette", &correlation_palette);
     put_palette(file, "score_palette", &score_palette);
 }
@@ -190,7 +190,7 @@ static void end_page(const MatrixFile *out)
 {
     if (out->scores && out->scores->band_count)
         put_scores(out->file, out->scores);
-    json_put_facts(out->file, out->facts);
+    json_put_facts(out);
     fputs((const char *)report_tail, out->file);
 }
 

@@ -6,32 +6,6 @@
 
 #define OPENING "{\"format\":1,\"input\":"
 
-static const char *const grouping_names[] = {"none", "classes", "columns"};
-
-// NULL is null.
-static void put_text(FILE *file, const char *key, const char *text)
-{
-    fprintf(file, ",\"%s\":", key);
-    if (text)
-        put_json_string(file, text);
-    else
-        fputs("null", file);
-}
-
-static void put_inputs(FILE *file, const Heading *heading)
-{
-    if (heading->input_count == 1) {
-        put_json_string(file, heading->inputs[0]);
-        return;
-    }
-    putc('[', file);
-    for (int64_t i = 0; i < heading->input_count; i++) {
-        fputs(i ? "," : "", file);
-        put_json_string(file, heading->inputs[i]);
-    }
-    putc(']', file);
-}
-
 static void put_bands(FILE *file, const char *key, const Heading *heading, bool only_dead)
 {
     fprintf(file, ",\"%s\":[", key);
@@ -48,7 +22,10 @@ static void put_bands(FILE *file, const char *key, const Heading *heading, bool 
 void json_put_heading(FILE *file, const Heading *heading)
 {
     fputs(OPENING, file);
-    put_inputs(file, heading);
+    if (heading->input_count == 1)
+        put_json_string(file, heading->inputs[0]);
+    else
+        put_json_strings(file, heading->inputs, heading->input_count);
     const NoiseSource *source = heading->noise_source;
     fprintf(file,
             ",\"ddof\":%d,\"noise\":\"%s\",\"grouping\":\"%s\",\"scaled\":%s,\"shrinkage\":", heading->ddof,
@@ -56,7 +33,7 @@ void json_put_heading(FILE *file, const Heading *heading)
             heading->scaled ? "true" : "false");
     put_short_number(file, heading->shrinkage);
     if (source)
-        put_text(file, "noise_stats", source->stats);
+        put_json_text(file, "noise_stats", source->stats);
     put_bands(file, "bands", heading, false);
     put_bands(file, "dead_bands", heading, true);
     fputs(",\"wavelengths\":", file);
@@ -69,10 +46,10 @@ void json_put_heading(FILE *file, const Heading *heading)
 static void put_plume_settings(FILE *file, const PlumeSummary *plume)
 {
     const Settings *settings = plume->settings;
-    put_text(file, "description", plume->description);
-    put_text(file, "absorption", plume->absorption);
-    put_text(file, "noise_model", settings->noise_model);
-    put_text(file, "filter", filter_names[settings->filter]);
+    put_json_text(file, "description", plume->description);
+    put_json_text(file, "absorption", plume->absorption);
+    put_json_text(file, "noise_model", settings->noise_model);
+    put_json_text(file, "filter", filter_names[settings->filter]);
     if (settings->filter == GAS_SPARSE)
         fprintf(file, ",\"iterations\":%" PRId64, settings->iterations);
     fprintf(file, ",\"albedo\":%s,\"shrinkage\":", settings->albedo ? "true" : "false");
@@ -80,7 +57,7 @@ static void put_plume_settings(FILE *file, const PlumeSummary *plume)
         fputs("\"auto\"", file);
     else
         put_short_number(file, settings->shrinkage);
-    put_text(file, "grouping", grouping_names[plume->header->grouping]);
+    put_json_text(file, "grouping", grouping_names[plume->header->grouping]);
     fprintf(file, ",\"columns\":%" PRId64, plume->header->column_width);
 }
 
@@ -106,8 +83,11 @@ void json_put_plume(FILE *file, const PlumeSummary *plume)
     fprintf(file, "],\"masked\":%" PRId64, plume->masked);
 }
 
-void json_put_facts(FILE *file, const Facts *facts)
+void json_put_facts(const MatrixFile *out)
 {
+    FILE *file = out->file;
+    const Facts *facts = out->facts;
+    record_put_json(file, &out->record);
     if (facts->trimmed)
         fprintf(file, ",\"trimmed\":%" PRId64, facts->trimmed);
     fprintf(file, ",\"count\":%" PRId64 ",\"rejected\":%" PRId64 ",\"device\":", facts->count,
@@ -171,14 +151,14 @@ static void json_finish(MatrixFile *out)
 {
     if (out->heading->grouping != GROUPING_NONE)
         putc(']', out->file);
-    json_put_facts(out->file, out->facts);
+    json_put_facts(out);
     putc('\n', out->file);
 }
 
 void json_write_plume(MatrixFile *out)
 {
     json_put_plume(out->file, out->plume);
-    json_put_facts(out->file, out->facts);
+    json_put_facts(out);
     putc('\n', out->file);
 }
 

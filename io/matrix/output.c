@@ -101,7 +101,13 @@ static bool end_file(Output *output, void (*write)(MatrixFile *out), OutputEndin
     output->matrices.facts = ending.facts;
     output->matrices.sums = ending.sums;
     output->matrices.scores = ending.scores;
+    Paths keys = {0};
+    RunRecord *record = &output->matrices.record;
+    if (!provenance_record(ending.facts->provenance, record, &output->arena, error) ||
+        (output->matrices.header && !record_list_keys(record, &keys, &output->arena, error)))
+        return false;
     write_in_c_locale(output, write);
+    record_put_envi(output->matrices.header, keys);
     output->finished = staged_finish(output->data, output->printer.write ? TOGGLE_OFF : ending.sync, error);
     return output->finished;
 }

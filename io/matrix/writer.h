@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "core/gas.h"
+#include "io/common/record.h"
 #include "io/picture/thumbnail.h"
 
 #include <stdio.h>
@@ -19,6 +20,7 @@ typedef struct {
     const Estimate *estimate;   // during `add`
     const Diagnosis *diagnosis; // likewise
     const Facts *facts;         // during `finish`
+    RunRecord record;           // likewise
     const Sums *sums;           // likewise, or NULL
     const Thumbnail *scores;    // likewise, or NULL
     const PlumeSummary *plume;  // in place of the heading and the matrices
@@ -41,5 +43,5 @@ void html_write_plume(MatrixFile *out);
 // The parts of the JSON result that the report shares. The first two open an object, and the third closes it.
 void json_put_heading(FILE *file, const Heading *heading);
 void json_put_plume(FILE *file, const PlumeSummary *plume);
-void json_put_facts(FILE *file, const Facts *facts);
+void json_put_facts(const MatrixFile *out);
 void json_put_failure(FILE *file, const char *input, const Error *failure); // a whole line

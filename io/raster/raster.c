@@ -4,6 +4,7 @@
 #include "base/c_locale.h"
 #include "io/common/format.h"
 #include "io/common/gdal_module.h"
+#include "io/common/record.h"
 #include "io/common/staged.h"
 #include "io/common/text.h"
 
@@ -200,6 +201,19 @@ bool raster_write(Raster *raster, Window window, const float *values, Error *err
         if (!raster_write_band(raster, band, window, values + band * window.lines * window.samples, error))
             return false;
     return true;
+}
+
+bool raster_add_record(Raster *raster, const RunRecord *record, Error *error)
+{
+    Paths keys;
+    if (!record_list_keys(record, &keys, &raster->arena, error))
+        return false;
+    if (raster->header) {
+        record_put_envi(raster->header, keys);
+        return true;
+    }
+    const GdalCalls *gdal = gdal_load(raster->path, error);
+    return gdal && gdal->add_tiff_keys(staged_alias(raster->data), raster->path, keys, error);
 }
 
 bool raster_finish(Raster *raster, Toggle sync, Error *error)

@@ -1,4 +1,5 @@
 // .cfg files and lists of inputs, as people type them.
+#include "config/list.h"
 #include "tests/config/common.h"
 
 #include <sys/stat.h>
@@ -164,20 +165,20 @@ static void lists(void **state)
     Error error = {0};
     Options o = accepted("first --list job/list.txt");
     for (int call = 0; call < 2; call++) {
-        assert_ok(options_read_list(&o, &error), &error);
+        assert_ok(options_read_list(&o, COMMAND_COVARIANCE, &(JobTable){0}, &error), &error);
         assert_paths(o.inputs, (const char *[]){"first", "job/one two.hdr", "/three.hdr", "job/four.hdr"}, 4);
     }
     options_free(&o);
 
     assert_non_null(freopen("job/list.txt", "r", stdin));
     o = accepted("--list -");
-    assert_ok(options_read_list(&o, &error), &error);
+    assert_ok(options_read_list(&o, COMMAND_COVARIANCE, &(JobTable){0}, &error), &error);
     assert_paths(o.inputs, (const char *[]){"one two.hdr", "/three.hdr", "four.hdr"}, 3);
     options_free(&o);
 
     write_text("empty.txt", "\n");
     o = accepted("--list empty.txt");
-    assert_false(options_read_list(&o, &error));
+    assert_false(options_read_list(&o, COMMAND_COVARIANCE, &(JobTable){0}, &error));
     assert_contains(error.text, "empty.txt: the list names no input");
     options_free(&o);
 }

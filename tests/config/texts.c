@@ -110,7 +110,7 @@ static void help_shows_what_the_command_takes(void **state)
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
-    options_write_help(COMMAND_MERGE, stream);
+    options_write_help(COMMAND_MERGE, true, stream);
     assert_int_equal(fclose(stream), 0);
     assert_contains(text, "Usage: hsicov merge PART.hcs... -o OUT\n");
     assert_contains(text, "  --partial ");

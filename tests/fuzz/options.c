@@ -1,6 +1,7 @@
 // Reads the input as a .cfg file, as a list, and as a command line with a word on each line.
 // Whatever is accepted must print as a file that reads back to the same text.
 #include "config/options.h"
+#include "config/list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,18 @@
 #include <unistd.h>
 
 enum { MAX_WORDS = 64 };
+
+static bool read_list(Options *options, Error *error)
+{
+    JobTable table;
+    const bool ok = options_read_list(options, COMMAND_DETECT, &table, error);
+    for (int64_t row = 0; ok && row < table.row_count; row++) {
+        Options job;
+        job_options(&table, row, options, COMMAND_DETECT, &job, &(Error){0});
+        options_free(&job);
+    }
+    return ok;
+}
 
 static void require(bool holds)
 {
@@ -29,7 +42,7 @@ static bool read_bytes(Options *options, const char *option, const void *bytes, 
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     Error error = {0};
     const bool ok = options_set(options, option, path, &error) &&
-                    (strcmp(option, "list") != 0 || options_read_list(options, &error));
+                    (strcmp(option, "list") != 0 || read_list(options, &error));
     require_explained(ok, &error);
     close(file);
     return ok;

@@ -2,7 +2,7 @@
 
 #include "tests/support.h"
 
-const Facts some_facts = {90, 10, "cpu", 600, 0.25, 0.5, 1.5, 4096, 0, 3, 0, 0};
+const Facts some_facts = {90, 10, "cpu", 600, 0.25, 0.5, 1.5, 4096, 0, 3, 0, 0, NULL};
 
 void write_result(const char *path, const Printer *printer, const Heading *heading, const Estimate *estimates,
                   const Diagnosis *diagnoses)

@@ -12,6 +12,7 @@
 
 #define SETTINGS "\"ddof\":1,\"noise\":\"none\",\"grouping\":\"%s\",\"scaled\":false,\"shrinkage\":0,"
 #define FACTS                                                                                                \
+    "\"version\":\"" HSICOV_VERSION "\",\"command\":\"\",\"settings\":{},\"warnings\":[],"                   \
     "\"count\":90,\"rejected\":10,\"device\":\"cpu\",\"bytes\":600,\"seconds\":{\"setup\":0.250000,"         \
     "\"stream\":0.500000,\"total\":1.500000},\"peak_bytes\":{\"host\":4096,\"gpu\":0}}\n"
 

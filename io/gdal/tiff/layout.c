@@ -63,7 +63,7 @@ static void describe_spectral_band(GDALRasterBandH handle, const Cube *cube, int
 static bool describe(GDALDatasetH tiff, const RasterLayout *layout)
 {
     const char *description = layout->description ? layout->description : "";
-    char *redacted = redact_copy(&description);
+    char *redacted = redact_copy_to_show(&description);
     bool ok = GDALSetMetadataItem(tiff, DESCRIPTION_TAG, description, NULL) == CE_None;
     free(redacted);
     for (int band = 0; ok && band < layout->bands; band++) {
@@ -114,6 +114,23 @@ bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout
         return false;
     return ok ||
            FAIL(error, STATUS_FILE, "%s: GDAL did not lay out the GeoTIFF; write an .img instead", path);
+}
+
+bool add_tiff_keys(const char *name, const char *path, Paths keys, Error *error)
+{
+    Trap trap;
+    trap_begin_writing(&trap);
+    GDALDatasetH tiff = reopen(name, GDAL_OF_UPDATE);
+    bool ok = tiff;
+    for (int64_t i = 0; ok && i < keys.count; i++) {
+        const char *key = keys.items[i], *equals = strchr(key, '=');
+        ok = GDALSetMetadataItem(tiff, CPLSPrintf("%.*s", (int)(equals - key), key), equals + 1, NULL) ==
+             CE_None;
+    }
+    GDALClose(tiff);
+    if (!trap_end_writing(&trap, path, error))
+        return false;
+    return ok || FAIL(error, STATUS_FILE, "%s: GDAL did not take the metadata; write an .img instead", path);
 }
 
 bool tiff_is_own(const char *path)

@@ -10,8 +10,19 @@ function showRun(report) {
   byId("run").textContent = `hsicov ${report.version} read ${work} on ${report.device}, from ${source.join("\n")}`;
 }
 
+function showRecord({ settings, warnings }) {
+  const options = Object.entries(settings);
+  if (options.length) reveal("options");
+  for (const [key, value] of options) {
+    addRow(byId("options"), ["th", "td"], [`--${key.replaceAll("_", "-")}`, [value].flat().join(", ")]);
+  }
+  if (warnings.length) reveal("warnings");
+  for (const text of warnings) addRow(byId("warnings"), ["td"], [text]);
+}
+
 function showReport(report) {
   showRun(report);
+  showRecord(report);
   if (report.filter) showPlume(report);
   else showStatistics(report);
 }
