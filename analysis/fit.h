@@ -1,6 +1,7 @@
 // What every kind of model is fitted to, and what it gives. Each file of analysis/models/ fits one kind.
 #pragma once
 
+#include "analysis/classes.h"
 #include "analysis/components.h"
 #include "analysis/rounding.h"
 #include "core/task.h"
@@ -16,6 +17,9 @@ typedef struct {
     Rounding rounding;     // of the values behind the covariance
     Arithmetic arithmetic; // that summed them
     Arena *scratch;        // it is freed after the fit
+    // For a classifier, whose mean and covariance are those of all its training pixels.
+    const Classes *classes;
+    const double *pooled;
 } Background;
 
 // The caller provides the arrays, with room for all the bands.
@@ -24,6 +28,7 @@ typedef struct {
     int64_t rows;           // of weights; a fit lowers this if it has fewer than there is room for
     Components *components; // for the kinds that have them
     bool proven_regular;    // a fit sets this if rounding cannot hide a singular covariance from it
+    ClassRule *rule;        // for a classifier
 } Fitted;
 
 // A background that suits no model, such as a singular one, is STATUS_FILE.

@@ -30,6 +30,8 @@ static ShownScores shown_scores(const Invocation *invocation)
 {
     if (invocation->command == COMMAND_DETECT || invocation->command == COMMAND_PLUME)
         return SHOWN_DETECTION;
+    if (invocation->command == COMMAND_CLASSIFY)
+        return SHOWN_CLASSES;
     return invocation->options.settings.denoise ? SHOWN_SPECTRA : SHOWN_COMPONENTS;
 }
 

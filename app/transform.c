@@ -1,4 +1,4 @@
-// `hsicov pca`, `mnf` and `detect`: a model for each cube, or with --pool one for all.
+// `hsicov pca`, `mnf`, `detect` and `classify`: a model for each cube, or with --pool one for all.
 #include "engine/transform.h"
 #include "app/commands.h"
 #include "app/scoring.h"
@@ -6,7 +6,7 @@
 static bool check_formats(const Invocation *invocation, Error *error)
 {
     const Paths outputs = invocation->options.outputs;
-    const bool has_loadings = invocation->command != COMMAND_DETECT;
+    const bool has_loadings = invocation->command == COMMAND_PCA || invocation->command == COMMAND_MNF;
     for (int64_t i = 0; i < outputs.count; i++) {
         const Format format = format_of(outputs.items[i]);
         if (format == FORMAT_UNKNOWN || format == FORMAT_NPY || (format == FORMAT_CSV && !has_loadings))

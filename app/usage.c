@@ -7,6 +7,9 @@
 static bool check_inputs(const Options *options, Command command, Error *error)
 {
     const Settings *settings = &options->settings;
+    if (command == COMMAND_CLASSIFY && !settings->classes && !settings->stats)
+        return FAIL(error, STATUS_OPTIONS,
+                    "no training; give --classes FILE, or --stats with saved sums of classes");
     if (options->inputs.count)
         return true;
     if (!settings->stats || command == COMMAND_INFO)

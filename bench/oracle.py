@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from envi import Array, header_of, open_cube
-from peers import COMPONENTS, target_of
+from peers import CLASS_COMPONENTS, CLASSES, COMPONENTS, target_of, training_of
 from scenes import Scene
 
 BLOCK_LINES = 64
@@ -106,6 +106,21 @@ def raster_error(scene: Scene, task: str, mean: Array, covariance: Array, output
     return float(np.max(np.abs(got - want) / np.ptp(want, axis=0)))
 
 
+def classes_error(scene: Scene, output: Path) -> float:
+    """Of three lines: what a pixel's class costs beyond the best, as a share of the range."""
+    cube, labels = scene.cube.pixels(), training_of(*scene.cube.shape[:2])
+    lines = np.array([0, len(cube) // 2, len(cube) - 1])
+    training = cube[labels > 0].astype("f8")
+    axes = np.linalg.eigh(np.cov(training.T))[1][:, -CLASS_COMPONENTS:]
+    costs = np.empty((*cube[lines].shape[:2], CLASSES))
+    for index in range(CLASSES):
+        own = training[labels[labels > 0] == index + 1] @ axes
+        z, covariance = cube[lines] @ axes - own.mean(0), np.cov(own.T)
+        costs[..., index] = np.linalg.slogdet(covariance)[1] + (z @ np.linalg.inv(covariance) * z).sum(2)
+    got = open_cube(header_of(output)).pixels()[lines].astype(int) - 1
+    return float(np.max(np.take_along_axis(costs, got, 2)[..., 0] - costs.min(2)) / np.ptp(costs))
+
+
 class Oracle:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -116,6 +131,8 @@ class Oracle:
             return matrix_error(np.fromfile(output, "<f8"), self.covariance)
         if task == "columns":
             return columns_error(self.scene, output)
+        if task == "classify":
+            return classes_error(self.scene, output)
         if task == "mf-columns":
             return column_filters_error(self.scene, output)
         return raster_error(self.scene, task, self.mean, self.covariance, output)

@@ -8,6 +8,8 @@ from typing import Any
 import hsicov
 import numpy as np
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
 
 BLOCK = 4096  # pixels
 Call = Callable[[], Any]
@@ -191,6 +193,26 @@ def sam(scene: Scene) -> Calls:
     return lambda: hsicov.sam(scene.cube, target, axis=scene.axis), peers
 
 
+def classify(scene: Scene) -> Calls:
+    classes, kept, table = 16, min(20, scene.bands), scene.table
+    training = table[:: max(1, min(16, len(table) // (classes * 50)))]
+    # Classes that follow the first band differ, as random ones would not.
+    labels = np.argsort(np.argsort(training[:, 0])) * classes // len(training) + 1
+
+    def own() -> Any:
+        model = hsicov.GaussianClassifier(kept).fit(training, labels)
+        return model.predict(scene.image)
+
+    def peer() -> Any:
+        model = make_pipeline(
+            PCA(kept, svd_solver="covariance_eigh"),
+            QuadraticDiscriminantAnalysis(priors=np.full(classes, 1 / classes), tol=0),
+        ).fit(training.astype(float), labels)
+        return Blocks.apply(model.predict, table, np.zeros(scene.bands))
+
+    return own, {"scikit-learn": peer}
+
+
 @dataclass(frozen=True)
 class Job:
     calls: Callable[[Scene], Calls]
@@ -210,4 +232,5 @@ JOBS = {
     **{name: Job(partial(detect, name, False)) for name in ("rx", "matched_filter", "ace")},
     **{f"{name}-k": Job(partial(detect, name, True)) for name in ("rx", "matched_filter", "ace")},
     "sam": Job(sam),
+    "classify": Job(classify, lambda pixels, bands: pixels >= 800),
 }

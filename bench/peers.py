@@ -15,7 +15,8 @@ import numpy as np
 from envi import AXES, Array, Cube, open_cube, save
 
 COMPONENTS = 10
-RASTER_TASKS = ("pca", "rx", "mf", "mf-columns")
+CLASSES, CLASS_COMPONENTS = 16, 20
+RASTER_TASKS = ("pca", "rx", "mf", "mf-columns", "classify")
 COLUMN_TASKS = ("columns", "mf-columns")
 TASKS = ("covariance", "columns", *RASTER_TASKS)
 
@@ -23,6 +24,12 @@ TASKS = ("covariance", "columns", *RASTER_TASKS)
 def target_of(bands: int) -> Array:
     """What the matched filter looks for."""
     return np.linspace(4000, 6000, bands)
+
+
+def training_of(lines: int, samples: int) -> Array:
+    """A patch for each class, along the diagonal. Together they cover a sixteenth of the scene."""
+    rows, columns = np.arange(lines)[:, None] * CLASSES // lines, np.arange(samples) * CLASSES // samples
+    return np.where(rows == columns, rows + 1, 0).astype("u1")
 
 
 @dataclass(frozen=True)
@@ -137,8 +144,11 @@ def in_blocks(job: Job, library: Library) -> Array:
     return np.concatenate(parts)
 
 
+NUMPY = Library(np, np.asarray, lambda x: x.astype("f8", order="C"), np.asarray, 8 << 20)
+
+
 def numpy_blocks(job: Job) -> Array:
-    return in_blocks(job, Library(np, np.asarray, lambda x: x.astype("f8", order="C"), np.asarray, 8 << 20))
+    return in_blocks(job, NUMPY)
 
 
 def cupy_blocks(job: Job) -> Array:
@@ -173,6 +183,12 @@ def spectral_python(job: Job) -> Array:
     import spectral
 
     values = spectral.envi.open(str(job.cube.header), str(job.cube.data)).open_memmap(interleave="bip")
+    if job.task == "classify":
+        labels = training_of(*values.shape[:2])
+        stats = spectral.calc_stats(values[labels > 0][None].astype("f8"))
+        scores = spectral.principal_components(stats).reduce(num=CLASS_COMPONENTS).transform(values)
+        classifier = spectral.GaussianClassifier(spectral.create_training_classes(scores, labels))
+        return np.asarray(classifier.classify_image(scores))
     valid = chosen(job, values, slice(None))
     if values.dtype.kind == "f":  # it would take the mean in float32
         values = values.astype("f8", order="C")
@@ -182,6 +198,19 @@ def spectral_python(job: Job) -> Array:
     if job.task == "rx":
         return np.asarray(spectral.rx(values, background=stats))
     return np.asarray(spectral.principal_components(stats).reduce(num=COMPONENTS).transform(values))
+
+
+def scikit_learn(job: Job) -> Array:
+    from sklearn.decomposition import PCA
+    from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+    from sklearn.pipeline import make_pipeline
+
+    labels = training_of(*job.cube.shape[:2])
+    model = make_pipeline(
+        PCA(CLASS_COMPONENTS, svd_solver="covariance_eigh"),
+        QuadraticDiscriminantAnalysis(priors=np.full(CLASSES, 1 / CLASSES)),
+    ).fit(job.cube.pixels()[labels > 0].astype("f8"), labels[labels > 0])
+    return np.concatenate([model.predict(pixels) for pixels, _ in blocks(job, NUMPY)])
 
 
 def gdal_covariance(job: Job) -> Array:
@@ -206,7 +235,8 @@ class Peer:
 PEERS = {
     "numpy": Peer("numpy.cov", "numpy", numpy_cov, ("covariance",)),
     "blocks": Peer("numpy in blocks", "numpy", numpy_blocks),
-    "spectral": Peer("Spectral Python", "spectral", spectral_python, ("covariance", "pca", "rx")),
+    "spectral": Peer("Spectral Python", "spectral", spectral_python, ("covariance", "pca", "rx", "classify")),
+    "sklearn": Peer("scikit-learn", "sklearn", scikit_learn, ("classify",), masks=False),
     "gdal": Peer("GDAL", "osgeo", gdal_covariance, ("covariance",), masks=False),
     "cupy": Peer("CuPy in blocks", "cupy", cupy_blocks, gpu=True),
     "torch": Peer("torch in blocks", "torch", torch_blocks, gpu=True),

@@ -102,6 +102,9 @@ def suites(device: str) -> dict[str, list[Case]]:
             Case(Recipe(HALF_GB), either, copies=20, ceilings=(Ceiling.READING,)),
         ],
         "apply": [Case(counts, either, apply_peers, task, ceilings=floor) for task in ("pca", "rx")],
+        "classify": [
+            Case(Recipe(lines), either, ("spectral", "sklearn"), "classify") for lines in (32, counts.lines)
+        ],
         "columns": [Case(counts, either, apply_peers, "columns", ceilings=floor)],
         "filters": [
             Case(radiance, either, apply_peers, task, ceilings=floor) for task in ("mf", "mf-columns")

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from measure import Command, Kind, Row, print_rows, time_rows
 from oracle import Oracle
-from peers import COMPONENTS, PEERS, RASTER_TASKS, target_of
+from peers import CLASS_COMPONENTS, COMPONENTS, PEERS, RASTER_TASKS, target_of, training_of
 from scenes import Scene
 from suites import Case, Ceiling
 
@@ -22,6 +22,7 @@ TASK_WORDS = {
     "rx": ["detect", "--method", "rx"],
     "mf": ["detect", "--method", "mf"],
     "mf-columns": ["detect", "--method", "mf", "--columns", "1"],
+    "classify": ["classify", "-k", str(CLASS_COMPONENTS)],
 }
 # Its arguments are a folder, and then hsicov with its flags.
 SHELL_LOOP = 'cd "$1" && shift && for cube in copy*.hdr; do "$@" "$cube" -o "out/{name}.bin" || exit; done'
@@ -47,6 +48,9 @@ class Trial:
             self.task_words = [*self.task_words, "--bands", f"{case.first_band}-{scene.cube.shape[2]}"]
         self.out, self.target = folder / "out", folder / f"target{case.first_band}.txt"
         np.savetxt(self.target, target_of(chosen.tile.shape[2]))
+        self.training = folder / "training.npy"
+        if case.task == "classify":
+            np.save(self.training, training_of(*scene.cube.shape[:2])[..., None])
         self.inputs = [scene.cube.header] if case.copies == 1 else self.copy_scene()
         suffix = ".img" if case.task in RASTER_TASKS else ".bin"
         self.outputs = [self.out / (header.stem.split(".")[0] + suffix) for header in self.inputs]
@@ -80,9 +84,11 @@ class Trial:
         mask: Command = ["--mask", self.scene.mask.header] if self.scene.mask else []
         output = self.out / "{name}.bin" if self.case.copies > 1 else self.outputs[0]
         target: Command = ["--target", self.target] if "mf" in self.task_words else []
+        classes: Command = ["--classes", self.training] if self.case.task == "classify" else []
         words = [
             *self.task_words,
             *target,
+            *classes,
             *flags.split(),
             *mask,
             *self.inputs,

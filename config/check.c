@@ -132,6 +132,19 @@ static bool check_detector(const Options *options, Error *error)
     return true;
 }
 
+static bool check_method(const Options *options, Command command, Error *error)
+{
+    const Settings *settings = &options->settings;
+    const bool classifies = model_classifies(&model_kinds[settings->method]);
+    if (command == COMMAND_DETECT && classifies)
+        return refuse(options, "method", "names a classifier; use it with ⟪hsicov classify⟫", error);
+    if (command == COMMAND_CLASSIFY && !classifies && options_given(options, "method"))
+        return refuse(options, "method", "names a detector; give gaussian or mahalanobis", error);
+    if (command == COMMAND_CLASSIFY && settings->classes && settings->stats)
+        return refuse(options, "classes", "and ⟦--stats⟧ both give the training; choose one", error);
+    return true;
+}
+
 static bool check_components(const Options *options, Command command, Error *error)
 {
     const Settings *settings = &options->settings;
@@ -195,7 +208,7 @@ bool options_check(const Options *options, Command command, Error *error)
                       error);
     if (settings->trim > 0 && !check_trim(options, command, error))
         return false;
-    if (!check_components(options, command, error))
+    if (!check_components(options, command, error) || !check_method(options, command, error))
         return false;
     if (command == COMMAND_PLUME)
         return check_plume(options, error);

@@ -14,12 +14,16 @@ typedef enum {
     COMMAND_PCA,
     COMMAND_MNF,
     COMMAND_DETECT,
+    COMMAND_CLASSIFY,
     COMMAND_PLUME,
 } Command;
 
-// The model that pca, mnf or detect fits under these settings.
+// The model that pca, mnf, detect or classify fits under these settings.
 static inline const ModelKind *command_model(Command command, const Settings *settings)
 {
+    if (command == COMMAND_CLASSIFY)
+        return &model_kinds[model_classifies(&model_kinds[settings->method]) ? settings->method
+                                                                             : MODEL_GAUSSIAN];
     if (command == COMMAND_DETECT)
         return &model_kinds[settings->window.outer ? MODEL_LOCAL_RX : settings->method];
     return &model_kinds[command == COMMAND_PCA ? MODEL_PCA : MODEL_MNF];

@@ -74,6 +74,8 @@ void options_fill_defaults(Options *options, Command command)
 {
     static const Interval methane = {2122, 2485};
     Settings *settings = &options->settings;
+    if (command == COMMAND_CLASSIFY && !options_given(options, "method"))
+        settings->method = MODEL_GAUSSIAN;
     if (command != COMMAND_PLUME)
         return;
     settings->columns_by_default = !options_given(options, "columns");

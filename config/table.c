@@ -9,8 +9,9 @@ enum {
     PCA = 1 << COMMAND_PCA,
     MNF = 1 << COMMAND_MNF,
     DETECT = 1 << COMMAND_DETECT,
+    CLASSIFY = 1 << COMMAND_CLASSIFY,
     PLUME = 1 << COMMAND_PLUME,
-    MODELS = PCA | MNF | DETECT,
+    MODELS = PCA | MNF | DETECT | CLASSIFY,
     CUBES = MAIN | MODELS | PLUME, // those that read pixels
     JOBS = CUBES | MERGE,
     ALL = JOBS | DEVICES,
@@ -26,6 +27,7 @@ const Usage usages[COMMAND_COUNT] = {
                      "The minimum noise fraction components of every pixel."},
     [COMMAND_DETECT] = {"detect", "CUBE... [--method NAME] [--target FILE] -o OUT.img",
                         "An anomaly or target score for every pixel."},
+    [COMMAND_CLASSIFY] = {"classify", "CUBE... --classes TRAINING -o MAP.tif", "The class of every pixel."},
     [COMMAND_PLUME] = {"plume", "RADIANCE -o OUT.tif", "A map of methane, or another gas, in ppm m."},
 };
 
@@ -114,8 +116,9 @@ const Option option_table[] = {
     {ROW("shrinkage", settings.shrinkage, REAL, JOBS, "A",
          "Use (1 - A) C + A diag(C) for the covariance C. For plume, auto chooses A for each group."),
      .takes_auto = true, .initial = "0", .low = 0, .high = 1},
-    {ROW("classes", settings.classes, PATH, MAIN | DETECT | PLUME, "FILE",
-         "One result for each non-zero label of this raster, or of a vector file's FILE#FIELD.")},
+    {ROW("classes", settings.classes, PATH, MAIN | DETECT | CLASSIFY | PLUME, "FILE",
+         "One result for each non-zero label of this raster, or of a vector file's FILE#FIELD, which may "
+         "hold names. For classify, the training.")},
     {ROW("columns", settings.columns, INTEGER, MAIN | DETECT | PLUME, "N",
          "Separate statistics for each group of N columns; 0 is one group. For plume the default is 1."),
      .low = 0, .high = MAX_SIDE},
@@ -125,7 +128,8 @@ const Option option_table[] = {
      .words = noise_names},
 
     {ROW("components", settings.components, INTEGER, MODELS, "N",
-         "Keep the first N components, instead of all. detect works in that many principal components."),
+         "Keep the first N components, instead of all. detect and classify work in that many principal "
+         "components."),
      .letter = 'k', .low = 1, .high = MAX_BANDS, .heading = "Components and detectors"},
     {ROW("variance", settings.variance, REAL, PCA, "F",
          "Keep the fewest components that hold this share of the variance."),
@@ -134,9 +138,9 @@ const Option option_table[] = {
     {ROW("denoise", settings.denoise, SWITCH, PCA | MNF, NULL,
          "Write the cube rebuilt from the kept components, in place of their scores.")},
     {ROW("whiten", settings.whiten, SWITCH, PCA, NULL, "Give each component's scores a variance of 1.")},
-    {ROW("method", settings.method, WORD, DETECT, NULL,
+    {ROW("method", settings.method, WORD, DETECT | CLASSIFY, NULL,
          "RX anomalies, the matched filter, the adaptive cosine estimator, the spectral angle, or "
-         "constrained energy minimisation."),
+         "constrained energy minimisation. classify takes gaussian, its default, or mahalanobis."),
      .initial = "rx", .words = method_names},
     {ROW("window", settings.window, WINDOWS, DETECT, "INNER,OUTER",
          "Local RX: a pixel's background lies between two square windows of these odd sizes.")},

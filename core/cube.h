@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "core/georeference.h"
+#include "core/legend.h"
 #include "core/nodata.h"
 
 #define MAX_BANDS 16384
@@ -104,6 +105,7 @@ typedef struct {
     const double *gains;       // or NULL for all 1
     const double *offsets;     // or NULL for all 0
     double scale_factor;       // 1 for none
+    ClassNames class_names;    // of a layer whose labels stand for names
 
     // Why a piece of metadata is unusable (it is then absent above), or NULL. Each is a whole message, and
     // fails only a run that needs that piece.

@@ -4,6 +4,15 @@
 
 #include <string.h>
 
+bool class_names_copy(ClassNames *copy, ClassNames names, Arena *arena, Error *error)
+{
+    const char **items = names.count ? arena_alloc(arena, names.count, sizeof *items, error) : NULL;
+    for (int64_t i = 0; !error->status && i < names.count; i++)
+        items[i] = arena_copy(arena, names.items[i], (int64_t)strlen(names.items[i]) + 1, 1, error);
+    *copy = (ClassNames){items, error->status ? 0 : names.count};
+    return !error->status;
+}
+
 bool header_copy(SumsHeader *copy, const SumsHeader *header, Arena *arena, Error *error)
 {
     const int64_t bands = header->bands;
@@ -15,7 +24,7 @@ bool header_copy(SumsHeader *copy, const SumsHeader *header, Arena *arena, Error
     copy->ids = arena_copy(arena, header->ids, header->groups, sizeof(int64_t), error);
     if (header->wavelengths)
         copy->wavelengths = arena_copy(arena, header->wavelengths, bands, sizeof(double), error);
-    return !error->status;
+    return class_names_copy(&copy->names, header->names, arena, error);
 }
 
 bool join_check_trim(const SumsHeader *own, const SumsHeader *header, Error *error)

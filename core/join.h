@@ -4,6 +4,7 @@
 
 #include "core/sums.h"
 
+bool class_names_copy(ClassNames *copy, ClassNames names, Arena *arena, Error *error);
 bool header_copy(SumsHeader *copy, const SumsHeader *header, Arena *arena, Error *error);
 
 // The first header is copied. A later one must agree with it, and adds its groups. If it has another scale,

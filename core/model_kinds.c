@@ -6,4 +6,4 @@
 const ModelKind model_kinds[] = {MODEL_KINDS(KIND)};
 
 #define NAME(id, name, ...) #name,
-const char *const method_names[] = {DETECTOR_KINDS(NAME) NULL};
+const char *const method_names[] = {DETECTOR_KINDS(NAME) CLASSIFIER_KINDS(NAME) NULL};

@@ -1,6 +1,7 @@
 // What a run hands to the writers.
 #pragma once
 
+#include "core/legend.h"
 #include "core/settings.h"
 
 typedef enum { GROUPING_NONE, GROUPING_CLASSES, GROUPING_COLUMNS } Grouping;
@@ -11,12 +12,17 @@ typedef struct {
     const char *stats; // the file of saved sums, or NULL for the cube itself
 } NoiseSource;
 
-// What pca, mnf or detect was fitted to, beside the sums. It is empty for other commands.
+enum { MOST_CONFUSED_CLASSES = 255 }; // a report has no room for more
+
+// What a model was fitted to, beside the sums. It is empty for other commands.
 typedef struct {
     const char *scores;   // their name: "PC", "RX"
     const double *noise;  // its covariance, for mnf
     const double *target; // for a detector of targets
     LocalWindows window;  // for local RX
+    // Of a classifier's training pixels, or NULL. It is groups x groups, and is filled before the end,
+    // unless there are too many.
+    const int64_t *confusion;
 } ModelHeading;
 
 // What is known of a result before its first matrix.
@@ -36,6 +42,7 @@ typedef struct {
     const NoiseSource *noise_source; // of mnf; otherwise NULL
     Grouping grouping;
     int64_t groups; // 1 without grouping
+    ClassNames names;
     ModelHeading model;
 } Heading;
 

@@ -15,6 +15,7 @@ typedef struct RasterLayout {
     const char *description;
     Georeference georeference; // of the whole input
     const Cube *spectral;      // whose wavelengths, widths, bad band list and scaling its bands have; or NULL
+    Legend legend; // of a map of classes, which has one band, and is stored as integers with 0 for NaN
 } RasterLayout;
 
 // Takes the scores of each pixel.

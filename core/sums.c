@@ -140,6 +140,8 @@ const char *headers_difference(const SumsHeader *a, const SumsHeader *b)
     if (a->grouping != b->grouping || a->column_width != b->column_width ||
         (a->column_width && (a->ids[0] - b->ids[0]) % a->column_width))
         return "groups (⟦--classes⟧ or ⟦--columns⟧)";
+    if (!class_names_equal(a->names, b->names))
+        return "classes' names (draw all the classes in one file)";
     return NULL;
 }
 

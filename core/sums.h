@@ -31,6 +31,7 @@ typedef struct {
     int64_t column_width;
     int64_t groups;
     const int64_t *ids; // rising
+    ClassNames names;   // where the labels have them
 } SumsHeader;
 
 // The place of one of the cube's bands among those of the header, or -1.

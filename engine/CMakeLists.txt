@@ -3,6 +3,7 @@ add_library(hsicov_engine STATIC
   input/align.c input/fill.c input/identity.c input/input.c input/layers.c input/sensor.c
   model/apply.c model/denoise.c model/footprint.c model/local_rx.c model/model.c model/nearest.c model/project.c
   model/best.c model/target.c model/target_units.c model/rebuild.c model/trim.c model/wild.c
+  model/classifier.c model/labelling.c
   pass/devices.c pass/forecast.c pass/kept.c pass/live_bands.c pass/pass.c pass/strips.c
   plume/gas_inputs.c plume/plume.c plume/warnings.c
   results/estimate.c results/results.c results/singular.c results/warnings.c

@@ -54,8 +54,8 @@ static bool fit(const Context *context, const Job *job, const Sums *sums, double
         return false;
     if (!model_fit(context, job->training, sums, progress, model, error))
         return false;
-    job->results->model =
-        (ModelHeading){model->kind->label, model->noise, model->targets.values, context->settings->window};
+    job->results->model = (ModelHeading){model->kind->label, model->noise, model->targets.values,
+                                         context->settings->window, job->confusion};
     return true;
 }
 
@@ -119,18 +119,19 @@ static int64_t plan_scoring(Context *context, const Job *job, const SumsHeader *
     return devices_plan(&context->devices, &request, work_in(&request), &plan, error) ? plan.groups : 0;
 }
 
-// With no cube there is no plan, and a turn has one group.
-static bool check_budget(Context *context, const Job *job, Error *error)
+// With no cube there is no plan. Returns the groups of a turn, which are as few as will do, or 0 on an error.
+static int64_t check_budget(Context *context, const Job *job, Error *error)
 {
     const SumsHeader *header = &job->stored->sums.header;
     const Reserve reserve = job->summing.reserve;
-    const int64_t bytes = reserve.fixed + reserve.per_group + sums_group_bytes(header->bands);
+    const int64_t groups = job->summing.all_groups ? header->groups : 1;
+    const int64_t bytes = reserve.fixed + groups * (reserve.per_group + sums_group_bytes(header->bands));
     context->facts.host_bytes = max64(context->facts.host_bytes, bytes);
     if (context->settings->memory && bytes > context->settings->memory)
         return FAIL(error, STATUS_OPTIONS,
                     "%s: ⟦--memory⟧ is too little for %" PRId64 " bands; the minimum is %" PRId64 "M",
                     header->origin, header->bands, divide_up(bytes, MIB));
-    return true;
+    return groups;
 }
 
 static bool run_on_stored(Context *context, const Job *job, Error *error)

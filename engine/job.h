@@ -16,6 +16,7 @@ typedef struct {
     Results *results; // among ranks, only rank 0 has any
     Scores *scores;
     ProgressSpan span;
+    int64_t *confusion; // for the heading; the caller fills it
 } Job;
 
 // `sums` are the stored ones, or else start empty and are the caller's to free. They are left with the groups

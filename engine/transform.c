@@ -4,6 +4,7 @@
 #include "engine/job.h"
 #include "engine/model/apply.h"
 #include "engine/model/footprint.h"
+#include "engine/model/labelling.h"
 #include "engine/model/target.h"
 
 #include <string.h>
@@ -21,7 +22,8 @@ static bool open_stored(Transform *transform, Error *error)
     const Settings *settings = context->settings;
     Input *input = transform->request.input;
     if (settings->stats &&
-        !stored_open_for(&transform->stats, context, settings->stats, (StoredUse){0}, input, error))
+        !stored_open_for(&transform->stats, context, settings->stats,
+                         (StoredUse){.to_classify = model_classifies(transform->request.kind)}, input, error))
         return false;
     const StoredUse use = {.as_noise = true,
                            .noise_chosen = transform->request.noise_chosen,
@@ -107,6 +109,24 @@ static bool run_with_noise(Transform *transform, const Job *job, Sums *sums, Noi
     return job_run_with_noise(context, *job, direction, sums, error);
 }
 
+// Reads the training pixels of every cube again.
+static bool count_confusion(const Transform *transform, const Job *job, const Sums *sums, Error *error)
+{
+    Context *context = transform->context;
+    const TransformRequest *request = &transform->request;
+    const int64_t held_bytes = job_held_bytes(context, job, sums);
+    const ProgressSpan end = span_part(job->span, 1, 0, 1);
+    bool ok = labelling_count(context, job->model, request->input, held_bytes, end, job->confusion, error);
+    for (int64_t i = 0; ok && i < request->others.count; i++) {
+        Input input;
+        ok = input_open(&input, context, request->others.items[i], error) &&
+             model_admit(context, job->model, &input, error) &&
+             labelling_count(context, job->model, &input, held_bytes, end, job->confusion, error);
+        input_close(&input);
+    }
+    return ok;
+}
+
 static bool run_job(Transform *transform, Job job, Error *error)
 {
     Context *context = transform->context;
@@ -116,6 +136,8 @@ static bool run_job(Transform *transform, Job job, Error *error)
     bool ok = job.training->kind->needs_noise ? run_with_noise(transform, &job, sums, &noise_source, error)
                                               : job_run(context, &job, sums, error);
     ok = ok && (!job.scores || scores_finish(job.scores, job.model, error));
+    if (job.confusion && sums->header.groups <= MOST_CONFUSED_CLASSES)
+        ok = ok && count_confusion(transform, &job, sums, error);
     ok = ok && results_finish(job.results, sums, error);
     if (ok && job.scores)
         scores_count(job.scores, &context->facts);
@@ -134,11 +156,11 @@ static bool needs_sums(const Transform *transform, const ResultSink *sink)
 }
 
 // Where the model is fitted to the cubes themselves, summing them looks for undeclared fill, and scoring need
-// not.
+// not. A classifier has summed only its training pixels.
 static Input input_to_score(const Transform *transform, const Input *input)
 {
     Input scored = *input;
-    if (!transform->context->settings->stats)
+    if (!transform->context->settings->stats && !model_classifies(transform->request.kind))
         scored.selection.fill_search = (FillSearch){0};
     return scored;
 }
@@ -151,19 +173,27 @@ static bool fit(Transform *transform, ResultSink *result_sink, Scores *scores, i
     model_free(model);
     Results results = results_for(transform->context, result_sink,
                                   model_has_components(request->kind) ? &model->components : NULL);
+    const bool classifies = model_classifies(request->kind);
+    Arena arena = {0};
+    const int64_t cells = classifies && result_sink->wants_diagnosis && !transform->context->settings->stats
+                              ? MOST_CONFUSED_CLASSES * MOST_CONFUSED_CLASSES
+                              : 0;
     const Job job = {.summing = {{request->input, .others = request->others},
-                                 .all_groups = keeps_model,
+                                 .all_groups = keeps_model || classifies,
                                  .only_live_bands = !keeps_model && !needs_sums(transform, result_sink),
                                  .reserve = reserve_for(transform, result_sink, sink_bytes, keeps_model)},
                      .stored = transform->context->settings->stats ? &transform->stats : NULL,
-                     .training = &(Training){request->kind, request->input, &request->targets},
+                     .training =
+                         &(Training){request->kind, request->input, &request->targets, request->names},
                      .model = model,
                      .results = &results,
                      .scores = scores,
-                     .span = request->span};
-    const bool ok = run_job(transform, job, error);
+                     .span = request->span,
+                     .confusion = cells ? arena_alloc(&arena, cells, sizeof(int64_t), error) : NULL};
+    const bool ok = !error->status && run_job(transform, job, error);
     transform->held_bytes -= sink_bytes;
     results_free(&results);
+    arena_free(&arena);
     return (!request->input || watch_conclude(request->input->watch, error)) && ok;
 }
 

@@ -1,4 +1,4 @@
-// pca, mnf and detect from end to end: sums, a model, and the scores of each pixel.
+// pca, mnf, detect and classify from end to end: sums, a model, and the scores of each pixel.
 #pragma once
 
 #include "core/sink.h"
@@ -13,6 +13,7 @@ typedef struct {
     bool noise_chosen; // as in StoredUse
     ProgressSpan span;
     GivenTargets targets; // from memory; those of files are added
+    ClassNames names;     // as in Training
 } TransformRequest;
 
 typedef struct {

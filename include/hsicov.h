@@ -298,7 +298,7 @@ int hsicov_read(hsicov *handle, const char *path, const hsicov_part *part);
 
 /* Models, and a value for each pixel. */
 
-enum hsicov_task { HSICOV_PCA = 1, HSICOV_MNF = 2, HSICOV_DETECT = 3, HSICOV_PLUME = 4 };
+enum hsicov_task { HSICOV_PCA = 1, HSICOV_MNF = 2, HSICOV_DETECT = 3, HSICOV_PLUME = 4, HSICOV_CLASSIFY = 5 };
 
 /* A handle that takes the options of that command, such as `components`, `method` and `denoise`. Those that
  * name saved sums or concern the files of rasters are refused. NULL for an unknown task too. */
@@ -319,6 +319,12 @@ typedef struct hsicov_training {
 
 /* From now on a training's `target` holds so many spectra, one after the other. */
 void hsicov_set_target_count(hsicov *handle, int64_t count);
+
+/* From now on a classifier's labels from 1 to `count` have these names, in messages and in the rasters that
+ * are written. They are copied. A classifier is fitted to sums of classes, and its one score is the label. */
+int hsicov_set_class_names(hsicov *handle, const char *const *names, size_t count);
+/* The name of a group of the sums, or NULL if its label is only a number. It lasts until the sums change. */
+int hsicov_group_name(hsicov *handle, int64_t group, const char **name);
 
 int hsicov_fit(hsicov *handle, const hsicov_training *training, hsicov_model **model);
 void hsicov_model_free(hsicov_model *model); /* takes NULL */

@@ -122,8 +122,9 @@ hsicov *hsicov_new_for(enum hsicov_task task)
     static const Command commands[] = {[HSICOV_PCA] = COMMAND_PCA,
                                        [HSICOV_MNF] = COMMAND_MNF,
                                        [HSICOV_DETECT] = COMMAND_DETECT,
-                                       [HSICOV_PLUME] = COMMAND_PLUME};
-    hsicov *handle = task >= HSICOV_PCA && task <= HSICOV_PLUME ? hsicov_new() : NULL;
+                                       [HSICOV_PLUME] = COMMAND_PLUME,
+                                       [HSICOV_CLASSIFY] = COMMAND_CLASSIFY};
+    hsicov *handle = task >= HSICOV_PCA && task <= HSICOV_CLASSIFY ? hsicov_new() : NULL;
     if (handle)
         handle->command = commands[task];
     return handle;

@@ -26,6 +26,7 @@ struct hsicov {
     bool on_gpu;             // the pixels from memory
     CardArray gpu;           // its card and stream
     int64_t further_targets; // in a training, after its first
+    ClassNames class_names;
     bool without_details;
     void *progress_user, *message_user;
 

@@ -2,6 +2,7 @@
 #include "lib/model.h"
 
 #include "base/blas_threads.h"
+#include "core/join.h"
 #include "engine/model/apply.h"
 #include "engine/model/rebuild.h"
 #include "lib/cube.h"
@@ -12,8 +13,9 @@ bool training_check(const hsicov *handle, const hsicov_training *training, Error
 {
     Options options = handle->options;
     const Command command = handle->command;
-    if (command != COMMAND_PCA && command != COMMAND_MNF && command != COMMAND_DETECT)
-        return FAIL(error, STATUS_OPTIONS, "only a handle for pca, mnf or detect can fit a model");
+    if (command != COMMAND_PCA && command != COMMAND_MNF && command != COMMAND_DETECT &&
+        command != COMMAND_CLASSIFY)
+        return FAIL(error, STATUS_OPTIONS, "only a handle for pca, mnf, detect or classify can fit a model");
     const bool needs_sums =
         command_model(command, &options.settings)->needs_noise && options.settings.noise != NOISE_REGRESSION;
     if (needs_sums != (training->noise != NULL) && training->sums)
@@ -38,11 +40,32 @@ void hsicov_set_target_count(hsicov *handle, int64_t count)
         handle->further_targets = max64(count, 1) - 1;
 }
 
+int hsicov_set_class_names(hsicov *handle, const char *const *names, size_t count)
+{
+    bool given = names || !count;
+    for (size_t i = 0; given && i < count; i++)
+        given = names[i];
+    if (handle_enter(handle, given))
+        class_names_copy(&handle->class_names, (ClassNames){names, (int64_t)count}, &handle->arena,
+                         &handle->error);
+    return handle_finish(handle);
+}
+
+int hsicov_group_name(hsicov *handle, int64_t group, const char **name)
+{
+    const Sums *sums =
+        handle_enter(handle, name) ? handle_sums_with_group(handle, group, &handle->error) : NULL;
+    if (sums)
+        *name = class_name(sums->header.names, sums->header.ids[group]);
+    return handle_finish(handle);
+}
+
 int64_t hsicov_model_outputs(const hsicov_model *model)
 {
     if (!model)
         return 0;
-    return model->fitted.kind->id == MODEL_LOCAL_RX ? 1 : shape_outputs(model->fitted.shape);
+    const ModelKind *kind = model->fitted.kind;
+    return kind->id == MODEL_LOCAL_RX || model_classifies(kind) ? 1 : shape_outputs(model->fitted.shape);
 }
 
 static bool fit(hsicov *handle, const hsicov_training *given, Input *input, Model *model, Error *error)
@@ -57,7 +80,7 @@ static bool fit(hsicov *handle, const hsicov_training *given, Input *input, Mode
         return false;
     GivenTargets targets = training_given_targets(handle, given);
     const Training training = {command_model(handle->command, &handle->options.settings),
-                               given->cube ? input : NULL, &targets};
+                               given->cube ? input : NULL, &targets, handle->class_names};
     const bool fitted =
         targets_read(&targets, &handle->options.settings, given->cube ? input : NULL, &sums->header, error) &&
         model_fit_sums(&handle->context, &training, sums, noise, model, error);

@@ -71,9 +71,9 @@ static bool map(Mapping *mapping, const hsicov_training *training, Error *error)
         return FAIL(error, STATUS_OPTIONS, "hsicov_map makes its own sums; give these to hsicov_fit");
     if (!training_check(handle, training, error) || !cube_open(handle, training->cube, &mapping->input))
         return false;
-    const TransformRequest request = {command_model(handle->command, &handle->options.settings),
-                                      &mapping->input, .span = WHOLE_PROGRESS,
-                                      .targets = training_given_targets(handle, training)};
+    const TransformRequest request = {
+        command_model(handle->command, &handle->options.settings), &mapping->input, .span = WHOLE_PROGRESS,
+        .targets = training_given_targets(handle, training), .names = handle->class_names};
     return transform_open(&mapping->transform, &handle->context, request, error) &&
            deliver_scores(handle, &mapping->input, mapping->allocate, mapping->user, fit_and_score, mapping);
 }

@@ -19,6 +19,7 @@ struct Scoring {
     ScoreTaker *emit; // it is scoring_write, unless a work that builds on this one has another use for scores
 
     const void *user;     // for `emit`
+    void *room;           // likewise
     int64_t least_planes; // that it needs room for in a raster
 
     // A pixel of the cube at `path` is refused as wild if one of its first scores is larger than these.

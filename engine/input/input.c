@@ -162,6 +162,7 @@ static bool find_classes(Input *input, Error *error)
         return false;
     input->header.grouping = GROUPING_CLASSES;
     input->header.ids = labels;
+    input->header.names = input->layers.class_names;
     return input->header.groups ||
            FAIL(error, STATUS_FILE, "%s: has no label other than 0", classes->source->cube.path);
 }

@@ -110,6 +110,8 @@ static bool open_vector(const Opening *opening, Error *error)
         return false;
     if (!admit(opening, error))
         return false;
+    if (labels)
+        opening->layers->class_names = opening->layer->source->cube.class_names;
     if (!lay_on_cube(opening, NULL, &aligned, error))
         return false;
     if (aligned.marked)

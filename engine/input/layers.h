@@ -10,6 +10,7 @@ typedef struct {
     Layer *items; // in the order of their roles
     int64_t count;
     int64_t aligning_bytes;
+    ClassNames class_names;
     Paths warnings; // whole messages
     Source **owned; // to be closed
     int64_t owned_count;

@@ -50,6 +50,11 @@ static bool check_columns(const SumsHeader *stored, const Input *input, Error *e
 // A class that has no sums is NaN.
 static bool check_classes(const SumsHeader *stored, const Log *log, const SumsHeader *cube, Error *error)
 {
+    if (cube->grouping == GROUPING_CLASSES && cube->names.count &&
+        !class_names_equal(stored->names, cube->names))
+        return FAIL(error, STATUS_FILE,
+                    "%s: its classes are not named as those of %s; draw all the classes in one file",
+                    stored->origin, cube->origin);
     int64_t missing = 0, first = 0;
     for (int64_t i = cube->groups - 1; cube->grouping == GROUPING_CLASSES && i >= 0; i--) {
         if (find_rising(stored->ids, stored->groups, cube->ids[i]) >= 0)

@@ -49,7 +49,9 @@ bool model_admit(const Context *context, const Model *model, Input *input, Error
     const SumsHeader *header = &model->summed;
     if (context->settings->denoise && !model_has_components(model->kind))
         return FAIL(error, STATUS_OPTIONS, "a detector cannot denoise");
-    if (!check_groups(header, &input->header, error) || !input_keep_bands_of(input, header, error))
+    const bool needs_no_groups = model_classifies(model->kind) && !input->header.column_width;
+    if ((!needs_no_groups && !check_groups(header, &input->header, error)) ||
+        !input_keep_bands_of(input, header, error))
         return false;
     if (header->scaled && !input_use_scaling(input, error))
         return false;

@@ -45,6 +45,12 @@ Reserve model_reserve(const Context *context, const ModelKind *kind, int64_t tar
     const int64_t bands = header->bands, row_bytes = bands * (int64_t)sizeof(double);
     const ProjectionShape shape = model_shape(settings, kind, targets, bands);
     const int64_t projection_bytes = projection_size(shape, bands) * (int64_t)sizeof(double);
+    // A classifier is fitted to all its covariances at once, and keeps a whitener for each.
+    if (model_classifies(kind))
+        return (Reserve){.fixed = plan_margin(bands) + 2 * projection_bytes + fitting_bytes(settings, bands) +
+                                  6 * bands * row_bytes,
+                         .per_group = (bands + 4 + kind->whitens_each_class * shape.rows) * row_bytes +
+                                      (int64_t)sizeof(Error)};
     const int64_t matrices = model_has_components(kind) + kind->needs_noise;
     const int64_t spectra = model_has_own_spectra(settings, kind) ? shape.rows : 0;
     // The targets are kept, and a fit makes three vectors of each.

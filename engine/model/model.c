@@ -4,6 +4,7 @@
 #include "base/blas_room.h"
 #include "base/parallel.h"
 #include "core/join.h"
+#include "engine/model/classifier.h"
 #include "engine/model/footprint.h"
 #include "engine/model/target.h"
 #include "engine/results/singular.h"
@@ -117,7 +118,13 @@ static bool check_sums(const Fitting *fitting, Error *error)
         return FAIL(error, STATUS_FILE,
                     "%s: is in stored units, but the cubes differ in scale; give ⟦--scaled⟧",
                     fitting->context->settings->noise_stats);
-    return true;
+    return !model_classifies(model->kind) || classifier_check_sums(header, error);
+}
+
+// A classifier has one projection for all its groups.
+static int64_t projections_needed(const Fitting *fitting)
+{
+    return model_classifies(fitting->training->kind) ? 1 : fitting->sums->held_groups;
 }
 
 static bool create_model(const Fitting *fitting, Error *error)
@@ -142,9 +149,9 @@ static bool create_model(const Fitting *fitting, Error *error)
     model->local = local_rx_of(settings);
     model->shape = model_shape(settings, model->kind, model->targets.count, model->header.bands);
     const int64_t bands = sums->header.bands;
-    model->projections =
-        create_projections(sums->held_groups, model_shape(settings, model->kind, model->targets.count, bands),
-                           bands, &model->arena, error);
+    model->projections = create_projections(projections_needed(fitting),
+                                            model_shape(settings, model->kind, model->targets.count, bands),
+                                            bands, &model->arena, error);
     return model->projections;
 }
 
@@ -174,11 +181,18 @@ static bool solve(Model *model, const Estimator *estimator, int64_t pixels, Proj
     if (model->kind->needs_noise && !model->noise && !regress_noise(model, estimator, pixels, error))
         return false;
     Arena scratch = {0};
-    const Background background = {estimator->settings,           bands,        estimator->mean,
-                                   estimator->covariance,         model->noise, model->targets.values,
-                                   model->targets.count,          pixels,       singular_rounding(estimator),
-                                   estimator->header->arithmetic, &scratch};
-    Fitted fitted = {projection, model->shape.rows, &model->components, false};
+    const Background background = {estimator->settings,
+                                   bands,
+                                   estimator->mean,
+                                   estimator->covariance,
+                                   model->noise,
+                                   model->targets.values,
+                                   model->targets.count,
+                                   pixels,
+                                   singular_rounding(estimator),
+                                   estimator->header->arithmetic,
+                                   .scratch = &scratch};
+    Fitted fitted = {projection, model->shape.rows, .components = &model->components};
     const bool ok = model_fits[model->kind->id](&background, &fitted, error);
     arena_free(&scratch);
     // Only kinds that have one group lower their rows, so no other thread reads them.
@@ -235,6 +249,33 @@ static void blank(const Model *model, const Projection *projection)
             projection->weights[row * bands + band] = model->shape.form != WEIGHTS_TRIANGULAR || band <= row;
 }
 
+static Outcome fit_background(const Fitting *fitting, const Estimator *estimator, int64_t held,
+                              Projection projection, Error *failure)
+{
+    Model *model = fitting->model;
+    Estimate estimate = {0};
+    const bool needs_estimate = model_has_background(model->kind) || !counts_live_bands(&estimator->counts);
+    for (int64_t band = 0; !needs_estimate && band < model->summed.bands; band++)
+        estimator->mean[band] = estimator->counts.live[band] ? 0 : NAN;
+    const Outcome outcome =
+        needs_estimate ? estimator_run(estimator, fitting->sums, held, &estimate, failure) : OUTCOME_DONE;
+    if (outcome != OUTCOME_DONE || solve(model, estimator, estimate.count, projection, failure))
+        return outcome;
+    estimate_locate(estimator->header, estimate.id, failure);
+    return outcome_of(failure);
+}
+
+static Outcome fit_classes(const Fitting *fitting, const Estimator *estimator, Projection projection,
+                           Error *failure)
+{
+    Model *model = fitting->model;
+    Fitted fitted = {projection, model->shape.rows, .rule = &model->rule};
+    if (!classifier_fit(model->kind, estimator, fitting->sums, &fitted, &model->arena, failure))
+        return OUTCOME_RUN_FAILED;
+    model->shape.rows = fitted.rows;
+    return OUTCOME_DONE;
+}
+
 static bool fit_group(void *user, int thread, int64_t held, Error *error)
 {
     const Fitting *fitting = user;
@@ -247,16 +288,9 @@ static bool fit_group(void *user, int thread, int64_t held, Error *error)
     Error *failure = &fitting->failures[held];
     if (thread == 0 && !context_go_on(fitting->context, fitting->progress, error))
         return false;
-    Estimate estimate = {0};
-    const bool needs_estimate = model_has_background(model->kind) || !counts_live_bands(&estimator->counts);
-    for (int64_t band = 0; !needs_estimate && band < bands; band++)
-        estimator->mean[band] = estimator->counts.live[band] ? 0 : NAN;
-    Outcome outcome =
-        needs_estimate ? estimator_run(estimator, fitting->sums, held, &estimate, failure) : OUTCOME_DONE;
-    if (outcome == OUTCOME_DONE && !solve(model, estimator, estimate.count, wide, failure)) {
-        outcome = outcome_of(failure);
-        estimate_locate(estimator->header, estimate.id, failure);
-    }
+    const Outcome outcome = model_classifies(model->kind)
+                                ? fit_classes(fitting, estimator, wide, failure)
+                                : fit_background(fitting, estimator, held, wide, failure);
     *projection = projection_at(wide.mean, model->shape, model->header.bands);
     if (outcome != OUTCOME_DONE) {
         blank(model, projection);
@@ -300,6 +334,10 @@ static bool prepare_fitting(Fitting *fitting, int threads, Arena *scratch, Error
     model->summed.groups = model->header.groups = sums->held_groups;
     model->summed.ids = model->header.ids = arena_copy(&model->arena, sums->header.ids + sums->first_group,
                                                        sums->held_groups, sizeof(int64_t), error);
+    if (model_classifies(model->kind)) {
+        model->header.grouping = GROUPING_NONE;
+        model->header.groups = 1;
+    }
     return model->header.ids && blas_make_room(threads, error);
 }
 
@@ -326,11 +364,15 @@ bool model_take_noise(const Context *context, const Sums *noise, Model *model, E
 bool model_fit(const Context *context, const Training *training, const Sums *sums, double progress,
                Model *model, Error *error)
 {
-    const int threads = model_fitting_threads(context, &sums->header);
-    Fitting fitting = {context, training, sums, progress, .model = model};
+    Sums named = *sums; // it shares the moments
+    if (training->names.count)
+        named.header.names = training->names;
+    Fitting fitting = {context, training, &named, progress, .model = model};
+    const int threads =
+        (int)min64(model_fitting_threads(context, &sums->header), projections_needed(&fitting));
     Arena scratch = {0};
     bool ok = prepare_fitting(&fitting, threads, &scratch, error);
-    ok = ok && parallel_for(threads, sums->held_groups, fit_group, &fitting, error);
+    ok = ok && parallel_for(threads, projections_needed(&fitting), fit_group, &fitting, error);
     ok = ok && report_groups(&fitting, error);
     arena_free(&scratch);
     return ok;

@@ -1,6 +1,7 @@
 // Fits a model of any kind to sums. The model outlives them, and applies to any cube of the same sensor.
 #pragma once
 
+#include "analysis/classes.h"
 #include "analysis/components.h"
 #include "engine/input/input.h"
 #include "engine/model/target.h"
@@ -11,6 +12,7 @@ typedef struct {
     const ModelKind *kind;
     const Input *input; // or NULL; its bad bands are left out, and a target's file is resampled to its bands
     const GivenTargets *targets; // or NULL
+    ClassNames names;            // if there are any, they replace those of the sums
 } Training;
 
 static inline int64_t training_targets(const Training *training)
@@ -28,6 +30,7 @@ typedef struct {
     LocalRx local;           // for local RX
     Projection *projections; // for each group, of stored values; one that could not be fitted gives NaN
     FailedGroups failed;
+    ClassRule rule; // of a classifier, whose classes are the groups of `summed`, while `header` has none
 
     // These are in all the bands of the sums, and are scaled if `header` says so.
     const double *noise; // its covariance, for the kinds that need it

@@ -5,6 +5,7 @@
 #include "engine/input/fill.h"
 #include "engine/model/best.h"
 #include "engine/model/denoise.h"
+#include "engine/model/labelling.h"
 #include "engine/model/local_rx.h"
 #include "engine/model/wild.h"
 #include "engine/pass/pass.h"
@@ -36,6 +37,20 @@ static bool scores_layout(const Input *input, const Model *model, int64_t output
                              .band_names = names,
                              .description = arena_format(arena, error, OWN_DESCRIPTION "%s scores of %s",
                                                          label, input->header.origin)};
+    return !error->status;
+}
+
+static bool labels_layout(const Input *input, const Model *model, RasterLayout *layout, Arena *arena,
+                          Error *error)
+{
+    static const char *const names[] = {"class"};
+    const SumsHeader *classes = &model->summed;
+    *layout = (RasterLayout){.window = input->selection.bounds,
+                             .bands = 1,
+                             .band_names = names,
+                             .description = arena_format(arena, error, OWN_DESCRIPTION "%s classes of %s",
+                                                         model->kind->label, input->header.origin),
+                             .legend = {classes->ids[classes->groups - 1], classes->names}};
     return !error->status;
 }
 
@@ -85,10 +100,13 @@ static bool begin_scores(Scores *scores, const Settings *settings, const Model *
         return false;
     Arena *arena = &scores->arena;
     RasterLayout layout;
-    const bool laid_out = settings->denoise
-                              ? denoise_layout(input, model, &layout, arena, error)
-                              : scores_layout(input, model, outputs, settings->best, &layout, arena, error);
-    if (!laid_out || !record_background(settings, &layout, arena, error))
+    if (model_classifies(model->kind))
+        labels_layout(input, model, &layout, arena, error);
+    else if (settings->denoise)
+        denoise_layout(input, model, &layout, arena, error);
+    else
+        scores_layout(input, model, outputs, settings->best, &layout, arena, error);
+    if (error->status || !record_background(settings, &layout, arena, error))
         return false;
     if (!counts_init(&scores->counts, model->header.bands, arena, error))
         return false;
@@ -102,7 +120,8 @@ static bool begin_scores(Scores *scores, const Settings *settings, const Model *
 
 int64_t project_bytes(const Settings *settings, const Input *input)
 {
-    return local_rx_bytes(settings, input) + (input && settings->denoise ? denoise_bytes(input) : 0);
+    return local_rx_bytes(settings, input) + (input && settings->denoise ? denoise_bytes(input) : 0) +
+           (input ? labelling_bytes(settings, input->header.bands) : 0);
 }
 
 static Task task_for(const Settings *settings, const Model *model, const Scores *scores)
@@ -127,6 +146,9 @@ static bool run_scoring(Context *context, const Model *model, Scores *scores, Sc
     Selection *selection = &pass.request.selection;
     selection->bands = model->header.source_bands;
     selection->layers.scoring = true;
+    // The training's labels are the last layer, and a classifier labels the other pixels too.
+    selection->layers.count -=
+        model_classifies(model->kind) && layers_have(&selection->layers, LAYER_CLASSES);
     selection->layers.local = scoring->work.task.kind == TASK_LOCAL_RX;
     selection->layers.ids = model->header.ids;
     selection->layers.groups = pass.request.least_groups = model->header.groups;
@@ -161,6 +183,8 @@ bool project(Context *context, const Model *model, Scores *scores, int64_t held_
     work.scoring.path = input->header.origin;
     if (settings->best)
         best_init(&work.scoring, model);
+    if (model_classifies(model->kind))
+        labelling_init(&work.scoring, model);
     const Pass pass = {{input->selection, .reserve.fixed = held_bytes}, .span = span};
     const bool ok = !error->status &&
                     (!settings->denoise || denoising_init(&work, input, model, &arena, error)) &&

@@ -240,7 +240,9 @@ Outcome estimator_run(const Estimator *estimator, const Sums *sums, int64_t held
 
 void estimate_locate(const SumsHeader *header, int64_t id, Error *error)
 {
-    if (header->grouping != GROUPING_NONE)
+    if (class_name(header->names, id))
+        error_prefix(error, "class \"%.200s\"", class_name(header->names, id));
+    else if (header->grouping != GROUPING_NONE)
         error_prefix(error, header->grouping == GROUPING_CLASSES ? "class %" PRId64 : "column ⟨%" PRId64 "⟩",
                      id);
     error_prefix(error, "%s", header->origin);

@@ -35,7 +35,8 @@ static bool begin(Results *results, const Sums *sums, Error *error)
                   .noise = results->estimator.regresses ? NOISE_REGRESSION : header->noise,
                   .noise_source = results->noise_source,
                   .grouping = header->grouping,
-                  .groups = header->groups};
+                  .groups = header->groups,
+                  .names = header->names};
     if (results->sink->wants_estimates && !results->estimator.scaled &&
         settings->matrix != MATRIX_CORRELATION)
         note_stored_units(results->context, header);

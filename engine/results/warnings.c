@@ -102,7 +102,9 @@ void warn_about(const Context *context, const Sums *sums, const PixelCounts *cou
     warn_of_dead_bands(log, header, counts, "NaN in the result");
     warn_of_costly_bands(context, header, counts, count + sums->trimmed);
     note_spoilt_bands(log, header, counts);
-    if (!model_kinds[context->settings->method].inverts)
+    // A classifier refuses a class that is too small for it.
+    const ModelKind *kind = &model_kinds[context->settings->method];
+    if (!kind->inverts || model_classifies(kind))
         return;
     if (thin->count && header->grouping == GROUPING_NONE)
         log_say(log, LEVEL_WARNING,

@@ -133,9 +133,11 @@ static bool check_kind(const Settings *settings, const SumsHeader *stored, Store
             "%s: was summed with ⟦--noise %s⟧, not ⟦--noise %s⟧; leave out ⟦--noise⟧, or sum it again", path,
             noise_names[stored->noise], noise_names[settings->noise]);
     const bool has_classes = stored->grouping == GROUPING_CLASSES;
+    if (use.to_classify)
+        return has_classes || FAIL(error, STATUS_FILE, "%s: was not summed with ⟦--classes⟧", path);
     if (has_classes && !settings->classes)
-        return FAIL(error, STATUS_FILE, "%s: holds sums for each class, which only detect ⟦--classes⟧ takes",
-                    path);
+        return FAIL(error, STATUS_FILE,
+                    "%s: holds sums for each class, which only classify and detect ⟦--classes⟧ take", path);
     if (stored->column_width && !settings->columns)
         return FAIL(error, STATUS_FILE,
                     "%s: holds sums for each group of columns, which only detect ⟦--columns⟧ takes", path);

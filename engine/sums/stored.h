@@ -18,7 +18,8 @@ bool stored_open_shards(StoredSums *stored, const Context *context, Paths paths,
 // How a file is to serve a model.
 typedef struct {
     bool as_noise;
-    bool noise_chosen;        // the settings' direction of noise was given, and must be the file's
+    bool noise_chosen; // the settings' direction of noise was given, and must be the file's
+    bool to_classify;
     const SumsHeader *signal; // of the saved sums that this noise goes with, or NULL
 } StoredUse;
 

@@ -160,7 +160,12 @@ Staged *staged_open(const char *path, Error *error)
 
 FILE *staged_add_header(Staged *staged, Error *error)
 {
-    const char *path = arena_format(&staged->arena, error, "%s.hdr", staged->path);
+    return staged_add_sidecar(staged, ".hdr", error);
+}
+
+FILE *staged_add_sidecar(Staged *staged, const char *suffix, Error *error)
+{
+    const char *path = arena_format(&staged->arena, error, "%s%s", staged->path, suffix);
     staged->header = path ? staged_open(path, error) : NULL;
     return staged->header ? staged->header->file : NULL;
 }

@@ -29,6 +29,8 @@ const char *staged_follow_links(const char *path, Arena *arena, Error *error);
 // Opens PATH.hdr, which is then finished, published and closed with the file. Both are in the folder before
 // either is replaced.
 FILE *staged_add_header(Staged *staged, Error *error);
+// The same, with another suffix. A file has one or the other.
+FILE *staged_add_sidecar(Staged *staged, const char *suffix, Error *error);
 // Fails if a write has failed so far, for a long job that should stop early.
 bool staged_check(const Staged *staged, Error *error);
 

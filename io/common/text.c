@@ -150,6 +150,20 @@ void put_envi_text(FILE *file, const char *text, const char *also_banned)
     free(redacted);
 }
 
+void put_xml_text(FILE *file, const char *text)
+{
+    while (*text) {
+        const CodePoint next = next_character(text);
+        if (!next.valid || is_control(next.code))
+            putc('_', file);
+        else if (strchr("<>&", *text))
+            fprintf(file, "&#%d;", *text);
+        else
+            fwrite(text, 1, next.bytes, file);
+        text += next.bytes;
+    }
+}
+
 void put_envi_separator(FILE *file, int64_t index)
 {
     if (index)
@@ -170,6 +184,7 @@ void put_envi_layout(FILE *file, int64_t samples, int64_t lines, int64_t bands, 
 {
     fprintf(file,
             "ENVI\nsamples = %" PRId64 "\nlines = %" PRId64 "\nbands = %" PRId64 "\nheader offset = 0\n"
-            "file type = ENVI Standard\ndata type = %d\ninterleave = bsq\nbyte order = 0\n",
-            samples, lines, bands, data_type);
+            "file type = ENVI %s\ndata type = %d\ninterleave = bsq\nbyte order = 0\n",
+            samples, lines, bands,
+            data_type == ENVI_UINT8 || data_type == ENVI_UINT16 ? "Classification" : "Standard", data_type);
 }

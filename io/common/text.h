@@ -28,4 +28,8 @@ void put_envi_numbers(FILE *file, const char *key, const double *numbers, int64_
 // The lines that start the header of a little-endian BSQ file.
 void put_envi_layout(FILE *file, int64_t samples, int64_t lines, int64_t bands, int data_type);
 
-enum { ENVI_FLOAT32 = 4, ENVI_FLOAT64 = 5 };
+// For the content of an element. Control characters and bytes that are not UTF-8 become "_".
+void put_xml_text(FILE *file, const char *text);
+
+// Only maps of classes are written as integers.
+enum { ENVI_UINT8 = 1, ENVI_FLOAT32 = 4, ENVI_FLOAT64 = 5, ENVI_UINT16 = 12 };

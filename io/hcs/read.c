@@ -100,7 +100,21 @@ static bool sane_head(const FileHead *head)
     sane &=
         head->grouping == GROUPING_COLUMNS ? within(head->column_width, 1, MAX_SIDE) : !head->column_width;
     sane &= !(head->flags & FLAG_RESCALED) || head->arithmetic != ARITHMETIC_EXACT;
-    return sane && within(head->flags, 0, 2 * (head->version == 1 ? FLAG_WAVELENGTHS : FLAG_RESCALED) - 1);
+    return sane && within(head->flags, 0, 2 * (head->version == 1 ? FLAG_WAVELENGTHS : FLAG_NAMES) - 1);
+}
+
+static bool read_names(SumsReader *reader, SumsHeader *header)
+{
+    int64_t count, size;
+    if (!take(reader, &count, sizeof count))
+        return false;
+    if (header->grouping != GROUPING_CLASSES || !within(count, 1, min64(MAX_GROUPS, reader->left / 8)))
+        return damaged(reader, "its names are out of range");
+    const char **items = arena_alloc(reader->arena, count, sizeof *items, reader->error);
+    for (int64_t i = 0; !reader->error->status && i < count; i++)
+        items[i] = take(reader, &size, sizeof size) ? take_array(reader, size, 1) : NULL;
+    header->names = (ClassNames){items, count};
+    return !reader->error->status;
 }
 
 static bool read_header(SumsReader *reader, SumsFile *file, SumsHeader *header)
@@ -142,7 +156,7 @@ static bool read_header(SumsReader *reader, SumsFile *file, SumsHeader *header)
     if (!rising(header->source_bands, head.bands, 0, head.cube_bands - 1) ||
         !rising(header->ids, head.groups, head.column_width ? 1 : -largest, largest))
         return damaged(reader, "its bands or groups are out of order");
-    return true;
+    return !(head.flags & FLAG_NAMES) || read_names(reader, header);
 }
 
 static bool sane_window(Window window)

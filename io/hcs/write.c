@@ -28,7 +28,8 @@ static int64_t flags_of(const SumsHeader *header)
 {
     const bool unscaled = header->unscaled && header_bands_differ_in_scale(header);
     return (header->scaled ? FLAG_SCALED : 0) | (header->wavelengths ? FLAG_WAVELENGTHS : 0) |
-           (unscaled ? FLAG_UNSCALED : 0) | (header->rescaled ? FLAG_RESCALED : 0);
+           (unscaled ? FLAG_UNSCALED : 0) | (header->rescaled ? FLAG_RESCALED : 0) |
+           (header->names.count ? FLAG_NAMES : 0);
 }
 
 void sums_write_header(SumsWriter *writer, const Sums *sums)
@@ -57,6 +58,13 @@ void sums_write_header(SumsWriter *writer, const Sums *sums)
     put(writer, header->gains, header->bands, sizeof(double));
     put(writer, header->offsets, header->bands, sizeof(double));
     put(writer, header->ids, header->groups, sizeof(int64_t));
+    if (flags & FLAG_NAMES)
+        put(writer, &header->names.count, 1, sizeof(int64_t));
+    for (int64_t i = 0; i < header->names.count; i++) {
+        const int64_t size = (int64_t)strlen(header->names.items[i]);
+        put(writer, &size, 1, sizeof size);
+        put(writer, header->names.items[i], size, 1);
+    }
 }
 
 void sums_write_moments(SumsWriter *writer, const Moments *moments)

@@ -125,6 +125,7 @@ static void html_add(MatrixFile *out)
     fprintf(file, "%s\n{\"id\":%" PRId64 ",\"count\":%" PRId64 ",\"rank\":%" PRId64 ",\"condition\":",
             out->group ? "," : "", estimate->id, estimate->count, out->diagnosis->rank);
     put_json_number(file, out->diagnosis->condition);
+    json_put_class_name(file, out->heading, estimate->id);
     fputs(",\"mean\":", file);
     put_json_numbers(file, estimate->mean, bands);
     put_diagonal(file, "variance", estimate->covariance, bands);
@@ -186,10 +187,30 @@ static void put_scores(FILE *file, const Thumbnail *scores)
     fprintf(file, ",\"denoised\":%s}", scores->shown == SHOWN_SPECTRA ? "true" : "false");
 }
 
+static void put_class_colours(FILE *file)
+{
+    fputs(",\"class_colours\":[", file);
+    for (int shade = 0; shade <= CLASS_SHADES; shade++) {
+        const Colour colour = class_colour(shade);
+        fprintf(file, "%s[%d,%d,%d]", shade ? "," : "", colour.rgb[0], colour.rgb[1], colour.rgb[2]);
+    }
+    putc(']', file);
+}
+
+static void put_confusion(FILE *file, const int64_t *counts, int64_t classes)
+{
+    fputs(",\"confusion\":[[", file);
+    for (int64_t i = 0; i < classes * classes; i++)
+        fprintf(file, "%s%" PRId64, i % classes ? "," : i ? "],\n[" : "", counts[i]);
+    fputs("]]", file);
+}
+
 static void end_page(const MatrixFile *out)
 {
     if (out->scores && out->scores->band_count)
         put_scores(out->file, out->scores);
+    if (out->scores && out->scores->band_count && out->scores->shown == SHOWN_CLASSES)
+        put_class_colours(out->file);
     json_put_facts(out);
     fputs((const char *)report_tail, out->file);
 }
@@ -199,6 +220,8 @@ static void html_finish(MatrixFile *out)
     putc(']', out->file);
     if (out->sums)
         put_parts(out->file, out->sums);
+    if (out->heading->model.confusion && out->heading->groups <= MOST_CONFUSED_CLASSES)
+        put_confusion(out->file, out->heading->model.confusion, out->heading->groups);
     end_page(out);
 }
 

@@ -43,6 +43,12 @@ void json_put_heading(FILE *file, const Heading *heading)
         fputs("null", file);
 }
 
+void json_put_class_name(FILE *file, const Heading *heading, int64_t label)
+{
+    if (class_name(heading->names, label))
+        put_text(file, "name", class_name(heading->names, label));
+}
+
 static void put_plume_settings(FILE *file, const PlumeSummary *plume)
 {
     const Settings *settings = plume->settings;
@@ -129,6 +135,7 @@ static void json_add(MatrixFile *out)
     if (grouped)
         fprintf(file, "%s{\"id\":%" PRId64 ",\"count\":%" PRId64, out->group ? "," : "", estimate->id,
                 estimate->count);
+    json_put_class_name(file, heading, estimate->id);
     fputs(",\"mean\":", file);
     put_json_numbers(file, estimate->mean, heading->bands);
     fprintf(file, ",\"%s\":", matrix_names[heading->matrix]);

@@ -43,5 +43,6 @@ void html_write_plume(MatrixFile *out);
 // The parts of the JSON result that the report shares. The first two open an object, and the third closes it.
 void json_put_heading(FILE *file, const Heading *heading);
 void json_put_plume(FILE *file, const PlumeSummary *plume);
+void json_put_class_name(FILE *file, const Heading *heading, int64_t label); // if it has one
 void json_put_facts(const MatrixFile *out);
 void json_put_failure(FILE *file, const char *input, const Error *failure); // a whole line

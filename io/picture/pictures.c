@@ -15,7 +15,7 @@ static ThumbnailRequest preview_request(ShownScores shown)
 // Either way the pictures add at most about 2 MB to the page.
 static ThumbnailRequest report_request(ShownScores shown)
 {
-    if (shown == SHOWN_DETECTION)
+    if (shown == SHOWN_DETECTION || shown == SHOWN_CLASSES)
         return (ThumbnailRequest){shown, 1280, 1};
     return (ThumbnailRequest){shown, 512, shown == SHOWN_COMPONENTS ? THUMBNAIL_BANDS : CHANNELS};
 }
@@ -83,6 +83,8 @@ static bool write_preview(Pictures *pictures, Error *error)
     const Thumbnail *thumbnail = &pictures->for_preview;
     uint8_t palette[SHADE_HIGHEST + 1][CHANNELS] = {0};
     palette_spread(&score_palette, SHADE_HIGHEST, (uint8_t *)palette + sizeof *palette * SHADE_LOWEST);
+    for (int shade = 0; thumbnail->shown == SHOWN_CLASSES && shade <= CLASS_SHADES; shade++)
+        memcpy(palette[shade], class_colour(shade).rgb, CHANNELS);
     const PngLayout layout = {.width = thumbnail->samples,
                               .height = thumbnail->lines,
                               .palette = thumbnail->band_count == 1 ? (uint8_t *)palette : NULL,

@@ -1,5 +1,6 @@
 #include "io/picture/png.h"
 
+#include "core/legend.h"
 #include "io/picture/palette.h"
 
 #include <arpa/inet.h>
@@ -90,13 +91,14 @@ void png_put_line(Png *png, const uint8_t *pixels)
 }
 
 // A heat map starts its palette with the first colour of the correlation's. A preview has the first of the
-// scores' after the transparent one, or else has no palette and is compressed by run lengths.
+// scores' or the classes' after the transparent one, or else has no palette and is compressed by run lengths.
 bool png_is_own(const char *start)
 {
     enum { COLOUR_TYPE_AT = 25, SECOND_CHUNK_AT = 37, RGB = 3 };
     const char *chunk = start + SECOND_CHUNK_AT, *colours = chunk + strlen("PLTE");
     if (memcmp(chunk, "PLTE", 4) == 0)
         return memcmp(colours, correlation_palette.stops[0], RGB) == 0 ||
-               memcmp(colours + RGB, score_palette.stops[0], RGB) == 0;
+               memcmp(colours + RGB, score_palette.stops[0], RGB) == 0 ||
+               memcmp(colours + RGB, class_colour(1).rgb, RGB) == 0;
     return start[COLOUR_TYPE_AT] == COLOUR_TYPE_RGBA && memcmp(chunk, "IDAT\x78\x01", 6) == 0;
 }

@@ -12,7 +12,7 @@ static int64_t step_for(ThumbnailRequest request, Window window)
 
 static int64_t most_bands(ThumbnailRequest request)
 {
-    return request.shown == SHOWN_DETECTION ? 1 : request.most_bands;
+    return request.shown == SHOWN_DETECTION || request.shown == SHOWN_CLASSES ? 1 : request.most_bands;
 }
 
 int64_t thumbnail_bytes(ThumbnailRequest request, Window window)
@@ -77,7 +77,8 @@ static void shrink_window(const Thumbnail *thumbnail, float *shrunk, Window wind
                 square_end += step;
                 kept++;
             }
-            if (outdoes(row[sample], *kept, thumbnail->shown))
+            const bool is_first = sample == square_end - step && (top + line) % step == 0;
+            if (thumbnail->shown == SHOWN_CLASSES ? is_first : outdoes(row[sample], *kept, thumbnail->shown))
                 *kept = row[sample];
         }
     }
@@ -182,5 +183,7 @@ void thumbnail_shades(const Thumbnail *thumbnail, int64_t index, int64_t line, u
         band->high > band->low ? (SHADE_HIGHEST - SHADE_LOWEST) / (band->high - band->low) : 0;
     const float *scores = band->scores + line * thumbnail->samples;
     for (int64_t sample = 0; sample < thumbnail->samples; sample++)
-        shades[sample] = shade_of(scores[sample], band->low, gain);
+        shades[sample] = thumbnail->shown == SHOWN_CLASSES
+                             ? class_shade(isnan(scores[sample]) ? 0 : (int64_t)scores[sample])
+                             : shade_of(scores[sample], band->low, gain);
 }

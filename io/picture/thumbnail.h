@@ -14,6 +14,7 @@ typedef enum {
     SHOWN_DETECTION,  // the first band, in which high scores matter
     SHOWN_COMPONENTS, // the first bands, in which scores far from 0 matter
     SHOWN_SPECTRA,    // bands from all over a cube, the last first, as red is the longest wavelength
+    SHOWN_CLASSES,    // labels, of which a square keeps its first
 } ShownScores;
 
 typedef struct {

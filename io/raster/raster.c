@@ -8,14 +8,19 @@
 #include "io/common/staged.h"
 #include "io/common/text.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <string.h>
+
+enum { LABELS_AT_ONCE = 16384 };
 
 struct Raster {
     Arena arena;
     const char *path;
     Window window;
     int64_t bands;
+    int64_t value_bytes;
     int64_t *band_starts; // in bytes; each band's lines follow one another
     Staged *data;
     FILE *header; // ENVI only
@@ -82,10 +87,55 @@ static bool put_unread_keys(FILE *header, const char *path, const RasterLayout *
     return true;
 }
 
+static void put_class_name(FILE *file, Legend legend, int64_t label, bool in_xml)
+{
+    const char *name = label ? class_name(legend.names, label) : "Unclassified";
+    if (!name)
+        fprintf(file, "class %" PRId64, label);
+    else if (in_xml)
+        put_xml_text(file, name);
+    else
+        put_envi_text(file, name, ",");
+}
+
+static void put_class_keys(FILE *header, Legend legend)
+{
+    fprintf(header, "classes = %" PRId64 "\nclass names = {", legend.last + 1);
+    for (int64_t label = 0; label <= legend.last; label++) {
+        put_envi_separator(header, label);
+        put_class_name(header, legend, label, false);
+    }
+    fputs("}\nclass lookup = {", header);
+    for (int64_t label = 0; label <= legend.last; label++) {
+        const Colour colour = class_colour(label);
+        put_envi_separator(header, label);
+        fprintf(header, "%d, %d, %d", colour.rgb[0], colour.rgb[1], colour.rgb[2]);
+    }
+    fputs("}\n", header);
+}
+
+// A GeoTIFF has no place for the names that GDAL would read, so they go beside it, as GDAL itself puts them.
+static bool write_categories(Staged *tiff, Legend legend, Error *error)
+{
+    FILE *file = staged_add_sidecar(tiff, ".aux.xml", error);
+    if (!file)
+        return false;
+    fputs("<PAMDataset>\n<PAMRasterBand band=\"1\">\n<CategoryNames>\n", file);
+    for (int64_t label = 0; label <= legend.last; label++) {
+        fputs("<Category>", file);
+        put_class_name(file, legend, label, true);
+        fputs("</Category>\n", file);
+    }
+    fputs("</CategoryNames>\n</PAMRasterBand>\n</PAMDataset>\n", file);
+    return true;
+}
+
 static bool put_envi_header(FILE *header, const char *path, const RasterLayout *layout, Error *error)
 {
-    put_envi_layout(header, layout->window.samples, layout->window.lines, layout->bands, ENVI_FLOAT32);
-    fputs("data ignore value = nan\n", header);
+    static const int types[] = {[1] = ENVI_UINT8, [2] = ENVI_UINT16, [4] = ENVI_FLOAT32};
+    put_envi_layout(header, layout->window.samples, layout->window.lines, layout->bands,
+                    types[legend_value_bytes(layout->legend)]);
+    fprintf(header, "data ignore value = %s\n", layout->legend.last ? "0" : "nan");
     if (layout->description) {
         fputs("description = {", header);
         put_envi_text(header, layout->description, "");
@@ -99,6 +149,8 @@ static bool put_envi_header(FILE *header, const char *path, const RasterLayout *
         }
         fputs("}\n", header);
     }
+    if (layout->legend.last)
+        put_class_keys(header, layout->legend);
     if (layout->spectral)
         put_spectral_keys(header, layout->spectral);
     if (layout->georeference.unread_keys)
@@ -126,6 +178,8 @@ static bool describe(Raster *raster, const RasterLayout *layout, Error *error)
         return describe_envi(raster, layout, error);
     if (!gdal_is_installed())
         return gdal_refuse_as_absent(raster->path, "name an .img file, which is written as ENVI", error);
+    if (layout->legend.last && !write_categories(raster->data, layout->legend, error))
+        return false;
     const GdalCalls *gdal = gdal_load(raster->path, error);
     return gdal &&
            gdal->lay_out_tiff(staged_alias(raster->data), raster->path, layout, raster->band_starts, error);
@@ -140,7 +194,7 @@ static bool open_files(Raster *raster, const RasterLayout *layout, Error *error)
     raster->data = staged_open(raster->path, error);
     if (!raster->data)
         return false;
-    const int64_t band_bytes = layout->window.lines * layout->window.samples * (int64_t)sizeof(float);
+    const int64_t band_bytes = layout->window.lines * layout->window.samples * raster->value_bytes;
     if (format == FORMAT_ENVI) {
         raster->header = staged_add_header(raster->data, error);
         if (!raster->header)
@@ -168,7 +222,10 @@ Raster *raster_open(const char *path, const RasterLayout *layout, Error *error)
     Raster *raster = arena_alloc(&arena, 1, sizeof *raster, error);
     if (!raster)
         return NULL;
-    *raster = (Raster){.arena = arena, .window = layout->window, .bands = layout->bands};
+    *raster = (Raster){.arena = arena,
+                       .window = layout->window,
+                       .bands = layout->bands,
+                       .value_bytes = legend_value_bytes(layout->legend)};
     raster->path = arena_format(&raster->arena, error, "%s", path);
     raster->band_starts = arena_alloc(&raster->arena, layout->bands, sizeof *raster->band_starts, error);
     if (raster->path && raster->band_starts && open_files(raster, layout, error))
@@ -177,18 +234,37 @@ Raster *raster_open(const char *path, const RasterLayout *layout, Error *error)
     return NULL;
 }
 
+static bool write_values(const Raster *raster, const float *values, int64_t count, int64_t offset,
+                         Error *error)
+{
+    const int64_t size = raster->value_bytes;
+    if (size == sizeof *values)
+        return staged_write_at(raster->data, values, count * size, offset, error);
+    uint8_t bytes[2 * LABELS_AT_ONCE];
+    for (int64_t first = 0; first < count; first += LABELS_AT_ONCE) {
+        const int64_t labels = min64(LABELS_AT_ONCE, count - first);
+        // A label of one byte has its second overwritten by the next.
+        for (int64_t i = 0; i < labels; i++)
+            memcpy(bytes + i * size, &(uint16_t){isnan(values[first + i]) ? 0 : (uint16_t)values[first + i]},
+                   2);
+        if (!staged_write_at(raster->data, bytes, labels * size, offset + first * size, error))
+            return false;
+    }
+    return true;
+}
+
 bool raster_write_band(Raster *raster, int64_t band, Window window, const float *values, Error *error)
 {
     const Window inside = window_intersection(window, raster->window);
     if (inside.lines != window.lines || inside.samples != window.samples)
         return FAIL(error, STATUS_FILE, "%s: a block lies outside the raster; report this bug", raster->path);
     const Window whole = raster->window;
-    const int64_t size = sizeof *values, run = window.samples == whole.samples ? window.lines : 1;
+    const int64_t size = raster->value_bytes, run = window.samples == whole.samples ? window.lines : 1;
     for (int64_t line = 0; line < window.lines; line += run) {
         const int64_t pixel =
             (window.line + line - whole.line) * whole.samples + window.sample - whole.sample;
-        if (!staged_write_at(raster->data, values + line * window.samples, run * window.samples * size,
-                             raster->band_starts[band] + pixel * size, error))
+        if (!write_values(raster, values + line * window.samples, run * window.samples,
+                          raster->band_starts[band] + pixel * size, error))
             return false;
     }
     atomic_fetch_add(&raster->values_written, window.lines * window.samples);

@@ -1,4 +1,5 @@
-// Writes a float32 raster, ENVI or GeoTIFF by its extension, window by window in bounded memory.
+// Writes a float32 raster or a map of classes, ENVI or GeoTIFF by its extension, window by window in bounded
+// memory.
 #pragma once
 
 #include "base/provenance.h"

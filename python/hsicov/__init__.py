@@ -11,12 +11,14 @@ from ._reduce import cov, stats
 from ._stats import Stats, load
 
 if TYPE_CHECKING:
+    from ._classifier import GaussianClassifier
     from ._components import MNF, PCA
 
 __version__: str = _native_library.hsicov_version().decode()
 __all__ = [
     "MNF",
     "PCA",
+    "GaussianClassifier",
     "HsicovWarning",
     "Stats",
     "ace",
@@ -59,7 +61,11 @@ def open(path: str | os.PathLike[str], **options: Any) -> Any:
 
 
 def __getattr__(name: str) -> Any:
-    """PCA and MNF come late, as scikit-learn takes a second to import."""
+    """The estimators come late, as scikit-learn takes a second to import."""
+    if name == "GaussianClassifier":
+        from ._classifier import GaussianClassifier
+
+        return GaussianClassifier
     if name not in ("MNF", "PCA"):
         raise AttributeError(f"module 'hsicov' has no attribute {name!r}")
     from . import _components

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _library, _options, _raster, _xarray
 from ._cube import BAND_FACTS, Cube, given_keywords, open_cube
-from ._estimator import Estimator, NotFittedError
+from ._estimator import Base, Estimator, NotFittedError
 from ._model import MODEL_OPTIONS, Model, Training, for_summing, refuse_beside_stats
 from ._reduce import sum_cube, sum_with_noise
 from ._stats import Stats
@@ -25,7 +25,7 @@ Self = TypeVar("Self", bound="Transformer")
 COMPONENT = "component"  # the dimension of labelled scores
 
 
-def _column_names(x: Any) -> Any:
+def column_names(x: Any) -> Any:
     """Of a data frame. Like scikit-learn, it takes only text for a name."""
     names = list(getattr(x, "columns", ()))
     return np.array(names, object) if names and all(isinstance(name, str) for name in names) else None
@@ -38,12 +38,14 @@ def _parameter_names(constructor: Callable[..., None]) -> list[str]:
     return [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
 
 
-class Transformer(Estimator):
+class Learner(Base):
+    """What the transformers share with the classifier: their keywords, and the checks of X."""
+
     _task: ClassVar[int]
+    _model: Model
     n_components: float | None
     axis: int | None
     stats_: Stats
-    _noise: Stats | None
 
     def _keep_options(self, options: dict[str, Any]) -> None:
         self._option_names = tuple(options)
@@ -73,7 +75,8 @@ class Transformer(Estimator):
             return {"components": wanted, **keywords}
         if self._task == _library.PCA and isinstance(wanted, numbers.Real) and 0 < float(wanted) < 1:
             return {"variance": wanted, **keywords}
-        share = ", or a share of the variance below 1" if self._task == _library.PCA else "; or use snr="
+        share = ", or a share of the variance below 1" if self._task == _library.PCA else ""
+        share = "; or use snr=" if self._task == _library.MNF else share
         raise ValueError(f"n_components={wanted!r}: give a whole number{share}")
 
     def _open(self, x: Any, masks: dict[str, Any], fitted: bool) -> Cube:
@@ -84,13 +87,10 @@ class Transformer(Estimator):
                 f"X has {cube.values.shape[-1]} features, but {type(self).__name__} is expecting {expected} "
                 "features as input: the bands that it was fitted to"
             )
-        names = _column_names(x) if fitted else None
+        names = column_names(x) if fitted else None
         if names is not None and not np.array_equal(names, getattr(self, "feature_names_in_", names)):
             raise ValueError("The feature names should match those that were passed during fit, in order")
         return cube
-
-    def _noise_direction(self, cube: Cube | None) -> str | None:
-        return None
 
     def _options_beside_stats(self, masks: dict[str, Any]) -> dict[str, str]:
         of_arrays = dict.fromkeys(("dim", "progress", *BAND_FACTS))
@@ -103,6 +103,30 @@ class Transformer(Estimator):
         for name in given_keywords(masks):
             raise ValueError(f"{name}= cannot change a Stats; give it to hsicov.stats")
         return options
+
+    def _describe_features(self, count: int | None, names: Any) -> None:
+        """scikit-learn wants an attribute to be absent where it is not known."""
+        for attribute, value in (("n_features_in_", count), ("feature_names_in_", names)):
+            vars(self).pop(attribute, None)
+            if value is not None:
+                setattr(self, attribute, value)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _fitted(self) -> Model:
+        if not hasattr(self, "_model"):
+            raise NotFittedError(
+                f"this {type(self).__name__} is not fitted yet; call fit with enough valid pixels"
+            )
+        return self._model
+
+
+class Transformer(Learner, Estimator):
+    _noise: Stats | None
+
+    def _noise_direction(self, cube: Cube | None) -> str | None:
+        return None
 
     def _fit(self: Self, x: Any, masks: dict[str, Any], noise: Stats | None, adding: bool) -> Self:
         if noise is not None and (self._task != _library.MNF or not isinstance(noise, Stats)):
@@ -143,7 +167,7 @@ class Transformer(Estimator):
         model = Model(Training(self._task, needed, stats, noise))
         self._describe(model)
         self._describe_features(
-            None if cube is None or cube.paths else cube.values.shape[-1], _column_names(x)
+            None if cube is None or cube.paths else cube.values.shape[-1], column_names(x)
         )
         return self
 
@@ -159,23 +183,6 @@ class Transformer(Estimator):
         self.n_samples_ = self.stats_.count
         self.explained_variance_ = self.eigenvalues_[: self.n_components_]
         self.explained_variance_ratio_ = self.explained_variance_ / self.eigenvalues_.sum()
-
-    def _describe_features(self, count: int | None, names: Any) -> None:
-        """scikit-learn wants an attribute to be absent where it is not known."""
-        for attribute, value in (("n_features_in_", count), ("feature_names_in_", names)):
-            vars(self).pop(attribute, None)
-            if value is not None:
-                setattr(self, attribute, value)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
-    def _fitted(self) -> Model:
-        if not hasattr(self, "_model"):
-            raise NotFittedError(
-                f"this {type(self).__name__} is not fitted yet; call fit with enough valid pixels"
-            )
-        return self._model
 
     def fit(
         self: Self,

@@ -1,4 +1,4 @@
-"""The base of PCA and MNF: a transformer of scikit-learn where that is installed."""
+"""The bases of PCA, MNF and the classifier: those of scikit-learn where that is installed."""
 
 from __future__ import annotations
 
@@ -13,15 +13,30 @@ class Standalone:
 
 
 if TYPE_CHECKING:
+    Base = Standalone
     Estimator = Standalone
+    Classifier = Standalone
     NotFittedError = ValueError
 else:
     try:
-        from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+        from sklearn.base import (
+            BaseEstimator,
+            ClassifierMixin,
+            ClassNamePrefixFeaturesOutMixin,
+            TransformerMixin,
+        )
         from sklearn.exceptions import NotFittedError
     except ImportError:
-        Estimator, NotFittedError = Standalone, ValueError
+        Base = Estimator = Classifier = Standalone
+        NotFittedError = ValueError
     else:
+        Base = BaseEstimator
+
+        class Classifier(ClassifierMixin, BaseEstimator):
+            def __sklearn_tags__(self):
+                tags = super().__sklearn_tags__()
+                tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+                return tags
 
         class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             def __sklearn_tags__(self):

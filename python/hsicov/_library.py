@@ -13,7 +13,7 @@ ERROR_DATA, ERROR_OPTIONS, ERROR_GPU, ERROR_CANCELLED, ERROR_MEMORY = 1, 2, 3, 4
 REASON_FILE = 1
 LEVEL_WARNING, LEVEL_NOTICE = 1, 2
 UNGROUPED, BY_LABELS, BY_COLUMNS = 0, 1, 2
-PCA, MNF, DETECT, PLUME = 1, 2, 3, 4
+PCA, MNF, DETECT, PLUME, CLASSIFY = 1, 2, 3, 4, 5
 ATTRIBUTE, COORDINATE, ENCODING = 0, 1, 2
 TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE, TOPIC_BANDS = 1, 2, 3, 4
 
@@ -180,6 +180,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "new_for": (c_void_p, c_int),
     "fit": (c_int, c_void_p, POINTER(CTraining), POINTER(c_void_p)),
     "set_target_count": (None, c_void_p, c_int64),
+    "set_class_names": (c_int, c_void_p, c_void_p, c_size_t),
+    "group_name": (c_int, c_void_p, c_int64, c_void_p),
     "model_outputs": (c_int64, c_void_p),
     "add_moments": (c_int, c_void_p, POINTER(CCube), c_int64, c_void_p, c_void_p),
     "model_free": (None, c_void_p),

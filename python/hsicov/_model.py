@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Mapping
-from ctypes import byref, c_void_p, memmove, pointer
+from collections.abc import Callable, Mapping, Sequence
+from ctypes import byref, c_char_p, c_void_p, memmove, pointer
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,7 +17,6 @@ from ._handle import Handle
 from ._library import CComponents, CTraining, address, library
 from ._stats import Stats
 from ._stored import StoredArray
-
 
 # These act when a model is fitted or applied, and have no part in the sums.
 MODEL_OPTIONS = (
@@ -47,6 +46,7 @@ class Training(NamedTuple):
     noise: Stats | None = None
     target: Floats | None = None
     cube: Cube | None = None  # to whose bands the file of a target is resampled
+    names: Sequence[str] = ()  # of a classifier's labels, from 1
 
 
 class Components(NamedTuple):
@@ -72,6 +72,8 @@ class Model:
         described = CTraining(stats._handle.pointer, noise._handle.pointer if noise else None)
         handle = Handle(training.options, training.task)
         handle.give_targets(described, target)
+        if names := [_options.encode(name) for name in training.names]:
+            handle.call("set_class_names", (c_char_p * len(names))(*names), len(names))
         if cube is not None:
             described.cube = pointer(_images.describe(cube, handle)[0])
         described.keeps_alive = self  # and so its sums, should the call outlast a Ctrl-C

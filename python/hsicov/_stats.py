@@ -10,7 +10,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from ctypes import byref, c_int, c_int64, c_size_t, create_string_buffer
+from ctypes import byref, c_char_p, c_int, c_int64, c_size_t, create_string_buffer
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -86,6 +86,18 @@ class Stats:
     def labels(self) -> NDArray[np.int64] | None:
         """The labels of `by=`, or the first column of each group of `columns=`."""
         return None if self._grouping == _library.UNGROUPED else self._labels.copy()
+
+    @property
+    def names(self) -> list[str] | None:
+        """The name of each of `labels`, where ``by="FILE#FIELD"`` gave them names."""
+        names, name = [], c_char_p()
+        with self._lock:
+            for group in range(self._group_count):
+                self._handle.call("group_name", group, byref(name))
+                if name.value is None:
+                    return None
+                names.append(os.fsdecode(name.value))
+        return names
 
     @cached_property
     def _labels(self) -> NDArray[np.int64]:

@@ -40,7 +40,7 @@ started = []
 def words(command, program=PROGRAM):
     """The extra flags come first, so that a test's own win."""
     given = shlex.split(command)
-    at = int(given[0] in ("info", "pca", "mnf", "detect", "plume"))
+    at = int(given[0] in ("info", "pca", "mnf", "detect", "classify", "plume"))
     extra = [] if given[0] in ("merge", "devices") else FLAGS
     return [str(program), *given[:at], *extra, *given[at:]]
 

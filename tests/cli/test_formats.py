@@ -40,6 +40,11 @@ def test_sums_of_version_2():
     np.testing.assert_allclose(covariance, np.cov(pixels[nearest].T), 1e-12)
 
 
+def test_sums_with_names():
+    groups = result(f"merge '{FORMATS}/named-v2.hcs'")["groups"]
+    assert [(g["id"], g["name"], g["mean"]) for g in groups] == [(1, "bl\u00e9", [2.5]), (2, "oats", [0.5])]
+
+
 def test_version_2_is_written_only_where_it_is_needed():
     def version(flags, **keys):
         write("cube", CUBE, **HEADER, **keys)

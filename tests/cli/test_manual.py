@@ -30,6 +30,13 @@ def test_detection():
         assert np.nanmax(read_raster(name)) > 3 * np.nanmedian(read_raster(name))
 
 
+def test_classify():
+    run_page("classify.md")
+    assert (
+        set(np.fromfile("map.img", "u1")) >= {1, 2, 3} and '"confusion":' in Path("report.html").read_text()
+    )
+
+
 def test_pixels():
     run_page("pixels.md")
     assert Path("classes.json").exists()

@@ -435,7 +435,7 @@ def test_a_geopackage_of_several_layers(cube, fields):
 def test_bad_vector_files(cube, fields):
     refused("a.hdr --classes f.geojson -o x.json", 1, "FILE#FIELD", "crop, name")
     refused("a.hdr --classes f.geojson#kind -o x.json", 1, "no field kind", "crop, name")
-    refused("a.hdr --classes f.geojson#name -o x.json", 1, '"wheat"')
+    refused("a.hdr --mask f.geojson#name -o x.json", 1, '"wheat"')
     refused("a.hdr --mask f.geojson --no-align -o x.bin", 2, "--no-align")
     write("swath", cube)
     refused("swath.hdr --mask f.geojson -o x.bin", 1, "swath.hdr has no georeferencing")

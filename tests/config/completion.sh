@@ -20,7 +20,7 @@ expect '--pool' cube.hdr --po
 expect '' devices --po
 expect '--partial' merge --pa
 expect 'covariance correlation' --matrix co
-expect 'rx mf ace sam cem' detect --method =
+expect 'rx mf ace sam cem gaussian mahalanobis' detect --method =
 expect 'ace' detect --method = a
 expect '' -o de
 exit "$status"

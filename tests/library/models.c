@@ -146,11 +146,33 @@ static void what_is_missing_is_refused(void **state)
     hsicov_free(mnf);
 }
 
+static void a_classifier_labels_the_pixels_that_it_was_not_shown(void **state)
+{
+    (void)state;
+    static uint8_t labels[PIXELS];
+    hsicov_cube cube = make_cube();
+    for (int pixel = 0; pixel < PIXELS; pixel++) {
+        pixels[pixel][2] += (float)(pixel % 2 * 100);
+        labels[pixel] = pixel < 100 ? (uint8_t)(3 + pixel % 2) : 0;
+    }
+    hsicov *handle = hsicov_new_for(HSICOV_CLASSIFY);
+    const hsicov_training training = {.cube = &cube};
+    assert_int_equal(hsicov_map(handle, &training, give_room, results), HSICOV_ERROR_OPTIONS);
+    cube.labels = (hsicov_array){labels, HSICOV_UINT8, 0, {SAMPLES, 1, 1}};
+    cube.ids = (const int64_t[]){3, 4};
+    cube.id_count = 2;
+    assert_int_equal(hsicov_map(handle, &training, give_room, results), HSICOV_OK);
+    for (int pixel = 0; pixel < PIXELS; pixel++)
+        assert_true(results[pixel] == (float)(3 + pixel % 2));
+    hsicov_free(handle);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_the_components_rebuild_the_cube),
         cmocka_unit_test(a_matched_filter_is_1_at_its_target),
+        cmocka_unit_test(a_classifier_labels_the_pixels_that_it_was_not_shown),
         cmocka_unit_test_setup_teardown(a_plume_is_found, enter_scratch, leave_scratch),
         cmocka_unit_test(what_is_missing_is_refused),
     };

@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", ["PCA", "MNF"])
+@pytest.mark.parametrize("kind", ["PCA", "MNF", "GaussianClassifier"])
 def test_check_estimator(kind):
     results = check_estimator(getattr(hsicov, kind)(), on_fail=None)
     assert len(results) > 30

@@ -13,7 +13,7 @@
 
 static int64_t line_bytes(const RasterLayout *layout)
 {
-    return layout->window.samples * (int64_t)sizeof(float);
+    return layout->window.samples * legend_value_bytes(layout->legend);
 }
 
 // The TIFF strips share the lines evenly, so that the last one wastes little room.
@@ -23,16 +23,32 @@ static int64_t strip_lines(const RasterLayout *layout)
     return divide_up(layout->window.lines, divide_up(layout->window.lines, most));
 }
 
+static bool set_colours(GDALDatasetH tiff, Legend legend)
+{
+    GDALColorTableH table = GDALCreateColorTable(GPI_RGB);
+    for (int label = 0; label <= legend.last; label++) {
+        const Colour colour = class_colour(label);
+        GDALSetColorEntry(table, label,
+                          &(GDALColorEntry){colour.rgb[0], colour.rgb[1], colour.rgb[2], UINT8_MAX});
+    }
+    const bool ok = GDALSetRasterColorTable(GDALGetRasterBand(tiff, 1), table) == CE_None;
+    GDALDestroyColorTable(table);
+    return ok;
+}
+
 // On closing, GDAL gives every TIFF strip its place. With no nodata value yet, it does not fill them.
 static bool create(const char *name, const RasterLayout *layout)
 {
+    static const GDALDataType types[] = {[1] = GDT_Byte, [2] = GDT_UInt16, [4] = GDT_Float32};
     char height[48];
     snprintf(height, sizeof height, "BLOCKYSIZE=%" PRId64, strip_lines(layout));
     char *options[] = {"INTERLEAVE=BAND", "BIGTIFF=IF_SAFER", "ENDIANNESS=LITTLE", height, NULL};
     GDALDatasetH tiff = GDALCreate(driver_for_writing(DRIVERS_TIFF), name, (int)layout->window.samples,
-                                   (int)layout->window.lines, (int)layout->bands, GDT_Float32, options);
+                                   (int)layout->window.lines, (int)layout->bands,
+                                   types[legend_value_bytes(layout->legend)], options);
+    const bool ok = tiff && (!layout->legend.last || set_colours(tiff, layout->legend));
     GDALClose(tiff);
-    return tiff;
+    return ok;
 }
 
 static void set_number(GDALRasterBandH handle, const char *key, double value, const char *domain)
@@ -72,7 +88,10 @@ static bool describe(GDALDatasetH tiff, const RasterLayout *layout)
             GDALSetDescription(handle, layout->band_names[band]);
         if (layout->spectral)
             describe_spectral_band(handle, layout->spectral, band);
-        ok = GDALSetRasterNoDataValue(handle, NAN) == CE_None;
+        // These stay with a file that is copied without its .aux.xml.
+        for (int i = 0; i < layout->legend.names.count; i++)
+            GDALSetMetadataItem(handle, CPLSPrintf("CLASS_%d", i + 1), layout->legend.names.items[i], NULL);
+        ok = GDALSetRasterNoDataValue(handle, layout->legend.last ? 0 : NAN) == CE_None;
     }
     return ok && dataset_set_georeference(tiff, &layout->georeference);
 }

@@ -30,7 +30,8 @@ typedef struct {
     // These serve only while the file is being opened.
     GDALDatasetH dataset;
     OGRLayerH layer;
-    int field; // holds each feature's value; -1 gives them all the value 1
+    int field;          // holds each feature's value; -1 gives them all the value 1
+    const char **names; // of the labels, in rising order, where the field holds words
     bool has_lines;
     int64_t budget;  // 0 for none
     int64_t largest; // what the largest shape takes
@@ -138,14 +139,81 @@ static bool check_shape(const char *path, OGRGeometryH geometry, bool in_area, E
                 path);
 }
 
-// GDAL would take a label that is a word for 0.
+static const char *label_text(const Vector *vector, OGRFeatureH feature)
+{
+    const bool is_set = vector->field >= 0 && OGR_F_IsFieldSetAndNotNull(feature, vector->field);
+    return is_set ? OGR_F_GetFieldAsString(feature, vector->field) : "";
+}
+
+static bool is_word(const char *text)
+{
+    return *text && CPLGetValueType(text) == CPL_VALUE_STRING;
+}
+
+// The number of names that come before this one.
+static int64_t place_of_name(const char *const *names, int64_t count, const char *name)
+{
+    int64_t low = 0;
+    while (low < count) {
+        const int64_t middle = (low + count) / 2;
+        if (strcmp(names[middle], name) < 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static bool note_name(Vector *vector, const char *name, int64_t *count, Error *error)
+{
+    const int64_t place = place_of_name(vector->names, *count, name);
+    if (!*name || *count > MAX_MAP_LABEL || (place < *count && strcmp(vector->names[place], name) == 0))
+        return true;
+    memmove(vector->names + place + 1, vector->names + place, (size_t)((*count)++ - place) * sizeof(char *));
+    vector->names[place] = arena_copy(&vector->arena, name, (int64_t)strlen(name) + 1, 1, error);
+    return vector->names[place];
+}
+
+// One word makes all the field's values names. They are numbered in their sorted order over the whole file,
+// so that a name has the same label in every cube.
+static bool find_names(Vector *vector, Error *error)
+{
+    const OGRFieldType type =
+        OGR_Fld_GetType(OGR_FD_GetFieldDefn(OGR_L_GetLayerDefn(vector->layer), vector->field));
+    if (type != OFTString)
+        return true;
+    vector->names = arena_alloc(&vector->arena, MAX_MAP_LABEL + 1, sizeof *vector->names, error);
+    int64_t count = 0;
+    bool has_words = false;
+    OGR_L_ResetReading(vector->layer);
+    for (OGRFeatureH feature; !error->status && (feature = OGR_L_GetNextFeature(vector->layer));) {
+        has_words |= is_word(label_text(vector, feature));
+        note_name(vector, label_text(vector, feature), &count, error);
+        OGR_F_Destroy(feature);
+    }
+    vector->source.cube.class_names = (ClassNames){vector->names, has_words ? count : 0};
+    if (has_words && count > MAX_MAP_LABEL)
+        return FAIL(error, STATUS_FILE,
+                    "%s: has more names than the limit of %d; give a field of class numbers",
+                    vector->source.cube.path, MAX_MAP_LABEL);
+    return !error->status;
+}
+
+static double value_of(const Vector *vector, OGRFeatureH feature)
+{
+    const ClassNames names = vector->source.cube.class_names;
+    if (!names.count)
+        return vector->field < 0 ? 1 : OGR_F_GetFieldAsDouble(feature, vector->field);
+    const char *name = label_text(vector, feature);
+    return *name ? (double)place_of_name(names.items, names.count, name) + 1 : 0;
+}
+
+// GDAL would take a word for 0.
 static bool check_label(const Vector *vector, OGRFeatureH feature, Error *error)
 {
     const int field = vector->field;
-    if (field < 0 || !OGR_F_IsFieldSetAndNotNull(feature, field))
-        return true;
-    const char *text = OGR_F_GetFieldAsString(feature, field);
-    return !*text || CPLGetValueType(text) != CPL_VALUE_STRING ||
+    const char *text = label_text(vector, feature);
+    return vector->source.cube.class_names.count || !is_word(text) ||
            FAIL(error, STATUS_FILE, "%s: the field %s holds \"%.80s\"; give a field of class numbers",
                 vector->source.cube.path, OGR_Fld_GetNameRef(OGR_F_GetFieldDefnRef(feature, field)), text);
 }
@@ -203,8 +271,7 @@ static bool take_feature(Vector *vector, OGRFeatureH feature, Error *error)
     if (!check_budget(vector, vector->largest, &(Error){0}))
         return true;
     vector->has_lines |= OGR_G_GetDimension(geometry) == 1;
-    const double value = vector->field < 0 ? 1 : OGR_F_GetFieldAsDouble(feature, vector->field);
-    return rasteriser_add(&vector->rasteriser, geometry, value, error);
+    return rasteriser_add(&vector->rasteriser, geometry, value_of(vector, feature), error);
 }
 
 static bool take_features(Vector *vector, Error *error)
@@ -242,6 +309,8 @@ static bool read_file(Vector *vector, const char *name, bool labels, const MapGr
 {
     const char *path = vector->source.cube.path;
     if (!choose_layer(vector, &name, error) || !choose_field(vector, name, labels, error))
+        return false;
+    if (labels && !find_names(vector, error))
         return false;
     OGRSpatialReferenceH system = OGR_L_GetSpatialRef(vector->layer);
     return rasteriser_open(&vector->rasteriser, path, grid, system, &vector->arena, error) &&

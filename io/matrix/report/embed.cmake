@@ -1,7 +1,7 @@
 # cmake -DOUTPUT=FILE.c -P embed.cmake: joins the report's files into two C strings, between which its data go.
 file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
 file(READ ${CMAKE_CURRENT_LIST_DIR}/page.css STYLE)
-foreach(name plot facts heatmap curves maps statistics plume page)
+foreach(name plot facts heatmap curves maps classes statistics plume page)
   file(READ ${CMAKE_CURRENT_LIST_DIR}/${name}.js text)
   string(APPEND SCRIPT "${text}")
 endforeach()

@@ -1,6 +1,6 @@
 // The words that all reports share. Text goes in as text only, as a path may hold markup.
 
-const groupName = (report, group) => `${report.grouping === "classes" ? "class" : "column"} ${group.id}`;
+const groupName = (report, group) => `${report.grouping === "classes" ? "class" : "column"} ${group.name ?? group.id}`;
 
 // The `noise` of mnf is that of its second matrix, and its counts are of single pixels.
 const isOfPairs = (report) => !report.model && (report.noise ?? "none") !== "none";

@@ -58,7 +58,11 @@ function showScores(report, title) {
   const { box, tall } = placeMap(svg, first);
   // Saved sums may be of another cube than the one that was scored.
   const notes = scores.cube === report.input ? [] : [`of ${scores.cube}`];
-  if (bands.length === 1) {
+  if (report.class_colours) {
+    drawShades(svg, box, bands, (x, y) => report.class_colours[first.rows[y][x]]);
+    nameShades(report, first);
+    showClassLegend(report);
+  } else if (bands.length === 1) {
     const colours = Array.from({ length: 256 }, (_, shade) => paletteColour(report.score_palette, (shade - 1) / 254));
     drawShades(svg, box, bands, (x, y) => colours[first.rows[y][x]]);
     const share = scale(first.low, first.high, 0, 1);
@@ -70,7 +74,8 @@ function showScores(report, title) {
     drawTiles(bands);
     notes.push(`red ${channels[0].name}, green ${channels[1].name}, blue ${channels[2].name}`);
   }
-  if (scores.step > 1) notes.push(`each pixel is the most extreme of ${scores.step} \u00d7 ${scores.step}`);
+  const kept = report.class_colours ? "first" : "most extreme";
+  if (scores.step > 1) notes.push(`each pixel is the ${kept} of ${scores.step} \u00d7 ${scores.step}`);
   byId("map-title").textContent = title;
   byId("map-note").textContent = notes.join("; ");
 

@@ -6,6 +6,8 @@ const MODELS = {
   RX: "RX anomaly detector",
   MF: "Matched filter (MF)",
   ACE: "Adaptive coherence estimator (ACE)",
+  Gaussian: "Gaussian classifier",
+  Mahalanobis: "Mahalanobis classifier",
 };
 const MOST_MEANS = 24;
 const FIRST_LOADINGS = 3;
@@ -109,7 +111,7 @@ function showSpectrum(report, group, axis) {
 
 function showClassMeans(report, axis) {
   const largest = [...report.groups].sort((a, b) => b.count - a.count).slice(0, MOST_MEANS);
-  const curves = largest.sort((a, b) => a.id - b.id).map(({ id, mean }) => ({ name: `class ${id}`, values: mean }));
+  const curves = largest.sort((a, b) => a.id - b.id).map((one) => ({ name: groupName(report, one), values: one.mean }));
   drawByBand(reveal("means"), axis, valueTitle(report), curves);
   byId("means-note").textContent = report.groups.length > MOST_MEANS ? `of the ${MOST_MEANS} largest` : "";
 }
@@ -151,7 +153,9 @@ function showStatistics(report) {
   }
   const cubes = countCubes(report);
   if (cubes.length > 1) showCubes(report, cubes);
-  if (report.scores) showScores(report, report.scores.denoised ? "Denoised cube" : `${report.model} scores`);
+  const shown = report.class_colours ? "Classes" : `${report.model} scores`;
+  if (report.scores) showScores(report, report.scores.denoised ? "Denoised cube" : shown);
+  if (report.confusion) showConfusion(report);
   document.forms[0].onchange = () => showGroup(report, cubes);
   showGroup(report, cubes);
 }
