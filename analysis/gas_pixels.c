@@ -34,30 +34,16 @@ void gas_pixels_load(const GasPixels *pixels, const uint32_t *numbers, int64_t c
 {
     const bool as_stored = !pixels->gains && !pixels->logarithm;
     widen(pixels, numbers, count, as_stored ? origin : NULL, rows);
-    for (int64_t i = 0; !as_stored && i < count; i++, rows += pixels->bands)
-        for (int64_t band = 0; band < pixels->bands; band++) {
+    const int64_t bands = pixels->bands;
+    for (double *row = rows; !as_stored && row < rows + count * bands; row += bands)
+        for (int64_t band = 0; band < bands; band++) {
             const double value =
-                pixels->gains ? rows[band] * pixels->gains[band] + pixels->offsets[band] : rows[band];
-            rows[band] = (pixels->logarithm ? log(value) : value) - (origin ? origin[band] : 0);
+                pixels->gains ? row[band] * pixels->gains[band] + pixels->offsets[band] : row[band];
+            row[band] = (pixels->logarithm ? log(value) : value) - (origin ? origin[band] : 0);
         }
-}
-
-void gas_pixels_keep_positive(GasPixels *pixels)
-{
-    double row[MAX_BANDS];
-    GasPixels plain = *pixels;
-    plain.logarithm = false;
-    pixels->count = pixels->background = 0;
-    for (int64_t i = 0; i < plain.count; i++) {
-        gas_pixels_load(&plain, &plain.numbers[i], 1, NULL, row);
-        bool positive = true;
-        for (int64_t band = 0; band < plain.bands; band++)
-            positive &= row[band] > 0;
-        if (!positive)
-            continue;
-        pixels->numbers[pixels->count++] = plain.numbers[i];
-        pixels->background += i < plain.background;
-    }
+    for (int64_t band = 0; pixels->dead && band < bands; band++)
+        for (int64_t i = 0; pixels->dead[band] && i < count; i++)
+            rows[i * bands + band] = 0;
 }
 
 static float largest_value(const GasPixels *pixels, int64_t index)

@@ -11,6 +11,7 @@ typedef struct {
     int64_t bands;
     const double *gains, *offsets; // a value is stored x gain + offset; both NULL for the stored value itself
     bool logarithm;                // of that
+    const bool *dead; // for each band, whether it reads as 0 throughout, and so is in no filter; or NULL
 
     uint32_t *numbers;  // of the group's pixels among `values`
     int64_t count;      // that are scored
@@ -20,9 +21,6 @@ typedef struct {
 // Writes `count` pixels, less `origin`, to the rows of `rows`.
 void gas_pixels_load(const GasPixels *pixels, const uint32_t *numbers, int64_t count, const double *origin,
                      double *rows);
-
-// Takes out the pixels with a value of 0 or less, which have no logarithm.
-void gas_pixels_keep_positive(GasPixels *pixels);
 
 // Takes out the pixels with a value that is hundreds of times the largest of the median pixel. No ground is
 // that bright.

@@ -138,6 +138,9 @@ static bool check_layers(const Invocation *invocation, const char *name, Arena *
     for (int64_t i = 0; i < count; i++)
         if (!overwrite_check_cube(&invocation->overwrite, layers[i].name.file, error))
             return false;
+    const char *geometry = settings->geometry ? path_expand(settings->geometry, name, arena, error) : NULL;
+    if (settings->geometry && !(geometry && overwrite_check_cube(&invocation->overwrite, geometry, error)))
+        return false;
     if (!settings->glt)
         return true;
     const char *table = path_expand(settings->glt, name, arena, error);
@@ -153,7 +156,7 @@ static bool check_input(const Invocation *invocation, const char *input, Error *
     if (!overwrite_check_cube(&invocation->overwrite, input, error))
         return false;
     const bool excludes = settings->exclude.count || settings->stats_exclude.count;
-    if (!excludes && !settings->mask && !settings->classes && !settings->glt)
+    if (!excludes && !settings->mask && !settings->classes && !settings->glt && !settings->geometry)
         return true;
     Arena arena = {0};
     SourceNames names;

@@ -16,7 +16,9 @@ static bool sort_outputs(ScoringAttempt *scoring, Arena *arena, Error *error)
         const bool raster = names_raster(path);
         if (raster && !check_writable(path, error))
             return false;
-        if (!raster && scoring->item->scores_only)
+        // The lists of plumes are for that command itself to write.
+        const bool is_list = scoring->item->invocation->command == COMMAND_PLUME && names_plume_list(path);
+        if (is_list || (!raster && scoring->item->scores_only))
             continue;
         if (!paths_add(raster ? &scoring->rasters : &scoring->statistics, path, arena, error))
             return false;
@@ -58,6 +60,7 @@ static bool attempt(void *user, Error *error)
         raster_files(scoring->rasters, item->input.source, context->settings, &context->log);
     statistics.writing = rasters.writing = invocation->options.writing;
     rasters.pictures.request = pictures_of(item, scoring->report);
+    rasters.table_has_other_use = context->settings->filter == GAS_SURVEY;
     statistics.scores = &rasters.pictures.for_report;
     bool ok = raster_files_open(&rasters, error);
     ok = ok && result_files_open(&statistics, &invocation->printer, error);

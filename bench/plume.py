@@ -49,6 +49,14 @@ def compare(arguments: argparse.Namespace, folder: Path) -> bool:
 
     rows = [hsicov("", "sparse.img"), hsicov("--threads 1", "other.img")]
     rows += [hsicov(flags, "other.img") for flags in ("--filter classic", f"--wavelengths {WIDE_WINDOW}")]
+    survey = "--filter survey --pixel-size 60"
+    rows += [hsicov(flags, "other.img") for flags in (survey, f"{survey} --memory 128M")]
+    if arguments.long:
+        # The survey's time should grow with the lines, and its memory should not.
+        (folder / "long").mkdir()
+        long = make_scene(folder / "long", 10 * lines, samples, arguments.interleave)
+        command = [arguments.hsicov, "plume", long.header, *survey.split(), "-o", folder / "other.img"]
+        rows.append(Row("the survey of ten times the lines", Kind.HSICOV, command, False))
     if arguments.mag1c:
         words = ["-c", MAG1C, str(cube.data), "--out", str(folder / "peer"), "--overwrite", "--quiet"]
         rows.append(Row("mag1c", Kind.PEER, [arguments.mag1c, *words], False))
@@ -71,6 +79,7 @@ def main() -> int:
     parser.add_argument("--lines", type=int, default=1000)
     parser.add_argument("--samples", type=int, default=600)
     parser.add_argument("--interleave", choices=("bil", "bip"), default="bil")
+    parser.add_argument("--long", action="store_true", help="also survey a scene of ten times the lines")
     parser.add_argument("--repeats", type=int, default=5)
     with tempfile.TemporaryDirectory() as folder:
         return int(not compare(parser.parse_args(), Path(folder)))

@@ -162,8 +162,42 @@ static bool check_components(const Options *options, Command command, Error *err
     return true;
 }
 
+static bool check_survey(const Options *options, Error *error)
+{
+    const Settings *settings = &options->settings;
+    if (settings->filter != GAS_SURVEY) {
+        for (int64_t i = 0; i < options->outputs.count; i++)
+            if (names_plume_list(options->outputs.items[i]))
+                return refuse(options, "filter", "must be survey for a list of plumes; leave it out", error);
+        return !settings->wind ||
+               refuse(options, "wind", "is for a list of plumes; add ⟦--filter survey⟧", error);
+    }
+    if (settings->classes || settings->columns != 1)
+        return refuse(options, settings->classes ? "classes" : "columns",
+                      "is not for the survey, which pools the detector's columns by itself", error);
+    if (settings->albedo || settings->shrinkage != 0)
+        return refuse(options, settings->albedo ? "albedo" : "shrinkage",
+                      "is not for the survey, which does without it; leave it out", error);
+    return true;
+}
+
+static bool check_air_mass(const Options *options, Error *error)
+{
+    const Settings *settings = &options->settings;
+    if (settings->molar_mass && !settings->absorption)
+        return refuse(options, "molar-mass", "is for another gas than methane; add its ⟦--absorption⟧",
+                      error);
+    static const char *const of_angles[] = {"sun-zenith", "view-zenith", "geometry"};
+    for (size_t i = 0; i < COUNT_OF(of_angles); i++)
+        if (settings->no_air_mass && options_given(options, of_angles[i]))
+            return refuse(options, of_angles[i], "contradicts ⟦--no-air-mass⟧; choose one", error);
+    return true;
+}
+
 static bool check_plume(const Options *options, Error *error)
 {
+    if (!check_survey(options, error) || !check_air_mass(options, error))
+        return false;
     if (options->settings.noise_model && options->settings.filter != GAS_CLASSIC)
         return refuse(options, "noise-model", "is for the classic filter; add ⟦--filter classic⟧", error);
     if (options->settings.albedo && options->settings.filter == GAS_LOGNORMAL)

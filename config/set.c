@@ -72,7 +72,7 @@ bool options_given(const Options *options, const char *name)
 
 void options_fill_defaults(Options *options, Command command)
 {
-    static const Interval methane = {2122, 2485};
+    static const Interval methane = {2122, 2485}, wide[] = {{500, 1340}, {1500, 1790}, {1950, 2450}};
     Settings *settings = &options->settings;
     if (command == COMMAND_CLASSIFY && !options_given(options, "method"))
         settings->method = MODEL_GAUSSIAN;
@@ -81,8 +81,15 @@ void options_fill_defaults(Options *options, Command command)
     settings->columns_by_default = !options_given(options, "columns");
     if (settings->columns_by_default)
         settings->columns = settings->classes ? 0 : 1;
+    for (int64_t i = 0; i < options->outputs.count && !options_given(options, "filter"); i++)
+        if (names_plume_list(options->outputs.items[i]))
+            settings->filter = GAS_SURVEY;
     if (!options_given(options, "wavelengths"))
-        settings->wavelengths = (WavelengthChoice){&methane, 1, .of_methane = true};
+        settings->wavelengths = settings->filter == GAS_SURVEY
+                                    ? (WavelengthChoice){wide, COUNT_OF(wide), .of_methane = true}
+                                    : (WavelengthChoice){&methane, 1, .of_methane = true};
+    settings->has_sun_zenith = options_given(options, "sun-zenith");
+    settings->has_view_zenith = options_given(options, "view-zenith");
     if (!options_given(options, "albedo"))
         settings->albedo = settings->filter == GAS_SPARSE;
 }

@@ -28,7 +28,8 @@ const Usage usages[COMMAND_COUNT] = {
     [COMMAND_DETECT] = {"detect", "CUBE... [--method NAME] [--target FILE] -o OUT.img",
                         "An anomaly or target score for every pixel."},
     [COMMAND_CLASSIFY] = {"classify", "CUBE... --classes TRAINING -o MAP.tif", "The class of every pixel."},
-    [COMMAND_PLUME] = {"plume", "RADIANCE -o OUT.tif", "A map of methane, or another gas, in ppm m."},
+    [COMMAND_PLUME] = {"plume", "RADIANCE -o OUT.tif",
+                       "A map of methane or another gas, and a list of its plumes."},
 };
 
 // Each in the order of its enum.
@@ -67,7 +68,7 @@ const Option option_table[] = {
      .initial = "auto", .heading = "Bands and pixels"},
     {ROW("wavelengths", settings.wavelengths, WAVELENGTHS, JOBS, "LIST",
          "Wavelengths to use, in nm, such as 400-1340,1450-1780. With --bands, both must hold. For plume the "
-         "default is 2122-2485."),
+         "default is 2122-2485, and for its survey 500-1340,1500-1790,1950-2450."),
      .initial = "all"},
     {ROW("lines", settings.lines, RANGE, CUBES, "A-B", "Lines to use."), .initial = "all"},
     {ROW("samples", settings.samples, RANGE, CUBES, "A-B", "Samples to use."), .initial = "all"},
@@ -167,7 +168,8 @@ const Option option_table[] = {
          "the installed methane table."),
      .heading = "Gas plumes"},
     {ROW("filter", settings.filter, WORD, PLUME, NULL,
-         "sparse is mag1c's. classic is the plain matched filter, and lognormal is that on the logarithms."),
+         "sparse is mag1c's. classic is the plain matched filter, and lognormal is that on the logarithms. "
+         "survey also outlines and weighs the plumes, and is implied by an output that lists them."),
      .initial = "sparse", .words = filter_names},
     {ROW("iterations", settings.iterations, INTEGER, PLUME, "N", "Iterations of the sparse filter."),
      .initial = "30", .low = 0, .high = 10000, .tuning = true},
@@ -176,6 +178,26 @@ const Option option_table[] = {
      .tuning = true},
     {ROW("noise-model", settings.noise_model, PATH, PLUME, "FILE",
          "Columns of nm, a, b and c. Adds uncertainty and sensitivity to the classic filter.")},
+    {ROW("pixel-size", settings.pixel_size, REAL, PLUME, "M",
+         "The side of a pixel on the ground in metres, for a plume's mass, in place of the product's."),
+     .low = 0.001, .high = 1e5},
+    {ROW("wind", settings.wind, REAL, PLUME, "M_PER_S",
+         "The speed of the wind, for a plume's emission rate."),
+     .low = 0.01, .high = 100},
+    {ROW("molar-mass", settings.molar_mass, REAL, PLUME, "G",
+         "Of the gas of --absorption, in g/mol, if that is not methane."),
+     .low = 1, .high = 1000},
+    {ROW("sun-zenith", settings.sun_zenith, REAL, PLUME, "DEG",
+         "The sun's angle from the zenith, for the air mass of a sensor in space, in place of the "
+         "product's."),
+     .low = 0, .high = MOST_ZENITH},
+    {ROW("view-zenith", settings.view_zenith, REAL, PLUME, "DEG",
+         "The sensor's angle from the zenith, in place of the product's or else 0."),
+     .low = 0, .high = MOST_ZENITH},
+    {ROW("geometry", settings.geometry, PATH, PLUME, "FILE",
+         "Take both angles from this OBS file of EMIT; may hold {name}.")},
+    {ROW("no-air-mass", settings.no_air_mass, SWITCH, PLUME, NULL,
+         "Use the radiance table as it is, wherever the product says that the sun was.")},
 
     {ROW("pool", pool, SWITCH, MAIN | MODELS, NULL, "One result, or one model, over all inputs."),
      .heading = "Pipelines", .of_run = true},

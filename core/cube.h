@@ -72,6 +72,18 @@ typedef struct {
 // Of a window that is stored with no gaps.
 Strides dense_strides(Interleave interleave, Window window, int64_t bands);
 
+#define MOST_ZENITH 85 // degrees; nearer the horizon, the air is not a flat layer
+
+// How a product from space was seen. A field that is 0 or NULL is not known.
+typedef struct {
+    bool has_sun;
+    double sun_zenith, view_zenith; // in degrees
+    double time;                    // in seconds since 1970
+    double pixel_size;              // in metres
+    // The full names of arrays that have a value for each pixel.
+    const char *sun_zeniths, *view_zeniths, *longitudes, *latitudes;
+} Viewing;
+
 typedef struct {
     const char *path;         // as the user named it
     const char *name;         // what {name} stands for
@@ -84,6 +96,7 @@ typedef struct {
     struct {
         const char *samples, *lines;
     } glt;
+    Viewing viewing;
 
     int64_t lines, samples, bands;
     bool turned; // the file has the detector along its lines, so lines and samples are exchanged

@@ -8,12 +8,15 @@ typedef struct {
     double a, b, c;
 } BandNoise;
 
+// The amounts of a gas, in ppm m, at which its transmittance is known.
+enum { GAS_LEVELS = 7 };
+static const double GAS_ENHANCEMENTS[GAS_LEVELS] = {0, 500, 1000, 2000, 4000, 8000, 16000};
+
 // Radiance at fine wavelengths, through several amounts of the gas.
 typedef struct {
-    int64_t samples, levels;
-    const double *wavelengths;  // in nm, rising
-    const double *enhancements; // in ppm m, for each level
-    const double *radiances;    // samples x levels
+    int64_t samples;
+    const double *wavelengths; // in nm, rising
+    double *radiances;         // samples x GAS_LEVELS
 } RadianceTable;
 
 // Of one group of pixels.
@@ -24,7 +27,47 @@ typedef struct {
     bool thin;        // it has few pixels for so many bands
     int64_t wild;     // pixels that were left out, as they would have outweighed all the others
     int64_t count;    // of its valid pixels
+    int64_t dead;     // bands that it goes without, as an element of the detector is dead in them
 } GasSummary;
+
+// Some adjacent pixels of one line.
+typedef struct {
+    int32_t line, sample, samples;
+} PixelRun;
+
+// A figure that is not known is NaN.
+typedef struct {
+    int64_t line, sample; // of its peak, in the cube
+    int64_t pixels;
+    double peak;             // in ppm m
+    double mass, mass_error; // in kg
+    double longitude, latitude;
+    double rate;  // in kg/h
+    bool crowded; // its columns are so short that its tail is in their means, so it has no mass
+    // Its pixels as the rasters show them: those of the cube, or of the look-up table's map.
+    const PixelRun *runs;
+    int64_t run_count;
+} FoundPlume;
+
+// A plume's number is its place here, from 1.
+typedef struct {
+    FoundPlume *items;
+    int64_t count;
+    bool located;
+    double pixel_size, wind, molar_mass; // the first two may be 0
+} PlumeList;
+
+// The table of a list, as every output has it. Lines and samples count from `origin`.
+enum { PLUME_FIELDS = 10, PLUME_WHOLE_FIELDS = 4 };
+const char *plume_field_name(const PlumeList *list, int field); // NULL for one that the list lacks
+double plume_field(const PlumeList *list, int64_t index, int field, int origin);
+
+// The path of the light through the air, over that straight up.
+typedef struct {
+    double value;                   // 0 where the absorption is used as it is
+    double sun_zenith, view_zenith; // in degrees
+    const char *origin;             // of the sun's angle
+} AirMass;
 
 // How a map was made, and how good it is.
 typedef struct {
@@ -34,4 +77,6 @@ typedef struct {
     const char *description;
     const GasSummary *groups;
     int64_t masked; // pixels
+    AirMass air_mass;
+    const PlumeList *list; // of a survey, or NULL
 } PlumeSummary;

@@ -5,7 +5,7 @@
 const char *const kernel_names[] = {"auto", "plain", "avx2", "avx512", "amx", "blas", NULL};
 const char *const noise_names[] = {"none", "lowerright", "lowerleft", "right", "lower", "regression", NULL};
 const char *const matrix_names[] = {"covariance", "correlation", "inverse", NULL};
-const char *const filter_names[] = {"sparse", "classic", "lognormal", NULL};
+const char *const filter_names[] = {"sparse", "classic", "lognormal", "survey", NULL};
 const char *const grouping_names[] = {"none", "classes", "columns", NULL};
 
 bool settings_choose_band(const Settings *settings, int64_t band, double wavelength)

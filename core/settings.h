@@ -80,7 +80,7 @@ typedef enum {
 } Noise;
 typedef enum { MATRIX_COVARIANCE, MATRIX_CORRELATION, MATRIX_INVERSE } MatrixKind;
 
-typedef enum { GAS_SPARSE, GAS_CLASSIC, GAS_LOGNORMAL } GasFilterKind;
+typedef enum { GAS_SPARSE, GAS_CLASSIC, GAS_LOGNORMAL, GAS_SURVEY } GasFilterKind;
 
 typedef enum { UNITS_AUTO, UNITS_STORED, UNITS_SCALED } TargetUnits;
 
@@ -158,6 +158,11 @@ typedef struct {
     GasFilterKind filter;
     int64_t iterations; // default 30
     bool albedo;
+    const char *geometry;           // may hold {name}
+    double sun_zenith, view_zenith; // in degrees; each counts only if it is given
+    bool has_sun_zenith, has_view_zenith;
+    bool no_air_mass;
+    double pixel_size, wind, molar_mass; // in m, m/s and g/mol
 } Settings;
 
 // The neighbour whose differences are summed, if any.
@@ -168,3 +173,9 @@ static inline Noise noise_neighbour(Noise noise)
 
 // Whether the band is in the lists of --bands and --wavelengths. The bad band list is not looked at.
 bool settings_choose_band(const Settings *settings, int64_t band, double wavelength);
+
+// Whether plume would write its list of plumes to a file of this name.
+static inline bool names_plume_list(const char *path)
+{
+    return has_extension(path, ".csv") || has_extension(path, ".geojson") || has_extension(path, ".gpkg");
+}

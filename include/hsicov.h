@@ -364,6 +364,21 @@ int hsicov_map(hsicov *handle, const hsicov_training *training, hsicov_allocator
 /* The enhancement of a gas in ppm m, and then any further bands that the options ask for. */
 int hsicov_plume(hsicov *handle, const hsicov_cube *cube, hsicov_allocator allocate, void *user);
 
+/* What hsicov_map_gas takes beside the cube. Start from all zeros. */
+typedef struct hsicov_gas {
+    /* For a sensor with smile: the cube's samples x bands, in nm. Each may be NULL. */
+    const double *wavelengths, *fwhm;
+    /* The product that pixels in memory were read from, for its sun and its pixel size; or NULL. */
+    const char *origin;
+    /* If set, the option `filter` must be survey. It is asked once for room for the table of plumes, as rows
+     * x fields doubles, even of 0 rows. Lines and samples count from 0 there. NULL fails the call. */
+    double *(*allocate_table)(void *user, int64_t rows, int64_t fields, const char *const *names);
+    void *user;
+} hsicov_gas;
+
+int hsicov_map_gas(hsicov *handle, const hsicov_cube *cube, const hsicov_gas *gas, hsicov_allocator allocate,
+                   void *user);
+
 #ifdef __cplusplus
 }
 #endif

@@ -17,9 +17,9 @@ add_library(hsicov_io STATIC
   common/decimal.c common/format.c common/gdal_module.c common/staged.c common/strip_file.c common/text.c
   common/record.c common/temp_cube.c common/transposed.c common/watch.c
   envi/alpha.c envi/envi.c envi/gzip.c envi/header.c envi/header_keys.c envi/pairing.c envi/sidecars.c
-  gas/noise_model.c gas/radiance_table.c
+  gas/list_files.c gas/locator.c gas/noise_model.c gas/plane.c gas/radiance_table.c
   hcs/read.c hcs/write.c
-  map/glt.c map/grid.c map/ortho.c
+  map/glt.c map/grid.c map/ortho.c map/swath.c
   matrix/csv.c matrix/envi.c matrix/html.c matrix/json.c matrix/npy.c matrix/output.c matrix/png.c
   npy/floats.c npy/header.c npy/npy.c
   picture/palette.c picture/pictures.c picture/png.c picture/thumbnail.c

@@ -13,7 +13,8 @@ enum { MOST_GATHERING_THREADS = 4 };
 
 static bool uses_table(const RasterFiles *files)
 {
-    return files->settings->glt || files->settings->ortho;
+    return (files->settings->glt || files->settings->ortho) &&
+           (raster_files_wanted(files) || !files->table_has_other_use);
 }
 
 static Window window_of_map(const MapGrid *map)
@@ -172,15 +173,6 @@ RasterFiles raster_files(Paths paths, const Source *source, const Settings *sett
                          .log = log};
 }
 
-static bool open_table(RasterFiles *files, Error *error)
-{
-    const Cube *cube = &files->source->cube;
-    if (files->settings->ortho)
-        return glt_open_own(&files->glt, cube, error);
-    const char *name = path_expand(files->settings->glt, cube->name, &files->arena, error);
-    return name && glt_open(&files->glt, name, error);
-}
-
 static bool watch_table(RasterFiles *files, Error *error)
 {
     for (size_t axis = 0; axis < COUNT_OF(files->glt.sources); axis++) {
@@ -232,7 +224,8 @@ bool raster_files_open(RasterFiles *files, Error *error)
     if (!raster_files_wanted(files))
         return FAIL(error, STATUS_OPTIONS, "--%s is of no use, as no raster is written; add -o FILE.tif",
                     files->settings->ortho ? "ortho" : "glt");
-    if (!open_table(files, error) || !watch_table(files, error) || !check_not_on_the_map(files, error))
+    if (!glt_open(&files->glt, files->settings, &files->source->cube, error) || !watch_table(files, error) ||
+        !check_not_on_the_map(files, error))
         return false;
     // The table is read once the cube's readers are closed, and takes their place.
     const int64_t bytes = ortho_bytes(&files->glt, gathering_threads(files->settings));

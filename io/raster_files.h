@@ -15,7 +15,8 @@ typedef struct {
     const Settings *settings;
     const Log *log;
     Writing writing;
-    Pictures pictures; // set its request before raster_files_open
+    Pictures pictures;        // set its request before raster_files_open
+    bool table_has_other_use; // so it is no mistake to name one for no raster
     Arena arena;
     Glt glt;
     FileWatch table_watch;

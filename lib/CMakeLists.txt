@@ -1,4 +1,4 @@
-add_library(hsicov_handle OBJECT attributes.c cube.c destination.c file.c handle.c model.c pixels.c raster.c results.c scores.c)
+add_library(hsicov_handle OBJECT attributes.c cube.c destination.c file.c handle.c model.c pixels.c plume.c raster.c results.c scores.c)
 target_link_libraries(hsicov_handle PUBLIC hsicov_config hsicov_engine)
 add_library(libhsicov SHARED)
 target_link_libraries(libhsicov PRIVATE hsicov_handle)

@@ -1,6 +1,5 @@
 // The library's calls that give a value for each pixel.
 #include "engine/model/apply.h"
-#include "engine/plume/plume.h"
 #include "engine/transform.h"
 #include "io/result_files.h"
 #include "lib/cube.h"
@@ -87,42 +86,5 @@ int hsicov_map(hsicov *handle, const hsicov_training *training, hsicov_allocator
     map(&mapping, training, &handle->error);
     transform_close(&mapping.transform);
     close_mapping(&mapping, mark);
-    return handle_finish(handle);
-}
-
-static bool map_gas(void *user, Sink *sink, Error *error)
-{
-    Mapping *mapping = user;
-    Plume plume;
-    const bool ok = plume_run(&mapping->handle->context, &mapping->input, sink, &plume, error);
-    plume_free(&plume);
-    return ok;
-}
-
-static bool run_plume(Mapping *mapping, const hsicov_cube *cube, Error *error)
-{
-    hsicov *handle = mapping->handle;
-    Options *options = &handle->options;
-    if (handle->command != COMMAND_PLUME)
-        return FAIL(error, STATUS_OPTIONS, "only a handle for plume can map a gas");
-    options_fill_defaults(options, COMMAND_PLUME);
-    if (cube->labels.values && !options_given(options, "columns"))
-        options->settings.columns = 0;
-    if (!options_check(options, COMMAND_PLUME, error) || !cube_open(handle, cube, &mapping->input))
-        return false;
-    input_announce(&mapping->input, &handle->context);
-    return deliver_scores(handle, &mapping->input, mapping->allocate, mapping->user, map_gas, mapping);
-}
-
-int hsicov_plume(hsicov *handle, const hsicov_cube *cube, hsicov_allocator allocate, void *user)
-{
-    if (!handle_enter_to_read(handle, cube))
-        return handle_finish(handle);
-    const Settings given = handle->options.settings;
-    Mapping mapping = {.handle = handle, .allocate = allocate, .user = user};
-    const WarningMark mark = handle->context.provenance.mark;
-    run_plume(&mapping, cube, &handle->error);
-    close_mapping(&mapping, mark);
-    handle->options.settings = given;
     return handle_finish(handle);
 }

@@ -72,7 +72,8 @@ static bool take(Work *work, int worker, const Block *block, const int32_t *grou
     (void)worker;
     (void)groups;
     (void)error;
-    if (!block->pixel_count)
+    // The values of invalid pixels are kept too, as a dead element of the detector may be all that they lack.
+    if (!block->values)
         return true;
     const Strip *strip = (const Strip *)work;
     const int64_t lines = strip->window.lines, size = strip->value_bytes;
@@ -81,6 +82,8 @@ static bool take(Work *work, int worker, const Block *block, const int32_t *grou
     for (int64_t line = 0; line < block->window.lines; line++)
         copy_line(strip, block, (const char *)block->values + line * block->strides.line * size,
                   strip->values + (corner + line) * strip->bands * size);
+    if (!block->pixel_count)
+        return true;
     const uint32_t line_stride = (uint32_t)block->strides.line,
                    sample_stride = (uint32_t)block->strides.sample;
     for (const Run *run = block->runs; run < block->runs + block->run_count; run++)

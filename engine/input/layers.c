@@ -2,6 +2,7 @@
 
 #include "engine/input/align.h"
 #include "io/map/grid.h"
+#include "io/map/swath.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -87,6 +88,71 @@ static bool lay_on_cube(const Opening *opening, GridMapping *mapping, Aligned *a
     return own(opening, aligned->source) && laid;
 }
 
+static bool check_cover(const Opening *opening, int64_t covered, Error *error)
+{
+    const char *name = opening->name->whole, *cube = opening->request->cube->cube.path;
+    const int64_t pixels = opening->request->bounds.lines * opening->request->bounds.samples;
+    if (!covered)
+        return FAIL(error, STATUS_FILE,
+                    "%s: covers none of the chosen pixels of %s; check that they are of one place, or give "
+                    "⟦--no-align⟧ to take it pixel for pixel",
+                    name, cube);
+    const bool scored = opening->layer->role == LAYER_STATS_EXCLUDE;
+    return covered == pixels ||
+           WARN(opening, error,
+                "%s: does not cover %" PRId64 " of the %" PRId64 " pixels of %s, which are not %s", name,
+                pixels - covered, pixels, cube, scored ? "in the statistics" : "used");
+}
+
+// A swath has at most a rough place of its own, so its look-up table says where it lies.
+static bool has_table(const Opening *opening)
+{
+    return opening->request->context->settings->glt || opening->request->cube->cube.glt.samples;
+}
+
+static bool open_table(const Opening *opening, Error *error)
+{
+    const LayerRequest *request = opening->request;
+    Glt *table = &opening->layers->table;
+    if (table->sources[0])
+        return true;
+    if (!glt_open(table, request->context->settings, &request->cube->cube, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(table->sources); i++)
+        if (!context_admit(request->context, table->sources[i], request->watch, &opening->layers->arena,
+                           error))
+            return false;
+    return georeference_places(&table->grid.georeference) ||
+           FAIL(error, STATUS_FILE,
+                "%s: has no georeferencing to place %s by; give a raster of the cube's size",
+                table->grid.path, opening->name->whole);
+}
+
+// `onward` leads from the table's grid to the layer's, or is NULL if they are one.
+static bool lay_through(const Opening *opening, const Glt *table, GridMapping *onward, Aligned *aligned,
+                        Error *error)
+{
+    const Cube *cube = &opening->request->cube->cube;
+    GridMapping *mapping = swath_mapping_open(table, cube, onward, error);
+    if (!mapping)
+        return false;
+    const bool laid = lay_on_cube(opening, mapping, aligned, error);
+    mapping->close(mapping);
+    opening->layers->aligning_bytes =
+        max64(opening->layers->aligning_bytes, aligned->bytes + swath_mapping_bytes(table, cube));
+    return laid && check_cover(opening, aligned->covered, error);
+}
+
+static bool align_through_table(const Opening *opening, const MapGrid *layer, Error *error)
+{
+    const Glt *table = &opening->layers->table;
+    GridMapping *onward = open_table(opening, error) ? grid_mapping_open(&table->grid, layer, error) : NULL;
+    const bool ok = onward && lay_through(opening, table, onward, &(Aligned){0}, error);
+    if (onward)
+        onward->close(onward);
+    return ok;
+}
+
 static bool open_vector(const Opening *opening, Error *error)
 {
     const LayerName *name = opening->name;
@@ -94,8 +160,11 @@ static bool open_vector(const Opening *opening, Error *error)
     if (opening->request->context->settings->no_align)
         return FAIL(error, STATUS_OPTIONS, "%s: is a vector file, which has no pixels for ⟦--no-align⟧",
                     name->file);
-    MapGrid grid;
-    if (!source_map_grid(opening->request->cube, &grid, &opening->layers->arena, error))
+    const Glt *table = has_table(opening) ? &opening->layers->table : NULL;
+    if (table && !open_table(opening, error))
+        return false;
+    MapGrid grid = table ? table->grid : (MapGrid){0};
+    if (!table && !source_map_grid(opening->request->cube, &grid, &opening->layers->arena, error))
         return false;
     if (!georeference_places(&grid.georeference))
         return FAIL(error, STATUS_FILE,
@@ -112,7 +181,8 @@ static bool open_vector(const Opening *opening, Error *error)
         return false;
     if (labels)
         opening->layers->class_names = opening->layer->source->cube.class_names;
-    if (!lay_on_cube(opening, NULL, &aligned, error))
+    if (table ? !lay_through(opening, table, NULL, &aligned, error)
+              : !lay_on_cube(opening, NULL, &aligned, error))
         return false;
     if (aligned.marked)
         return true;
@@ -149,22 +219,6 @@ static bool take_pixel_for_pixel(const Opening *opening, Error *error)
                 " x %" PRId64 "; %s, the sizes must match",
                 opening->name->whole, flags[opening->layer->role], layer->lines, layer->samples, cube->path,
                 cube->lines, cube->samples, why);
-}
-
-static bool check_cover(const Opening *opening, int64_t covered, Error *error)
-{
-    const char *name = opening->name->whole, *cube = opening->request->cube->cube.path;
-    const int64_t pixels = opening->request->bounds.lines * opening->request->bounds.samples;
-    if (!covered)
-        return FAIL(error, STATUS_FILE,
-                    "%s: covers none of the chosen pixels of %s; check that they are of one place, or give "
-                    "⟦--no-align⟧ to take it pixel for pixel",
-                    name, cube);
-    const bool scored = opening->layer->role == LAYER_STATS_EXCLUDE;
-    return covered == pixels ||
-           WARN(opening, error,
-                "%s: does not cover %" PRId64 " of the %" PRId64 " pixels of %s, which are not %s", name,
-                pixels - covered, pixels, cube, scored ? "in the statistics" : "used");
 }
 
 // Where one of the two grids `may_be_unplaced` and they do not overlap, a layer of the cube's size is taken
@@ -208,6 +262,13 @@ static bool needs_no_aligning(const Opening *opening)
 
 static bool align_raster(const Opening *opening, Error *error)
 {
+    if (has_table(opening) && !has_cube_size(opening) && !opening->request->context->settings->no_align) {
+        MapGrid grid;
+        if (!source_map_grid(opening->layer->source, &grid, &opening->layers->arena, error))
+            return false;
+        if (georeference_places(&grid.georeference))
+            return align_through_table(opening, &grid, error);
+    }
     if (needs_no_aligning(opening))
         return take_pixel_for_pixel(opening, error);
     const LayerRequest *request = opening->request;
@@ -318,6 +379,7 @@ void input_layers_close(InputLayers *layers)
 {
     for (int64_t i = layers->owned_count - 1; i >= 0; i--)
         layers->owned[i]->close(layers->owned[i]);
+    glt_close(&layers->table);
     arena_free(&layers->arena);
     *layers = (InputLayers){0};
 }

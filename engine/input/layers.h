@@ -3,6 +3,7 @@
 
 #include "engine/context.h"
 #include "io/layer_name.h"
+#include "io/map/glt.h"
 #include "stream/layer.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     Paths warnings; // whole messages
     Source **owned; // to be closed
     int64_t owned_count;
+    Glt table; // of a swath, once a layer on a map needs it
 } InputLayers;
 
 typedef struct {

@@ -1,192 +1,21 @@
 #include "engine/plume/plume.h"
 
-#include "base/blas_room.h"
 #include "base/clock.h"
-#include "base/parallel.h"
 #include "core/memory_source.h"
-#include "engine/input/fill.h"
-#include "engine/pass/strips.h"
-#include "engine/plume/gas_inputs.h"
+#include "engine/plume/air_mass.h"
+#include "engine/plume/groups.h"
+#include "engine/plume/survey.h"
 #include "engine/plume/warnings.h"
-#include "engine/results/estimate.h"
-#include "engine/results/warnings.h"
-#include "engine/turn.h"
+#include "io/source.h"
 
-#include <inttypes.h>
-#include <pthread.h>
 #include <string.h>
 
-enum { MOST_MAPS = 4 };
-// A plume can take up much of a short group, so one that is widened gets far more pixels than the least.
-enum { WIDENED_PIXELS_PER_BAND = 24 };
-
-typedef struct {
-    Context *context;
-    Input *input;
-    Sink *sink;
-    Plume *plume;
-    Arena arena;
-    GasFilter filter;
-    GasPixels pixels; // the fields that all groups share
-    const char *names[MOST_MAPS];
-    int64_t map_count;
-
-    Strips strips;
-    PixelCounts counts;
-    atomic_bool cancelled;
-    pthread_mutex_t lock; // of the next two
-    int64_t first_failed; // the first group that has no result...
-    Error first_failure;  // ...and why
-
-    // These are for the strip that is in memory.
-    int64_t first_group;
-    uint32_t *numbers;    // of its pixels: group by group, and in each the background first
-    int64_t *starts;      // in `numbers`, of each group's background and of its other pixels
-    float *maps, *raster; // by the pixels' numbers, and in BSQ order
-    ProgressSpan span;
-} PlumeRun;
-
-static const char *describe(const Settings *settings, const Input *input, const char *absorption,
-                            Arena *arena, Error *error)
+static bool drop_bad_bands(GasJob *job, Error *error)
 {
-    const SumsHeader *header = &input->header;
-    const char *filter =
-        settings->filter == GAS_SPARSE
-            ? arena_format(arena, error, "sparse filter, %" PRId64 " iterations", settings->iterations)
-            : arena_format(arena, error, "%s filter", filter_names[settings->filter]);
-    const char *groups =
-        settings->classes ? "classes" : arena_format(arena, error, "columns %" PRId64, header->column_width);
-    const char *shrinkage = settings->shrinkage == SHRINKAGE_AUTO
-                                ? "auto"
-                                : arena_format(arena, error, "%g", settings->shrinkage);
-    if (error->status)
-        return NULL;
-    return arena_format(arena, error,
-                        OWN_DESCRIPTION
-                        "plume enhancement in ppm m of %s; %s, albedo %s, %s, shrinkage %s, %" PRId64
-                        " bands from %.1f to %.1f nm; absorption from %s%s%s",
-                        header->origin, filter, settings->albedo ? "on" : "off", groups, shrinkage,
-                        header->bands, header->wavelengths[0], header->wavelengths[header->bands - 1],
-                        absorption, settings->noise_model ? "; noise model from " : "",
-                        settings->noise_model ? settings->noise_model : "");
-}
-
-static bool describe_pixels(PlumeRun *run, Error *error)
-{
-    const SumsHeader *header = &run->input->header;
-    run->pixels = (GasPixels){.type = run->input->source->cube.type,
-                              .bands = header->bands,
-                              .logarithm = run->filter.kind == GAS_LOGNORMAL};
-    if (!header->scaled)
-        return true;
-    double *gains = arena_alloc(&run->arena, 2 * header->bands, sizeof *gains, error);
-    if (!gains)
-        return false;
-    for (int64_t band = 0; band < header->bands; band++) {
-        gains[band] = header->gains[band] / header->scale_factor;
-        gains[header->bands + band] = header->offsets[band] / header->scale_factor;
-    }
-    run->pixels.gains = gains;
-    run->pixels.offsets = gains + header->bands;
-    return true;
-}
-
-static void choose_filter(PlumeRun *run, const GasInputs *gas)
-{
-    const Settings *settings = run->context->settings;
-    run->filter = (GasFilter){.kind = settings->filter,
-                              .iterations = settings->iterations,
-                              .albedo = settings->albedo,
-                              .shrinkage = settings->shrinkage,
-                              .chooses_shrinkage = settings->shrinkage == SHRINKAGE_AUTO,
-                              .allows_thin = !settings->columns_by_default,
-                              .absorption = gas->absorption,
-                              .noise = gas->noise,
-                              .rounding = run->input->source->cube.type == TYPE_FLOAT32 ? 0x1p-24 : 0};
-    run->map_count = 0;
-    run->names[run->map_count++] = "enhancement";
-    if (settings->albedo)
-        run->names[run->map_count++] = "albedo";
-    if (gas->noise) {
-        run->names[run->map_count++] = "uncertainty";
-        run->names[run->map_count++] = "sensitivity";
-    }
-}
-
-static StripRequest strip_request(const PlumeRun *run, PlanRequest request)
-{
-    const SumsHeader *header = &run->input->header;
-    const Window window = request.selection.bounds;
-    const Layers *layers = &request.selection.layers;
-    const int64_t summary_bytes = (int64_t)(sizeof(GasSummary) + 3 * sizeof(int64_t));
-    request.reserve.fixed =
-        run->sink->bytes + header->groups * summary_bytes + layers_bytes(layers, window.samples);
-    // Classes are planned as one group, whose pixels the threads share between them.
-    if (!layers->column_width)
-        request.reserve.fixed +=
-            (min64(request.threads, header->groups) - 1) * gas_filter_bytes(header->bands, 0);
-    return (StripRequest){
-        request, strip_of(header->bands, run->pixels.type), window,
-        .thread_bytes = gas_filter_bytes(header->bands, window.lines * strip_group_samples(layers, window)),
-        .pixel_bytes = (int64_t)sizeof(uint32_t) + 2 * run->map_count * (int64_t)sizeof(float)};
-}
-
-static bool plan_strips(PlumeRun *run, Error *error)
-{
-    const Input *input = run->input;
-    const SumsHeader *header = &input->header;
-    PlanRequest request = {.selection = input->selection};
-    request.selection.layers.scoring = true;
-    devices_give_budgets(&run->context->devices, &request);
-    const StripRequest wanted = strip_request(run, request);
-    StripPlan plan;
-    const bool fits = strip_plan_make(&wanted, &plan);
-    run->strips = strips_of(run->context, &wanted, &plan);
-    if (fits)
-        return true;
-    const char *what = header->column_width ? "one group of columns"
-                                            : "all its pixels at once, which one group or classes need";
-    const int64_t least = divide_up(run->strips.plan.host_bytes, MIB);
-    if (request.budget.host && request.budget.host < run->strips.plan.host_bytes)
-        return FAIL(error, STATUS_OPTIONS, "%s: ⟦--memory⟧ is too little for %s; the minimum is %" PRId64 "M",
-                    header->origin, what, least);
-    return FAIL(error, STATUS_MEMORY,
-                "%s: there is no room for %s, which takes %" PRId64 "M; choose fewer ⟦--lines⟧",
-                header->origin, what, least);
-}
-
-// Reads the gas's files for the input's bands, and plans the work.
-static bool prepare(PlumeRun *run, Error *error)
-{
-    GasInputs gas;
-    if (!gas_inputs_read(&gas, run->context, run->input, &run->arena, error))
-        return false;
-    choose_filter(run, &gas);
-    run->plume->absorption = arena_format(&run->plume->arena, error, "%s", gas.path);
-    run->plume->description =
-        describe(run->context->settings, run->input, gas.path, &run->plume->arena, error);
-    if (error->status || !describe_pixels(run, error))
-        return false;
-    return counts_init(&run->counts, run->input->header.bands, &run->arena, error) && plan_strips(run, error);
-}
-
-// `kept` is for each of the input's bands, and is true for at least one.
-static bool keep_bands(PlumeRun *run, const bool *kept, Error *error)
-{
-    const SumsHeader *header = &run->input->header;
-    int64_t *bands = arena_alloc(&run->arena, header->bands, sizeof *bands, error), count = 0;
-    for (int64_t band = 0; bands && band < header->bands; band++)
-        if (kept[band])
-            bands[count++] = header->source_bands[band];
-    return bands && input_use_bands(run->input, bands, count, error);
-}
-
-static bool drop_bad_bands(PlumeRun *run, Error *error)
-{
-    const SumsHeader *header = &run->input->header;
-    const bool *good = run->input->selection.good;
+    const SumsHeader *header = &job->input->header;
+    const bool *good = job->input->selection.good;
     if (!good)
-        return input_check_bad_band_list(run->input, error);
+        return input_check_bad_band_list(job->input, error);
     bool kept[MAX_BANDS] = {false}, any = false;
     for (int64_t band = 0; band < header->bands; band++) {
         kept[band] = good[header->source_bands[band]];
@@ -196,256 +25,65 @@ static bool drop_bad_bands(PlumeRun *run, Error *error)
         return FAIL(error, STATUS_FILE,
                     "%s: all the chosen bands are marked bad; give ⟦--bands all⟧ to use them",
                     header->origin);
-    return keep_bands(run, kept, error);
+    return gas_job_keep_bands(job, kept, error);
 }
 
-// Joins columns that are too short for a filter each, so that no group is left with under half of what it
-// should have.
-static bool widen_short_columns(PlumeRun *run, Error *error)
+// A survey's own window is wider than most files of an absorption, and the gas may absorb beyond their ends.
+static bool drop_uncovered_bands(GasJob *job, Error *error)
 {
-    const Window bounds = run->input->selection.bounds;
-    const SumsHeader *header = &run->input->header;
-    if (!run->context->settings->columns_by_default || !header->column_width ||
-        bounds.lines >= GAS_LEAST_PIXELS_PER_BAND * header->bands)
+    const Settings *settings = job->context->settings;
+    if (settings->filter != GAS_SURVEY || !settings->wavelengths.of_methane || gas_inputs_use_table(settings))
         return true;
-    const int64_t wanted =
-        min64(divide_up(WIDENED_PIXELS_PER_BAND * header->bands, bounds.lines), bounds.samples);
-    int64_t width = wanted;
-    while (bounds.samples % width && 2 * (bounds.samples % width) < wanted)
-        width++;
-    log_say(&run->context->log, LEVEL_NOTICE,
-            "%s: %" PRId64 " lines are too few for %" PRId64 " bands, so each filter is of %" PRId64
-            " columns",
-            header->origin, bounds.lines, header->bands, width);
-    return input_use_columns(run->input, width, error);
-}
-
-// Drops the dead bands and widens short columns, and then plans the work again.
-static bool settle_groups(PlumeRun *run, Error *error)
-{
-    const SumsHeader *header = &run->input->header;
-    if (!strips_find_live_bands(&run->strips, false, &run->counts, error))
+    bool covered[MAX_BANDS];
+    if (!gas_inputs_find_covered(settings, job->input, covered, error))
         return false;
-    const int64_t live = counts_live_bands(&run->counts);
-    if (!live)
-        return FAIL(error, STATUS_FILE, "%s: has no valid pixel in the window and the masks; check %s",
-                    header->origin, validity_advice(run->context->settings));
-    const int64_t bands = header->bands, width = header->column_width;
-    warn_of_dead_bands(&run->context->log, header, &run->counts, "left out");
-    if (!keep_bands(run, run->counts.live, error) || !widen_short_columns(run, error))
-        return false;
-    if ((live < bands || header->column_width != width) && !prepare(run, error))
-        return false;
-    memset(run->counts.live, true, (size_t)live);
-    return true;
+    return !memchr(covered, true, (size_t)job->input->header.bands) ||
+           gas_job_keep_bands(job, covered, error);
 }
 
-static bool allocate(PlumeRun *run, Error *error)
-{
-    const int64_t groups = run->input->header.groups,
-                  pixels = run->strips.plan.samples * run->strips.request.window.lines;
-    Arena *arena = &run->arena;
-    run->numbers = arena_alloc(arena, pixels, sizeof *run->numbers, error);
-    run->starts = arena_alloc(arena, 2 * groups + 2, sizeof *run->starts, error);
-    run->maps = arena_alloc(arena, run->map_count * pixels, sizeof(float), error);
-    run->raster = arena_alloc(arena, run->map_count * pixels, sizeof(float), error);
-    run->plume->groups = arena_alloc(&run->plume->arena, groups, sizeof(GasSummary), error);
-    if (error->status || !strips_open(&run->strips, filter_names[run->filter.kind], error))
-        return false;
-    run->pixels.values = run->strips.strip.values;
-    return blas_make_room(run->strips.plan.threads, error);
-}
-
-// Replaces each pixel's group with its rank in the order of the work: twice the group, and one more if
-// --stats-exclude keeps it out of the background.
-static bool rank_pixels(const PlumeRun *run, Error *error)
-{
-    const Window window = run->strips.strip.window;
-    const int64_t width = run->input->header.column_width;
-    Arena arena = {0};
-    int32_t *background = arena_alloc(&arena, window.samples, sizeof *background, error);
-    if (!background)
-        return false;
-    LayerReaders *readers = NULL;
-    if (layers_have(&run->input->selection.layers, LAYER_STATS_EXCLUDE))
-        readers = layers_open(&run->input->selection.layers, window.samples, error);
-    for (int64_t line = 0; !error->status && line < window.lines; line++) {
-        if (readers)
-            layers_read(readers, (Window){window.line + line, 1, window.sample, window.samples}, background,
-                        error);
-        for (int64_t sample = 0; sample < window.samples; sample++) {
-            int32_t *group = &run->strips.strip.groups[sample * window.lines + line];
-            if (*group != NOT_CHOSEN)
-                *group =
-                    2 * (width ? (int32_t)(sample / width) : *group) + (background[sample] == NOT_CHOSEN);
-        }
-    }
-    layers_close(readers);
-    arena_free(&arena);
-    return !error->status;
-}
-
-// A counting sort, which leaves starts[rank] at the first pixel of that rank.
-static void sort_pixels(const PlumeRun *run, int64_t groups)
-{
-    const int32_t *ranks = run->strips.strip.groups;
-    const int64_t pixels = run->strips.strip.window.lines * run->strips.strip.window.samples;
-    memset(run->starts, 0, (size_t)(2 * groups + 2) * sizeof *run->starts);
-    for (int64_t i = 0; i < pixels; i++)
-        if (ranks[i] != NOT_CHOSEN)
-            run->starts[ranks[i] + 2]++;
-    for (int64_t rank = 0; rank < 2 * groups; rank++)
-        run->starts[rank + 2] += run->starts[rank + 1];
-    for (int64_t i = 0; i < pixels; i++)
-        if (ranks[i] != NOT_CHOSEN)
-            run->numbers[run->starts[ranks[i] + 1]++] = (uint32_t)i;
-}
-
-static GasMaps maps_of_strip(const PlumeRun *run)
-{
-    const int64_t pixels = run->strips.strip.window.lines * run->strips.strip.window.samples;
-    float *next = run->maps + pixels;
-    GasMaps maps = {.enhancement = run->maps};
-    if (run->filter.albedo) {
-        maps.albedo = next;
-        next += pixels;
-    }
-    if (run->filter.noise) {
-        maps.uncertainty = next;
-        maps.sensitivity = next + pixels;
-    }
-    return maps;
-}
-
-static void note_failure(PlumeRun *run, int64_t group, const Error *failure)
-{
-    pthread_mutex_lock(&run->lock);
-    if (!run->first_failure.status || group < run->first_failed) {
-        run->first_failed = group;
-        run->first_failure = *failure;
-        estimate_locate(&run->input->header, run->input->header.ids[group], &run->first_failure);
-    }
-    pthread_mutex_unlock(&run->lock);
-}
-
-static bool ask_client(void *user, Error *error)
-{
-    PlumeRun *run = user;
-    run->cancelled = !context_go_on(run->context, run->span.start, error);
-    return !run->cancelled;
-}
-
-// Only the caller's thread may ask the client, and the others follow its answer.
-static bool follow_caller(void *user, Error *error)
-{
-    const PlumeRun *run = user;
-    return !run->cancelled || FAIL(error, STATUS_CANCELLED, "stopped before the end");
-}
-
-static bool filter_group(void *user, int thread, int64_t index, Error *error)
-{
-    PlumeRun *run = user;
-    GasFilter filter = run->filter;
-    filter.go_on = thread == 0 ? ask_client : follow_caller;
-    filter.user = run;
-    if (!filter.go_on(run, error))
-        return false;
-    const int64_t *starts = run->starts + 2 * index, group = run->first_group + index;
-    GasPixels pixels = run->pixels;
-    pixels.numbers = run->numbers + starts[0];
-    pixels.background = starts[1] - starts[0];
-    pixels.count = starts[2] - starts[0];
-    if (pixels.logarithm)
-        gas_pixels_keep_positive(&pixels);
-    const GasMaps maps = maps_of_strip(run);
-    Error failure = {0};
-    if (gas_filter_run(&filter, &pixels, &maps, &run->plume->groups[group], &failure))
-        return true;
-    if (outcome_of(&failure) == OUTCOME_RUN_FAILED)
-        return FAIL(error, failure.status, "%s", failure.text);
-    note_failure(run, group, &failure);
-    return true;
-}
-
-static bool write_strip(const PlumeRun *run, Error *error)
-{
-    const Window window = run->strips.strip.window;
-    const int64_t pixels = window.lines * window.samples;
-    for (int64_t map = 0; map < run->map_count; map++)
-        for (int64_t line = 0; line < window.lines; line++)
-            for (int64_t sample = 0; sample < window.samples; sample++)
-                run->raster[map * pixels + line * window.samples + sample] =
-                    run->maps[map * pixels + sample * window.lines + line];
-    return run->sink->write(run->sink, window, run->raster, error);
-}
-
-static bool map_strip(PlumeRun *run, Turn turn, Error *error)
-{
-    if (!strips_fill_next(&run->strips, &run->counts, span_part(turn.span, 0, 1, 2), error))
-        return false;
-    const Window window = run->strips.strip.window;
-    if (!rank_pixels(run, error))
-        return false;
-    sort_pixels(run, turn.count);
-    for (int64_t i = 0; i < run->map_count * window.lines * window.samples; i++)
-        run->maps[i] = NAN;
-    run->first_group = turn.first;
-    run->span = span_part(turn.span, 1, 1, 2);
-    return parallel_for(run->strips.plan.threads, turn.count, filter_group, run, error) &&
-           write_strip(run, error);
-}
-
-static bool watch_gas_files(const PlumeRun *run, Error *error)
+static bool watch_gas_files(GasJob *job, Error *error)
 {
     Paths files = {0};
-    return gas_inputs_files(run->context->settings, &files, &run->input->arena, error) &&
-           input_watch(run->input, files, error);
+    return gas_inputs_files(job->context->settings, &files, &job->input->arena, error) &&
+           input_watch(job->input, files, error);
 }
 
-static bool map_cube(PlumeRun *run, Error *error)
+// `product` is the source that says how the cube was seen.
+static bool map_cube(GasJob *job, const Source *product, Error *error)
 {
-    Context *context = run->context;
-    const SumsHeader *header = &run->input->header;
+    const Settings *settings = job->context->settings;
+    Plume *plume = job->plume;
     // A map in ppm m has no stored units to be in, and an offset that is left in would change it.
-    const Cube *cube = &run->input->source->cube;
-    if ((cube_has_scaling(cube) || cube->unusable.scaling) && !input_use_scaling(run->input, error))
+    const Cube *cube = &job->input->source->cube;
+    if ((cube_has_scaling(cube) || cube->unusable.scaling) && !input_use_scaling(job->input, error))
         return false;
-    if (!plume_check_geometry(context->settings, run->input, error) || !drop_bad_bands(run, error))
+    if (!plume_check_geometry(settings, job->input, error) || !drop_bad_bands(job, error))
         return false;
-    if (!watch_gas_files(run, error) || !prepare(run, error))
+    if (!watch_gas_files(job, error) || !drop_uncovered_bands(job, error))
         return false;
-    if (!settle_groups(run, error) || !allocate(run, error))
+    if (!air_mass_find(job->context, job->input, product, &plume->air_mass, &plume->arena, error))
         return false;
-
-    if (!plume_warn_of_reflectance(&context->log, run->input, error))
+    plume->list.pixel_size = settings->pixel_size ? settings->pixel_size : product->cube.viewing.pixel_size;
+    if (!(settings->filter == GAS_SURVEY ? survey_map(job, error) : groups_map(job, error)))
         return false;
-    const RasterLayout layout = {.window = run->strips.request.window,
-                                 .bands = run->map_count,
-                                 .band_names = run->names,
-                                 .description = run->plume->description};
-    if (!run->sink->begin(run->sink, &layout, error))
-        return false;
-    for (Turn turn = {0}; turn_next(&turn, run->strips.plan.groups, header->groups, WHOLE_PROGRESS);)
-        if (!map_strip(run, turn, error))
-            return false;
-    if (!fill_check(&run->input->selection, &run->counts, error) ||
-        !plume_report(context, header, run->plume->groups, &run->counts, &run->first_failure, error))
-        return false;
-    return !run->sink->finish || run->sink->finish(run->sink, error);
+    return !job->sink->finish || job->sink->finish(job->sink, error);
 }
 
-bool plume_run(Context *context, Input *input, Sink *sink, Plume *plume, Error *error)
+bool plume_run(Context *context, Input *input, PlumeRequest request, Sink *sink, Plume *plume, Error *error)
 {
     *plume = (Plume){0};
     if (!memory_source_refuse(&input->source->cube, "plume", error))
         return false;
     if (device_must_be_gpu(&context->settings->device))
         return FAIL(error, STATUS_OPTIONS, "plume runs on the CPU only; use ⟦--device auto⟧");
-    PlumeRun run = {context, input, sink, .plume = plume, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const bool ok = map_cube(&run, error);
+    GasJob job = {context, input, sink, plume, .request = request};
+    // Pixels in memory need not have come from a cube that hsicov can open.
+    Source *origin = request.origin ? source_open(request.origin, NULL, &(Error){0}) : NULL;
+    const bool ok = map_cube(&job, origin ? origin : input->source, error);
     context->facts.total_seconds = clock_seconds() - context->started;
-    strips_close(&run.strips);
-    arena_free(&run.arena);
+    if (origin)
+        origin->close(origin);
+    arena_free(&job.arena);
     return watch_conclude(input->watch, error) && ok;
 }
 
@@ -458,10 +96,13 @@ PlumeSummary plume_summary(const Plume *plume, const Context *context, const Inp
                           .absorption = plume->absorption,
                           .description = plume->description,
                           .groups = plume->groups,
-                          .masked = window.lines * window.samples - chosen};
+                          .masked = window.lines * window.samples - chosen,
+                          .air_mass = plume->air_mass,
+                          .list = context->settings->filter == GAS_SURVEY ? &plume->list : NULL};
 }
 
 void plume_free(Plume *plume)
 {
+    locator_close(&plume->locator);
     arena_free(&plume->arena);
 }

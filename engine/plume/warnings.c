@@ -25,18 +25,23 @@ static const RadianceRule RULES[] = {{650, 2200, 0.3}, {2160, 2470, 0.45}};
 bool plume_report(Context *context, const SumsHeader *header, const GasSummary *groups,
                   const PixelCounts *counts, const Error *first_failure, Error *error)
 {
-    int64_t valid = 0, scored = 0, thin = 0, wild = 0, failed = 0;
+    int64_t valid = 0, scored = 0, thin = 0, wild = 0, failed = 0, dead = 0;
     for (const GasSummary *group = groups; group < groups + header->groups; group++) {
         valid += group->count;
         scored += group->failed ? 0 : group->count;
         thin += group->thin;
         wild += group->wild;
         failed += group->failed;
+        dead += group->dead > 0;
     }
     context_count(context, header, scored, counts->chosen - scored);
     const Log *log = &context->log;
 
     warn_of_costly_bands(context, header, counts, valid + wild);
+    if (dead)
+        log_say(log, LEVEL_NOTICE,
+                "%s: %" PRId64 " of the groups go without a band in which they have a dead element",
+                header->origin, dead);
     if (thin)
         log_say(log, LEVEL_WARNING,
                 "%s: in %" PRId64 " of the groups there are under %d pixels for each of the %" PRId64
@@ -80,6 +85,12 @@ bool plume_check_geometry(const Settings *settings, const Input *input, Error *e
     const bool on_a_map = found && ((place->has_transform && place->wkt) ||
                                     (place->unread_keys && strstr(place->unread_keys, "map info")));
     arena_free(&arena);
+    if (on_a_map && settings->filter == GAS_SURVEY)
+        return FAIL(
+            error, STATUS_FILE,
+            "%s: has map coordinates, so it is orthorectified, and a survey needs the detector's columns; "
+            "use the cube in the sensor's geometry, or give ⟦--columns 1⟧ if they are the detector's",
+            cube->path);
     return !on_a_map || FAIL(error, STATUS_FILE,
                              "%s: has map coordinates, so it is orthorectified, and its columns are not the "
                              "detector's; use the cube in the sensor's geometry, or give ⟦--classes⟧ the "

@@ -5,17 +5,21 @@
 #include "base/paths.h"
 #include "base/visit.h"
 #include "core/cube.h"
+#include "core/gas.h"
 
 #include <stdio.h>
 #include <sys/types.h>
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
 #define GDAL_CALLS_VERSION                                                                                   \
-    HSICOV_VERSION "-16" // rises when the table, or a structure that it passes, changes
+    HSICOV_VERSION "-17" // rises when the table, or a structure that it passes, changes
 
 struct Bytes;
 struct FileSource;
 struct RasterLayout;
+
+// Turns samples and lines into longitudes and latitudes, in place.
+typedef bool PointTransform(const void *user, int64_t count, double *x, double *y, Error *error);
 
 typedef struct {
     const char *version;
@@ -43,6 +47,12 @@ typedef struct {
     GridMapping *(*open_grid_mapping)(const MapGrid *from, const MapGrid *to, Error *error);
     Source *(*open_vector)(const char *path, const char *name, bool labels, const MapGrid *grid,
                            int64_t budget, Error *error);
+
+    // As a PointTransform, on WGS 84. A point that has no place becomes NaN.
+    bool (*to_degrees)(const MapGrid *grid, int64_t count, double *x, double *y, Error *error);
+    // Writes the plumes of a survey, in the format that `path` names.
+    bool (*write_outlines)(FILE *file, const char *path, const PlumeSummary *plume, PointTransform *transform,
+                           const void *user, Error *error);
 
     // In these two, `path` is for messages, and the layout's georeference is that of the raster itself.
     bool (*write_map_keys)(FILE *header, const char *path, const struct RasterLayout *layout, Error *error);

@@ -10,9 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The file does not hold them.
-static const double ENHANCEMENTS[] = {0, 500, 1000, 2000, 4000, 8000, 16000};
-
 bool radiance_table_is_named(const char *path)
 {
     return has_extension(path, ".hdr") || has_extension(path, ".lut");
@@ -54,10 +51,10 @@ static bool check_values(const RadianceTable *table, const char *header, const c
         if (table->wavelengths[sample] <= table->wavelengths[sample - 1])
             return FAIL(error, STATUS_FILE, "%s: its wavelengths do not rise after %g", header,
                         table->wavelengths[sample - 1]);
-    for (int64_t i = 0; i < table->samples * table->levels; i++)
+    for (int64_t i = 0; i < table->samples * GAS_LEVELS; i++)
         if (!isfinite(table->radiances[i]) || table->radiances[i] < 0)
             return FAIL(error, STATUS_FILE, "%s: has a value that is no radiance, at %g nm", data,
-                        table->wavelengths[i / table->levels]);
+                        table->wavelengths[i / GAS_LEVELS]);
     return true;
 }
 
@@ -72,14 +69,13 @@ bool radiance_table_read(const char *path, RadianceTable *table, Arena *arena, E
         return false;
     if (!file_require(data_path, &data, error))
         return false;
-    const int64_t levels = COUNT_OF(ENHANCEMENTS), sample_bytes = sizeof ENHANCEMENTS;
+    const int64_t sample_bytes = sizeof GAS_ENHANCEMENTS;
     const int64_t samples = data.size / sample_bytes;
     if (samples < 2 || data.size % sample_bytes || data.size > MAX_HEADER_BYTES * sample_bytes)
         return FAIL(error, STATUS_FILE, "%s: its size is not that of a table of 7 float64 columns",
                     data_path);
-    double *radiances = arena_alloc(arena, samples * levels, sizeof *radiances, error);
-    *table = (RadianceTable){samples, levels, header_list(&header, KEY_WAVELENGTH, samples, arena, error),
-                             ENHANCEMENTS, radiances};
+    double *radiances = arena_alloc(arena, samples * GAS_LEVELS, sizeof *radiances, error);
+    *table = (RadianceTable){samples, header_list(&header, KEY_WAVELENGTH, samples, arena, error), radiances};
     if (!radiances || !table->wavelengths || !file_read_once(data_path, 0, data.size, radiances, error))
         return false;
     return check_values(table, header_path, data_path, error);

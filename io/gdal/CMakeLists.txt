@@ -9,7 +9,7 @@ add_library(hsicov_gdal MODULE
   remote/courier.c remote/file_system.c remote/ledger.c remote/remote.c remote/request.c remote/route.c
   remote/virtual_file.c
   tiff/checksums.c tiff/chunks.c tiff/layout.c tiff/pages.c
-  vector/geojson.c vector/rasterise.c vector/shape_store.c vector/vector.c)
+  vector/geojson.c vector/outlines.c vector/rasterise.c vector/shape_store.c vector/vector.c)
 target_link_libraries(hsicov_gdal PRIVATE
   hsicov_read_objects PkgConfig::LIBDEFLATE PkgConfig::ZLIB PkgConfig::GDAL ${CMAKE_DL_LIBS})
 target_link_options(hsicov_gdal PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

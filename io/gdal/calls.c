@@ -193,6 +193,12 @@ GDALDriverH driver_for_writing(Drivers drivers)
     return GDALGetDriverByName(sets[drivers].only[0]);
 }
 
+GDALDriverH driver_named(const char *name)
+{
+    register_drivers(DRIVERS_VECTOR);
+    return GDALGetDriverByName(name);
+}
+
 void dataset_close(GDALDatasetH dataset, bool locked)
 {
     Trap trap;

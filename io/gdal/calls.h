@@ -53,6 +53,7 @@ GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *
 GDALDatasetH dataset_open_as_netcdf(const char *path);
 GDALDatasetH dataset_open_as_hdf5(const char *path);   // so that its reads can be noted: see file_system.h
 GDALDriverH driver_for_writing(Drivers drivers);       // one of the first three
+GDALDriverH driver_named(const char *name);            // of any kind, or NULL
 void dataset_close(GDALDatasetH dataset, bool locked); // in a trap of its own; takes NULL
 const char *dataset_driver(GDALDatasetH dataset);
 bool dataset_has_shape(GDALDatasetH dataset, const Cube *cube);

@@ -15,6 +15,9 @@ bool read_map_keys(const Cube *cube, const char *map_keys, Georeference *georefe
 GridMapping *open_grid_mapping(const MapGrid *from, const MapGrid *to, Error *error);
 Source *open_vector(const char *path, const char *name, bool labels, const MapGrid *grid, int64_t budget,
                     Error *error);
+bool to_degrees(const MapGrid *grid, int64_t count, double *x, double *y, Error *error);
+bool write_outlines(FILE *file, const char *path, const PlumeSummary *plume, PointTransform *transform,
+                    const void *user, Error *error);
 bool write_map_keys(FILE *header, const char *path, const RasterLayout *layout, Error *error);
 bool lay_out_tiff(const char *name, const char *path, const RasterLayout *layout, int64_t *band_starts,
                   Error *error);

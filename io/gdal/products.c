@@ -18,9 +18,12 @@
 #define PRISMA(swath, capitals, detector)                                                                    \
     .patterns = {"/HDFEOS/SWATHS/PRS_" swath "/Data?Fields/" capitals "_Cube"}, .band_axis = 2,              \
     .wavelengths = "/@List_Cw_" detector, .fwhm = "/@List_Fwhm_" detector, .zero_spectrum_is_fill = true
+#define PRISMA_PLACE "/HDFEOS/SWATHS/PRS_L1_HCO/Geolocation Fields/"
 #define PRISMA_L1(swath, capitals, detector)                                                                 \
     .name = "PRISMA L1", PRISMA(swath, capitals, detector), .divisor = "/@ScaleFactor_" detector,            \
-    .subtrahend = "/@Offset_" detector
+    .subtrahend = "/@Offset_" detector,                                                                      \
+    .viewing = {30, .sun_zenith = "/@Sun_zenith_angle", .longitudes = PRISMA_PLACE "Longitude_SWIR",         \
+                .latitudes = PRISMA_PLACE "Latitude_SWIR"}
 #define PRISMA_L2(swath, capitals, detector)                                                                 \
     PRISMA(swath, capitals, detector), .at_zero = "/@L2Scale" detector "Min",                                \
                                        .at_65535 = "/@L2Scale" detector "Max"
@@ -32,8 +35,17 @@
     .xml = {"SPECTRAL_IMAGE", "METADATA.XML", element, part}, .wavelengths = "wavelengthCenterOfBand",       \
     .gain = "GainOfBand", .offset = "OffsetOfBand", .fill = "backgroundValue"
 
+#define ENMAP_VIEWING                                                                                        \
+    .viewing = {30, .sun_elevation = "sunElevationAngle", .view_zenith = "acrossOffNadirAngle"}
+
+#define TANAGER_ANGLES(group)                                                                                \
+    .sun_zeniths = group "Data Fields/sun_zenith", .view_zeniths = group "Data Fields/sensor_zenith"
+
 static const Product products[] = {
-    {.name = "EMIT L1B", .patterns = {"/radiance"}, EMIT},
+    {.name = "EMIT L1B",
+     .patterns = {"/radiance"},
+     EMIT,
+     .viewing = {60, "/@time_coverage_start", .longitudes = "/location/lon", .latitudes = "/location/lat"}},
     {.name = "EMIT L2A", .patterns = {"/reflectance"}, EMIT},
     {.name = "EMIT", .patterns = {"/reflectance_uncertainty", "/mask", "/obs"}, EMIT},
     {.name = "EMIT",
@@ -68,11 +80,15 @@ static const Product products[] = {
      .patterns = {"/HDFEOS/GRIDS/HYP/Data?Fields/surface_reflectance",
                   "/HDFEOS/GRIDS/HYP/Data?Fields/toa_radiance", "/HDFEOS/GRIDS/HYP/Data?Fields/*"},
      .band_axis = 1,
-     .grid = {GRID_HDF_EOS, {"/HDFEOS INFORMATION/StructMetadata.0"}, "..@epsg_code"}},
+     .grid = {GRID_HDF_EOS, {"/HDFEOS INFORMATION/StructMetadata.0"}, "..@epsg_code"},
+     .viewing = {TANAGER_ANGLES("/HDFEOS/GRIDS/HYP/")}},
     {.name = "Tanager (basic)",
      .patterns = {"/HDFEOS/SWATHS/HYP/Data?Fields/surface_reflectance",
                   "/HDFEOS/SWATHS/HYP/Data?Fields/toa_radiance", "/HDFEOS/SWATHS/HYP/Data?Fields/*"},
-     .band_axis = 1},
+     .band_axis = 1,
+     .viewing = {TANAGER_ANGLES("/HDFEOS/SWATHS/HYP/"),
+                 .longitudes = "/HDFEOS/SWATHS/HYP/Geolocation Fields/Longitude",
+                 .latitudes = "/HDFEOS/SWATHS/HYP/Geolocation Fields/Latitude"}},
 
     {PRISMA_L1("L1_HCO", "VNIR", "Vnir"), .joined = "SWIR_Cube"},
     {PRISMA_L1("L1_H??", "VNIR", "Vnir")},
@@ -94,14 +110,17 @@ static const Product products[] = {
     {.name = "EnMAP L1B",
      .patterns = {"ENMAP*SPECTRAL_IMAGE_VNIR*"},
      DLR("bandID", XML_FIRST_BANDS),
+     ENMAP_VIEWING,
      .fwhm = "FWHMOfBand"},
     {.name = "EnMAP L1B",
      .patterns = {"ENMAP*SPECTRAL_IMAGE_SWIR*"},
      DLR("bandID", XML_LAST_BANDS),
+     ENMAP_VIEWING,
      .fwhm = "FWHMOfBand"},
     {.name = "EnMAP",
      .patterns = {"ENMAP*SPECTRAL_IMAGE*", "*SPECTRAL_IMAGE*"},
      DLR("bandID", XML_ALL_BANDS),
+     ENMAP_VIEWING,
      .fwhm = "FWHMOfBand"},
 
     {.name = "Wyvern", .patterns = {"wyvern_*_l2a.tif*"}, .uint16_divisor = 10000},

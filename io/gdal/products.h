@@ -50,6 +50,14 @@ typedef struct {
         double pixel_size;
     } grid;
     const char *glt_samples, *glt_lines; // full names
+
+    // For a sensor in space. An angle is in degrees, and in XML it is the element's child `center`.
+    struct {
+        double pixel_size;
+        const char *time; // in ISO 8601
+        const char *sun_zenith, *sun_elevation, *view_zenith;
+        const char *sun_zeniths, *view_zeniths, *longitudes, *latitudes; // full names
+    } viewing;
 } Product;
 
 // The next row after `previous`, or the first after NULL, that has a pattern for `name`; or NULL. `rank` is

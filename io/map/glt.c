@@ -27,7 +27,7 @@ static bool open_arrays(Glt *glt, const Cube *product, Error *error)
     return source_map_grid(glt->sources[SAMPLES], &glt->grid, &glt->arena, error);
 }
 
-bool glt_open_own(Glt *glt, const Cube *product, Error *error)
+static bool open_own(Glt *glt, const Cube *product, Error *error)
 {
     *glt = (Glt){0};
     if (product->glt.samples)
@@ -47,9 +47,8 @@ static Source *open_product(const char *path)
     return NULL;
 }
 
-bool glt_open(Glt *glt, const char *name, Error *error)
+static bool open_named(Glt *glt, const char *name, Error *error)
 {
-    *glt = (Glt){0};
     LayerName parsed;
     ChosenBands chosen;
     if (!layer_name_parse(name, &parsed, &glt->arena, error))
@@ -71,6 +70,15 @@ bool glt_open(Glt *glt, const char *name, Error *error)
     glt->bands[SAMPLES] = chosen.bands[0];
     glt->bands[LINES] = chosen.bands[1];
     return source_map_grid(chosen.source, &glt->grid, &glt->arena, error);
+}
+
+bool glt_open(Glt *glt, const Settings *settings, const Cube *cube, Error *error)
+{
+    if (!settings->glt)
+        return open_own(glt, cube, error);
+    *glt = (Glt){0};
+    const char *name = path_expand(settings->glt, cube->name, &glt->arena, error);
+    return name && open_named(glt, name, error);
 }
 
 void glt_close(Glt *glt)

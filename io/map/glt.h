@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "core/cube.h"
+#include "core/settings.h"
 
 typedef struct {
     Arena arena;
@@ -12,10 +13,9 @@ typedef struct {
     int64_t bands[2];
 } Glt;
 
-// `name` is FILE, with any #NAME or #BANDS: two bands, or a product that holds a table. Close after a failure
-// too.
-bool glt_open(Glt *glt, const char *name, Error *error);
-bool glt_open_own(Glt *glt, const Cube *product, Error *error);
+// Opens the table of --glt, or else the cube's own. The option is FILE, with any #NAME or #BANDS: two bands,
+// or a product that holds a table. Close after a failure too.
+bool glt_open(Glt *glt, const Settings *settings, const Cube *cube, Error *error);
 void glt_close(Glt *glt);
 
 typedef struct {

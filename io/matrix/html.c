@@ -225,10 +225,26 @@ static void html_finish(MatrixFile *out)
     end_page(out);
 }
 
+// For each plume, the line, the first sample and the length of each run of its pixels.
+static void put_outlines(FILE *file, const PlumeList *list)
+{
+    fputs(",\"outlines\":[", file);
+    for (const FoundPlume *plume = list->items; plume < list->items + list->count; plume++) {
+        fputs(plume > list->items ? ",\n[" : "\n[", file);
+        for (int64_t i = 0; i < plume->run_count; i++)
+            fprintf(file, "%s[%d,%d,%d]", i ? "," : "", plume->runs[i].line + 1, plume->runs[i].sample + 1,
+                    plume->runs[i].samples);
+        putc(']', file);
+    }
+    putc(']', file);
+}
+
 void html_write_plume(MatrixFile *out)
 {
     fputs((const char *)report_head, out->file);
     json_put_plume(out->file, out->plume);
+    if (out->plume->list)
+        put_outlines(out->file, out->plume->list);
     put_style(out->file);
     end_page(out);
 }

@@ -3,6 +3,7 @@
 #include "io/matrix/writer.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define OPENING "{\"format\":1,\"input\":"
 
@@ -46,7 +47,7 @@ void json_put_heading(FILE *file, const Heading *heading)
 void json_put_class_name(FILE *file, const Heading *heading, int64_t label)
 {
     if (class_name(heading->names, label))
-        put_text(file, "name", class_name(heading->names, label));
+        put_json_text(file, "name", class_name(heading->names, label));
 }
 
 static void put_plume_settings(FILE *file, const PlumeSummary *plume)
@@ -67,12 +68,51 @@ static void put_plume_settings(FILE *file, const PlumeSummary *plume)
     fprintf(file, ",\"columns\":%" PRId64, plume->header->column_width);
 }
 
+static void put_figure(FILE *file, const char *before, const char *key, double value)
+{
+    fprintf(file, "%s\"%s\":", before, key);
+    put_json_number(file, value);
+}
+
+static void put_air_mass(FILE *file, AirMass air_mass)
+{
+    if (!air_mass.origin) {
+        put_text(file, "air_mass", NULL);
+        return;
+    }
+    put_figure(file, ",\"air_mass\":{", "value", air_mass.value);
+    put_figure(file, ",", "sun_zenith", air_mass.sun_zenith);
+    put_figure(file, ",", "view_zenith", air_mass.view_zenith);
+    put_text(file, "from", air_mass.origin);
+    putc('}', file);
+}
+
+static void put_plume_list(FILE *file, const PlumeList *list)
+{
+    put_figure(file, ",", "pixel_size", list->pixel_size ? list->pixel_size : NAN);
+    put_figure(file, ",", "wind", list->wind ? list->wind : NAN);
+    put_figure(file, ",", "molar_mass", list->molar_mass);
+    fputs(",\"plumes\":[", file);
+    for (int64_t i = 0; i < list->count; i++) {
+        fputs(i ? "," : "", file);
+        for (int field = 0; field < PLUME_FIELDS; field++)
+            if (plume_field_name(list, field))
+                put_figure(file, field ? "," : "{", plume_field_name(list, field),
+                           plume_field(list, i, field, 1));
+        putc('}', file);
+    }
+    putc(']', file);
+}
+
 void json_put_plume(FILE *file, const PlumeSummary *plume)
 {
     const SumsHeader *header = plume->header;
     fputs(OPENING, file);
     put_json_string(file, header->origin);
     put_plume_settings(file, plume);
+    put_air_mass(file, plume->air_mass);
+    if (plume->list)
+        put_plume_list(file, plume->list);
     put_bands(file, "bands", &(Heading){.bands = header->bands, .source_bands = header->source_bands}, false);
     fputs(",\"wavelengths\":", file);
     put_json_numbers(file, header->wavelengths, header->bands);

@@ -4,9 +4,10 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from ._card import free_gpu_memory
-from ._detectors import ace, cem, matched_filter, plume, rx, sam
+from ._detectors import ace, cem, matched_filter, rx, sam
 from ._library import library as _native_library
 from ._messages import HsicovWarning
+from ._plumes import find_plumes, plume
 from ._reduce import cov, stats
 from ._stats import Stats, load
 
@@ -24,6 +25,7 @@ __all__ = [
     "ace",
     "cem",
     "cov",
+    "find_plumes",
     "free_gpu_memory",
     "load",
     "matched_filter",

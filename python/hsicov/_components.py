@@ -155,6 +155,8 @@ class Transformer(Learner, Estimator):
             return self
         if stats._pixel_count == 1:
             raise ValueError("X has 1 sample, or valid pixel, and a covariance needs two")
+        if direction == "regression" and stats._band_count == 1:
+            raise ValueError("X has 1 feature(s), or band, and noise by regression needs two")
         if cube is not None:
             stats._review()
         needed = {

@@ -252,7 +252,7 @@ def _take_window(keywords: dict[str, Any], pixel_shape: tuple[int, ...]) -> tupl
 
 
 def _as_half(nodata: Any, brain: bool) -> Any:
-    """16-bit floats are read as float32, but hold the fill in their own precision: -9999 is -10000 in float16."""
+    """16-bit floats are read as float32, but hold a rounded fill: -9999 is -10000 in float16."""
     if isinstance(nodata, list | tuple):
         return [_as_half(item, brain) for item in nodata]
     if isinstance(nodata, str):

@@ -1,4 +1,4 @@
-"""Anomalies, targets and gas plumes: one map of a cube each."""
+"""Anomalies and targets: one map of a cube each."""
 
 from __future__ import annotations
 
@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _card, _dask, _foreign, _images, _library, _options, _raster, _xarray
+from . import _card, _foreign, _library, _options, _raster, _xarray
 from ._cube import Cube, Floats, open_cube
 from ._model import MODEL_OPTIONS, Model, Training, for_summing, refuse_beside_stats
 from ._reduce import sum_cube
 from ._stats import Stats, load
 from ._xarray import BandLabels
-
 
 if TYPE_CHECKING:
     from ._keywords import Detecting, Unpack
@@ -224,62 +223,3 @@ def sam(x: Any, target: Any, *, axis: int | None = None, **options: Unpack[Detec
         if options.get(name) is not None:
             raise ValueError(f"{name}= is of no use to a detector with no background; leave it out")
     return _detect("sam", x, target, None, axis, options)
-
-
-def _map_gas(cube: Cube) -> _raster.Rasters:
-    rasters = _raster.compute(cube, _library.PLUME, "plume", lambda _, image: (image,))
-    if not rasters.arrays:
-        raise ValueError(_images.NO_LABELS)
-    return rasters
-
-
-def _map_chunk(cube: Cube) -> Any:
-    return _map_gas(cube).arrays[0]
-
-
-def plume(
-    x: Any,
-    wavelengths: Any = None,
-    fwhm: Any = None,
-    *,
-    axis: int | None = None,
-    all_bands: bool = False,
-    **options: Any,
-) -> Any:
-    """The enhancement of methane in ppm m, from radiance in the sensor's own lines and samples.
-
-    An array needs the centres and widths of its bands in nm, unless it has them as coordinates. The options
-    are those of the command, such as ``filter="classic"``, ``columns=0`` and ``absorption=path``, and
-    ``wavelength_range=(2122, 2485)``. With `all_bands` the result is a dict that also has the albedo, the
-    uncertainty and the sensitivity, where the options ask for them.
-
-    >>> w = np.arange(2125.0, 2485.0, 10.0)
-    >>> np.savetxt("gas.txt", np.c_[w, -np.sin(w) ** 2])
-    >>> radiance = np.random.default_rng(0).normal(np.geomspace(1.0, 0.1, len(w)), 0.001, (400, 3, len(w)))
-    >>> hsicov.plume(radiance, wavelengths=w, absorption="gas.txt").shape
-    (400, 3)
-    """
-    cube = open_cube(x, axis, {**options, "wavelengths": wavelengths, "fwhm": fwhm})._replace(
-        keeps_geometry=True
-    )
-    has_classes = cube.by is not None or "classes" in cube.options
-    if (
-        not cube.paths
-        and cube.values.ndim < 3
-        and cube.options.get("columns", "0" if has_classes else "1") != "0"
-    ):
-        raise ValueError("x has no lines and samples; give an image, or columns=0")
-    if cube.is_lazy:
-        if all_bands:
-            raise ValueError("all_bands= is not lazy; give x.compute()")
-        return _raster.like_input(_dask.map_chunks(cube, _map_chunk, 1, whole_images=True), cube, None)
-    if "output" in cube.options:
-        _raster.compute(cube, _library.PLUME, "plume", lambda _, image: (image,))
-        return None
-    rasters = _map_gas(cube)
-
-    def band(index: int) -> Any:
-        planes = [np.ascontiguousarray(array[..., index : index + 1]) for array in rasters.arrays]
-        return _raster.like_input(planes if cube.paths else planes[0], cube, None)
-
-    return {name: band(index) for index, name in enumerate(rasters.names)} if all_bands else band(0)

@@ -53,7 +53,7 @@ class FileArray(xarray.backends.BackendArray):  # type: ignore[misc]
             values = np.empty((len(lines), len(samples), len(bands)), self.dtype)
             for at in range(0, len(lines), step):
                 values[at : at + step] = self._read(lines[at : at + step], samples, bands)
-        return values[tuple(slice(None) if isinstance(pick, range) else 0 for pick in picks) + (...,)]
+        return values[(*(slice(None) if isinstance(pick, range) else 0 for pick in picks), ...)]
 
     def _read(self, lines: range, samples: range, bands: range) -> NDArray[Any]:
         # Whether a value is fill may depend on the pixel's other bands.
@@ -142,6 +142,8 @@ def open_file(path: str | os.PathLike[str], keywords: dict[str, Any]) -> Any:
     attributes = _describe_validity(described, array.dtype)
     coords = _describe_bands(described, attributes) | _describe_grid(described)
     encoding = {"dtype": array.dtype, "preferred_chunks": {"y": array.lines_at_once}}
+    # plume looks there for the sun. Under xarray's own name, "source", it would also change what is fill.
+    encoding["product"] = os.path.abspath(path)
     if "spatial_ref" in coords:
         encoding["grid_mapping"] = "spatial_ref"
     lazy = indexing.MemoryCachedArray(indexing.CopyOnWriteArray(indexing.LazilyIndexedArray(array)))

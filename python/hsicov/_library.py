@@ -137,6 +137,18 @@ Allocator = CFUNCTYPE(c_void_p, py_object, c_int64, c_int64, c_int64, POINTER(c_
 ProgressCallback = CFUNCTYPE(c_int, py_object, c_double)
 MessageCallback = CFUNCTYPE(None, py_object, c_int, c_char_p)
 Lender = CFUNCTYPE(c_int, c_void_p, POINTER(c_int64), POINTER(CArray))
+TableAllocator = CFUNCTYPE(c_void_p, py_object, c_int64, c_int64, POINTER(c_char_p))
+
+
+class CGas(ctypes.Structure):
+    _fields_ = (
+        ("wavelengths", c_void_p),
+        ("fwhm", c_void_p),
+        ("origin", c_char_p),
+        ("allocate_table", TableAllocator),
+        ("user", py_object),
+    )
+
 
 # The result, and then the arguments.
 PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -189,7 +201,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "rebuild_pixels": (c_int, c_void_p, c_void_p, POINTER(CArray), c_int64, c_void_p),
     "map": (c_int, c_void_p, POINTER(CTraining), Allocator, py_object),
     "apply": (c_int, c_void_p, c_void_p, POINTER(CCube), Allocator, py_object),
-    "plume": (c_int, c_void_p, POINTER(CCube), Allocator, py_object),
+    "map_gas": (c_int, c_void_p, POINTER(CCube), POINTER(CGas), Allocator, py_object),
 }
 
 

@@ -26,6 +26,7 @@ FILE_OPTIONS = {
     "target",
     "absorption",
     "noise-model",
+    "geometry",
     "config",
     "output",
     "glt",

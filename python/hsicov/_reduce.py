@@ -10,7 +10,6 @@ from ._cube import Cube, leave_out, open_cube, with_one_unused_pixel
 from ._handle import Handle
 from ._stats import DEFAULTS, Stats
 
-
 if TYPE_CHECKING:
     from ._keywords import Covariance, Summing, Unpack
 

@@ -66,7 +66,7 @@ def check_image_is_last(x: Any, axis: int) -> None:
 
 
 def place_of(x: Any, axis: int) -> dict[str, Any]:
-    """The attributes that put a raster of `x` on the map. Coordinates come first, as slicing keeps them true."""
+    """What puts a raster of `x` on the map. Coordinates come first, as slicing keeps them true."""
     name = x.encoding.get("grid_mapping") or x.attrs.get("grid_mapping") or "spatial_ref"
     mapping = x.coords[name].attrs if name in x.coords else {}
     place = {"crs_wkt": wkt} if (wkt := mapping.get("crs_wkt") or mapping.get("spatial_ref")) else {}

@@ -12,6 +12,7 @@ from pathlib import Path
 import gas
 import numpy as np
 import pytest
+import survey
 from cubes import FILL, read_raster, scene, translate, write
 from program import HANG_SECONDS, cpu_only, execute, least_memory, needs_gdal, refused, result, run
 
@@ -300,6 +301,8 @@ def test_each_kind_loads_in_a_browser(rng, cube, radiance):
     write("labels", np.repeat(np.arange(4, dtype="u1"), 300).reshape(*SHAPE[:2], 1))
     write("wide", rng.normal(0, 1, (3, 3000, 2)).astype("f4"))
     np.savetxt("target.txt", cube[9, 9])
+    write("two", survey.scene(rng)[0], wavelength=survey.NM)
+    np.savetxt("two.txt", np.c_[survey.NM, survey.K])
     commands = {
         "pca": "pca wide.hdr",
         "mnf": "mnf a.hdr -k 4",
@@ -308,6 +311,7 @@ def test_each_kind_loads_in_a_browser(rng, cube, radiance):
         "classes": "a.hdr --classes labels.hdr",
         "pool": f"pca a.hdr '{markup}.hdr' --pool",
         "plume": f"{PLUME} --shrinkage auto",
+        "survey": "plume two.hdr --absorption two.txt --filter survey --pixel-size 60",
     }
     for name, command in commands.items():
         run(f"{command} -o {name}.html")
@@ -325,7 +329,9 @@ def test_each_kind_loads_in_a_browser(rng, cube, radiance):
         "classes": {"means"},
         "pool": {"loadings", "noise"},
         "plume": {"map", "noise", "shrinkage"},
+        "survey": {"map", "noise"},
     }
+    assert re.search(r"Plumes 2 .*Peak, ppm m kg \S+ 1 3\d 1\d ", pages["survey"]["text"])
     assert "most extreme of 6" in pages["pca"]["text"]
     assert (
         "Minimum noise fraction" in pages["mnf"]["text"] and "MNF eigenvalues 4 kept" in pages["mnf"]["text"]

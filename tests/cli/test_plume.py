@@ -184,7 +184,7 @@ def test_warnings_of_few_pixels(cube):
     cube[40:, :, 8] = np.nan
     write_cube(cube)
     assert "band 9 cost 67%" in run(f"{PLUME} -o e.img").stderr
-    cube[..., 8] = 0
+    cube[::2, :, 8], cube[1::2, :, 9] = 0, 0
     write_cube(cube)
     refused(f"{PLUME} --filter lognormal -o f.img", 1, "above 0 in every band")
 
@@ -276,3 +276,20 @@ def test_a_wild_value_costs_only_its_pixel(cube, wild):
     labels = column_labels(cube, 1).copy()
     labels[5, 4] = 0
     check(cube, labels)
+
+
+@pytest.mark.parametrize("interleave", AXES)
+@pytest.mark.parametrize(("kind", "value"), [("sparse", np.nan), ("classic", FILL), ("lognormal", 0)])
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_dead_element_costs_its_group_only_that_band(cube, interleave, kind, value, width):
+    cube[:, 4, 9] = value
+    cube[7, 4, 5] = cube[9, 8, 5] = FILL
+    write_cube(cube, interleave=interleave)
+    run(f"{PLUME} --filter {kind} --columns {width} -o e.img")
+    labels = np.where(cube[..., 5] == FILL, 0, column_labels(cube, width))
+    found = np.fromfile("e.img", "f4").reshape(-1, LINES, SAMPLES)[0]
+    assert (np.isnan(found) == (labels == 0)).all()
+    for column in (4, 8):
+        used, bands = labels == labels[0, column], WINDOW & ((np.arange(15) != 9) | (column != 4))
+        expected = gas.filtered(cube[used][:, bands].astype(float), ABSORPTION[bands], kind)
+        np.testing.assert_allclose(found[used], expected[:, 0], atol=0.01)

@@ -4,6 +4,9 @@
 #include "io/attributes/meaning.h"
 #include "io/gdal/array/item.h"
 
+#include <fnmatch.h>
+#include <time.h>
+
 // In Zarr 3, xarray spells a float's fill as the base64 of a little-endian float64.
 static bool decode_base64(Attribute *fill, Arena *arena, Error *error)
 {
@@ -99,11 +102,42 @@ static const double *good_by_wavelength(const ItemFinder *finder, const Product 
     return known && problem->status == STATUS_OK ? good : NULL;
 }
 
+// The file's own spelling of a full name, as some have underscores for blanks; or NULL.
+static const char *find_array(const Catalogue *catalogue, const char *name)
+{
+    char pattern[128];
+    snprintf(pattern, sizeof pattern, "%s", name ? name : "");
+    for (char *blank = pattern; (blank = strchr(blank, ' '));)
+        *blank = '?';
+    for (const Variable *array = catalogue->variables; name && array; array = array->next)
+        if (fnmatch(pattern, array->path, 0) == 0)
+            return array->path;
+    return NULL;
+}
+
+static void find_viewing(const ItemFinder *finder, const Product *product, Viewing *viewing)
+{
+    const Catalogue *catalogue = finder->catalogue;
+    *viewing = (Viewing){.pixel_size = product->viewing.pixel_size,
+                         .sun_zeniths = find_array(catalogue, product->viewing.sun_zeniths),
+                         .view_zeniths = find_array(catalogue, product->viewing.view_zeniths),
+                         .latitudes = find_array(catalogue, product->viewing.latitudes)};
+    if (viewing->latitudes)
+        viewing->longitudes = find_array(catalogue, product->viewing.longitudes);
+    viewing->has_sun =
+        item_numbers(finder, product->viewing.sun_zenith, 1, &viewing->sun_zenith, &(Error){0});
+    const char *text = item_find(finder, product->viewing.time, &(Error){0}).text;
+    struct tm time = {0};
+    if (text && strptime(text, "%Y-%m-%dT%H:%M:%S", &time))
+        viewing->time = (double)timegm(&time);
+}
+
 // What a product implies counts only where the file declares nothing.
 static void add_product_defaults(const ItemFinder *finder, const Product *product, Cube *cube,
                                  Problems *problems)
 {
     cube->product = product->name;
+    find_viewing(finder, product, &cube->viewing);
     if (product->glt_samples && catalogue_has(finder->catalogue, product->glt_lines)) {
         cube->glt.samples = product->glt_samples;
         cube->glt.lines = product->glt_lines;

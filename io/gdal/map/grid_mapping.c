@@ -95,6 +95,24 @@ static void close_mapping(GridMapping *mapping)
     free(mapping);
 }
 
+bool to_degrees(const MapGrid *grid, int64_t count, double *x, double *y, Error *error)
+{
+    Trap trap;
+    trap_begin(&trap);
+    void *transformer = transformer_between(&(MapGrid){.georeference.wkt = SRS_WKT_WGS84_LAT_LONG}, grid);
+    for (int64_t i = 0; transformer && i < count; i++) {
+        int found = false;
+        GDALGenImgProjTransform(transformer, true, 1, &x[i], &y[i], &(double){0}, &found);
+        x[i] = found ? remainder(x[i], 360) : NAN;
+        y[i] = found ? y[i] : NAN;
+    }
+    const bool made = transformer;
+    if (made)
+        GDALDestroyGenImgProjTransformer(transformer);
+    trap_end(&trap);
+    return made || trap_report(&trap, grid->path, "GDAL cannot turn its coordinates into degrees", error);
+}
+
 GridMapping *open_grid_mapping(const MapGrid *from, const MapGrid *to, Error *error)
 {
     Transformer *self = reader_alloc(sizeof *self, to->path, error);

@@ -72,6 +72,22 @@ static double *get_list(const ProductXml *xml, const char *element, const Cube *
     return values;
 }
 
+// NaN where there is none.
+static double get_angle(const ProductXml *xml, const char *element)
+{
+    const CPLXMLNode *node = element ? CPLSearchXMLNode(xml->root, CPLSPrintf("=%s", element)) : NULL;
+    long double angle = NAN;
+    return node && number_parse_all(CPLGetXMLValue(node, "center", NULL), &angle) ? (double)angle : NAN;
+}
+
+static void take_viewing(const ProductXml *xml, Viewing *viewing)
+{
+    const double sun = get_angle(xml, xml->product->viewing.sun_elevation),
+                 view = get_angle(xml, xml->product->viewing.view_zenith);
+    *viewing = (Viewing){!isnan(sun), 90 - sun, isnan(view) ? 0 : fabs(view),
+                         .pixel_size = xml->product->viewing.pixel_size};
+}
+
 static bool take_xml(const ProductXml *xml, Cube *cube, Arena *arena, Error *error)
 {
     const Product *product = xml->product;
@@ -94,6 +110,7 @@ static bool take_xml(const ProductXml *xml, Cube *cube, Arena *arena, Error *err
     if (!keep_problems(&listed, &problems, arena, error))
         return false;
     take_missing_lists(cube, &listed);
+    take_viewing(xml, &cube->viewing);
     // A copy in floats may have been scaled already.
     if (!type_is_float(cube->type))
         take_missing_fill_and_scaling(cube, &listed);

@@ -48,7 +48,7 @@ function placeMap(svg, { width, height }) {
   return { box, tall };
 }
 
-// One band goes through the palette, and several are red, green and blue.
+// One band goes through the palette, and several are red, green and blue. Returns the scales of samples and lines.
 function showScores(report, title) {
   const { scores } = report;
   const svg = reveal("map");
@@ -94,4 +94,5 @@ function showScores(report, title) {
     const place = `line ${scores.line + row * scores.step}, sample ${scores.sample + column * scores.step}`;
     return { lines: [...bands.map((band) => `${band.name}: ${band.describe(band.rows[row][column])}`), place] };
   });
+  return { x, y };
 }

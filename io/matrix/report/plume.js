@@ -60,17 +60,61 @@ function showPlumeSettings(report) {
     Bands: bandList(report.bands),
     Absorption: report.absorption,
     "Noise model": report.noise_model,
+    "Air mass": report.air_mass && `${figure(report.air_mass.value, 3)}, from ${report.air_mass.from}`,
+    "Pixel size": report.pixel_size && `${figure(report.pixel_size, 3)} m`,
+    Wind: report.wind && `${report.wind} m/s`,
+    "Molar mass": report.molar_mass && `${report.molar_mass} g/mol`,
   };
   for (const [name, value] of Object.entries(settings)) {
     if (value !== null && value !== undefined) addRow(table, ["th", "td"], [name, value]);
   }
 }
 
+// The edges of a plume's pixels that no other pixel of it shares.
+function drawOutline(runs, number, { x, y }) {
+  const pixels = runs.flatMap(([line, sample, count]) => Array.from({ length: count }, (_, i) => [line, sample + i]));
+  const inside = new Set(pixels.map(String));
+  const edges = pixels.flatMap(([line, sample]) =>
+    [-1, 1].flatMap((side) => [
+      inside.has(`${line + side},${sample}`) ? "" : `M${x(sample - 0.5)} ${y(line + side / 2)}H${x(sample + 0.5)}`,
+      inside.has(`${line},${sample + side}`) ? "" : `M${x(sample + side / 2)} ${y(line - 0.5)}V${y(line + 0.5)}`,
+    ]),
+  );
+  draw(byId("map"), "path", { class: "outline", d: edges.join("") });
+  if (runs.length) draw(byId("map"), "text", { class: "number", x: x(runs[0][1]), y: y(runs[0][0]) - 3 }, number);
+}
+
+function showPlumeList({ plumes, outlines }, scales) {
+  const rounded = (value) => figure(value, 3);
+  const degrees = (value) => value.toFixed(4);
+  const fields = [
+    ["plume", "Plume", whole],
+    ["line", "Line", whole],
+    ["sample", "Sample", whole],
+    ["pixels", "Pixels", whole],
+    ["peak_ppm_m", "Peak, ppm m", rounded],
+    ["mass_kg", "kg", rounded],
+    ["mass_error_kg", "\u00b1", rounded],
+    ["rate_kg_h", "kg/h", rounded],
+    ["lon", "Lon", degrees],
+    ["lat", "Lat", degrees],
+  ].filter(([key]) => plumes.some((plume) => Number.isFinite(plume[key])));
+  const table = reveal("plumes");
+  byId("plumes-note").textContent = plumes.length ? "the heaviest first" : "none was found";
+  addFact("Plumes", whole(plumes.length), "");
+  addRow(table, ["th"], fields.map(([, title]) => title));
+  plumes.forEach((plume, i) => {
+    addRow(table, ["td"], fields.map(([key, , spell]) => (plume[key] === null ? "" : spell(plume[key]))));
+    drawOutline(outlines[i], plume.plume, scales);
+  });
+}
+
 function showPlume(report) {
   document.forms[0].hidden = true;
   byId("subtitle").textContent = `Gas plumes, by the ${report.filter} matched filter`;
   showPlumeFacts(report);
-  showScores(report, "Enhancement in ppm m");
+  const scales = showScores(report, "Enhancement in ppm m");
+  if (report.plumes) showPlumeList(report, scales);
   // A wide map leaves its column empty.
   document.querySelector("main").classList.toggle("paired", !byId("map").closest(".column"));
   showPlumeSettings(report);

@@ -1,0 +1,24 @@
+// Keeps items of one size: as many as there is room for in memory, and the rest in a temporary file. Threads
+// may use different items at once, or read the same.
+#pragma once
+
+#include "io/common/staged.h"
+
+typedef struct {
+    int64_t item_bytes;
+    int64_t held; // the first so many are in memory
+    char *memory;
+    Staged *file; // or NULL
+} Shelf;
+
+// The file lies in the folder of `beside`, or else in TMPDIR. Close after a failure too.
+bool shelf_open(Shelf *shelf, int64_t items, int64_t item_bytes, int64_t room, const char *beside,
+                Arena *arena, Error *error);
+void shelf_close(const Shelf *shelf);
+
+// Where an item may be made or changed: its own memory, or else `buffer`.
+void *shelf_place(const Shelf *shelf, int64_t item, void *buffer);
+// The same, with the item in it. NULL on failure.
+void *shelf_get(const Shelf *shelf, int64_t item, void *buffer, Error *error);
+bool shelf_put(const Shelf *shelf, int64_t item, int64_t offset, const void *bytes, int64_t size,
+               Error *error);
