@@ -188,7 +188,8 @@ bool tally_conclude(Tally *tally, const Invocation *invocation, Error *error)
     if (tally->skipped)
         snprintf(what + used, sizeof what - (size_t)used, " (%" PRId64 " more were done already)",
                  tally->skipped);
-    tally->totals.device = context->devices.open[0] ? context->devices.open[0]->name : "cpu";
+    tally->totals.device =
+        context->devices.open.backends[0] ? context->devices.open.backends[0]->name : "cpu";
     tally->totals.total_seconds = clock_seconds() - tally->started;
     if (invocation->command != COMMAND_INFO)
         summarise(&context->log, LEVEL_NOTICE, &tally->totals, what);

@@ -59,7 +59,7 @@ int handle_finish(hsicov *handle)
     // After a failure, the card may still have work queued on the caller's arrays, which closing waits for.
     if (handle->error.status && handle->context.devices.on_card)
         devices_close_backend(&handle->context.devices);
-    kept_put(&handle->context.devices);
+    devices_keep(&handle->context.devices);
     keep_terms(handle, handle->error.text);
     return (int)handle->error.status;
 }

@@ -5,7 +5,7 @@
 #include "base/machine.h"
 #include "core/memory_source.h"
 #include "cpu/cpu.h"
-#include "engine/pass/kept.h"
+
 #include "gpu/gpu.h"
 
 #include <inttypes.h>
@@ -21,25 +21,6 @@ Devices devices_of(const Settings *settings, Log log, Ranks ranks)
     const int cores = (int)min64(machine_cores(), MAX_THREADS);
     return (Devices){settings, log, ranks, cores,
                      .threads = blas_threads_with_room(settings->threads ? (int)settings->threads : cores)};
-}
-
-static bool same_task(const Task *a, const Task *b)
-{
-    const bool same_pixels = a->bands == b->bands && a->type == b->type && a->on_card == b->on_card;
-    const bool same_scores =
-        memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->may_split == b->may_split;
-    // A back end keeps its task, and a client may apply one model after another.
-    if (!local_rx_equal(&a->local, &b->local))
-        return false;
-    return a->kind == b->kind && a->arithmetic == b->arithmetic && same_pixels && same_scores;
-}
-
-bool devices_are_open_for(const Devices *devices, Works works)
-{
-    bool same = works.count == devices->work_count;
-    for (int i = 0; same && i < works.count; i++)
-        same = same_task(&devices->tasks[i], &works.items[i]->task);
-    return same;
 }
 
 static GpuSpeed speed_of(const Backend *gpu, const Task *task)
@@ -87,10 +68,10 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
     if (!task_runs_on_gpu(plan_task(request)->kind))
         return false;
     DeviceEstimate estimate = {.cpu = devices->cpu, .cores = (int)min64(request->threads, devices->cores)};
-    if (left.movable && devices_are_open_for(devices, request->works))
+    if (left.movable && backends_suit(&devices->open, request->works))
         estimate.pace = devices->pace;
     if (gpu) {
-        estimate.gpu = devices->open[0] == gpu ? GPU_OPEN : GPU_STARTED;
+        estimate.gpu = devices->open.backends[0] == gpu ? GPU_OPEN : GPU_STARTED;
         estimate.speed = speed_of(gpu, plan_task(request));
         estimate.link_rate = gpu->link_rate;
     } else if (forecast_favours_gpu(&estimate, request, left)) {
@@ -139,6 +120,20 @@ void devices_give_budgets(const Devices *devices, PlanRequest *request)
     request->available.host = machine_memory() / 4 * 3;
 }
 
+static KeptKey key_of(const Devices *devices)
+{
+    return (KeptKey){devices->card, devices->settings->max_launch_ms, devices->settings->gpu_route};
+}
+
+void devices_keep(Devices *devices)
+{
+    if (!devices->on_card || !devices->open.backends[0])
+        return;
+    kept_put(key_of(devices), &devices->open);
+    devices->open = (OpenBackends){0};
+    devices->gpu = NULL;
+}
+
 // Has `devices` hold no GPU that was started for values elsewhere, and any that was kept for these.
 static bool go_to_values(Devices *devices, const PlanRequest *request, Error *error)
 {
@@ -148,11 +143,8 @@ static bool go_to_values(Devices *devices, const PlanRequest *request, Error *er
         request->works.items[i]->task.on_card = cube->on_card;
     if (!cube->on_card && !devices->on_card)
         return true;
-    // A back end that is started but not yet open would be started again.
-    if (cube->on_card && devices->on_card && !devices->open[0] && devices->gpu &&
-        devices->card == cube->on_card->card && task_runs_on_gpu(plan_task(request)->kind))
-        return true;
-    kept_put(devices);
+
+    devices_keep(devices);
     devices_close_backend(devices);
     backend_free(devices->gpu);
     devices->gpu = NULL;
@@ -167,7 +159,8 @@ static bool go_to_values(Devices *devices, const PlanRequest *request, Error *er
                     cube->path, devices->card);
     if (!task_runs_on_gpu(plan_task(request)->kind))
         return memory_source_refuse(cube, request->works.items[0]->name, error);
-    kept_take(devices, request->works);
+    if (kept_take(key_of(devices), request->works, &devices->open))
+        devices->gpu = devices->open.backends[0];
     return true;
 }
 
@@ -193,11 +186,11 @@ Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Pla
 
 void devices_close_backend(Devices *devices)
 {
-    if (devices->open[0])
-        devices->open[0]->close(devices->open[0]);
+    if (devices->open.backends[0])
+        devices->open.backends[0]->close(devices->open.backends[0]);
     for (int i = 1; i < MOST_WORKS; i++)
-        backend_free(devices->open[i]);
-    memset(devices->open, 0, sizeof devices->open);
+        backend_free(devices->open.backends[i]);
+    memset(devices->open.backends, 0, sizeof devices->open.backends);
 }
 
 static bool open_backends(Devices *devices, Backend *first, Works works, const Plan *plan, Error *error)
@@ -207,7 +200,7 @@ static bool open_backends(Devices *devices, Backend *first, Works works, const P
         if (i)
             backend = first->offloads ? create_gpu(devices, &(int){0}, error)
                                       : cpu_create(devices->settings->cpu_kernel, error);
-        devices->open[i] = backend;
+        devices->open.backends[i] = backend;
         if (!backend || !backend->open(backend, &works.items[i]->task, plan, error))
             return false;
     }
@@ -217,9 +210,9 @@ static bool open_backends(Devices *devices, Backend *first, Works works, const P
 static bool can_reuse(const Devices *devices, const Backend *backend, const PlanRequest *request,
                       const Plan *plan)
 {
-    const Plan *room = &devices->capacity;
+    const Plan *room = &devices->open.capacity;
     const Task *task = plan_task(request);
-    if (backend != devices->open[0] || !devices_are_open_for(devices, request->works))
+    if (backend != devices->open.backends[0] || !backends_suit(&devices->open, request->works))
         return false;
     if (task->on_card && request->budget.device && room->device_bytes > request->budget.device)
         return false;
@@ -253,12 +246,12 @@ static bool open_or_retreat(Devices *devices, Backend *backend, PlanRequest requ
         if (!plan_for(&request, backend, plan, error))
             return false;
     }
-    if (!devices_are_open_for(devices, request.works))
+    if (!backends_suit(&devices->open, request.works))
         devices->pace = (Pace){0};
-    devices->work_count = request.works.count;
+    devices->open.count = request.works.count;
     for (int i = 0; i < request.works.count; i++)
-        devices->tasks[i] = request.works.items[i]->task;
-    devices->capacity = *plan;
+        devices->open.tasks[i] = request.works.items[i]->task;
+    devices->open.capacity = *plan;
     return true;
 }
 
@@ -311,14 +304,14 @@ Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, 
                 planned - start, clock_seconds() - planned);
     }
     for (int i = 0; i < request->works.count; i++)
-        request->works.items[i]->backend = devices->open[i];
+        request->works.items[i]->backend = devices->open.backends[i];
     note_slow_fp64(devices, plan_task(request));
     return backend;
 }
 
 void devices_lose_gpu(Devices *devices)
 {
-    if (devices->open[0] == devices->gpu)
+    if (devices->open.backends[0] == devices->gpu)
         devices_close_backend(devices);
     backend_free(devices->gpu);
     devices->gpu = NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/pass/forecast.h"
+#include "engine/pass/kept.h"
 #include "engine/sums/ranks.h"
 
 typedef struct {
@@ -16,20 +17,16 @@ typedef struct {
     bool on_card; // the values of the last plan lie on a GPU, so no other device can take them
     int card;     // that GPU
 
-    // These are open for the works of the last pass. The first is `cpu` or `gpu`, and the rest are more of
-    // its kind.
-    Backend *open[MOST_WORKS];
-    Task tasks[MOST_WORKS];
-    int work_count;
-    Plan capacity;
-    Pace pace; // of the CPU at those tasks
+    OpenBackends open; // for the last pass; the first is `cpu` or `gpu`
+    Pace pace;         // of the CPU at those tasks
 } Devices;
 
 Devices devices_of(const Settings *settings, Log log, Ranks ranks);
 void devices_close_backend(Devices *devices); // gives its memory back
 void devices_lose_gpu(Devices *devices);
 void devices_close(Devices *devices);
-bool devices_are_open_for(const Devices *devices, Works works);
+// Hands what is open for an array on a GPU to later calls, whatever their handle.
+void devices_keep(Devices *devices);
 
 // Whether `auto` should have the GPU from now on.
 bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLeft left);

@@ -5,70 +5,78 @@
 
 enum { MOST_KEPT = 3 }; // for sums, noise and scores
 
-// The settings in `devices` are those of a handle that may be gone.
-typedef struct {
-    Devices devices;
-    double max_launch_ms;
-    RouteChoice route;
-} Kept;
-
-static Kept kept[MOST_KEPT + 1]; // the oldest first
+static struct {
+    KeptKey key;
+    OpenBackends open;
+} kept[MOST_KEPT + 1]; // the oldest first
 static int count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void move_backends(Devices *to, Devices *from)
+static bool same_task(const Task *a, const Task *b)
 {
-    to->gpu = from->gpu;
-    to->card = from->card;
-    to->work_count = from->work_count;
-    to->capacity = from->capacity;
-    memcpy(to->open, from->open, sizeof to->open);
-    memcpy(to->tasks, from->tasks, sizeof to->tasks);
-    from->gpu = NULL;
-    memset(from->open, 0, sizeof from->open);
+    const bool same_pixels = a->bands == b->bands && a->type == b->type && a->on_card == b->on_card;
+    const bool same_scores =
+        memcmp(&a->shape, &b->shape, sizeof a->shape) == 0 && a->may_split == b->may_split;
+    // A back end keeps its task, and a client may apply one model after another.
+    if (!local_rx_equal(&a->local, &b->local))
+        return false;
+    return a->kind == b->kind && a->arithmetic == b->arithmetic && same_pixels && same_scores;
+}
+
+bool backends_suit(const OpenBackends *open, Works works)
+{
+    bool same = works.count == open->count;
+    for (int i = 0; same && i < works.count; i++)
+        same = same_task(&open->tasks[i], &works.items[i]->task);
+    return same;
 }
 
 static void forget(int index)
 {
-    devices_close(&kept[index].devices);
     memmove(kept + index, kept + index + 1, (size_t)(--count - index) * sizeof *kept);
 }
 
-void kept_put(Devices *devices)
+static void close_kept(int index)
 {
-    if (!devices->open[0] || !devices->tasks[0].on_card)
-        return;
+    for (int i = 0; i < MOST_WORKS; i++)
+        backend_free(kept[index].open.backends[i]);
+    forget(index);
+}
+
+void kept_put(KeptKey key, const OpenBackends *open)
+{
     pthread_mutex_lock(&lock);
-    kept[count] =
-        (Kept){.max_launch_ms = devices->settings->max_launch_ms, .route = devices->settings->gpu_route};
-    move_backends(&kept[count++].devices, devices);
+    kept[count].key = key;
+    kept[count++].open = *open;
     if (count > MOST_KEPT)
-        forget(0);
+        close_kept(0);
     pthread_mutex_unlock(&lock);
 }
 
-void kept_take(Devices *devices, Works works)
+bool kept_take(KeptKey key, Works works, OpenBackends *open)
 {
-    const Settings *settings = devices->settings;
+    bool found = false;
     pthread_mutex_lock(&lock);
-    for (int i = count - 1; i >= 0 && !devices->gpu; i--) {
-        const bool alike =
-            kept[i].max_launch_ms == settings->max_launch_ms && kept[i].route == settings->gpu_route;
-        if (!alike || kept[i].devices.card != devices->card || !devices_are_open_for(&kept[i].devices, works))
-            continue;
-        move_backends(devices, &kept[i].devices);
-        forget(i);
+    for (int i = count - 1; i >= 0 && !found; i--) {
+        const KeptKey own = kept[i].key;
+        found = own.card == key.card && own.max_launch_ms == key.max_launch_ms && own.route == key.route &&
+                backends_suit(&kept[i].open, works);
+        if (found) {
+            *open = kept[i].open;
+            forget(i);
+        }
     }
     pthread_mutex_unlock(&lock);
+    return found;
 }
 
 void kept_trim(int64_t bytes)
 {
     pthread_mutex_lock(&lock);
     for (int i = count - 1; i >= 0; i--) {
-        bytes -= kept[i].devices.capacity.device_bytes;
+        bytes -= kept[i].open.capacity.device_bytes;
         if (bytes < 0)
-            forget(i);
+            close_kept(i);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -2,11 +2,28 @@
 // long as a small call. Any thread may call these.
 #pragma once
 
-#include "engine/pass/devices.h"
+#include "stream/work.h"
 
-// Takes over what `devices` has open on its card, if it is for such an array.
-void kept_put(Devices *devices);
-// Gives `devices`, which has no GPU, back ends that were kept for its card, its settings and these works.
-void kept_take(Devices *devices, Works works);
+// The back ends that are open for the works of a pass. The later ones are more of the first one's kind.
+typedef struct {
+    Backend *backends[MOST_WORKS];
+    Task tasks[MOST_WORKS];
+    int count;
+    Plan capacity;
+} OpenBackends;
+
+bool backends_suit(const OpenBackends *open, Works works);
+
+// What a GPU's back ends were made with.
+typedef struct {
+    int card;
+    double max_launch_ms;
+    RouteChoice route;
+} KeptKey;
+
+// Takes them over.
+void kept_put(KeptKey key, const OpenBackends *open);
+// Hands over those that suit, if there are any.
+bool kept_take(KeptKey key, Works works, OpenBackends *open);
 // Closes the oldest until the rest take at most `bytes` of their cards.
 void kept_trim(int64_t bytes);

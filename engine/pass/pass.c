@@ -22,7 +22,7 @@ bool pass_prepare(Context *context, Pass *pass, Error *error)
     if (!backend)
         return false;
     context->facts.device = backend->name;
-    context->facts.host_bytes = max64(context->facts.host_bytes, context->devices.capacity.host_bytes);
+    context->facts.host_bytes = max64(context->facts.host_bytes, context->devices.open.capacity.host_bytes);
     return true;
 }
 

@@ -77,13 +77,13 @@ static void put_figure(FILE *file, const char *before, const char *key, double v
 static void put_air_mass(FILE *file, AirMass air_mass)
 {
     if (!air_mass.origin) {
-        put_text(file, "air_mass", NULL);
+        put_json_text(file, "air_mass", NULL);
         return;
     }
     put_figure(file, ",\"air_mass\":{", "value", air_mass.value);
     put_figure(file, ",", "sun_zenith", air_mass.sun_zenith);
     put_figure(file, ",", "view_zenith", air_mass.view_zenith);
-    put_text(file, "from", air_mass.origin);
+    put_json_text(file, "from", air_mass.origin);
     putc('}', file);
 }
 
