@@ -193,6 +193,28 @@ def sam(scene: Scene) -> Calls:
     return lambda: hsicov.sam(scene.cube, target, axis=scene.axis), peers
 
 
+def library(name: str, scene: Scene) -> Calls:
+    table = scene.table
+    targets = table[:30] * 1.05
+
+    def peer(way: Any) -> Any:
+        covariance, mean = way.cov(table), table.mean(0, float)
+        if name == "cem":
+            covariance, mean = covariance * (1 - 1 / len(table)) + np.outer(mean, mean), 0 * mean
+        weights = np.linalg.solve(covariance, (targets - mean).T)
+        weights /= ((targets - mean).T * weights).sum(0)
+        return way.apply(lambda z: z @ weights, table, mean)
+
+    return partial(getattr(hsicov, name), scene.cube, targets, axis=scene.axis), both_ways(peer)
+
+
+def regression(scene: Scene) -> Calls:
+    pixels, bands = scene.table.shape
+    share = (pixels - 1) / (pixels - bands)
+    peers = both_ways(lambda way: np.diag(share / np.diag(np.linalg.inv(way.cov(scene.table)))))
+    return lambda: hsicov.cov(scene.cube, scene.axis, noise="regression"), peers
+
+
 def classify(scene: Scene) -> Calls:
     classes, kept, table = 16, min(20, scene.bands), scene.table
     training = table[:: max(1, min(16, len(table) // (classes * 50)))]
@@ -233,4 +255,6 @@ JOBS = {
     **{f"{name}-k": Job(partial(detect, name, True)) for name in ("rx", "matched_filter", "ace")},
     "sam": Job(sam),
     "classify": Job(classify, lambda pixels, bands: pixels >= 800),
+    **{f"{name}-30": Job(partial(library, name)) for name in ("matched_filter", "cem")},
+    "regression": Job(regression),
 }

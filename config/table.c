@@ -228,8 +228,8 @@ const Option option_table[] = {
          "The most host memory to take, such as 64M or 2G. Without it, 128M, or 1.5G with groups, or what "
          "the job needs.")},
     {ROW("gpu-memory", settings.gpu_memory, SIZE, CUBES & ~PLUME, "SIZE",
-         "The most memory to take on each GPU. Without it, 512M, or 1.5G with groups, or what the job "
-         "needs."),
+         "The most memory to take on each GPU. Without it, 512M, 1G for an array that lies there, 1.5G with "
+         "groups, or what the job needs."),
      .tuning = true},
     {ROW("threads", settings.threads, INTEGER, ALL, "N",
          "Threads to use, instead of one for each usable core."),

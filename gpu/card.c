@@ -244,7 +244,7 @@ static int64_t send_block(Card *card, const Block *block, int event)
     CALL(channel, upload, QUEUE_COPY, card->memory + start, block->values, end - (const char *)block->values);
     if (card->layout.on_card)
         card->array_band_stride =
-            card_read_array(card, block, card->memory + start + card->layout.buffer_bytes);
+            card_read_array(&card->launcher, block, card->memory + start + card->layout.buffer_bytes);
     CALL(channel, record, QUEUE_COPY, event);
     card->arrival = event;
     return start;
@@ -294,7 +294,7 @@ static void score_block(Card *card, const Block *block, int64_t start, int event
     if (!block->raster.array || block->fetches_scores)
         CALL(channel, download, QUEUE_COMPUTE, block->scores, step->scores, score_bytes(card, block));
     if (block->raster.array)
-        card_place_scores(card, block);
+        card_place_scores(&card->launcher, block);
     CALL(channel, record, QUEUE_COMPUTE, event); // again, so that it also stands for the scores
     CALL(channel, record, QUEUE_COMPUTE, FIRST_BANK_EVENT + other_bank(card));
 }
@@ -302,7 +302,7 @@ static void score_block(Card *card, const Block *block, int64_t start, int event
 bool card_add(Card *card, const Block *block, int event)
 {
     if (block->raster.array)
-        card_blank_raster(card, block);
+        card_blank_raster(&card->launcher, block);
     // Only the blocks with the most live bands count: see moments_admit.
     if (card->channel.failed || !block->pixel_count || block->live_bands < card->live_bands)
         return !card->channel.failed;

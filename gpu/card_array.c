@@ -5,15 +5,15 @@
 #include <stdlib.h>
 
 // Also has the queue wait for the caller's stream.
-static ArrayStep step_over(Card *card, Queue queue, ArrayStage stage, CardWindow where, int64_t bands)
+static ArrayStep step_over(Launcher *launcher, Queue queue, ArrayStage stage, CardWindow where, int64_t bands)
 {
     const CardArray *array = where.array;
     const Window window = where.window;
-    channel_note(&card->channel, "reading the array");
-    CALL(&card->channel, follow, queue, array->first, array->stream);
-    int64_t *chosen = where.bands ? (void *)(card->memory + card->layout.chosen_bands) : NULL;
+    channel_note(launcher->channel, "reading the array");
+    CALL(launcher->channel, follow, queue, array->first, array->stream);
+    int64_t *chosen = where.bands ? (void *)(launcher->memory + launcher->layout->chosen_bands) : NULL;
     if (chosen)
-        CALL(&card->channel, upload, queue, chosen, where.bands, bands * (int64_t)sizeof *chosen);
+        CALL(launcher->channel, upload, queue, chosen, where.bands, bands * (int64_t)sizeof *chosen);
     return (ArrayStep){.stage = stage,
                        .corner = (char *)array->first + window.line * array->steps.line +
                                  window.sample * array->steps.sample,
@@ -23,19 +23,18 @@ static ArrayStep step_over(Card *card, Queue queue, ArrayStage stage, CardWindow
                        .samples = (uint32_t)window.samples,
                        .bands = (uint32_t)bands,
                        .chosen = chosen,
-                       .rule.type = card->layout.step.type,
+                       .rule.type = launcher->layout->step.type,
                        .strides = dense_strides(memory_interleave(array->steps), window, bands)};
 }
 
-void *card_inspect(Card *card, int worker, const Inspection *inspection, int event)
+void *card_inspect(Launcher *launcher, int worker, char *host, const Inspection *inspection, int event)
 {
-    Channel *channel = &card->channel;
-    const CardLayout *layout = &card->layout;
+    Channel *channel = launcher->channel;
+    const CardLayout *layout = launcher->layout;
     const InspectionRoom room = layout->inspection;
-    char *host = card->inspections + worker * room.end,
-         *device = card->memory + layout->inspections + worker * room.end;
+    char *device = launcher->memory + layout->inspections + worker * room.end;
     const int64_t pixels = inspection->where.window.lines * inspection->where.window.samples;
-    ArrayStep step = step_over(card, QUEUE_INSPECT, ARRAY_JUDGE, inspection->where, layout->step.bands);
+    ArrayStep step = step_over(launcher, QUEUE_INSPECT, ARRAY_JUDGE, inspection->where, layout->step.bands);
     int64_t answer = 0, bytes = room.reports;
     if (inspection->kind == INSPECT_SPECTRUM) {
         step.stage = ARRAY_READ;
@@ -66,38 +65,39 @@ void *card_inspect(Card *card, int worker, const Inspection *inspection, int eve
     return host + answer;
 }
 
-int64_t card_read_array(Card *card, const Block *block, char *room)
+int64_t card_read_array(Launcher *launcher, const Block *block, char *room)
 {
-    ArrayStep step = step_over(card, QUEUE_COPY, ARRAY_READ, block->on_card, card->layout.step.bands);
+    ArrayStep step =
+        step_over(launcher, QUEUE_COPY, ARRAY_READ, block->on_card, launcher->layout->step.bands);
     const int64_t size = type_bytes(step.rule.type);
     const bool list_fits = (step.lines == 1 || step.steps.line == step.strides.line * size) &&
                            step.steps.sample == step.strides.sample * size;
     const bool in_place =
         list_fits && !step.half && !step.chosen && llabs(step.steps.band / size) <= INT32_MAX;
-    card->launcher.step.values = in_place ? step.corner : room;
+    launcher->step.values = in_place ? step.corner : room;
     if (in_place)
         return step.steps.band / size;
     step.block = room;
-    CALL(&card->channel, launch_on_array, QUEUE_COPY, &step);
+    CALL(launcher->channel, launch_on_array, QUEUE_COPY, &step);
     return step.strides.band;
 }
 
-void card_blank_raster(Card *card, const Block *block)
+void card_blank_raster(Launcher *launcher, const Block *block)
 {
     if (block->pixel_count == block->window.lines * block->window.samples)
         return;
     const ArrayStep step =
-        step_over(card, QUEUE_COMPUTE, ARRAY_BLANK, block->raster, output_count(&card->layout.step));
-    CALL(&card->channel, launch_on_array, QUEUE_COMPUTE, &step);
+        step_over(launcher, QUEUE_COMPUTE, ARRAY_BLANK, block->raster, output_count(&launcher->step));
+    CALL(launcher->channel, launch_on_array, QUEUE_COMPUTE, &step);
 }
 
-void card_place_scores(Card *card, const Block *block)
+void card_place_scores(Launcher *launcher, const Block *block)
 {
-    const GpuStep *scored = &card->launcher.step;
-    ArrayStep step = step_over(card, QUEUE_COMPUTE, ARRAY_PLACE, block->raster, output_count(scored));
+    const GpuStep *scored = &launcher->step;
+    ArrayStep step = step_over(launcher, QUEUE_COMPUTE, ARRAY_PLACE, block->raster, output_count(scored));
     step.block = scored->scores;
     step.strides = block->strides;
     step.list = scored->slots + scored->list_start;
     step.listed = (uint32_t)block->pixel_count;
-    CALL(&card->channel, launch_on_array, QUEUE_COMPUTE, &step);
+    CALL(launcher->channel, launch_on_array, QUEUE_COMPUTE, &step);
 }

@@ -238,8 +238,9 @@ static const void *inspect(Backend *backend, int worker, const Inspection *inspe
     Channel *channel = &shared->card.channel;
     const CardLayout *layout = &shared->card.layout;
     const int event = FIRST_BUFFER_EVENT + gpu->worker_count * layout->worker_buffers + worker;
+    char *room = shared->card.inspections + worker * layout->inspection.end;
     lock_card(shared);
-    void *answer = card_inspect(&shared->card, worker, inspection, event);
+    void *answer = card_inspect(&shared->card.launcher, worker, room, inspection, event);
     const bool queued = !channel->failed;
     pthread_mutex_unlock(&shared->lock);
     Fault fault = {0};
@@ -250,7 +251,7 @@ static const void *inspect(Backend *backend, int worker, const Inspection *inspe
         channel->fault = fault;
     channel->failed = true;
     pthread_mutex_unlock(&shared->lock);
-    memset(shared->card.inspections + worker * layout->inspection.end, 0, (size_t)layout->inspection.end);
+    memset(room, 0, (size_t)layout->inspection.end);
     return answer;
 }
 

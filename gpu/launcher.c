@@ -14,6 +14,7 @@ void launcher_place(Launcher *launcher, char *memory)
 {
     const CardLayout *layout = launcher->layout;
     GpuStep *step = &launcher->step;
+    launcher->memory = memory;
     *step = layout->step;
     step->slots = (void *)memory;
     step->values = memory;

@@ -10,6 +10,7 @@ typedef struct {
     const CardLayout *layout;
     Pacer pacer;
     GpuStep step;
+    char *memory;    // the card's allocation
     int64_t *counts; // the pixels queued so far, for each group
 } Launcher;
 

@@ -100,6 +100,8 @@ function showNoise(report, group, axis) {
   byId("noise-note").textContent = `standard deviation ${describeNoise(report)}`;
   if (!variances) return sayNothing(svg, "The covariance is singular");
   drawByBand(svg, axis, valueTitle(report), [{ name: "noise", values: deviations(variances) }], { fromZero: true });
+  const ratios = deviations(variances).map((noise, band) => (noise ? Math.abs(group.mean[band]) / noise : null));
+  drawByBand(reveal("snr"), axis, "ratio", [{ name: "signal to noise", values: ratios }], { fromZero: true });
 }
 
 function showSpectrum(report, group, axis) {
@@ -124,7 +126,7 @@ function showGroup(report, cubes) {
   showEigenvalues(report, group);
   showSpectrum(report, group, axis);
   if (group.components) showLoadings(report, group, axis);
-  if (report.model) showNoise(report, group, axis);
+  if (report.model || group.unexplained) showNoise(report, group, axis);
   if (report.grouping === "classes") showClassMeans(report, axis);
 }
 
