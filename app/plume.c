@@ -26,7 +26,7 @@ static bool map_and_report(Item *item, ResultFiles *reports, RasterFiles *raster
     Context *context = &item->invocation->context;
     Plume plume = {0};
     ListFiles lists;
-    bool ok = list_files_open(&lists, item->outputs.paths, error);
+    bool ok = list_files_open(&lists, item->outputs.paths, rasters->writing, error);
     const PlumeRequest request = {.needs_masses = lists.paths.count, .needs_outlines = lists.has_outlines};
     if (!rasters->sink.beside && lists.paths.count)
         rasters->sink.beside = lists.paths.items[0];

@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+static bool sums_noise(const Settings *settings, Command command)
+{
+    return command == COMMAND_MNF && !settings->noise_stats && settings->noise != NOISE_REGRESSION;
+}
+
 static bool check_inputs(const Options *options, Command command, Error *error)
 {
     const Settings *settings = &options->settings;
@@ -16,9 +21,10 @@ static bool check_inputs(const Options *options, Command command, Error *error)
         return FAIL(error, STATUS_OPTIONS, "no input; name a file, or see --help");
     if (outputs_have_scores(options))
         return FAIL(error, STATUS_OPTIONS, "no input; name the cube that is to be scored");
-    if (command == COMMAND_MNF && !settings->noise_stats)
-        return FAIL(error, STATUS_OPTIONS,
-                    "no input; name a cube to take the noise from, or give --noise-stats");
+    if (sums_noise(settings, command))
+        return FAIL(
+            error, STATUS_OPTIONS,
+            "no input; name a cube to take the noise from, or give --noise-stats or --noise regression");
     return true;
 }
 
@@ -30,6 +36,11 @@ static bool check_outputs(const Invocation *invocation, Error *error)
     if (!options->outputs.count && !options->preview)
         return FAIL(error, STATUS_OPTIONS, "no output; give -o FILE, such as -o %s",
                     writes_matrix ? "cov.bin" : "out.img");
+    if (writes_matrix && options->settings.noise == NOISE_REGRESSION &&
+        outputs_have_format(options, FORMAT_SUMS))
+        return FAIL(error, STATUS_OPTIONS,
+                    "an .hcs file cannot hold noise by regression; save the sums without it, and give mnf "
+                    "--stats FILE --noise regression");
     for (int64_t i = 0; !invocation->context.ranks.rank && i < options->outputs.count; i++)
         if (strcmp(options->outputs.items[i], "-") == 0 && !console_can_print())
             return FAIL(error, STATUS_FILE, "standard output: is closed, so -o - has nowhere to go");
@@ -71,7 +82,7 @@ static const char *pixel_flag(const Settings *settings)
 static bool check_saved_sums(const Options *options, Command command, Error *error)
 {
     const Settings *settings = &options->settings;
-    if (!settings->stats || (command == COMMAND_MNF && !settings->noise_stats))
+    if (!settings->stats || sums_noise(settings, command))
         return true;
     if (settings->stats_exclude.count)
         return FAIL(error, STATUS_OPTIONS,

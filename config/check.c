@@ -231,6 +231,10 @@ bool options_check(const Options *options, Command command, Error *error)
                       error);
     if (command == COMMAND_MERGE && noise_neighbour(settings->noise))
         return refuse(options, "noise", "needs the pixels of a cube, unless it is regression", error);
+    if (settings->noise == NOISE_REGRESSION && settings->noise_stats)
+        return refuse(options, "noise",
+                      "regression takes the noise from the sums of the pixels; leave out ⟦--noise-stats⟧",
+                      error);
     const bool noise_is_off = options_given(options, "noise") && settings->noise == NOISE_NONE;
     if (command == COMMAND_MNF && noise_is_off && !settings->noise_stats)
         return refuse(options, "noise", "none leaves mnf with no noise; name a direction, or use pca", error);

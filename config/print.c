@@ -244,6 +244,7 @@ static bool record_setting(const Options *options, const Option *option, Command
     char *text = spell_value(options, option, arena, error);
     if (text && (option->initial || option_is_switch(option))) {
         Options without = *options;
+        without.outputs.count = 0; // which can imply a filter
         options_unset(&without, option->name, error);
         options_fill_defaults(&without, command);
         const char *initial = spell_value(&without, option, arena, error);
@@ -274,7 +275,8 @@ bool options_record(const Options *options, Command command, RunRecord *record, 
     bool ok = record->settings;
     const locale_t host = c_locale_enter();
     for (const Option *option = option_table; ok && option->name; option++) {
-        if (!options->given[option_row(option)] || !bears_on_results(option))
+        const bool implied = option->offset == offsetof(Options, settings.filter) && command == COMMAND_PLUME;
+        if (!(options->given[option_row(option)] || implied) || !bears_on_results(option))
             continue;
         RecordedSetting *setting = &record->settings[record->setting_count];
         ok = record_setting(options, option, command, setting, arena, error);

@@ -12,10 +12,12 @@ typedef struct RasterLayout {
     Window window; // the part of the input that the raster covers
     int64_t bands;
     const char *const *band_names;
+
     const char *description;
     Georeference georeference; // of the whole input
     const Cube *spectral;      // whose wavelengths, widths, bad band list and scaling its bands have; or NULL
-    Legend legend; // of a map of classes, which has one band, and is stored as integers with 0 for NaN
+    Legend legend;      // of a map of classes, which has one band, and is stored as integers with 0 for NaN
+    int64_t shown_band; // the first that a picture shows
 } RasterLayout;
 
 // Takes the scores of each pixel.

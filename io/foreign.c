@@ -1,5 +1,6 @@
 #include "io/foreign.h"
 
+#include "core/sink.h"
 #include "io/common/file.h"
 #include "io/common/format.h"
 #include "io/common/gdal_module.h"
@@ -61,10 +62,28 @@ static bool is_foreign_raster(const char *path)
     return is_container(start) && !png_is_own(start);
 }
 
+// Others may have added layers to a GeoPackage, even to one that hsicov wrote.
+static bool is_foreign_vector(const char *path)
+{
+    FileFacts facts;
+    char start[512] = {0};
+    if (!has_extension(path, ".gpkg") && !has_extension(path, ".geojson"))
+        return false;
+    if (!file_exists(path, &facts) || !facts.size ||
+        !file_read_once(path, 0, min64(facts.size, sizeof start - 1), start, &(Error){0}))
+        return false;
+    return !strstr(start, "\"" OWN_DESCRIPTION);
+}
+
 bool foreign_check(const char *path, Writing writing, Error *error)
 {
     if (!path || writing.overwrite || strcmp(path, "-") == 0)
         return true;
+    if (is_foreign_vector(path))
+        return FAIL(error, STATUS_OPTIONS,
+                    "%s: may hold layers that hsicov did not write; choose another output, or give "
+                    "⟦--overwrite⟧ to replace it",
+                    path);
     // A link's target has its header beside it, and not beside the link.
     char target[PATH_MAX];
     const bool is_elsewhere = realpath(path, target) && strcmp(target, path) != 0;

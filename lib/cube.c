@@ -211,6 +211,7 @@ bool cube_open(hsicov *handle, const hsicov_cube *cube, Input *input)
         return true;
     if (!check_labels(cube, input, error))
         return false;
+    input->header.names = handle->class_names;
     return input_add_classes(input, open_layer(cube, &cube->labels, input, error), cube->ids, cube->id_count,
                              error);
 }

@@ -34,6 +34,7 @@ static bool scores_layout(const Input *input, const Model *model, int64_t output
                            : label;
     *layout = (RasterLayout){.window = input->selection.bounds,
                              .bands = outputs,
+                             .shown_band = best,
                              .band_names = names,
                              .description = arena_format(arena, error, OWN_DESCRIPTION "%s scores of %s",
                                                          label, input->header.origin)};

@@ -175,7 +175,7 @@ bool targets_find(const Estimator *estimator, const Sums *sums, TargetRequest re
                                          : take_file(&finding, &given->files[i], wanted, arena, error);
         if (taken && has_units && targets->count > before)
             targets_convert(estimator, sums, given->values ? "the target" : given->files[i].name, first,
-                            targets->count - before, error);
+                            targets->numbers + before, targets->count - before, error);
     }
     if (error->status || targets->count == given->count)
         return !error->status;

@@ -1,6 +1,8 @@
 #include "engine/model/target_units.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 // Snow is about ten times as bright as a dark scene. The usual slips in units are 100 and 10,000.
 enum { CLOSE = 2, FAR_OFF = 20 };
@@ -90,7 +92,7 @@ static bool find_units(const Estimator *estimator, const Sums *sums, const char 
 }
 
 bool targets_convert(const Estimator *estimator, const Sums *sums, const char *name, double *targets,
-                     int64_t count, Error *error)
+                     const float *numbers, int64_t count, Error *error)
 {
     const SumsHeader *header = &sums->header;
     double mean[MAX_BANDS];
@@ -111,6 +113,13 @@ bool targets_convert(const Estimator *estimator, const Sums *sums, const char *n
     if (error->status ||
         (!units && !find_units(estimator, sums, name, mean, may_be_scaled, &is_scaled, error)))
         return false;
+    for (int64_t i = 0; !units && count > 1 && i < count; i++) {
+        const Likeness likeness = compare(estimator, sums, targets + i * header->bands, is_scaled);
+        char place[MESSAGE_BYTES];
+        snprintf(place, sizeof place, "%s, target ⟨%" PRId64 "⟩", name, (int64_t)numbers[i]);
+        if (!fits(likeness))
+            return refuse(estimator, place, likeness, false, error);
+    }
     for (int64_t i = 0; may_be_scaled && is_scaled != estimator->scaled && i < count * header->bands; i++) {
         const BandScaling scaling = scaling_of_band(header, i % header->bands);
         if (estimator->scaled)

@@ -6,4 +6,4 @@
 // Converts `count` rows of values to the units of the estimator's results. They share one unit, which their
 // mean shows. `name` is for messages.
 bool targets_convert(const Estimator *estimator, const Sums *sums, const char *name, double *targets,
-                     int64_t count, Error *error);
+                     const float *numbers, int64_t count, Error *error);

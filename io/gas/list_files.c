@@ -2,16 +2,18 @@
 
 #include "base/c_locale.h"
 #include "io/common/gdal_module.h"
+#include "io/foreign.h"
 
 #include <math.h>
 
-bool list_files_open(ListFiles *files, Paths outputs, Error *error)
+bool list_files_open(ListFiles *files, Paths outputs, Writing writing, Error *error)
 {
     *files = (ListFiles){0};
     files->files = arena_alloc(&files->arena, outputs.count, sizeof(Staged *), error);
     for (int64_t i = 0; !error->status && i < outputs.count; i++) {
         const char *path = outputs.items[i];
-        if (!names_plume_list(path) || !paths_add(&files->paths, path, &files->arena, error))
+        if (!names_plume_list(path) || !foreign_check(path, writing, error) ||
+            !paths_add(&files->paths, path, &files->arena, error))
             continue;
         files->files[files->paths.count - 1] = staged_open(path, error);
         if (!has_extension(path, ".csv"))

@@ -12,7 +12,7 @@ typedef struct {
 } ListFiles;
 
 // Opens those of `outputs` that name lists. Close after a failure too.
-bool list_files_open(ListFiles *files, Paths outputs, Error *error);
+bool list_files_open(ListFiles *files, Paths outputs, Writing writing, Error *error);
 bool list_files_write(const ListFiles *files, const PlumeSummary *plume, const Locator *locator, Toggle sync,
                       Error *error);
 bool list_files_publish(const ListFiles *files, Error *error);

@@ -42,7 +42,7 @@ bool thumbnail_begin(Thumbnail *thumbnail, ThumbnailRequest request, const Raste
                              .band_count = min64(most_bands(request), layout->bands)};
     const int64_t pixels = thumbnail->lines * thumbnail->samples;
     for (int64_t index = 0; index < thumbnail->band_count; index++) {
-        const int64_t band = choose_band(thumbnail, index, layout->bands);
+        const int64_t band = layout->shown_band + choose_band(thumbnail, index, layout->bands);
         float *scores = arena_alloc(arena, pixels, sizeof *scores, error);
         const char *name = arena_format(arena, error, "%s", layout->band_names[band]);
         if (error->status)

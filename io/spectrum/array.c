@@ -62,7 +62,8 @@ static bool read_table(const Source *source, const char *variable, TextTable *ta
     return true;
 }
 
-bool spectrum_from_array(const char *path, const char *pick, Spectrum *spectrum, Arena *arena, Error *error)
+bool spectrum_from_array(const char *path, const char *pick, int64_t cube_bands, Spectrum *spectrum,
+                         Arena *arena, Error *error)
 {
     const char *variable = NULL;
     if (pick && pick[strspn(pick, "0123456789")]) {
@@ -79,5 +80,6 @@ bool spectrum_from_array(const char *path, const char *pick, Spectrum *spectrum,
         return false;
     const bool read = read_table(source, variable, &table, arena, error);
     source->close(source);
+    table.cube_bands = cube_bands;
     return read && spectrum_from_table(&table, pick, spectrum, arena, error);
 }

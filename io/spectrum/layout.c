@@ -43,13 +43,16 @@ static bool runs_along_rows(const TextTable *table)
 {
     if (table->rows > 1 && table->column_count > 1 && has_named_wavelengths(table))
         return false;
+    bool first_row_rises = true;
+    for (int64_t i = 1; i < table->column_count; i++)
+        first_row_rises &= table->columns[i].cells[0].value > table->columns[i - 1].cells[0].value;
+    const bool is_library = min64(table->rows, table->column_count) > 3 && !first_row_rises;
+    if (is_library && (table->rows == table->cube_bands) != (table->column_count == table->cube_bands))
+        return table->column_count == table->cube_bands && !column_is_in_order(table->columns, table->rows);
     if (table->rows == 1 || table->column_count > max64(table->rows, 2))
         return true;
     // A library may have more spectra than wavelengths.
-    bool rising = table->row_names && table->column_count > 3;
-    for (int64_t i = 1; rising && i < table->column_count; i++)
-        rising = table->columns[i].cells[0].value > table->columns[i - 1].cells[0].value;
-    return rising;
+    return table->row_names && table->column_count > 3 && first_row_rises;
 }
 
 static bool transpose(const TextTable *table, TextTable *turned, Arena *arena, Error *error)

@@ -110,7 +110,7 @@ Spectrum *spectra_read(WantedBands *wanted, Arena *arena, Error *error)
     if (is_library(path))
         return spectrum_from_library(path, pick, first, arena, error) ? first : NULL;
     if (has_extension(path, ".npy") || has_extension(path, ".mat"))
-        return spectrum_from_array(path, pick, first, arena, error) ? first : NULL;
+        return spectrum_from_array(path, pick, wanted->cube->bands, first, arena, error) ? first : NULL;
     return read_text(wanted, pick, first, arena, error) ? first : NULL;
 }
 

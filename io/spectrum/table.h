@@ -24,6 +24,7 @@ typedef struct {
     bool has_unused_names;  // of columns that hold no number
     // Every row looks like 12,5: two whole numbers, as it was read, or one with a decimal comma.
     bool comma_in_doubt;
+    int64_t cube_bands; // or 0; a bare array with just one axis of this length has its spectra along that
 } TextTable;
 
 bool text_table_read(const char *path, TextTable *table, Arena *arena, Error *error);

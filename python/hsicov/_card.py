@@ -118,7 +118,7 @@ class CardArray:
         """float32 of the owner's kind, on its card."""
         owner = self.owner
         has_api = hasattr(owner, "__array_namespace__")
-        package = owner.__array_namespace__() if has_api else None
+        package: Any = owner.__array_namespace__() if has_api else None
         modules = (sys.modules.get(kind.__module__.partition(".")[0]) for kind in type(owner).__mro__)
         package = package or next(module for module in modules if hasattr(module, "empty"))
         # CuPy has a current device in place of the keyword.

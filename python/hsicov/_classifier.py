@@ -142,7 +142,7 @@ class GaussianClassifier(Learner, Classifier):
             if not _options.is_path(y):
                 classes, labels, y = _encode(_as_row(y, X))
                 names = [] if classes.tolist() == labels.tolist() else [str(name) for name in classes]
-            cube = self._open(X, {**masks, "by": y}, False)
+            cube = self._open(X, {**masks, "by": y}, False)._replace(class_names=tuple(names))
             stats, options = sum_cube(for_summing(cube)), cube.options
             # The fit refuses a class that is too small for it, so no warning need say so.
             messages = stats._oddities() + stats._unreported

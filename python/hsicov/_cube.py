@@ -41,6 +41,7 @@ class Cube(NamedTuple):
     where: Any = None  # these three have the shape of the pixels
     by: Any = None
     stats_exclude: Any = None
+    class_names: tuple[str, ...] = ()  # of the labels in `by`, from 1
     band_facts: Mapping[str, Floats] = {}
     attributes: Attributes | None = None  # of the DataArray
     axis: int = -1  # where the bands were

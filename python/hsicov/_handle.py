@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Mapping
-from ctypes import byref, c_size_t, c_void_p
+from collections.abc import Callable, Mapping, Sequence
+from ctypes import byref, c_char_p, c_size_t, c_void_p
 from functools import partial
 from typing import Any
 
@@ -99,6 +99,10 @@ class Handle:
                 targets,
             )
             library.hsicov_set_target_count(self.pointer, targets.size // targets.shape[-1])
+
+    def give_class_names(self, names: Sequence[str]) -> None:
+        if encoded := [_options.encode(name) for name in names]:
+            self.call("set_class_names", (c_char_p * len(encoded))(*encoded), len(encoded))
 
     def borrow_from(self, lend: Callable[[int, Any, Any], None]) -> None:
         """Has the library get its pixels from `lend`, whose exception then ends the call."""

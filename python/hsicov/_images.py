@@ -151,6 +151,8 @@ def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]
     """
     if isinstance(cube.values, CardArray):
         library.hsicov_on_gpu(handle.pointer, cube.values.card, LEGACY_STREAM)
+    if cube.class_names:
+        handle.give_class_names(cube.class_names)
     if cube.attributes:
         cube.attributes.give_to(handle)
     if cube.labelled is not None and cube.is_positional:

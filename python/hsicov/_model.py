@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from ctypes import byref, c_char_p, c_void_p, memmove, pointer
+from ctypes import byref, c_void_p, memmove, pointer
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -72,8 +72,7 @@ class Model:
         described = CTraining(stats._handle.pointer, noise._handle.pointer if noise else None)
         handle = Handle(training.options, training.task)
         handle.give_targets(described, target)
-        if names := [_options.encode(name) for name in training.names]:
-            handle.call("set_class_names", (c_char_p * len(names))(*names), len(names))
+        handle.give_class_names(training.names)
         if cube is not None:
             described.cube = pointer(_images.describe(cube, handle)[0])
         described.keeps_alive = self  # and so its sums, should the call outlast a Ctrl-C

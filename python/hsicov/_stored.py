@@ -100,4 +100,5 @@ class Slabs:
             self._slab = None  # so that two slabs are never held
             self._slab = self._image[(*[slice(None)] * self._axis, slice(start, self._end))].read()
         index[self._axis] = slice(start - self._start, end - self._start)
-        return self._slab[tuple(index)]
+        window: NDArray[Any] = self._slab[tuple(index)]
+        return window

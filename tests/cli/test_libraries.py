@@ -39,7 +39,7 @@ def test_each_target_has_a_band_and_the_best_wins(rng, cube, method, count):
     expected = expected_scores(cube, method, write_library(cube[3, 4] * rng.uniform(0.8, 1.2, (count, 8))))
     run(f"{DETECT} {method}")
     check_scores(read_raster("out.img"), expected)
-    assert "rock 2" in read_header("out")["band names"]
+    assert "rock 2" in read_header("out.img")["band names"]
     run(f"{DETECT} {method} --best")
     numbers, best = np.moveaxis(read_raster("out.img"), 2, 0)
     wanted = expected.min(2) if method == "sam" else expected.max(2)
@@ -78,3 +78,25 @@ def test_noise_by_regression_is_the_residual_variance(cube):
     for source in ("a.hdr", "merge sums.hcs"):
         found = result(f"{source} --noise regression")["covariance"]
         np.testing.assert_allclose(found, np.diag(squares) / (len(table) - 8), rtol=1e-9)
+
+
+def test_one_spectrum_in_other_units_is_refused(rng, cube):
+    write_library(cube[3, 4] * rng.uniform(0.8, 1.2, (4, 8)) * [[1], [1], [1e-4], [1]])
+    refused(f"{DETECT} ace --best", 1, "target 3", "--target-units")
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_an_array_may_have_more_spectra_than_bands(rng, cube, turned):
+    targets = cube[3, 4] * rng.uniform(0.8, 1.2, (30, 8))
+    np.save("t.npy", targets.T if turned else targets)
+    run("detect a.hdr --target t.npy --method mf -o out.img")
+    check_scores(read_raster("out.img"), expected_scores(cube, "mf", targets))
+
+
+def test_saved_sums_give_mnf_its_noise_by_regression(cube):
+    refused("a.hdr --noise regression -o noise.hcs", 2, "--stats")
+    run("a.hdr -o sums.hcs")
+    covariance = statistics(cube).covariance
+    noise = (30 * 32 - 1) / (30 * 32 - 8) / np.diag(np.linalg.inv(covariance))
+    expected = np.linalg.eigvalsh(covariance / np.sqrt(np.outer(noise, noise)))[::-1]
+    np.testing.assert_allclose(result("mnf --stats sums.hcs --noise regression")["eigenvalues"], expected)

@@ -159,6 +159,7 @@ def test_no_plume_is_an_empty_list(rng, cube):
     assert Path("p.csv").read_text() == ",".join(FIELDS) + "\n"
     if shutil.which("ogrinfo"):
         write_table()
+        run(f"{SURVEY} --glt glt.hdr -o p.geojson")
         run(f"{SURVEY} --glt glt.hdr -o p.geojson -o p.gpkg")
         assert json.loads(Path("p.geojson").read_text())["features"] == []
         assert "Feature Count: 0" in execute(["ogrinfo", "-so", "-al", "p.gpkg"]).stdout
@@ -322,3 +323,9 @@ def test_other_products_say_where_the_sun_was(rng, cube):
             assert (first["lon"], first["lat"]) == pytest.approx(
                 ((first["sample"] - 1) / 100, (first["line"] - 1) / 100)
             )
+
+
+@pytest.mark.parametrize("path", ["fields.geojson", "fields.gpkg"])
+def test_the_layers_of_others_are_not_replaced(cube, path):
+    Path(path).write_text('{"type": "FeatureCollection", "features": []}')
+    refused(f"{SURVEY} -o {path}", 2, "--overwrite")

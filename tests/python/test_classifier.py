@@ -79,3 +79,9 @@ def test_its_components_are_those_of_the_training(field):
     want = hsicov.GaussianClassifier().fit(scores, y).predict(scores)
     assert (hsicov.GaussianClassifier(2).fit(x, y).predict(x) == want).all()
     assert cross_val_score(hsicov.GaussianClassifier(threads=1), x, y, cv=2).min() > 0.5
+
+
+def test_the_fitted_sums_keep_the_names_of_their_classes():
+    x = np.random.default_rng(0).normal(size=(60, 3)) + np.repeat([[0], [9]], 30, 0)
+    sums = hsicov.GaussianClassifier().fit(x, ["water"] * 30 + ["soil"] * 30).stats_
+    assert hsicov.GaussianClassifier().fit(sums).predict(x[[0, 59]]).tolist() == ["water", "soil"]
