@@ -22,10 +22,15 @@ static bool print_text(const Options *options, Command command, Error *error)
     return console_flush(error);
 }
 
-static CommandRunner *const commands[] = {
-    [COMMAND_COVARIANCE] = run_covariance, [COMMAND_INFO] = run_info,     [COMMAND_DEVICES] = run_devices,
-    [COMMAND_MERGE] = run_merge,           [COMMAND_PCA] = run_transform, [COMMAND_MNF] = run_transform,
-    [COMMAND_DETECT] = run_transform,      [COMMAND_CLASSIFY] = run_transform, [COMMAND_PLUME] = run_plume};
+static CommandRunner *const commands[] = {[COMMAND_COVARIANCE] = run_covariance,
+                                          [COMMAND_INFO] = run_info,
+                                          [COMMAND_DEVICES] = run_devices,
+                                          [COMMAND_MERGE] = run_merge,
+                                          [COMMAND_PCA] = run_transform,
+                                          [COMMAND_MNF] = run_transform,
+                                          [COMMAND_DETECT] = run_transform,
+                                          [COMMAND_CLASSIFY] = run_transform,
+                                          [COMMAND_PLUME] = run_plume};
 
 static bool run(Invocation *invocation, Ranks ranks, Error *error)
 {

@@ -12,10 +12,19 @@ Topic attribute_topic(const char *name)
         const char *name;
         Topic topic;
     } known[] = {
-        {"_Unsigned", TOPIC_FILL},     {"valid_range", TOPIC_RANGE},  {"valid_min", TOPIC_RANGE},
-        {"valid_max", TOPIC_RANGE},    {"scale_factor", TOPIC_SCALE}, {"add_offset", TOPIC_SCALE},
-        {"Scale_Factor", TOPIC_SCALE}, {"dtype", TOPIC_STORAGE},      {"source", TOPIC_STORAGE},
-        {"scales", TOPIC_SCALE},       {"offsets", TOPIC_SCALE},      {"long_name", TOPIC_BANDS},
+        {"_Unsigned", TOPIC_FILL},
+        {"valid_range", TOPIC_RANGE},
+        {"valid_min", TOPIC_RANGE},
+        {"valid_max", TOPIC_RANGE},
+        {"scale_factor", TOPIC_SCALE},
+        {"add_offset", TOPIC_SCALE},
+        {"Scale_Factor", TOPIC_SCALE},
+        {"dtype", TOPIC_STORAGE},
+        {"source", TOPIC_STORAGE},
+        {"scales", TOPIC_SCALE},
+        {"offsets", TOPIC_SCALE},
+        {"long_name", TOPIC_BANDS},
+        {"reflectance_scale_factor", TOPIC_SCALE},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcmp(name, known[i].name) == 0)
@@ -66,6 +75,10 @@ static void describe_scale(const Attributes *list, Cube *cube, Arena *arena, Err
     const double gain = scale_number(list, "scale_factor", 1, cube, arena, problem);
     const double offset = scale_number(list, "add_offset", 0, cube, arena, problem);
     double divisor = 1;
+    // rioxarray passes this on from an ENVI header.
+    if (list->in_memory)
+        attribute_numbers(attributes_find(list, OWNER_ARRAY, "reflectance_scale_factor"), cube, 1, &divisor,
+                          problem);
     const double *gains = listed_for_bands(list, "scales", cube, arena, problem);
     const double *offsets = listed_for_bands(list, "offsets", cube, arena, problem);
     if (!attribute_numbers(attributes_find(list, OWNER_PRODUCT, "divisor"), cube, 1, &divisor, problem) &&

@@ -28,6 +28,8 @@ LARGE_PRODUCTS = 4e9  # a covariance of so many takes some tens of milliseconds
 REPEATING = {"window", "trim", "iterations"}
 # Options for which it matters where in the image a pixel lies.
 POSITIONAL = {"noise", "columns", "window", "exclude", "stats-exclude", "mask", "classes", "config", "output"}
+# Options that name a raster or polygons, which must be laid on the pixels.
+PLACED = {"exclude", "stats-exclude", "mask", "classes", "output"}
 
 
 class Cube(NamedTuple):
@@ -68,7 +70,7 @@ class Cube(NamedTuple):
     def is_large(self) -> bool:
         """Whether work on it may last long enough to be interrupted."""
         if isinstance(self.values, CardArray):
-            return False
+            return self.values.shape[-1] ** 3 > LARGE_PRODUCTS / 4
         if self.paths or isinstance(self.values, StoredArray) or not REPEATING.isdisjoint(self.options):
             return True
         return bool(
@@ -106,7 +108,7 @@ def _as_numbers(name: str, given: Any) -> Any:
         return given
     given = _card.on_host(given)
     if _xarray.is_labelled(given):  # a layer
-        given = _xarray.layer_values(given.variable)
+        given = _xarray.layer_values(name, given.variable)
     if _foreign.is_frame(given) or _foreign.is_series(given):
         given = _foreign.pandas_values(given)
     if hasattr(given, "toarray"):
@@ -354,9 +356,17 @@ def with_one_unused_pixel(x: Any, axis: int | None, keywords: dict[str, Any]) ->
     axis = _xarray.find_axis(x, axis, keywords.get("dim")) if labelled else -1 if axis is None else axis
     if x.ndim < 2 or not x.shape[axis]:
         return x
-    keywords.update(dict.fromkeys(LAYERS) | {"where": False, "by": keywords.get("by")})
+    keywords.update(dict.fromkeys(LAYERS) | {"where": False, "by": None if keywords.get("by") is None else 0})
     zeros = np.zeros([max(1, size) for size in x.shape], x.dtype if hasattr(x, "dtype") else float)
     return _xarray.in_place_of(x, zeros) if labelled else zeros
+
+
+def _check_not_source(x: Any, output: str | None) -> None:
+    for source in (x.encoding.get("product"), x.encoding.get("source")) if output else ():
+        # An ENVI cube may have been opened by its header.
+        for path in (output, f"{output}.hdr") if source and os.path.exists(source) else ():
+            if path and os.path.exists(path) and os.path.samefile(source, path):
+                raise ValueError(f"{output}: writing it would overwrite the file of x; choose another output")
 
 
 def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
@@ -377,7 +387,8 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
             x = _xarray.exchange(x, turned)
         attributes, layers = _xarray.unwrap(x, axis, layers, keywords)
         cube = _open_array(x, axis, layers, keywords, labelled=x)
-        if "output" in keywords:
+        _check_not_source(x, cube.options.get("output"))
+        if not PLACED.isdisjoint(cube.options):
             place = _xarray.place_of(cube.labelled, cube.axis)
             more = (Attribute.of(name, ATTRIBUTE, value) for name, value in place.items())
             attributes = Attributes((*attributes.entries, *more), attributes.band_dim)

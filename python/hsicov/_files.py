@@ -15,6 +15,7 @@ from xarray.core import indexing
 from . import _options
 from ._handle import Handle
 from ._library import TYPES, CDescription, CPart, address
+from ._xarray import STEPS
 
 DTYPES = {code: np.dtype(name) for name, code in TYPES.items() if name != "b1"}
 FILE_ORDERS = (2, 0, 1), (0, 2, 1), (0, 1, 2)  # of lines, samples and bands, for BSQ, BIL and BIP
@@ -127,6 +128,9 @@ def _describe_grid(described: CDescription) -> dict[Hashable, Any]:
     if x_shear == y_shear == 0:
         coords["y"] = y + y_step * (np.arange(described.shape[0]) + 0.5)
         coords["x"] = x + x_step * (np.arange(described.shape[1]) + 0.5)
+    else:
+        for name, dim, size in zip(STEPS, "yx", described.shape, strict=False):
+            coords[name] = dim, np.arange(size) + 0.5
     return coords
 
 

@@ -15,6 +15,7 @@ from ._attributes import Attribute, Attributes, band_axis, is_spatial, topic_of
 from ._library import ATTRIBUTE, COORDINATE, ENCODING, TOPIC_BANDS, TOPIC_FILL, TOPIC_RANGE, TOPIC_SCALE
 
 COLUMNS = "columns"  # the dimension of the bands of a data frame
+STEPS = ("grid_line", "grid_sample")  # the centres of pixels, where hsicov.open finds a rotated grid
 GRID_ATTRIBUTES = ("grid_mapping", "crs", "crs_wkt", "spatial_ref", "transform", "AREA_OR_POINT")
 
 
@@ -65,6 +66,20 @@ def check_image_is_last(x: Any, axis: int) -> None:
         )
 
 
+def _transform_of(coords: Mapping[Hashable, Any], dims: list[Hashable], declared: Any) -> NDArray[Any]:
+    swapped = str(dims[0]).lower() in ("x", "lon", "longitude", "easting")
+    transform = np.zeros(6)
+    for origin, step, dim in zip(
+        (0, 3) if swapped else (3, 0), (2, 4) if swapped else (5, 1), dims, strict=True
+    ):
+        centres = coords[dim].values.astype(float)
+        size = (centres[-1] - centres[0]) / (len(centres) - 1) if len(centres) > 1 else declared[step]
+        if not np.allclose(np.diff(centres), size, 0.05, 0):
+            raise ValueError(f"x is not evenly spaced along {dim!r}, so no raster can be laid on it")
+        transform[[origin, step]] = centres[0] - size / 2, size
+    return transform
+
+
 def place_of(x: Any, axis: int) -> dict[str, Any]:
     """What puts a raster of `x` on the map. Coordinates come first, as slicing keeps them true."""
     name = x.encoding.get("grid_mapping") or x.attrs.get("grid_mapping") or "spatial_ref"
@@ -72,17 +87,21 @@ def place_of(x: Any, axis: int) -> dict[str, Any]:
     place = {"crs_wkt": wkt} if (wkt := mapping.get("crs_wkt") or mapping.get("spatial_ref")) else {}
     transform = np.array(mapping.get("GeoTransform", "nan " * 6).split(), float)
     dims = [dim for dim in x.dims if dim != x.dims[axis]]
-    if len(dims) == 2 and all(dim in x.coords and x[dim].dtype.kind == "f" for dim in dims):
-        swapped = str(dims[0]).lower() in ("x", "lon", "longitude", "easting")
-        declared, transform = transform, np.zeros(6)
-        for origin, step, dim in zip(
-            (0, 3) if swapped else (3, 0), (2, 4) if swapped else (5, 1), dims, strict=True
-        ):
-            centres = x[dim].values.astype(float)
-            size = (centres[-1] - centres[0]) / (len(centres) - 1) if len(centres) > 1 else declared[step]
-            if not np.allclose(np.diff(centres), size, 0.05, 0):
-                raise ValueError(f"x is not evenly spaced along {dim!r}, so output= cannot place it")
-            transform[[origin, step]] = centres[0] - size / 2, size
+    kinds = "fiu" if mapping else "f"
+    if len(dims) == 2 and {"xc", "yc"} <= set(x.coords):  # rioxarray's, for a rotated grid
+        centres = np.array([x[name].transpose(*dims)[:2, :2] for name in ("xc", "yc")])
+        if centres.shape != (2, 2, 2):
+            raise ValueError("x is rotated and only one pixel wide, so it cannot be placed on the map")
+        across, down = centres[:, 0, 1] - centres[:, 0, 0], centres[:, 1, 0] - centres[:, 0, 0]
+        transform = np.c_[centres[:, 0, 0] - (across + down) / 2, across, down].ravel()
+    elif len(dims) == 2 and all(name in x.coords and x[name].ndim == 1 for name in STEPS):
+        # The numbers of its pixels place the part in the whole, and that is on the map.
+        part = _transform_of(
+            {dim: x[name] for name in STEPS for dim in x[name].dims}, dims, (0, 1, 0, 0, 0, 1)
+        )
+        transform = (transform.reshape(2, 3) @ np.r_[1, 0, 0, part].reshape(3, 3)).ravel()
+    elif len(dims) == 2 and all(dim in x.coords and x[dim].dtype.kind in kinds for dim in dims):
+        transform = _transform_of(x.coords, dims, transform)
     return place | {"GeoTransform": transform} if np.isfinite(transform).all() else {}
 
 
@@ -143,7 +162,7 @@ def _check_range_holds(x: Any, attributes: Attributes, keywords: Mapping[str, An
             )
 
 
-def layer_values(layer: Any) -> Any:
+def layer_values(name: str, layer: Any) -> Any:
     """The values of a mask or of labels. Their fill becomes NaN, as if xarray had decoded it."""
     values = layer.data
     if layer.dtype == bool or not _has_topic(layer, TOPIC_FILL):  # a comparison keeps the attributes
@@ -151,7 +170,8 @@ def layer_values(layer: Any) -> Any:
     validity = Attributes(tuple(_list_own(layer))).validity(layer.dtype)
     if validity.other_sign:
         values = values.view(layer.dtype.str.translate(str.maketrans("iu", "ui")))
-    fill = validity.fill[: validity.fill_count]
+    # As in a file, a fill of 0 excludes nothing.
+    fill = [value for value in validity.fill[: validity.fill_count] if value or "exclude" not in name]
     return np.where(np.isin(values, fill), np.nan, values) if fill else values
 
 
@@ -183,7 +203,7 @@ def _align(name: str, layer: Any, x: Any, dim: Hashable) -> Any:
     for key, own in layer.coords.items():
         if own.ndim > 1 and key in x.coords and not _same_places(own, x.coords[key]):
             raise ValueError(f"{name}= does not lie on the grid of x, as they differ in {key!r}")
-    return layer_values(layer.variable.set_dims(pixel_dims))
+    return layer_values(name, layer.variable.set_dims(pixel_dims))
 
 
 def unwrap(
@@ -266,8 +286,17 @@ class BandLabels:
         counts = index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
         return cls(COLUMNS, {} if counts else {COLUMNS: (index.to_numpy(), {})})
 
+    def _is_shuffle_of(self, other: BandLabels) -> bool:
+        """Whether one index only counts from 0, and the other has those numbers in another order."""
+        labels = [side.coords[COLUMNS][0] for side in (self, other) if COLUMNS in side.coords]
+        if not self.dim == other.dim == COLUMNS or len(labels) != 1 or labels[0].dtype.kind != "i":
+            return False
+        return np.array_equal(np.sort(labels[0]), np.arange(len(labels[0])))
+
     def check_against(self, name: str, other: BandLabels | None) -> None:
         """The library compares wavelengths. This is for the bands' own coordinate, whatever it holds."""
+        if other is not None and self._is_shuffle_of(other):
+            raise ValueError(f"{name} and the statistics have their columns in another order")
         if other is None or self.dim not in self.coords or self.dim not in other.coords:
             return
         ours, theirs = self.coords[self.dim][0], other.coords[self.dim][0]
@@ -283,6 +312,8 @@ class BandLabels:
             values = self.coords[name][0]
             return _same_labels(given, values if len(given) == len(values) else values[chosen])
 
+        if self._is_shuffle_of(target):
+            raise ValueError("target and x differ in the order of their bands; reindex it")
         for name, (given, _) in target.coords.items():
             if name in self.coords and not matches(given, name):
                 raise ValueError(f"target and x differ in {name!r}; give it the bands of x, in their order")

@@ -86,9 +86,49 @@ def test_the_labels_of_pandas_are_never_ignored(scene):
 def test_an_empty_tile_adds_nothing(scene):
     cube = scene()
     assert_array_equal((hsicov.stats(cube[:0]) + hsicov.stats(cube)).cov(), hsicov.cov(cube))
+    by = np.arange(24)[:, None] % np.full(30, 2)
+    with pytest.raises(ValueError, match="no label"):
+        hsicov.stats(cube[:0], by=by[:0])
 
 
 def test_published_moments_join_pixels(scene):
     first, second = scene("f8").reshape(2, -1, 6)
     published = hsicov.Stats.from_moments(len(first), first.mean(0), np.cov(first.T))
     assert_allclose((published + hsicov.stats(second)).std(), np.r_[first, second].std(0, ddof=1))
+
+
+def test_columns_that_only_count_keep_their_order(scene):
+    frame = pd.DataFrame(scene().reshape(-1, 6))
+    with pytest.raises(ValueError, match="order"):
+        hsicov.rx(frame[frame.columns[::-1]], hsicov.stats(frame))
+    with pytest.raises(ValueError, match="order"):
+        hsicov.ace(frame, frame.iloc[3, ::-1])
+
+
+def map_info(rotation=0):
+    return f"map info = {{UTM, 1, 1, 500000, 4000000, 30, 30, 11, North, WGS-84, rotation={rotation}}}"
+
+
+def test_a_mask_in_a_file_follows_the_grid_of_a_data_array(scene, envi):
+    cube, kept = scene(), np.arange(24)[:, None] < np.full(30, 9)
+    opened = hsicov.open(envi(cube, extra=map_info()))
+    mask = envi(kept[..., None].astype("i2"), "mask", f"{map_info()}\ndata ignore value = 0")
+    assert_allclose(hsicov.cov(opened.sortby("y"), where=mask), np.cov(cube[kept].T))
+    assert_allclose(hsicov.cov(opened, exclude=hsicov.open(mask)), np.cov(cube[~kept].T))
+
+
+def test_a_part_of_a_rotated_cube_keeps_its_place(scene, envi, tmp_path):
+    def corner(x, line, sample):
+        return np.array(x.spatial_ref.GeoTransform.split(), float).reshape(2, 3) @ [1, sample, line]
+
+    opened = hsicov.open(envi(scene(), extra=map_info(25)))
+    hsicov.rx(opened[4:, 6::2], output=tmp_path / "rx.tif")
+    written = hsicov.open(tmp_path / "rx.tif")
+    assert_allclose(corner(written, 3.5, 2.5), corner(opened, 7.5, 10.5), atol=1e-6, rtol=0)
+    with pytest.raises(ValueError, match="overwrite"):
+        hsicov.rx(written, output=tmp_path / "rx.tif")
+
+
+def test_the_scale_factor_of_envi_comes_through_rioxarray(scene):
+    x = xr.DataArray(scene(), dims=("y", "x", "band"), attrs={"reflectance_scale_factor": 100.0})
+    assert_allclose(hsicov.cov(x, scaled=True), np.cov(scene().reshape(-1, 6).T / 100))

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "io/gdal/array/netcdf_classic.h"
 #include "io/gdal/hdf5/gaps.h"
+#include "io/gdal/raster/mask.h"
 #include "io/gdal/raster/pcidsk_size.h"
 #include "io/gdal/remote/file_system.h"
 #include "io/gdal/tiff/chunks.h"
@@ -56,6 +57,27 @@ static void list_sidecars(Survey *survey, const char *path)
         if (file_exists(sidecar, &facts) && file_read_once(sidecar, 0, 0, NULL, survey->error))
             list_file(survey, sidecar);
     }
+}
+
+// GDAL takes a sidecar that it cannot parse for none. A name cannot follow the query of a URL.
+static bool check_sidecars(GDALDatasetH dataset, const char *path, Error *error)
+{
+    const char *name = GDALGetDescription(dataset);
+    VSIStatBufL facts;
+    if (strchr(name, '?') || !GDALGetRasterCount(dataset) || EQUAL(dataset_driver(dataset), "VRT"))
+        return true;
+    const char *damaged = NULL;
+    if (VSIStatL(CPLSPrintf("%s.aux.xml", name), &facts) == 0) {
+        CPLXMLNode *tree = CPLParseXMLFile(CPLSPrintf("%s.aux.xml", name));
+        damaged = tree && CPLGetXMLNode(tree, "=PAMDataset") ? NULL : ".aux.xml";
+        CPLDestroyXMLNode(tree);
+    }
+    bool masked = false;
+    const bool has_file = VSIStatL(CPLSPrintf("%s.msk", name), &facts) == 0;
+    for (int band = 1; has_file && band <= GDALGetRasterCount(dataset); band++)
+        masked |= has_gdal_mask(GDALGetRasterBand(dataset, band));
+    damaged = has_file && !masked ? ".msk" : damaged;
+    return !damaged || FAIL(error, STATUS_FILE, "%s%s: is damaged; restore it, or remove it", path, damaged);
 }
 
 static int64_t envi_item(GDALDatasetH dataset, const char *key)
@@ -300,6 +322,8 @@ static bool check_leaf(Survey *survey, GDALDatasetH dataset, const char *path, c
 
 static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *path)
 {
+    if (!check_sidecars(dataset, path, survey->error))
+        return false;
     if (EQUAL(dataset_driver(dataset), "VRT"))
         return survey_vrt(survey, dataset, path);
     // For a TIFF's list GDAL tries some thirty names, each with a request, and remote files are not watched.
