@@ -1,5 +1,6 @@
-"""Writes example.hdr/.img, classes.hdr/.img and target.csv beside this script. Needs numpy."""
+"""Writes the example cube, with its labels, polygons and spectra, beside this script. Needs numpy."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ WAVELENGTHS = np.arange(400.0, 2501.0, 60.0)
 SCALE, FILL = 10000, -9999
 ANOMALIES = [(11, 28), (25, 12), (38, 21)]  # line and sample, from 0
 MAP_INFO = "map info = {UTM, 1, 1, 500000, 4200000, 30, 30, 11, North, WGS-84, units=Meters}"
+TRAINING = [("vegetation", 4, 4), ("soil", 4, 16), ("water", 36, 26)]  # first line and sample, from 0
 
 
 def dip(centre: float, width: float, depth: float) -> NDArray[np.float64]:
@@ -53,6 +55,19 @@ def write_header(name: str, description: str, bands: int, data_type: int, *more:
     (FOLDER / name).write_text("\n".join(lines) + "\n")
 
 
+def write_training() -> None:
+    """Squares of 7 x 7 pixels, in the cube's coordinates, such as a user would draw in a GIS."""
+    features = []
+    for cover, line, sample in TRAINING:
+        corners = [(0, 0), (0, 7), (7, 7), (7, 0), (0, 0)]
+        ring = [(500000 + 30 * (sample + x), 4200000 - 30 * (line + y)) for x, y in corners]
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        features.append({"type": "Feature", "properties": {"cover": cover}, "geometry": geometry})
+    crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32611"}}
+    collection = {"type": "FeatureCollection", "crs": crs, "features": features}
+    (FOLDER / "training.geojson").write_text(json.dumps(collection) + "\n")
+
+
 def main() -> None:
     random = np.random.default_rng(1)
     shares = abundances()
@@ -86,6 +101,10 @@ def main() -> None:
     write_header("classes.hdr", "Labels for example.hdr: 1 vegetation, 2 soil, 3 water", 1, 1)
     rows = (f"{w:g},{SCALE * value:.0f}\n" for w, value in zip(WAVELENGTHS, mineral, strict=True))
     (FOLDER / "target.csv").write_text("wavelength,value\n" + "".join(rows))
+    library = np.column_stack([WAVELENGTHS, *ground_spectra(), mineral])
+    titles = "wavelength,vegetation,soil,water,mineral"
+    np.savetxt(FOLDER / "library.csv", library, "%.4g", ",", header=titles, comments="")
+    write_training()
 
 
 if __name__ == "__main__":
