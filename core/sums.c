@@ -85,8 +85,12 @@ bool headers_share_wavelengths(const SumsHeader *a, const SumsHeader *b)
 
 bool headers_share_scaling(const SumsHeader *a, const SumsHeader *b)
 {
-    return close_values(a->gains, b->gains, a->bands, 0) &&
-           close_values(a->offsets, b->offsets, a->bands, 0) && a->scale_factor == b->scale_factor;
+    // A factor may have been folded into the gains, as hsicov.open does.
+    for (int64_t i = 0; i < a->bands; i++)
+        if (a->gains[i] / a->scale_factor != b->gains[i] / b->scale_factor ||
+            a->offsets[i] / a->scale_factor != b->offsets[i] / b->scale_factor)
+            return false;
+    return true;
 }
 
 bool headers_share_ids(const SumsHeader *a, const SumsHeader *b)

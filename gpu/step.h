@@ -68,8 +68,9 @@ typedef struct {
     ProjectionShape shape;
 
     const uint32_t *slots; // the blocks on the card
-    const char *values;    // the same, unless the one block's values are read where they lie in the caller's
-                        // array A projection has one block at a time.
+    // The same, unless the step's one block is read where it lies in the caller's array.
+    const char *values;
+    // A projection has one block at a time.
     float *scores;
     uint32_t list_start;
     bool tagged; // each pixel's group has come in the place of its first score

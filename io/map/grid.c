@@ -8,13 +8,15 @@
 bool source_may_be_placed(const Source *source)
 {
     if (!source->cube.file_count)
-        return false;
+        return source->cube.place;
     const FileSource *opened = (const FileSource *)source;
     return opened->georeference && (!opened->map_keys || *opened->map_keys);
 }
 
 bool sources_share_map_keys(const Source *a, const Source *b)
 {
+    if (!a->cube.file_count || !b->cube.file_count)
+        return false;
     const char *first = ((const FileSource *)a)->map_keys, *second = ((const FileSource *)b)->map_keys;
     return first && second && strcmp(first, second) == 0;
 }

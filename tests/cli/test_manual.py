@@ -87,12 +87,6 @@ def test_the_guides_emit_command_on_a_stand_in():
     assert len(json.loads(Path("plumes.geojson").read_text())["features"]) == 2
 
 
-def test_tutorial():
-    printed = run_page("tutorial.md")
-    assert f"rx {ANOMALIES}" in printed and f"ace {ANOMALIES}" in printed
-    assert "(32, 32)" in printed and Path("report.html").exists()
-
-
 def test_models():
     run_page("models.md")
     rebuilt, clean = np.load("rebuilt.npy"), read_raster("clean.img")

@@ -260,7 +260,7 @@ def test_warnings_name_small_classes_and_the_cure_for_band_files(rng):
 @needs_gdal
 @pytest.mark.parametrize(("ending", "start"), [(".msk", "II*"), (".aux.xml", "<PAMDataset><PAMRasterBand")])
 def test_a_damaged_sidecar_is_not_taken_for_none(rng, ending, start):
-    write("a", scene(rng, (9, 9, 3)))
-    translate("a.img", "a.tif")
+    cubes.write("a", cubes.scene(rng, (9, 9, 3)))
+    cubes.translate("a.img", "a.tif")
     Path(f"a.tif{ending}").write_text(start)
     refused("a.tif -o cov.bin", 1, "a.tif", "damaged")

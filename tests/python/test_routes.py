@@ -132,3 +132,8 @@ def test_a_part_of_a_rotated_cube_keeps_its_place(scene, envi, tmp_path):
 def test_the_scale_factor_of_envi_comes_through_rioxarray(scene):
     x = xr.DataArray(scene(), dims=("y", "x", "band"), attrs={"reflectance_scale_factor": 100.0})
     assert_allclose(hsicov.cov(x, scaled=True), np.cov(scene().reshape(-1, 6).T / 100))
+
+
+def test_a_model_passes_between_a_path_and_its_data_array(scene, envi):
+    path = envi(scene(), extra="reflectance scale factor = 10000")
+    assert_allclose(hsicov.PCA(2).fit(hsicov.open(path)).transform(path), hsicov.PCA(2).fit_transform(path))
