@@ -64,7 +64,7 @@ static bool check_sidecars(GDALDatasetH dataset, const char *path, Error *error)
 {
     const char *name = GDALGetDescription(dataset);
     VSIStatBufL facts;
-    if (strchr(name, '?') || !GDALGetRasterCount(dataset) || EQUAL(dataset_driver(dataset), "VRT"))
+    if (strchr(name, '?') || !GDALGetRasterCount(dataset))
         return true;
     const char *damaged = NULL;
     if (VSIStatL(CPLSPrintf("%s.aux.xml", name), &facts) == 0) {
@@ -322,8 +322,6 @@ static bool check_leaf(Survey *survey, GDALDatasetH dataset, const char *path, c
 
 static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *path)
 {
-    if (!check_sidecars(dataset, path, survey->error))
-        return false;
     if (EQUAL(dataset_driver(dataset), "VRT"))
         return survey_vrt(survey, dataset, path);
     // For a TIFF's list GDAL tries some thirty names, each with a request, and remote files are not watched.
@@ -335,7 +333,8 @@ static bool survey_dataset(Survey *survey, GDALDatasetH dataset, const char *pat
     }
     list_sidecars(survey, path);
     add_leaf(survey, dataset);
-    const bool ok = check_leaf(survey, dataset, path, files ? *files : NULL);
+    const bool ok = check_sidecars(dataset, path, survey->error) &&
+                    check_leaf(survey, dataset, path, files ? *files : NULL);
     CSLDestroy(files);
     return ok;
 }
