@@ -22,7 +22,7 @@ class Survey(NamedTuple):
 
 
 class _Table:
-    values = np.empty((0, 0))
+    values: Any = np.empty((0, 0))
     names: tuple[str, ...] = ()
 
 
@@ -155,7 +155,7 @@ def find_plumes(
     gas.allocate_table, gas.user = _table_allocator, table
     maps = _bands(_map_gas(cube, gas), cube)
     columns = zip(table.names, table.values.T, strict=True)
-    fields = {
+    fields: dict[str, Any] = {
         name: column.astype(np.int64 if name in WHOLE_FIELDS else np.float64) for name, column in columns
     }
     for name in ("line", "sample"):  # the library counts in the whole file
