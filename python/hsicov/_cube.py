@@ -274,6 +274,8 @@ def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, A
         card_type = values.type if isinstance(values, CardArray) else None
         if card_type in ("f2", "bf2") or (not card_type and getattr(x, "dtype", None) in ("<f2", ">f2")):
             keywords["nodata"] = _as_half(keywords["nodata"], card_type == "bf2")
+    if getattr(values, "dtype", None) is np.dtype(bool):
+        keywords.setdefault("nodata", "none")  # like spectra are common among booleans, and are no fill
     axis %= values.ndim
     if axis != values.ndim - 1:
         values = values.transpose(*range(axis), *range(axis + 1, values.ndim), axis)
