@@ -322,12 +322,12 @@ def test_each_kind_loads_in_a_browser(rng, cube, radiance):
         name: set(page["tips"]) - {"heatmap", "spectrum", "eigenvalues"} for name, page in pages.items()
     }
     assert charts == {
-        "pca": {"map", "loadings", "noise"},
-        "mnf": {"map", "loadings", "noise"},
-        "local": {"map", "noise"},
-        "mf": {"map", "noise"},
-        "classes": {"means"},
-        "pool": {"loadings", "noise"},
+        "pca": {"map", "loadings", "noise", "snr"},
+        "mnf": {"map", "loadings", "noise", "snr"},
+        "local": {"map", "noise", "snr"},
+        "mf": {"map", "noise", "snr"},
+        "classes": {"means", "noise", "snr"},
+        "pool": {"loadings", "noise", "snr"},
         "plume": {"map", "noise", "shrinkage"},
         "survey": {"map", "noise"},
     }
