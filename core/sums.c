@@ -86,10 +86,12 @@ bool headers_share_wavelengths(const SumsHeader *a, const SumsHeader *b)
 bool headers_share_scaling(const SumsHeader *a, const SumsHeader *b)
 {
     // A factor may have been folded into the gains, as hsicov.open does.
-    for (int64_t i = 0; i < a->bands; i++)
-        if (a->gains[i] / a->scale_factor != b->gains[i] / b->scale_factor ||
-            a->offsets[i] / a->scale_factor != b->offsets[i] / b->scale_factor)
+    for (int64_t i = 0; i < a->bands; i++) {
+        const double first[] = {a->gains[i] / a->scale_factor, a->offsets[i] / a->scale_factor};
+        const double second[] = {b->gains[i] / b->scale_factor, b->offsets[i] / b->scale_factor};
+        if (!close_values(first, second, 2, 0))
             return false;
+    }
     return true;
 }
 
