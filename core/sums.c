@@ -85,6 +85,9 @@ bool headers_share_wavelengths(const SumsHeader *a, const SumsHeader *b)
 
 bool headers_share_scaling(const SumsHeader *a, const SumsHeader *b)
 {
+    if (a->scale_factor == b->scale_factor)
+        return close_values(a->gains, b->gains, a->bands, 0) &&
+               close_values(a->offsets, b->offsets, a->bands, 0);
     // A factor may have been folded into the gains, as hsicov.open does.
     for (int64_t i = 0; i < a->bands; i++) {
         const double first[] = {a->gains[i] / a->scale_factor, a->offsets[i] / a->scale_factor};

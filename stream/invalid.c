@@ -182,7 +182,7 @@ VECTORISED static void count_row_part(const Validity *rule, Slab slab, int64_t p
     uint16_t invalid[ROW_MARKS] = {0}, marked[ROW_MARKS] = {0};
     for (int64_t band = 0; band < slab.bands; band++) {
         mark_values(rule, (ValueSpan){slab.values, start + band * row, count, band, 1}, marks);
-        if (counts.by_pixel) {
+        if (!counts.weights) {
             for (int64_t i = 0; i < count; i++) {
                 invalid[i] = (uint16_t)(invalid[i] + (marks[i] & MARK_INVALID));
                 marked[i] = (uint16_t)(marked[i] + (marks[i] != 0));

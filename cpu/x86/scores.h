@@ -85,7 +85,7 @@ DOUBLES static inline ALWAYS_INLINE void multiply_rows(int rows, Matrix matrix, 
 #pragma GCC unroll 6
         for (int k = 0; k < VECTORS; k++)
             sums[row][k] = adds ? y[row].vectors[k] : (Doubles){0};
-    for (int64_t j = 0; j < matrix.columns; j++)
+    for (int64_t j = 0; j < matrix.columns; j++) {
 #pragma GCC unroll 6
         for (int k = 0; k < VECTORS; k++) {
             Doubles values = z[j].vectors[k];
@@ -95,6 +95,7 @@ DOUBLES static inline ALWAYS_INLINE void multiply_rows(int rows, Matrix matrix, 
                 sums[row][k] =
                     PACKED(fmadd)(PACKED(set1)(matrix.values[row * matrix.stride + j]), values, sums[row][k]);
         }
+    }
 #pragma GCC unroll 4
     for (int row = 0; row < rows; row++)
 #pragma GCC unroll 6

@@ -95,9 +95,9 @@ bool targets_convert(const Estimator *estimator, const Sums *sums, const char *n
                      const float *numbers, int64_t count, Error *error)
 {
     const SumsHeader *header = &sums->header;
-    double mean[MAX_BANDS];
+    double mean[MAX_BANDS] = {0};
     for (int64_t band = 0; band < header->bands; band++) {
-        mean[band] = 0;
+
         for (int64_t i = 0; i < count; i++)
             mean[band] += targets[i * header->bands + band] / (double)count;
     }
