@@ -298,11 +298,49 @@ static void slow_fp64_is_pointed_out_only_where_it_is_used(void **state)
     assert_true(is_told_of_single(HSICOV_FLOAT32, "auto"));
 }
 
+// The fake device takes the host's memory for its own. A fill that no value has makes the card judge them
+// all.
+static int run_where_it_lies(void)
+{
+    hsicov *handle = handle_with((const char *const[]){"nodata", "-9999", NULL});
+    hsicov_on_gpu(handle, 0, &fake_settings);
+    const int status = hsicov_add(handle, cube, HSICOV_INT16, HSICOV_BIP, LINES, SAMPLES, BANDS);
+    double matrix[BANDS * BANDS];
+    assert_int_equal(hsicov_matrix(handle, 0, matrix, COUNT_OF(matrix)),
+                     status ? HSICOV_ERROR_DATA : HSICOV_OK);
+    if (!status)
+        assert_memory_equal(matrix, expected, sizeof matrix);
+    assert_null(strstr(said, "the CPU"));
+    hsicov_free(handle);
+    return status;
+}
+
+static void an_array_on_the_card_is_right_or_refused_and_never_copied(void **state)
+{
+    (void)state;
+    assert_int_equal(run_where_it_lies(), HSICOV_OK);
+    assert_ptr_equal(fake_record.followed_stream, &fake_settings);
+    const int64_t calls = fake_record.calls;
+    assert_int_equal(run_where_it_lies(), HSICOV_OK);
+    assert_int_equal(fake_record.open_devices, 1);
+    int64_t failures = 0;
+    for (int64_t call = 1; call <= calls; call++) {
+        hsicov_free_gpu_memory();
+        assert_int_equal(fake_record.open_devices + fake_record.device_bytes + fake_record.pinned_bytes, 0);
+        fake_reset();
+        fake_settings.failing_call = call;
+        failures += run_where_it_lies() == HSICOV_ERROR_GPU;
+    }
+    hsicov_free_gpu_memory();
+    assert_true(2 * failures > calls);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(any_failing_call_ends_a_named_gpu_cleanly, reset),
         cmocka_unit_test_setup(any_failing_call_sends_auto_to_the_cpu, reset),
+        cmocka_unit_test_setup(an_array_on_the_card_is_right_or_refused_and_never_copied, reset),
         cmocka_unit_test_setup(a_late_error_names_stage_lines_and_cause, reset),
         cmocka_unit_test_setup(launches_stay_short_on_a_slow_card, reset),
         cmocka_unit_test_setup(a_small_card_gets_a_small_plan, reset),

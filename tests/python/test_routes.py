@@ -138,6 +138,7 @@ def test_a_model_passes_between_a_path_and_its_data_array(scene, envi):
     path = envi(scene(), extra="reflectance scale factor = 10000")
     assert_allclose(hsicov.PCA(2).fit(hsicov.open(path)).transform(path), hsicov.PCA(2).fit_transform(path))
 
+
 def test_like_booleans_in_a_corner_are_data():
     cube = np.random.default_rng(0).random((30, 30, 3)) < 0.5
     cube[:2, :2] = True
