@@ -154,7 +154,8 @@ def batch(shop: Workshop, *words: str | Path) -> Command:
     np.savetxt(shop.folder / "gas.txt", np.c_[wavelengths, -(np.sin(wavelengths) ** 2)])
     cube.header.write_text(f"{cube.header.read_text()}wavelength = {{{', '.join(map(str, wavelengths))}}}\n")
     cubes = list_copies(shop, cube, 300 * shop.times)
-    return [shop.hsicov, *words, "--list", cubes, "-q", "-o", shop.folder / "{name}-out.npy"]
+    output = "{name}-out.img" if words else "{name}-out.npy"
+    return [shop.hsicov, *words, "--list", cubes, "-q", "-o", shop.folder / output]
 
 
 def python(code: str) -> Callable[[Workshop], Command]:
