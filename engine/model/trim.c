@@ -1,12 +1,14 @@
 // These are the concentration steps of the minimum covariance determinant, from one start. Each scores the
 // pixels, keeps the nearest, and sums those. With one group, later steps score only the pixels that could
-// cross the threshold, and exact sums change only by those that did.
+// cross the threshold, and exact sums change only by those that did. Once few pixels lie near the threshold,
+// they are copied to a shortlist, and the steps read that in place of the cube.
 #include "engine/model/trim.h"
 
 #include "core/memory_source.h"
 #include "engine/model/footprint.h"
 #include "engine/model/model.h"
 #include "engine/model/nearest.h"
+#include "engine/model/shortlist.h"
 #include "engine/pass/pass.h"
 #include "stream/scoring.h"
 
@@ -14,23 +16,33 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_STEPS = 100, USUAL_STEPS = 10 };
+enum { MOST_STEPS = 100, USUAL_STEPS = 10, USUAL_FULL_STEPS = 2 };
+enum { SPARSE = 8 }; // With at most one pixel in so many, a pass is all reading, and a copy of them pays.
 #define STEP_PROGRESS 0.15 // of what is left, as the number of steps is not known
 
 typedef struct {
     const Accumulator *accumulator;
     Context *context;
+    Context host; // takes the sparse passes, which are over before a GPU has opened
+    Settings host_settings;
     Sums *sums;
     Arena arena;
-    Nearest nearest;
+    Nearest whole;
+    NearSearch near; // open while the shortlist is
+    Shortlist list;
+    Nearest *nearest;   // one of those two searches
     int64_t *kept;      // for each group: how many pixels; 0 once it has failed
     PixelCounts counts; // of the sums, for their live bands
     Model model;        // plain RX
     Model earlier;      // of the step before, if there is one group
-    bool reads_chosen;  // the next reading takes only the pixels that `nearest` has chosen
+    int64_t chosen;     // the pixels of `nearest` that the next reading takes, or ALL_PIXELS
     Moments *totals;    // that it adds to
-    Moments *leaving;   // NULL unless sums can be taken out exactly
+    // With one group: exact sums of the pixels that leave, or else the sums of the kept ones off the
+    // shortlist.
+    Moments *spare;
 } Trim;
+
+#define ALL_PIXELS INT64_MAX
 
 // The work of scoring a cube with that model, into its part of the file of distances.
 typedef struct {
@@ -76,10 +88,13 @@ static Window window_of(const Sums *sums, Window bounds)
     return layers_columns(&held, bounds);
 }
 
-static bool run_work(const Trim *trim, Pass pass, Work *work, Error *error)
+static bool run_work(Trim *trim, Pass pass, Work *work, Error *error)
 {
+    const bool sparse = trim->nearest != &trim->whole || trim->chosen <= trim->whole.pixels / SPARSE;
+    Context *context = sparse ? &trim->host : trim->context, *idle = sparse ? trim->context : &trim->host;
+    devices_close_backend(&idle->devices);
     pass.request.works = works_of(work);
-    return pass_prepare(trim->context, &pass, error) && pass_run(trim->context, &pass, error);
+    return pass_prepare(context, &pass, error) && pass_run(context, &pass, error);
 }
 
 static bool keep_distances(Scoring *scoring, int worker, Window window, const float *scores,
@@ -92,11 +107,11 @@ static bool keep_distances(Scoring *scoring, int worker, Window window, const fl
 }
 
 // One reading of one cube. What it allocates in `arena` is freed after it.
-typedef bool TrimReading(const Trim *trim, const Input *input, Pass pass, const NearestPart *part,
-                         Arena *arena, Error *error);
+typedef bool TrimReading(Trim *trim, const Input *input, Pass pass, const NearestPart *part, Arena *arena,
+                         Error *error);
 
-static bool find_distances(const Trim *trim, const Input *input, Pass pass, const NearestPart *part,
-                           Arena *arena, Error *error)
+static bool find_distances(Trim *trim, const Input *input, Pass pass, const NearestPart *part, Arena *arena,
+                           Error *error)
 {
     const Model *model = &trim->model;
     const Cube *cube = &input->source->cube;
@@ -110,42 +125,72 @@ static bool find_distances(const Trim *trim, const Input *input, Pass pass, cons
     ranking.scoring.emit = keep_distances;
     ranking.scoring.work.outputs = 0;
     pass.request.selection.bands = model->header.source_bands;
-    pass.request.reserve.fixed -= plan_margin(trim->sums->header.bands);
+
     return run_work(trim, pass, &ranking.scoring.work, error);
 }
 
-static bool sum_chosen(const Trim *trim, const Input *input, Pass pass, const NearestPart *part, Arena *arena,
+static bool copy_live_bands(const Trim *trim, PixelCounts *counts, Arena *arena, Error *error)
+{
+    if (!counts_init(counts, trim->counts.bands, arena, error))
+        return false;
+    memcpy(counts->live, trim->counts.live, (size_t)counts->bands);
+    return true;
+}
+
+static bool sum_chosen(Trim *trim, const Input *input, Pass pass, const NearestPart *part, Arena *arena,
                        Error *error)
 {
     (void)part;
     PixelCounts counts;
-    if (!counts_init(&counts, trim->counts.bands, arena, error))
-        return false;
-    memcpy(counts.live, trim->counts.live, (size_t)counts.bands);
     Summing summing = accumulator_summing(trim->accumulator, input, &counts);
     summing.totals = trim->totals;
-    return run_work(trim, pass, &summing.work, error);
+    return copy_live_bands(trim, &counts, arena, error) && run_work(trim, pass, &summing.work, error);
 }
 
-static bool read_cubes(const Trim *trim, TrimReading *read, ProgressSpan span, Error *error)
+static bool copy_chosen(Trim *trim, const Input *input, Pass pass, const NearestPart *part, Arena *arena,
+                        Error *error)
+{
+    const SumsHeader *header = &trim->sums->header;
+    PixelCounts counts;
+    const Task task = accumulator_summing(trim->accumulator, input, &counts).work.task;
+    Copying copying = shortlist_copying(&trim->list, &part->distances, task, &counts);
+    return copy_live_bands(trim, &counts, arena, error) &&
+           shortlist_open(&trim->list, &input->source->cube, header->source_bands, header->bands,
+                          trim->near.nearest.pixels, error) &&
+           run_work(trim, pass, &copying.work, error);
+}
+
+static Pass pass_over(const Trim *trim, const Input *input, Window window, ProgressSpan span)
+{
+    const int64_t steps = trim->sums->header.groups == 1 ? USUAL_FULL_STEPS : USUAL_STEPS;
+    Pass pass = {accumulator_request(trim->accumulator, input),
+                 {steps * trim->whole.pixels, false},
+                 window,
+                 .span = span};
+    pass.request.selection.fill_search = (FillSearch){0};
+    pass.request.reserve.fixed -= plan_margin(trim->sums->header.bands);
+    if (trim->nearest != &trim->whole) {
+        shortlist_select(&trim->list, &pass.request.selection);
+        pass.window = pass.request.selection.bounds;
+    }
+    return pass;
+}
+
+static bool read_cubes(Trim *trim, TrimReading *read, ProgressSpan span, Error *error)
 {
     const int64_t cubes = trim->sums->part_count;
     bool ok = true;
     for (int64_t i = 0, first_pixel = 0; ok && i < cubes; i++) {
-        const Window window = window_of(trim->sums, trim->sums->parts[i].wanted);
-        const NearestPart part = nearest_part(&trim->nearest, first_pixel, window);
-        first_pixel += window.lines * window.samples;
         Input room;
         Arena arena = {0};
         const Input *input = pool_open(&trim->accumulator->pool, i, &room, error);
         ok = input;
         if (ok) {
-            Pass pass = {accumulator_request(trim->accumulator, input),
-                         {USUAL_STEPS * trim->nearest.pixels, false},
-                         window,
-                         .span = span_part(span, (double)i, 1, (double)cubes)};
-            pass.request.selection.fill_search = (FillSearch){0};
-            pass.request.selection.groups = trim->reads_chosen ? &part.chosen.source : NULL;
+            Pass pass = pass_over(trim, input, window_of(trim->sums, trim->sums->parts[i].wanted),
+                                  span_part(span, (double)i, 1, (double)cubes));
+            const NearestPart part = nearest_part(trim->nearest, first_pixel, pass.window);
+            first_pixel += pass.window.lines * pass.window.samples;
+            pass.request.selection.groups = trim->chosen == ALL_PIXELS ? NULL : &part.chosen.source;
             ok = read(trim, input, pass, &part, &arena, error);
         }
         arena_free(&arena);
@@ -189,47 +234,103 @@ static bool fit(Trim *trim, ProgressSpan span, Error *error)
         return false;
     }
     FailedGroups failed = {0};
-    for (int64_t held = 0; held < sums->held_groups; held++) {
+    for (int64_t held = 0; held < sums->held_groups; held++)
         if (trim->kept[held] && isnan(trim->model.projections[held].mean[0]))
             give_up_group(trim, held, &failed);
-        trim->nearest.searches[held].wanted = trim->kept[held];
+    return true;
+}
+
+static bool is_exact(const Trim *trim)
+{
+    return trim->sums->header.arithmetic == ARITHMETIC_EXACT;
+}
+
+// Sums `count` pixels that have been chosen.
+static bool sum_into(Trim *trim, Moments *totals, int64_t count, ProgressSpan span, Error *error)
+{
+    trim->chosen = count;
+    trim->totals = totals;
+    return read_cubes(trim, sum_chosen, span, error);
+}
+
+static bool start_shortlist(Trim *trim, const Doubt *doubt, ProgressSpan span, Error *error)
+{
+    moments_clear(trim->spare);
+    trim->chosen = doubt->near;
+    if (!nearest_split(&trim->whole, doubt, &trim->near, error) ||
+        !read_cubes(trim, copy_chosen, span, error))
+        return false;
+    if (!is_exact(trim) &&
+        !(nearest_choose_far(&trim->whole, error) && sum_into(trim, trim->spare, trim->kept[0], span, error)))
+        return false;
+    trim->nearest = &trim->near.nearest;
+    return true;
+}
+
+static void close_shortlist(Trim *trim)
+{
+    shortlist_close(&trim->list);
+    nearest_close(&trim->near.nearest);
+    trim->near = (NearSearch){0};
+    trim->nearest = &trim->whole;
+}
+
+// Chooses the pixels to score, after the model of the one group has changed.
+static bool choose_doubtful(Trim *trim, ProgressSpan span, Error *error)
+{
+    Stretch stretch;
+    const bool bounded =
+        stretch_find(trim->earlier.projections, trim->model.projections, trim->model.header.bands, &stretch);
+    if (trim->list.file && !(bounded && nearest_follows(&trim->near, stretch))) {
+        if (!nearest_rejoin(&trim->whole, &trim->near, error))
+            return false;
+        close_shortlist(trim);
     }
+    Doubt doubt;
+    if (!bounded || !nearest_choose_doubtful(trim->nearest, stretch, &doubt, error))
+        return !bounded;
+    const bool few_are_near = doubt.near <= min64(trim->whole.pixels / SPARSE, MAX_SIDE);
+    if (!trim->list.file && few_are_near && trim->sums->part_count == 1 &&
+        !start_shortlist(trim, &doubt, (ProgressSpan){span.start, 0}, error))
+        return false;
+    // Scattered pixels take longer each.
+    trim->chosen = 2 * doubt.doubtful < trim->nearest->pixels ? doubt.doubtful : ALL_PIXELS;
     return true;
 }
 
 static bool rank(Trim *trim, ProgressSpan span, Moves *moves, Error *error)
 {
-    Stretch stretch;
-    const Projection *earlier = trim->earlier.projections;
-    trim->reads_chosen =
-        earlier && stretch_find(earlier, trim->model.projections, trim->model.header.bands, &stretch);
-    const int64_t doubtful = trim->reads_chosen ? nearest_choose_doubtful(&trim->nearest, stretch, error) : 0;
-    // Scattered pixels take longer each.
-    trim->reads_chosen &= 2 * doubtful < trim->nearest.pixels;
-    return doubtful >= 0 && read_cubes(trim, find_distances, span, error) &&
-           nearest_select(&trim->nearest, !trim->reads_chosen, moves, error);
+    trim->chosen = ALL_PIXELS;
+    if (trim->earlier.projections && !choose_doubtful(trim, span, error))
+        return false;
+    for (int64_t held = 0; held < trim->sums->held_groups; held++)
+        trim->nearest->searches[held].wanted = trim->list.file ? trim->near.kept : trim->kept[held];
+    return read_cubes(trim, find_distances, span, error) &&
+           nearest_select(trim->nearest, trim->chosen == ALL_PIXELS, moves, error);
 }
 
-static bool sum_by_standing(Trim *trim, unsigned standings, Moments *totals, ProgressSpan span, Error *error)
+static bool sum_by_standing(Trim *trim, unsigned standings, int64_t count, Moments *totals, ProgressSpan span,
+                            Error *error)
 {
-    trim->reads_chosen = true;
-    trim->totals = totals;
-    return nearest_choose(&trim->nearest, standings, error) && read_cubes(trim, sum_chosen, span, error);
+    return !count ||
+           (nearest_choose(trim->nearest, standings, error) && sum_into(trim, totals, count, span, error));
 }
 
 static bool update_sums(Trim *trim, Moves moves, ProgressSpan span, Error *error)
 {
     Moments *moments = trim->sums->moments;
-    if (!trim->leaving) {
-        for (int64_t held = 0; held < trim->sums->held_groups; held++)
-            moments_clear(&moments[held]);
-        return sum_by_standing(trim, PIXEL_KEPT | PIXEL_ENTERED, moments, span, error);
+    if (trim->spare && is_exact(trim)) {
+        moments_clear(trim->spare);
+        if (!sum_by_standing(trim, PIXEL_LEFT, moves.left, trim->spare, span_part(span, 0, 1, 2), error))
+            return false;
+        moments_subtract(moments, trim->spare);
+        return sum_by_standing(trim, PIXEL_ENTERED, moves.entered, moments, span_part(span, 1, 1, 2), error);
     }
-    moments_clear(trim->leaving);
-    if (!sum_by_standing(trim, PIXEL_LEFT, trim->leaving, span_part(span, 0, 1, 2), error))
-        return false;
-    moments_subtract(moments, trim->leaving);
-    return !moves.entered || sum_by_standing(trim, PIXEL_ENTERED, moments, span_part(span, 1, 1, 2), error);
+    for (int64_t held = 0; held < trim->sums->held_groups; held++)
+        moments_clear(&moments[held]);
+    if (trim->list.file)
+        moments_copy(moments, trim->spare);
+    return sum_by_standing(trim, PIXEL_IN, trim->nearest->pixels, moments, span, error);
 }
 
 static bool concentrate(Trim *trim, ProgressSpan span, Error *error)
@@ -260,8 +361,8 @@ static bool trim_groups(Trim *trim, ProgressSpan span, Error *error)
 {
     Sums *sums = trim->sums;
     trim->kept = arena_alloc(&trim->arena, sums->held_groups, sizeof *trim->kept, error);
-    if (sums->header.groups == 1 && sums->header.arithmetic == ARITHMETIC_EXACT)
-        trim->leaving = moments_create(1, sums->header.bands, true, &trim->arena, error);
+    if (sums->header.groups == 1)
+        trim->spare = moments_create(1, sums->header.bands, is_exact(trim), &trim->arena, error);
     if (error->status || !sums_total_counts(sums, &trim->counts, &trim->arena, error))
         return false;
     int64_t valid = 0;
@@ -289,10 +390,15 @@ bool trim_sums(const Accumulator *accumulator, ProgressSpan span, Error *error)
         const Window window = window_of(sums, sums->parts[i].wanted);
         pixels += window.lines * window.samples;
     }
-    Trim trim = {accumulator, accumulator->context, .sums = sums};
-    const bool ok = nearest_open(&trim.nearest, pixels, sums->held_groups, &trim.arena, error) &&
+    Context *context = accumulator->context;
+    Trim trim = {accumulator, context, *context, *context->settings, sums, .nearest = &trim.whole};
+    trim.host_settings.device = (DeviceChoice){.kind = DEVICE_CPU};
+    trim.host.devices = devices_of(&trim.host_settings, context->log, context->ranks);
+    const bool ok = nearest_open(&trim.whole, pixels, sums->held_groups, &trim.arena, error) &&
                     trim_groups(&trim, span, error);
-    nearest_close(&trim.nearest);
+    devices_close(&trim.host.devices);
+    close_shortlist(&trim);
+    nearest_close(&trim.whole);
     model_free(&trim.model);
     model_free(&trim.earlier);
     arena_free(&trim.arena);

@@ -35,6 +35,19 @@ def test_covariance_under_the_least_budget(rng, dtype, share):
     assert "warning" not in found["said"]
 
 
+@pytest.mark.parametrize("interleave", ["bil", "bip"])
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
+def test_a_threshold_that_wanders_off_its_shortlist(dtype, interleave):
+    """In a square of even density the kept ellipse drifts for many steps. Bytes have many equal distances."""
+    cube = np.random.default_rng(0).uniform(0, 250, (150, 160, 3)).astype(dtype)
+    cube[..., 1] = 255
+    write("a", cube, interleave, fill=255)
+    found = result("a.hdr --trim 0.5 -v")
+    inside = kept(cube[..., ::2].astype(float), np.ones((150, 160), bool), 0.5)
+    oracle.check(found, oracle.statistics(cube, 255, group=inside))
+    assert found["said"].count("copying the pixels near the threshold") > 1
+
+
 @pytest.mark.skipif(not WITH_FAKE_GPU.exists(), reason="needs the build's tests")
 def test_on_the_fake_gpu(rng):
     cube = spoilt(rng)
