@@ -1,18 +1,18 @@
-// A build tool: writes the man page, the bash completion and the tables of docs/options.md from the table.
+// A build tool: writes the man page, the bash completion and the list in docs/options.md from the table.
 #include "config/names.h"
 
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
 
-// "main, info, merge", or "all".
+// "covariance, info, merge", or "all".
 static Spelling spell_commands(const Option *option)
 {
     const char *names[COMMAND_COUNT + 1] = {0};
     int count = 0;
     for (int i = 0; i < COMMAND_COUNT; i++)
         if (option_applies(option, (Command)i))
-            names[count++] = i == COMMAND_COVARIANCE ? "main" : usages[i].name;
+            names[count++] = i == COMMAND_COVARIANCE ? "covariance" : usages[i].name;
     return count == COMMAND_COUNT ? (Spelling){"all"} : spell_words(names, ", ");
 }
 
@@ -50,7 +50,7 @@ static void write_man_page(FILE *stream)
           ".SH OPTIONS\n"
           "Bands, lines and samples count from 1, and ranges include both ends.\n"
           "\\fB\\-\\-no\\-\\fIFLAG\\fR turns a switch off.\n"
-          "The first command of the synopsis is called main below.\n",
+          "The first command of the synopsis is called covariance below.\n",
           stream);
     for (const Option *option = option_table; option->name; option++) {
         if (option->heading)
@@ -125,16 +125,39 @@ static void write_completion(FILE *stream)
           stream);
 }
 
+// Names the commands that take an option, among those that process cubes, unless they all do.
+static void write_takers(const Option *option, FILE *stream)
+{
+    const char *taking[COMMAND_COUNT + 1] = {0}, *refusing = NULL;
+    int takers = 0, refusers = 0;
+    for (int i = 0; i < COMMAND_COUNT; i++) {
+        if (i == COMMAND_INFO || i == COMMAND_DEVICES || i == COMMAND_MERGE)
+            continue;
+        const char *name = i == COMMAND_COVARIANCE ? "covariance" : usages[i].name;
+        if (option_applies(option, (Command)i)) {
+            taking[takers++] = name;
+        } else {
+            refusing = name;
+            refusers++;
+        }
+    }
+    if (refusers == 1)
+        fprintf(stream, " (not %s)", refusing);
+    else if (refusers)
+        fprintf(stream, " (%s)", spell_words(taking, ", ").text);
+}
+
 static void write_markdown(FILE *stream)
 {
     for (const Option *option = option_table; option->name; option++) {
         if (option->heading)
-            fprintf(stream, "\n### %s\n\n| Flag | Default | Commands | Meaning |\n|---|---|---|---|\n",
-                    option->heading);
-        fputs("| `", stream);
-        write_escaped(spell_usage(option).text, "|", stream);
-        fprintf(stream, "` | %s | %s | %s |\n", option->initial ? option->initial : "",
-                spell_commands(option).text, option->help);
+            fprintf(stream, "\n### %s\n\n", option->heading);
+        fprintf(stream, "- **`%s`**", spell_usage(option).text);
+        write_takers(option, stream);
+        fprintf(stream, ": %s", option->help);
+        if (option->initial)
+            fprintf(stream, " Default: `%s`.", option->initial);
+        fputc('\n', stream);
     }
 }
 

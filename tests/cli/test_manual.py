@@ -113,6 +113,11 @@ def test_pixels():
 
 
 def test_pipelines():
+    cutting = re.search(r"^\$ mkdir -p lines out\n(\$ .*\n)+", GUIDE, re.M)[0]
+    os.symlink(ROOT / "data", "data")
+    execute(["bash", "-ec", cutting.replace("$ ", "")])
+    run("data/example.hdr -o whole.bin")
+    os.remove("data")  # run_page makes its own link
     run_page("pipelines.md")
     whole = Path("whole.bin").read_bytes()
     for name in ("pooled", "joined", "sharded", "resumed"):
