@@ -12,6 +12,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { PANEL = 8 }; // The columns that are factored, or the rows that are inverted, at a time.
+
 bool subset_find(BandSubset *subset, const double *covariance, int64_t bands, Arena *arena, Error *error)
 {
     *subset = (BandSubset){arena, bands, 0, arena_alloc(arena, bands, sizeof *subset->index, error)};
@@ -60,7 +62,7 @@ VECTORISED static bool gather_scaled(const BandSubset *subset, const double *mat
 
 static double *gather(const BandSubset *subset, const double *matrix, const double *scales, Error *error)
 {
-    double *copy = arena_alloc(subset->arena, (int64_t)subset->size * subset->size, sizeof *copy, error);
+    double *copy = arena_reserve(subset->arena, (int64_t)subset->size * subset->size, sizeof *copy, error);
     if (!copy || gather_scaled(subset, matrix, scales, copy))
         return copy;
     error_set(error, STATUS_FILE, "the covariance is not finite; check the ignore value (⟦--nodata⟧)");
@@ -74,6 +76,10 @@ double *subset_gather(const BandSubset *subset, const double *matrix, Error *err
 
 void subset_scatter(const BandSubset *subset, const double *values, double fill, double *row)
 {
+    if (subset->size == subset->bands) {
+        memmove(row, values, (size_t)subset->size * sizeof *row);
+        return;
+    }
     for (int64_t band = 0; band < subset->bands; band++)
         row[band] = fill;
     for (int i = 0; i < subset->size; i++)
@@ -96,7 +102,7 @@ double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Erro
     lapack_int integers = 0;
     LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, rising, &reals, -1, &integers, -1);
     Arena arena = {0};
-    double *work = arena_alloc(&arena, (int64_t)reals, sizeof *work, error);
+    double *work = arena_reserve(&arena, (int64_t)reals, sizeof *work, error);
     lapack_int *integer_work = arena_alloc(&arena, integers, sizeof *integer_work, error);
     bool ok = work && integer_work;
     if (ok && LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, job, 'U', size, matrix, size, rising, work,
@@ -213,7 +219,7 @@ VECTORISED static bool factor_panel(double *panel, int64_t rows, int64_t width, 
 // of a cube has a matrix.
 bool dense_factor(double *matrix, int size)
 {
-    enum { PANEL = 8, MOST_BANDS = 512 };
+    enum { MOST_BANDS = 512 };
     if (size > MOST_BANDS)
         return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, matrix, size) == 0;
     for (int first = 0; first < size; first += PANEL) {
@@ -233,25 +239,64 @@ void dense_solve(const double *factor, int size, double *vector)
     cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, size, factor, size, vector, 1);
 }
 
+enum { MOST_OWN_INVERSE = 256 }; // With more bands, LAPACK's inverse of a triangle is the faster.
+
+// Finishes `height` rows of W = L^-1, which hold the products with the rows above them. `factor` has those
+// rows of L.
+VECTORISED static void invert_panel(double *panel, int64_t first, int64_t height, int64_t stride,
+                                    double factor[PANEL][MOST_OWN_INVERSE])
+{
+    for (int64_t i = 0; i < height; i++) {
+        double *restrict row = panel + i * stride;
+        row[first + i] = 1;
+        for (int64_t k = 0; k < i; k++)
+            for (int64_t j = 0; j <= first + k; j++)
+                row[j] -= factor[i][first + k] * panel[k * stride + j];
+        const double scale = 1 / factor[i][first + i];
+        for (int64_t j = 0; j <= first + i; j++)
+            row[j] *= scale;
+    }
+}
+
+// Replaces a matrix by the inverse of its Cholesky factor L, with zeros above the diagonal.
+static bool invert_cholesky(double *matrix, int size)
+{
+    if (size > MOST_OWN_INVERSE) {
+        for (int64_t i = 0; i < size; i++)
+            memset(matrix + i * size + i + 1, 0, (size_t)(size - i - 1) * sizeof *matrix);
+        return !LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, matrix, size) &&
+               !LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', size, matrix, size);
+    }
+    if (!dense_factor(matrix, size))
+        return false;
+    double factor[PANEL][MOST_OWN_INVERSE];
+    for (int first = 0; first < size; first += PANEL) {
+        const int height = (int)min64(PANEL, size - first);
+        double *panel = matrix + (int64_t)first * size;
+        // A row of L lies in a column above the diagonal, and is cleared as it is taken.
+        for (int64_t k = 0; k < first + height; k++)
+            for (int64_t i = 0; i < height; i++) {
+                factor[i][k] = matrix[k * size + first + i];
+                matrix[k * size + first + i] = 0;
+            }
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, height, first, first, -1, factor[0],
+                    MOST_OWN_INVERSE, matrix, size, 0, panel, size);
+        invert_panel(panel, first, height, size, factor);
+    }
+    return true;
+}
+
 // Turns a correlation matrix R into its inverse Cholesky factor. Returns |R|_1 trace(R^-1), an upper bound on
 // its condition number (dpocon's lower bound could not prove full rank), or NaN if R has no such factor.
 static double invert_factor(double *matrix, int size)
 {
     double norm = 0, trace = 0;
-    for (int64_t i = 0; i < size; i++) {
-        double sum = 0;
-        for (int64_t j = 0; j < size; j++)
-            sum += fabs(matrix[i * size + j]);
-        norm = fmax(norm, sum);
-    }
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, matrix, size) ||
-        LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', size, matrix, size))
+    for (int64_t i = 0; i < size; i++)
+        norm = fmax(norm, cblas_dasum(size, matrix + i * size, 1));
+    if (!invert_cholesky(matrix, size))
         return NAN;
-    for (int64_t i = 0; i < size; i++) {
-        for (int64_t j = 0; j <= i; j++)
-            trace += matrix[i * size + j] * matrix[i * size + j];
-        memset(matrix + i * size + i + 1, 0, (size_t)(size - i - 1) * sizeof *matrix);
-    }
+    for (int i = 0; i < size; i++)
+        trace += cblas_ddot(i + 1, matrix + (int64_t)i * size, 1, matrix + (int64_t)i * size, 1);
     return norm * trace;
 }
 

@@ -6,30 +6,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, SMALL_BYTES = 1024 };
 
 struct Allocation {
     struct Allocation *previous;
 };
 
-void *arena_alloc(Arena *arena, int64_t count, size_t size, Error *error)
+static void *allocate(Arena *arena, int64_t count, size_t size, bool zeroed, Error *error)
 {
-    // calloc, so that pages which are never touched cost nothing.
     int64_t bytes = 0;
     const bool sane = count >= 0 && !__builtin_mul_overflow(count, size, &bytes);
-    struct Allocation *allocation = sane ? calloc(1, (size_t)bytes + ALIGNMENT) : NULL;
+    // With calloc, pages that are never touched cost nothing. But only malloc keeps small blocks at hand.
+    const bool by_calloc = zeroed && bytes > SMALL_BYTES;
+    struct Allocation *allocation = NULL;
+    if (sane)
+        allocation = by_calloc ? calloc(1, (size_t)bytes + ALIGNMENT) : malloc((size_t)bytes + ALIGNMENT);
     if (!allocation) {
         error_set(error, STATUS_MEMORY, "out of memory for %" PRId64 " items of %zu bytes", count, size);
         return NULL;
     }
     allocation->previous = arena->last;
     arena->last = allocation;
-    return (char *)allocation + (ALIGNMENT - (uintptr_t)allocation % ALIGNMENT);
+    char *first = (char *)allocation + (ALIGNMENT - (uintptr_t)allocation % ALIGNMENT);
+    return zeroed && !by_calloc ? memset(first, 0, (size_t)bytes) : first;
+}
+
+void *arena_alloc(Arena *arena, int64_t count, size_t size, Error *error)
+{
+    return allocate(arena, count, size, true, error);
+}
+
+void *arena_reserve(Arena *arena, int64_t count, size_t size, Error *error)
+{
+    return allocate(arena, count, size, false, error);
 }
 
 void *arena_copy(Arena *arena, const void *items, int64_t count, size_t size, Error *error)
 {
-    void *copy = arena_alloc(arena, count, size, error);
+    void *copy = arena_reserve(arena, count, size, error);
     return copy && count ? memcpy(copy, items, (size_t)count * size) : copy;
 }
 

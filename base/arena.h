@@ -12,6 +12,8 @@ typedef struct {
 
 // Zeroed and aligned to 64 bytes. NULL, with STATUS_MEMORY, on failure.
 void *arena_alloc(Arena *arena, int64_t count, size_t size, Error *error);
+// The same, but not zeroed.
+void *arena_reserve(Arena *arena, int64_t count, size_t size, Error *error);
 void *arena_copy(Arena *arena, const void *items, int64_t count, size_t size, Error *error);
 char *arena_format(Arena *arena, Error *error, const char *format, ...) __attribute__((format(printf, 3, 4)));
 // Leaves the arena empty and usable, unless it lies in one of its own allocations, which it may.

@@ -25,7 +25,8 @@ typedef struct {
     RealRoute real;
     ProjectRoute project;
     LocalRoute local;
-    // Rounding depends on order, so for floats each worker has moments of its own. Integers share the totals.
+    // Rounding depends on order, so for floats only the first worker adds to the totals, and the others to
+    // these.
     Moments *own;
     int64_t group, live_bands; // of the pixels whose sums are still in the route
 } CpuWorker;
@@ -47,7 +48,7 @@ typedef struct {
     const Split *split; // of the only projection, or NULL
     Arena split_arena;
     int64_t groups;
-    bool totals_were_empty; // at `begin`, and no flush has come since
+
 } Cpu;
 
 static bool is_exact(const Task *task)
@@ -81,18 +82,19 @@ static bool calls_blas(const Backend *backend, const Task *task)
     return !float_kernel_for(backend, task);
 }
 
-static int64_t lay_out(const Cpu *cpu, const Task *task, const Plan *plan, CpuWorker *worker, Carver carver)
+// A worker's sums must start as zeros. Its other memory is written before it is read.
+static void lay_out(const Cpu *cpu, const Task *task, const Plan *plan, CpuWorker *worker, Carver *sums,
+                    Carver *scratch)
 {
-    worker->buffer = carve(&carver, buffer_layout(task, plan->block_pixels).end, 1);
+    worker->buffer = carve(scratch, buffer_layout(task, plan->block_pixels).end, 1);
     if (is_exact(task))
-        exact_layout(&worker->exact, task, cpu->kernel, &carver);
+        exact_layout(&worker->exact, task, cpu->kernel, sums);
     else if (is_real(task))
-        real_layout(&worker->real, task, float_kernel_for(&cpu->backend, task), &carver);
+        real_layout(&worker->real, task, float_kernel_for(&cpu->backend, task), sums, scratch);
     else if (task->kind == TASK_LOCAL_RX)
-        local_rx_layout(&worker->local, task, plan->block_pixels, &carver);
+        local_rx_layout(&worker->local, task, plan->block_pixels, sums);
     else
-        project_layout(&worker->project, task, cpu->score_kernel, plan->groups > 1, &carver);
-    return carver.used;
+        project_layout(&worker->project, task, cpu->score_kernel, plan->groups > 1, scratch);
 }
 
 static bool supports(const Backend *backend, const Task *task)
@@ -118,13 +120,17 @@ static int64_t best_pixels(const Backend *backend, const Task *task)
 {
     if (task->tile)
         return task->tile * task->tile;
+    const int64_t pixel_bytes =
+        task->bands * type_bytes(task->type) + task_outputs(task) * (int64_t)sizeof(float);
     // Sums that outgrow the L2 cache should be visited as seldom as can be.
     int64_t least = 3072;
-    if (task->bands <= CACHED_BANDS && is_exact(task))
+    if (task_has_scores(task))
+        least = min64(least, 3 * MIB / pixel_bytes);
+    else if (task->bands <= CACHED_BANDS && is_exact(task))
         least = ((const Cpu *)backend)->kernel->block_pixels;
     else if (task->bands <= CACHED_BANDS && float_kernel_for(backend, task))
         least = FLOAT_BLOCK_PIXELS;
-    return max64(least, min64(65536, 512 * KIB / (task->bands * type_bytes(task->type))));
+    return max64(least, min64(16384, 512 * KIB / pixel_bytes));
 }
 
 // A few rows of weights are quick to fetch, so columns can be scored in whole lines, with one reading.
@@ -136,13 +142,13 @@ static bool mixes_groups(const Backend *backend, const Task *task)
 
 static Footprint footprint(const Backend *backend, const Task *task, const Plan *plan)
 {
-    int64_t bytes = lay_out((const Cpu *)backend, task, plan, &(CpuWorker){0}, (Carver){0});
-    if (is_real(task))
-        bytes += plan->groups * (moments_bytes(task->bands) + (int64_t)sizeof(Moments));
+    Carver all = {0};
+    lay_out((const Cpu *)backend, task, plan, &(CpuWorker){0}, &all, &all);
     // BLAS packs both operands, in buffers of its own.
-    if (calls_blas(backend, task))
-        bytes += MIB + task->bands * 512 * (int64_t)sizeof(double);
-    return (Footprint){.host = bytes * plan->workers};
+    const int64_t packing = calls_blas(backend, task) ? MIB + task->bands * 512 * (int64_t)sizeof(double) : 0;
+    const int64_t own =
+        is_real(task) ? plan->groups * (moments_bytes(task->bands) + (int64_t)sizeof(Moments)) : 0;
+    return (Footprint){.host = (all.used + packing) * plan->workers + own * (plan->workers - 1)};
 }
 
 static const char *route(const Backend *backend, const Task *task)
@@ -168,28 +174,30 @@ static bool open_cpu(Backend *backend, const Task *task, const Plan *plan, Error
     cpu->worker_count = plan->workers;
     cpu->groups = 0;
     cpu->workers = arena_alloc(&cpu->arena, plan->workers, sizeof *cpu->workers, error);
-    const int64_t bytes = lay_out(cpu, task, plan, &(CpuWorker){0}, (Carver){0});
-    char *memory = arena_alloc(&cpu->arena, plan->workers, (size_t)bytes, error);
-    if (!cpu->workers || !memory)
+    Carver sizes[2] = {0};
+    lay_out(cpu, task, plan, &(CpuWorker){0}, &sizes[0], &sizes[1]);
+    Carver sums = {.base = arena_alloc(&cpu->arena, plan->workers, (size_t)sizes[0].used, error)};
+    Carver scratch = {.base = arena_reserve(&cpu->arena, plan->workers, (size_t)sizes[1].used, error)};
+    if (!cpu->workers || !sums.base || !scratch.base)
         return false;
     if (calls_blas(backend, task) && !blas_make_room(plan->workers, error))
         return false;
-    pages_prefer_huge(memory, plan->workers * bytes);
+    pages_prefer_huge(sums.base, plan->workers * sizes[0].used);
+    pages_prefer_huge(scratch.base, plan->workers * sizes[1].used);
     for (CpuWorker *worker = cpu->workers; worker < cpu->workers + plan->workers; worker++) {
-        if (is_real(task))
-            worker->own = moments_create(plan->groups, task->bands, false, &cpu->arena, error);
-        if (is_real(task) && !worker->own)
+        lay_out(cpu, task, plan, worker, &sums, &scratch);
+        if (!is_real(task) || worker == cpu->workers)
+            continue;
+        worker->own = moments_create(plan->groups, task->bands, false, &cpu->arena, error);
+        if (!worker->own)
             return false;
-        memory += lay_out(cpu, task, plan, worker, (Carver){.base = memory});
     }
     return true;
 }
 
-// Where a worker's float sums go. The first worker's are merged first, so empty totals can take them at once.
 static Moments *own_moments(const Cpu *cpu, const CpuWorker *worker)
 {
-    Moments *moments = worker == cpu->workers && cpu->totals_were_empty ? cpu->totals : worker->own;
-    return &moments[worker->group];
+    return &(worker->own ? worker->own : cpu->totals)[worker->group];
 }
 
 // Moves a worker's pending sums into its group's moments. They are dropped instead if `keep` is false, or if
@@ -222,9 +230,7 @@ static bool begin(Backend *backend, Moments *totals, const Projection *projectio
     cpu->totals = totals;
     cpu->projections = projections;
     cpu->groups = groups;
-    cpu->totals_were_empty = totals;
-    for (int64_t group = 0; totals && group < groups; group++)
-        cpu->totals_were_empty &= moments_count(&totals[group]) == 0;
+
     // A split takes less memory than the fit of its model did, so the plan has no need to count it.
     arena_free(&cpu->split_arena);
     const bool splits = cpu->task.may_split && groups == 1 && cpu->workers->project.kernel;
@@ -324,7 +330,7 @@ static bool flush(Backend *backend, Error *error)
             moments_clear(&worker->own[group]);
         }
     }
-    cpu->totals_were_empty = false;
+
     return true;
 }
 

@@ -14,22 +14,22 @@ static int64_t most_pixels(const Task *task)
     return (task->arithmetic == ARITHMETIC_SINGLE ? SINGLE_SLICE : DOUBLE_SLICE) - 1;
 }
 
-void real_layout(RealRoute *route, const Task *task, const FloatKernel *kernel, Carver *carver)
+void real_layout(RealRoute *route, const Task *task, const FloatKernel *kernel, Carver *sums, Carver *scratch)
 {
     const int64_t bands = task->bands, stride = round_up(bands, 16), room = most_pixels(task) + 1;
     const int64_t single_bands = task->arithmetic == ARITHMETIC_SINGLE ? bands : 0;
     route->kernel = kernel;
     route->sums.stride = stride;
-    route->sums.products = carve(carver, stride * stride, sizeof(double));
-    route->sums.origins = carve(carver, stride, sizeof(double));
-    route->sums.offsets = carve(carver, stride, sizeof(double));
-    route->sums.gaps = carve(carver, stride, sizeof(double));
-    int64_t scratch = kernel ? 0 : bands * room * (int64_t)sizeof(double);
+    route->sums.products = carve(sums, stride * stride, sizeof(double));
+    route->sums.origins = carve(sums, stride, sizeof(double));
+    route->sums.offsets = carve(sums, stride, sizeof(double));
+    route->sums.gaps = carve(sums, stride, sizeof(double));
+    int64_t bytes = kernel ? 0 : bands * room * (int64_t)sizeof(double);
     for (; kernel; kernel = kernel->fallback)
-        scratch = max64(scratch, kernel->scratch_bytes(stride));
-    route->scratch = carve(carver, scratch, 1);
-    route->single_slice = carve(carver, single_bands * room, sizeof(float));
-    route->single_products = carve(carver, single_bands * bands, sizeof(float));
+        bytes = max64(bytes, kernel->scratch_bytes(stride));
+    route->scratch = carve(scratch, bytes, 1);
+    route->single_slice = carve(scratch, single_bands * room, sizeof(float));
+    route->single_products = carve(scratch, single_bands * bands, sizeof(float));
 }
 
 VECTORISED static void centre_planar(PixelMatrix matrix, int64_t bands, int64_t count,

@@ -49,7 +49,8 @@ typedef struct {
     float *single_slice, *single_products;
 } RealRoute;
 
-void real_layout(RealRoute *route, const Task *task, const FloatKernel *kernel, Carver *carver);
+void real_layout(RealRoute *route, const Task *task, const FloatKernel *kernel, Carver *sums,
+                 Carver *scratch);
 // Updates the mean and count of `moments` at once. Its products may wait for real_drain.
 void real_add(RealRoute *route, const Task *task, const Block *block, Run run, Moments *moments);
 void real_drain(RealRoute *route, const Task *task, Moments *moments);

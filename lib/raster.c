@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { PIXELS_AT_ONCE = 16 }; // their values stay in the cache while each band is written
+enum { TILE = 4, PIXELS_AT_ONCE = 64 }; // The values of so many pixels stay in the cache.
+typedef float Quad __attribute__((vector_size(TILE * sizeof(float))));
 
 static bool begin(Sink *sink, const RasterLayout *layout, Error *error)
 {
@@ -31,6 +32,38 @@ static inline ALWAYS_INLINE void interleave_few(const float *restrict from, int6
             to[pixel * bands + band] = from[band * plane + pixel];
 }
 
+// Four pixels of four bands.
+static inline ALWAYS_INLINE void transpose_tile(const float *from, int64_t plane, int64_t bands, float *to)
+{
+    Quad rows[TILE];
+    for (int band = 0; band < TILE; band++)
+        memcpy(&rows[band], from + band * plane, sizeof(Quad));
+    const Quad low[] = {{rows[0][0], rows[1][0], rows[0][1], rows[1][1]},
+                        {rows[2][0], rows[3][0], rows[2][1], rows[3][1]}};
+    const Quad high[] = {{rows[0][2], rows[1][2], rows[0][3], rows[1][3]},
+                         {rows[2][2], rows[3][2], rows[2][3], rows[3][3]}};
+    const Quad pixels[] = {{low[0][0], low[0][1], low[1][0], low[1][1]},
+                           {low[0][2], low[0][3], low[1][2], low[1][3]},
+                           {high[0][0], high[0][1], high[1][0], high[1][1]},
+                           {high[0][2], high[0][3], high[1][2], high[1][3]}};
+    for (int pixel = 0; pixel < TILE; pixel++)
+        memcpy(to + pixel * bands, &pixels[pixel], sizeof(Quad));
+}
+
+// The last tile of a pixel's bands overlaps the one before it.
+static inline ALWAYS_INLINE void interleave_many(const float *from, int64_t plane, int64_t pixels,
+                                                 int64_t bands, float *to)
+{
+    const int64_t tiled = pixels / TILE * TILE;
+    for (int64_t first = 0; first < tiled; first += PIXELS_AT_ONCE)
+        for (int64_t next = 0; next < bands; next += TILE) {
+            const int64_t band = min64(next, bands - TILE), end = min64(first + PIXELS_AT_ONCE, tiled);
+            for (int64_t pixel = first; pixel < end; pixel += TILE)
+                transpose_tile(from + band * plane + pixel, plane, bands, to + pixel * bands + band);
+        }
+    interleave_few(from + tiled, plane, pixels - tiled, bands, to + tiled * bands);
+}
+
 // A constant number of bands lets the compiler shuffle whole vectors.
 VECTORISED static void interleave(const float *from, int64_t plane, int64_t pixels, int64_t bands, float *to)
 {
@@ -42,10 +75,8 @@ VECTORISED static void interleave(const float *from, int64_t plane, int64_t pixe
         interleave_few(from, plane, pixels, 3, to);
     else if (bands == 4)
         interleave_few(from, plane, pixels, 4, to);
-    for (int64_t first = 0; bands > 4 && first < pixels; first += PIXELS_AT_ONCE)
-        for (int64_t band = 0; band < bands; band++)
-            for (int64_t pixel = first; pixel < min64(first + PIXELS_AT_ONCE, pixels); pixel++)
-                to[pixel * bands + band] = from[band * plane + pixel];
+    else
+        interleave_many(from, plane, pixels, bands, to);
 }
 
 static bool write_window(Sink *sink, Window window, const float *scores, Error *error)
@@ -57,12 +88,13 @@ static bool write_window(Sink *sink, Window window, const float *scores, Error *
                     "pixels there first, or add ⟦--output⟧");
     const Window whole = raster->window;
     const int64_t bands = raster->bands, plane = window.lines * window.samples;
-    for (int64_t line = 0; line < window.lines; line++) {
+    // Whole lines follow each other.
+    const int64_t run = window.samples == whole.samples ? window.lines : 1;
+    for (int64_t line = 0; line < window.lines; line += run) {
         const int64_t start =
             (window.line + line - whole.line) * whole.samples + window.sample - whole.sample;
-        const float *from = scores + line * window.samples;
-        float *to = raster->values + start * bands;
-        interleave(from, plane, window.samples, bands, to);
+        interleave(scores + line * window.samples, plane, run * window.samples, bands,
+                   raster->values + start * bands);
     }
     return true;
 }

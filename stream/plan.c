@@ -10,6 +10,7 @@
 #define LARGEST_UNSPILLED (64 * MIB) // a larger chunk is better spilled, so that threads share its decoding
 #define CHUNKED_BUDGET GIB      // the most that large chunks add to the default for the sake of more threads
 #define THREAD_PRODUCTS 4000000 // less work is done sooner than another thread starts
+#define CELL_PRODUCTS 100       // take as long as a fresh cell of the moments does
 #define SHORTEST_READ (6 * KIB)
 #define LARGEST_GROUPED_BLOCK (32 * MIB)
 #define MOST_READ_AT_ONCE (256 * MIB)
@@ -118,6 +119,7 @@ static Plan shape(const PlanRequest *request, const Backend *backend, PlanSize s
 // The smallest block that wastes neither decoding nor matrix work.
 static int64_t efficient_pixels(const PlanRequest *request)
 {
+
     const Window chunk = chunk_of(&request->selection);
     const int64_t unspilled =
         request->budget.host ? min64(request->budget.host / 2, LARGEST_UNSPILLED) : LARGEST_UNSPILLED;
@@ -137,8 +139,11 @@ static int64_t useful_threads(const PlanRequest *request)
         return request->threads;
     const bool few_rows = task->kind == TASK_PROJECT && task->shape.form != WEIGHTS_TRIANGULAR;
     const int64_t each = 60 + task->bands * (16 + (few_rows ? task->shape.rows : task->bands / 2));
-    return max64(1,
-                 min64(request->threads, bounds.lines * bounds.samples / divide_up(THREAD_PRODUCTS, each)));
+    // With floats, each further thread has sums of its own for every group, to clear and to merge.
+    const bool own_sums = !task_has_scores(task) && task->arithmetic != ARITHMETIC_EXACT;
+    const int64_t price = THREAD_PRODUCTS + own_sums * request->selection.layers.groups *
+                                                cell_count(task->bands) * CELL_PRODUCTS;
+    return max64(1, min64(request->threads, bounds.lines * bounds.samples / divide_up(price, each)));
 }
 
 static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
@@ -150,6 +155,7 @@ static PlanSize ideal_size(const PlanRequest *request, const Backend *backend)
     // BSQ takes a read for each band, and short reads are slow.
     if (selection->source->cube.interleave == INTERLEAVE_BSQ)
         pixels = max64(pixels, SHORTEST_READ / type_bytes(plan_task(request)->type));
+
     // Each group in a block costs a pass over its matrix, so each should have many pixels there.
     const bool mixes = mixes_groups(request, backend);
     if (!mixes)

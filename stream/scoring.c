@@ -8,7 +8,7 @@ bool scoring_begin(Work *work, WorkStart start, Error *error)
     scoring->raster_floats =
         start.plan->block_pixels * max64(scoring->least_planes, task_outputs(&work->task));
     scoring->rasters =
-        arena_alloc(&scoring->arena, start.plan->workers * scoring->raster_floats, sizeof(float), error);
+        arena_reserve(&scoring->arena, start.plan->workers * scoring->raster_floats, sizeof(float), error);
     if (!scoring->rasters || !stripes_init(&scoring->stripes, scoring->sink, start.plan, start.grid,
                                            work->outputs, &scoring->arena, error))
         return false;

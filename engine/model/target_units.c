@@ -79,7 +79,7 @@ static bool find_units(const Estimator *estimator, const Sums *sums, const char 
                        bool has_both, bool *is_scaled, Error *error)
 {
     const Likeness stored = compare(estimator, sums, target, false),
-                   scaled = compare(estimator, sums, target, has_both);
+                   scaled = has_both ? compare(estimator, sums, target, true) : stored;
     *is_scaled = has_both && fits(scaled);
     if (!*is_scaled)
         return fits(stored) || refuse(estimator, name, estimator->scaled ? scaled : stored, has_both, error);
@@ -95,9 +95,9 @@ bool targets_convert(const Estimator *estimator, const Sums *sums, const char *n
                      const float *numbers, int64_t count, Error *error)
 {
     const SumsHeader *header = &sums->header;
-    double mean[MAX_BANDS] = {0};
+    double mean[MAX_BANDS];
     for (int64_t band = 0; band < header->bands; band++) {
-
+        mean[band] = 0;
         for (int64_t i = 0; i < count; i++)
             mean[band] += targets[i * header->bands + band] / (double)count;
     }
@@ -115,10 +115,11 @@ bool targets_convert(const Estimator *estimator, const Sums *sums, const char *n
         return false;
     for (int64_t i = 0; !units && count > 1 && i < count; i++) {
         const Likeness likeness = compare(estimator, sums, targets + i * header->bands, is_scaled);
+        if (fits(likeness))
+            continue;
         char place[MESSAGE_BYTES];
         snprintf(place, sizeof place, "%s, target ⟨%" PRId64 "⟩", name, (int64_t)numbers[i]);
-        if (!fits(likeness))
-            return refuse(estimator, place, likeness, false, error);
+        return refuse(estimator, place, likeness, false, error);
     }
     for (int64_t i = 0; may_be_scaled && is_scaled != estimator->scaled && i < count * header->bands; i++) {
         const BandScaling scaling = scaling_of_band(header, i % header->bands);

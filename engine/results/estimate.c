@@ -176,8 +176,10 @@ bool estimate_by_regression(const Estimator *estimator, int64_t pixels, double *
                     matrix_inverse(covariance, bands, inverse, error) &&
                     singular_check(estimator, covariance, "covariance", error);
     const double scale = (double)(pixels - estimator->settings->ddof) / (double)(pixels - varying);
-    for (int64_t i = 0; ok && i < bands * bands; i++)
-        noise[i] = i % (bands + 1) == 0 && covariance[i] > 0 ? scale / inverse[i] : 0 * fabs(covariance[i]);
+    // A dead band stays NaN.
+    for (int64_t row = 0, i = 0; ok && row < bands; row++)
+        for (int64_t column = 0; column < bands; column++, i++)
+            noise[i] = column == row && covariance[i] > 0 ? scale / inverse[i] : 0 * fabs(covariance[i]);
     arena_free(&arena);
     return ok;
 }

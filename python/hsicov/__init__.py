@@ -64,15 +64,13 @@ def open(path: str | os.PathLike[str], **options: Any) -> Any:
 
 def __getattr__(name: str) -> Any:
     """The estimators come late, as scikit-learn takes a second to import."""
-    if name == "GaussianClassifier":
-        from ._classifier import GaussianClassifier
-
-        return GaussianClassifier
-    if name not in ("MNF", "PCA"):
+    if name not in ("GaussianClassifier", "MNF", "PCA"):
         raise AttributeError(f"module 'hsicov' has no attribute {name!r}")
-    from . import _components
+    from ._classifier import GaussianClassifier
+    from ._components import MNF, PCA
 
-    return getattr(_components, name)
+    globals().update(GaussianClassifier=GaussianClassifier, MNF=MNF, PCA=PCA)
+    return globals()[name]
 
 
 def __dir__() -> list[str]:

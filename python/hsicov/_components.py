@@ -32,10 +32,11 @@ def column_names(x: Any) -> Any:
 
 
 @cache
-def _parameter_names(constructor: Callable[..., None]) -> list[str]:
+def _parameter_names(constructor: Callable[..., None]) -> tuple[str, ...]:
     """get_params looks at the signature in every call, which takes longer than scoring a small array."""
     parameters = list(inspect.signature(constructor).parameters.values())[1:]
-    return [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
+    names = (each.name for each in parameters if each.kind != each.VAR_KEYWORD)
+    return tuple(name for name in names if name not in ("n_components", "axis"))
 
 
 class Learner(Base):
@@ -55,12 +56,8 @@ class Learner(Base):
         return {**super().get_params(deep), **{name: getattr(self, name) for name in self._option_names}}
 
     def _keywords(self) -> dict[str, Any]:
-        keywords = {
-            name: getattr(self, name)
-            for name in (*_parameter_names(type(self).__init__), *self._option_names)
-        }
-        wanted = keywords.pop("n_components")
-        del keywords["axis"]
+        names, wanted = _parameter_names(type(self).__init__) + self._option_names, self.n_components
+        keywords = {name: value for name in names if (value := getattr(self, name)) is not None}
         if not keywords.get("whiten", True):
             del keywords["whiten"]
         for name in ("where", "output"):
@@ -71,7 +68,7 @@ class Learner(Base):
             raise ValueError(
                 "exclude= belongs to one X, so give it to fit and transform, or use stats_exclude="
             )
-        if wanted is None or isinstance(wanted, numbers.Integral):
+        if wanted is None or isinstance(wanted, (int, numbers.Integral)):
             return {"components": wanted, **keywords}
         if self._task == _library.PCA and isinstance(wanted, numbers.Real) and 0 < float(wanted) < 1:
             return {"variance": wanted, **keywords}
@@ -80,7 +77,7 @@ class Learner(Base):
         raise ValueError(f"n_components={wanted!r}: give a whole number{share}")
 
     def _open(self, x: Any, masks: dict[str, Any], fitted: bool) -> Cube:
-        cube = open_cube(x, self.axis, {**self._keywords(), **given_keywords(masks)})
+        cube = open_cube(x, self.axis, self._keywords() | given_keywords(masks))
         expected = getattr(self, "n_features_in_", None) if fitted else None
         if not cube.paths and expected not in (None, cube.values.shape[-1]):
             raise ValueError(

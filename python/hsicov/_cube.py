@@ -21,9 +21,13 @@ from ._stored import StoredArray, is_stored
 Floats = NDArray[np.float64]
 LAYERS = ("where", "by", "exclude", "stats_exclude")
 BAND_FACTS = ("wavelengths", "fwhm", "gains", "offsets")
+OF_ARRAYS = {"lines", "samples", *BAND_FACTS}  # keywords that are no options where x is an array
 NUMBERS = {np.dtype(code) for code in TYPES if code != "b1"}
+BOOL = np.dtype(bool)
+INTEGERS = (int, np.integer)
 MOST_BANDS = 16384
 LARGE_PRODUCTS = 4e9  # a covariance of so many takes some tens of milliseconds
+
 # Options under which each pixel is worked on many times.
 REPEATING = {"window", "trim", "iterations"}
 # Options for which it matters where in the image a pixel lies.
@@ -68,25 +72,20 @@ class Cube(NamedTuple):
 
     @property
     def is_large(self) -> bool:
-        """Whether work on it may last long enough to be interrupted."""
-        if isinstance(self.values, CardArray):
-            return self.values.shape[-1] ** 3 > LARGE_PRODUCTS / 4
-        if self.paths or isinstance(self.values, StoredArray) or not REPEATING.isdisjoint(self.options):
+        """Whether a pass over it may last long enough to be interrupted."""
+        values = self.values
+        if self.paths or type(values) is StoredArray or not REPEATING.isdisjoint(self.options):
             return True
-        return bool(
-            self.values.size * (self.values.shape[-1] + 200) > LARGE_PRODUCTS
-            or self.values.shape[-1] ** 3 > LARGE_PRODUCTS / 4
-        )
+        bands: int = values.shape[-1]
+        return type(values) is not CardArray and values.size * (bands + 200) > LARGE_PRODUCTS
 
     def without(self, *options: str) -> Cube:
         if self.options.keys().isdisjoint(options):
             return self
-        return self._replace(
-            options={name: value for name, value in self.options.items() if name not in options}
-        )
+        return Cube({name: value for name, value in self.options.items() if name not in options}, *self[1:])
 
     def with_options(self, options: dict[str, str]) -> Cube:
-        return self._replace(options={**self.options, **options})
+        return Cube(self.options | options, *self[1:])
 
 
 def is_dask(value: object) -> bool:
@@ -95,7 +94,7 @@ def is_dask(value: object) -> bool:
 
 
 def _names_files(x: object) -> bool:
-    return _options.is_path(x) or (isinstance(x, list | tuple) and bool(x) and all(map(_options.is_path, x)))
+    return _options.is_path(x) or (isinstance(x, (list, tuple)) and bool(x) and all(map(_options.is_path, x)))
 
 
 def _carries_more_than_values(item: object) -> bool:
@@ -137,7 +136,7 @@ def _as_numbers(name: str, given: Any) -> Any:
 def _as_values(x: Any) -> Any:
     """The same for a cube, which stays on the disk if it is there."""
     if type(x) is np.ndarray:
-        return _as_numbers("x", x)
+        return x if x.dtype in NUMBERS else _as_numbers("x", x)
     if _card.is_on_card(x):
         return CardArray(x)
     if _xarray.is_labelled(x) and not _xarray.is_stored(x) and _card.is_on_card(x.data):
@@ -219,7 +218,7 @@ def _check_shape(values: Any, axis: int) -> None:
             f"x has the shape {values.shape}, and needs an axis of bands and one of pixels. "
             "Reshape your data: x[None] is one pixel"
         )
-    if not isinstance(axis, int | np.integer) or not -values.ndim <= axis < values.ndim:
+    if not isinstance(axis, INTEGERS) or not -values.ndim <= axis < values.ndim:
         raise ValueError(f"axis={axis!r}, but x has {values.ndim} axes; name the axis of the bands")
     if not values.size:
         lacking = "sample" if values.shape[axis] else "feature"  # as scikit-learn calls pixels and bands
@@ -274,15 +273,15 @@ def _open_array(x: Any, axis: int, layers: dict[str, Any], keywords: dict[str, A
         card_type = values.type if isinstance(values, CardArray) else None
         if card_type in ("f2", "bf2") or (not card_type and getattr(x, "dtype", None) in ("<f2", ">f2")):
             keywords["nodata"] = _as_half(keywords["nodata"], card_type == "bf2")
-    if getattr(values, "dtype", None) is np.dtype(bool):
+    if getattr(values, "dtype", None) is BOOL:
         keywords.setdefault("nodata", "none")  # like spectra are common among booleans, and are no fill
     axis %= values.ndim
     if axis != values.ndim - 1:
         values = values.transpose(*range(axis), *range(axis + 1, values.ndim), axis)
     if isinstance(values, np.ma.MaskedArray):
         values = _allow_dead_bands(values)
-    if not layers and not keywords:
-        return Cube({}, values=values, axis=axis, labelled=labelled)
+    if not layers and OF_ARRAYS.isdisjoint(keywords):
+        return Cube(_options.spell(keywords, values.shape[-1]), values=values, axis=axis, labelled=labelled)
     layers = {name: _fit_layer(f"{name}=", layer, values.shape[:-1], axis) for name, layer in layers.items()}
     if window := _take_window(keywords, values.shape[:-1]):
         values, layers = values[window], {name: layer[window] for name, layer in layers.items()}
@@ -377,12 +376,13 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
     progress = bool(keywords.pop("progress", True))
     dim = keywords.pop("dim", None)
     # Layers that are files stay among the keywords.
-    layers = {
-        name: keywords.pop(name) for name in LAYERS if name in keywords and not _names_files(keywords[name])
-    }
-    if type(x) is not np.ndarray:
-        x = _foreign.spectral_path(x)
-    if _xarray.is_labelled(x):
+    layers = {}
+    for name in LAYERS if keywords else ():
+        if name in keywords and not _names_files(keywords[name]):
+            layers[name] = keywords.pop(name)
+    is_plain = type(x) is np.ndarray
+    x = x if is_plain else _foreign.spectral_path(x)
+    if not is_plain and _xarray.is_labelled(x):
         axis = _xarray.find_axis(x, axis, dim)
         if turned := _xarray.detector_first(x, axis):
             layers = {name: _turn_layer(name, layer, x, axis) for name, layer in layers.items()}
@@ -397,7 +397,7 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
         cube = cube._replace(turned=turned, attributes=attributes, band_labels=_xarray.BandLabels.of(x, axis))
     elif dim is not None:
         raise ValueError("dim= is for an xarray.DataArray; use axis=")
-    elif type(x) is np.ndarray:
+    elif is_plain:
         cube = _open_array(x, -1 if axis is None else axis, layers, keywords, labelled=None)
     elif not _names_files(x):
         cube = _open_foreign(x, -1 if axis is None else axis, layers, keywords)

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 from . import _blas, _messages, _options
@@ -62,7 +63,7 @@ class Handle:
     _lender = Lender()
     kept_out: Any = None  # the array of hsicov_keep_out
 
-    def __init__(self, options: Mapping[str, str] | None = None, task: int | None = None) -> None:
+    def __init__(self, options: Mapping[str, str] = MappingProxyType({}), task: int | None = None) -> None:
         self.pointer = library.hsicov_new_for(task) if task else library.hsicov_new()
         if not self.pointer:
             raise MemoryError
@@ -70,7 +71,7 @@ class Handle:
         self._listener = Listener(self.pointer)
         library.hsicov_on_message(self.pointer, _on_message, self._listener)
         library.hsicov_omit_details(self.pointer)
-        for name, value in (options or {}).items():
+        for name, value in options.items():
             self.set(name, value)
 
     def __del__(self, free: Callable[[int | None], None] = library.hsicov_free) -> None:
@@ -80,6 +81,10 @@ class Handle:
     def _as_parameter_(self) -> c_void_p:
         """ctypes passes this, so that a call's arguments keep the handle alive."""
         return c_void_p(self.pointer)
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self._options)
 
     def set(self, name: str, value: str, default: str | None = None) -> None:
         if self._options.get(name, default) != value:

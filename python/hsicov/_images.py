@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ._stored import Slabs, StoredArray
 
 NO_LABELS = "by= has no label for any pixel that is used"
 
+ARRAY_FIELDS = Struct("Pii3q")  # those of hsicov_array
 Arrays = dict[str, NDArray[Any]]  # by the fields of hsicov_cube
 
 
@@ -86,9 +88,11 @@ def _code_of(dtype: np.dtype[Any]) -> tuple[int, bool]:
 
 
 def as_struct(array: NDArray[Any] | CardArray) -> CArray:
+    """Packing the fields takes a third of the time that ctypes needs to set them."""
     if isinstance(array, CardArray):
         return CArray(array.address, CODES[array.type], False, array.strides)
-    return CArray(address(array), *_code_of(array.dtype), array.strides)
+    strides = (*array.strides, 0)[:3]
+    return CArray.from_buffer_copy(ARRAY_FIELDS.pack(address(array), *_code_of(array.dtype), *strides))
 
 
 def _split_mask(values: Any) -> Arrays:
@@ -99,16 +103,14 @@ def _split_mask(values: Any) -> Arrays:
 
 
 def _describe(arrays: Arrays, cube: Cube, ids: NDArray[np.int64] | None, path: str | None = None) -> CCube:
-    described = CCube(None if path is None else _options.encode(path))
+    sized = arrays.get("pixels") if path is None else next(iter(arrays.values()), None)
+    described = CCube(None if path is None else _options.encode(path), *getattr(sized, "shape", ()))
     for name, array in arrays.items():
         setattr(described, name, as_struct(array))
-        described.lines, described.samples = array.shape[:2]
-    if "pixels" in arrays:
-        described.bands = arrays["pixels"].shape[2]
     for name, values in cube.band_facts.items():
         setattr(described, name, values.ctypes.data)
     if ids is not None:
-        described.ids, described.id_count = ids.ctypes.data, len(ids)
+        described.ids, described.id_count = address(ids), len(ids)
     described.keeps_alive = arrays, cube, ids
     return described
 
@@ -149,7 +151,7 @@ def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]
 
     With `any_order` the pixels may be taken as they lie in memory.
     """
-    if isinstance(cube.values, CardArray):
+    if type(cube.values) is CardArray:
         library.hsicov_on_gpu(handle.pointer, cube.values.card, LEGACY_STREAM)
     if cube.class_names:
         handle.give_class_names(cube.class_names)
@@ -173,7 +175,7 @@ def describe(cube: Cube, handle: Handle, any_order: bool = False) -> list[CCube]
     arrays |= _split_mask(cube.values)
     if cube.values.ndim == 2:
         arrays = {name: array[None] for name, array in arrays.items()}
-    if not cube.is_positional:
+    elif (any_order or cube.values.ndim > 3) and not cube.is_positional:
         arrays = _in_memory_order(arrays) if any_order else _merge_axes(arrays)
     if arrays["pixels"].ndim == 3:
         return [_describe(arrays, cube, ids)]

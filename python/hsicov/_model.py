@@ -129,8 +129,7 @@ class Model:
         if cube.stats_exclude is not None and "window" not in cube.options:
             cube = cube._replace(stats_exclude=None)
         # The windows of local RX are summed as the cube is scored.
-        summed_now = ("stats-exclude",) if "window" in cube.options else ()
-        cube = cube.without(*(name for name in SUMMING_OPTIONS if name not in summed_now))
+        cube = cube.without("trim", "noise") if "window" in cube.options else cube.without(*SUMMING_OPTIONS)
         if cube.is_lazy:
             return _dask.map_chunks(cube, self._apply_eagerly, outputs, whole_images=False)
         values = self._apply_eagerly(cube)
@@ -161,10 +160,10 @@ class Model:
 
 def for_summing(cube: Cube) -> Cube:
     """The cube without the options that belong to its model."""
-    options = dict(cube.without(*MODEL_OPTIONS, *_options.WRITING).options)
-    if "trim" in options and "shrinkage" in cube.options:  # the distances that it ranks need an inverse
-        options["shrinkage"] = cube.options["shrinkage"]
-    return cube._replace(options=options)
+    summed = cube.without(*MODEL_OPTIONS, *_options.WRITING)
+    if "trim" in cube.options and "shrinkage" in cube.options:  # the distances that it ranks need an inverse
+        return summed.with_options({"shrinkage": cube.options["shrinkage"]})
+    return summed
 
 
 def refuse_beside_stats(options: Mapping[str, str], *names: str) -> None:

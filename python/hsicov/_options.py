@@ -57,7 +57,7 @@ def keyword_for(option: str) -> str:
 
 
 def is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
+    return isinstance(value, str) or hasattr(value, "__fspath__")
 
 
 def encode(text: str | os.PathLike[str]) -> bytes:
@@ -142,7 +142,7 @@ def spell(keywords: Mapping[str, Any], band_count: int | None = None) -> dict[st
     """Leaves out those that are None. Indices count from 0 here, and from 1 in the library."""
     options = {}
     for keyword, value in keywords.items():
-        option = OPTIONS.get(keyword, keyword.replace("_", "-"))
         if value is not None:
+            option = OPTIONS.get(keyword) or keyword.replace("_", "-")
             options[option] = _spell_option(keyword, option, value, band_count)
     return options

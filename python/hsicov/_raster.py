@@ -15,6 +15,8 @@ from ._cube import Cube, Floats
 from ._handle import Handle
 from ._library import PLUME, Allocator, CCube, CTraining, address
 
+MANY_BANDS = 1000  # A fit in more than these may last long enough to be interrupted.
+
 
 class Rasters:
     """Gives the library room for the result of each file, or of each image of an array."""
@@ -63,7 +65,8 @@ def compute(
         raise ValueError(_images.NO_LABELS)
     steps = [(*arguments(handle, image), Allocator() if output else _allocator, rasters) for image in images]
     try:
-        handle.run(function, steps, cube.is_large or task == PLUME, cube.progress)
+        long = cube.is_large or task == PLUME or cube.values.shape[-1] > MANY_BANDS
+        handle.run(function, steps, long, cube.progress)
     except MemoryError as refusal:
         raise refusal from rasters.failure
     handle.report()

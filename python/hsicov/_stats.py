@@ -26,6 +26,7 @@ from ._xarray import BandLabels
 
 # The options that act when a result is read.
 DEFAULTS = {"ddof": "1", "matrix": "covariance", "shrinkage": "0"}
+NO_BLAS = contextlib.nullcontext()
 PUBLISHED_ERROR = 1e-5  # of a correlation that was rounded for print
 
 
@@ -49,6 +50,8 @@ class Stats:
             raise TypeError("Stats come from hsicov.stats and hsicov.load")
         self._handle = handle
         self._band_labels = band_labels
+        # The options for reading a result that the handle has now, or None where it may have any.
+        self._reading: dict[str, str] | None = None if handle.has_options else {}
         # Warnings travel with the sums of chunks, as none from a cluster's worker would reach the caller.
         self._unreported = _messages.one_of_each_kind(unreported) if unreported else []
         self._lock = threading.RLock()  # a handle serves one thread at a time
@@ -171,7 +174,7 @@ class Stats:
         values = np.empty((self._group_count, *shape))
         failures = {}
         size, start = values.size // self._group_count, _library.address(values)
-        with self._lock, _blas.one_thread if options else contextlib.nullcontext():
+        with self._lock, _blas.one_thread if options else NO_BLAS:
             self._set(options)
             for group in range(self._group_count):
                 try:
@@ -190,9 +193,11 @@ class Stats:
         return self._band_labels.label(values, self.bands, self.labels) if self._band_labels else values
 
     def _set(self, options: dict[str, str]) -> None:
-        for name, default in DEFAULTS.items():
-            self._handle.set(name, options.get(name, default), default)
-        self._handle.set("noise", options.get("noise", "none"), "none")
+        if options != self._reading:
+            self._reading = None  # should one of them be refused
+            for name, default in (*DEFAULTS.items(), ("noise", "none")):
+                self._handle.set(name, options.get(name, default), default)
+            self._reading = dict(options)
 
     def _oddities(self) -> list[Message]:
         with self._lock:

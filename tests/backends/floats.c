@@ -116,8 +116,9 @@ static RealRoute make_route(const Task *task, const FloatKernel *kernel, Arena *
 {
     RealRoute route = {0};
     Carver measure = {0};
-    real_layout(&route, task, kernel, &measure);
-    real_layout(&route, task, kernel, &(Carver){.base = must_allocate(arena, measure.used, 1)});
+    real_layout(&route, task, kernel, &measure, &measure);
+    Carver memory = {.base = must_allocate(arena, measure.used, 1)};
+    real_layout(&route, task, kernel, &memory, &memory);
     return route;
 }
 

@@ -13,7 +13,7 @@ void __real_stream_close(Stream *stream);
 
 static bool (*cpu_add)(Backend *, int, const Block *, Error *);
 static atomic_long blocks;
-static atomic_bool asked, paused, loaded;
+static atomic_bool forecast, asked, paused;
 
 static long setting(const char *name)
 {
@@ -24,7 +24,6 @@ static long setting(const char *name)
 const DeviceCalls *__wrap_gpu_load(Error *error)
 {
     (void)error;
-    loaded = true;
     fake_reset();
     fake_settings.failing_call = setting("FAILING_CALL");
     return &fake_calls;
@@ -34,6 +33,7 @@ bool __wrap_forecast_favours_gpu(const DeviceEstimate *estimate, const PlanReque
 {
     (void)estimate;
     (void)request;
+    forecast = true;
     asked = blocks > setting("MOVE_AFTER");
     return left.pixels > 0 && (asked || !left.movable);
 }
@@ -41,7 +41,7 @@ bool __wrap_forecast_favours_gpu(const DeviceEstimate *estimate, const PlanReque
 // Holds the CPU back, so that it cannot finish before the stream next looks.
 static bool add_slowly(Backend *backend, int worker, const Block *block, Error *error)
 {
-    if (++blocks > setting("MOVE_AFTER") && !paused && !loaded)
+    if (++blocks > setting("MOVE_AFTER") && forecast && !paused)
         do
             usleep(20000);
         while (!asked);
