@@ -48,7 +48,6 @@ typedef struct {
     const Split *split; // of the only projection, or NULL
     Arena split_arena;
     int64_t groups;
-
 } Cpu;
 
 static bool is_exact(const Task *task)
@@ -61,7 +60,7 @@ static bool is_real(const Task *task)
     return !task_has_scores(task) && task->arithmetic != ARITHMETIC_EXACT;
 }
 
-// NULL unless the task is one for a float kernel.
+// Returns NULL unless the task is one for a float kernel.
 static const FloatKernel *float_kernel_for(const Backend *backend, const Task *task)
 {
     const FloatKernel *kernel = ((const Cpu *)backend)->float_kernel;
@@ -281,7 +280,8 @@ static bool add(Backend *backend, int index, const Block *block, Error *error)
     return true;
 }
 
-// Where a worker's integer sums go; NULL if another worker has found more live bands, which voids them.
+// Returns where a worker's integer sums go, or NULL if another worker has found more live bands, which voids
+// them.
 static Moments *destination(const Cpu *cpu, const CpuWorker *worker)
 {
     Moments *moments = &cpu->totals[worker->group];

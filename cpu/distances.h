@@ -10,7 +10,7 @@ typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), may_ali
 
 typedef struct {
     int64_t size;
-    // The caller fills a lane of these. All are about any one origin.
+    // The caller fills a lane of these three. The sums may be taken about any origin, if it is the same one.
     Lanes *count;
     Lanes *sums;     // size
     Lanes *products; // a lower triangle, row by row, and then the pixel itself as row `size`
@@ -19,7 +19,7 @@ typedef struct {
     Lanes *reciprocals, *panel;
 } DistanceBatch;
 
-// Of the products, the pivots, their reciprocals and the panel: rows come in whole panels.
+// Returns the rows that each array of a batch needs room for, which come in whole panels.
 static inline int64_t distances_rows(int64_t size)
 {
     return round_up(size + 1, PANEL_ROWS);

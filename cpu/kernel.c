@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-// The best first. Other processors than x86-64 leave all their arithmetic to BLAS.
+// The fastest kernel comes first. Processors other than x86-64 leave all their arithmetic to BLAS.
 #ifdef __x86_64__
 static const Kernel *const kernels[] = {&kernel_amx,  &kernel_avx512, &kernel_avx2,
                                         &kernel_blas, &kernel_plain,  NULL};

@@ -28,8 +28,8 @@ typedef struct {
     int64_t block_pixels; // the smallest block on which it runs at full speed
     double rate;          // products a second on one thread of a busy machine, for choosing a device
     int64_t (*scratch_bytes)(int64_t stride);
-    void (*add)(const Slice *slice, void *scratch,
-                const KernelSums *totals); // scratch is aligned to 64 bytes
+    // The scratch is aligned to 64 bytes.
+    void (*add)(const Slice *slice, void *scratch, const KernelSums *totals);
 } Kernel;
 
 extern const Kernel kernel_plain, kernel_blas;

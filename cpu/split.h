@@ -25,5 +25,6 @@ typedef struct {
     float *panels;
 } Split;
 
-// For triangular weights. Returns NULL, with no error, where most pixels would pass MOST_AMPLIFICATION.
+// The weights must be triangular. Returns NULL, with no error, where most pixels would pass
+// MOST_AMPLIFICATION.
 const Split *split_make(const Task *task, const Projection *projection, Arena *arena, Error *error);

@@ -9,6 +9,6 @@
 // Gives the sink the scores of the input.
 typedef bool ScoreMaker(void *user, Sink *sink, Error *error);
 
-// Without `allocate` they go into files. `make` is called again if a GPU fails.
+// Without `allocate`, the scores go into files. `make` is called again if a GPU fails.
 bool deliver_scores(hsicov *handle, const Input *input, hsicov_allocator allocate, void *allocator_user,
                     ScoreMaker *make, void *user);

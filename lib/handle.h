@@ -16,7 +16,6 @@ struct hsicov {
     Error error;
     Visit visit, *outer_visit;     // of a call that may read files, and the thread's before it
     hsicov_term terms[MOST_TERMS]; // of the last message that the client was given
-
     size_t term_count;
 
     int (*progress)(void *user, double fraction);
@@ -47,7 +46,6 @@ static inline bool handle_enter(hsicov *handle, bool arguments_given)
     if (!handle)
         return false;
     handle->error = (Error){0};
-
     return arguments_given || FAIL(&handle->error, STATUS_OPTIONS, "an argument is NULL");
 }
 
@@ -71,7 +69,7 @@ static inline bool handle_blame_file(hsicov *handle, bool succeeded)
 // What a call returns. This also makes its message ready for the client.
 int handle_finish(hsicov *handle);
 
-// All the handle's pixels, or NULL on an error.
+// Returns the sums of all the handle's pixels, or NULL on an error.
 const Sums *handle_sums(hsicov *handle, Error *error);
 // The same, where there must be pixels, and this group among them.
 const Sums *handle_sums_with_group(hsicov *handle, int64_t group, Error *error);

@@ -267,7 +267,7 @@ int hsicov_extend(hsicov *handle, const hsicov *other)
     return add_handle(handle, other, true);
 }
 
-// Makes empty sums of `count` pixels that lie in no cube, and so in no group.
+// Makes sums, with empty moments, for `count` pixels that belong to no cube and no group.
 static bool hold_loose_pixels(SumsHeader header, const PixelCounts *like, int64_t count, Sums *sums,
                               Error *error)
 {

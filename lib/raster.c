@@ -32,22 +32,21 @@ static inline ALWAYS_INLINE void interleave_few(const float *restrict from, int6
             to[pixel * bands + band] = from[band * plane + pixel];
 }
 
-// Four pixels of four bands.
+// Interleaves four bands of four pixels.
 static inline ALWAYS_INLINE void transpose_tile(const float *from, int64_t plane, int64_t bands, float *to)
 {
     Quad rows[TILE];
     for (int band = 0; band < TILE; band++)
         memcpy(&rows[band], from + band * plane, sizeof(Quad));
-    const Quad low[] = {{rows[0][0], rows[1][0], rows[0][1], rows[1][1]},
-                        {rows[2][0], rows[3][0], rows[2][1], rows[3][1]}};
-    const Quad high[] = {{rows[0][2], rows[1][2], rows[0][3], rows[1][3]},
-                         {rows[2][2], rows[3][2], rows[2][3], rows[3][3]}};
-    const Quad pixels[] = {{low[0][0], low[0][1], low[1][0], low[1][1]},
-                           {low[0][2], low[0][3], low[1][2], low[1][3]},
-                           {high[0][0], high[0][1], high[1][0], high[1][1]},
-                           {high[0][2], high[0][3], high[1][2], high[1][3]}};
+    for (int round = 0; round < 2; round++) {
+        const Quad mixed[] = {__builtin_shufflevector(rows[0], rows[2], 0, 4, 1, 5),
+                              __builtin_shufflevector(rows[0], rows[2], 2, 6, 3, 7),
+                              __builtin_shufflevector(rows[1], rows[3], 0, 4, 1, 5),
+                              __builtin_shufflevector(rows[1], rows[3], 2, 6, 3, 7)};
+        memcpy(rows, mixed, sizeof rows);
+    }
     for (int pixel = 0; pixel < TILE; pixel++)
-        memcpy(to + pixel * bands, &pixels[pixel], sizeof(Quad));
+        memcpy(to + pixel * bands, &rows[pixel], sizeof(Quad));
 }
 
 // The last tile of a pixel's bands overlaps the one before it.

@@ -16,5 +16,5 @@ typedef struct {
     CardArray place; // of the values, if they lie there
 } CallerRaster;
 
-// It lies on the GPU of `pixels`, unless that is NULL.
+// The raster lies on the same GPU as `pixels`, or on the host if that is NULL.
 CallerRaster caller_raster(hsicov_allocator allocate, void *user, const CardArray *pixels);

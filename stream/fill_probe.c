@@ -54,7 +54,7 @@ DEFINE_COUNT(count_16, uint16_t, uint16_t)
 DEFINE_COUNT(count_32, uint32_t, uint32_t)
 DEFINE_COUNT(count_64, uint64_t, uint64_t)
 
-// The values of pixels that do not count are no fault.
+// Fill does no harm in a pixel that is left out anyway, so this counts it in the others.
 static int64_t count_in_listed_pixels(const ProbedBlock *probed, double likely)
 {
     const Slab *slab = probed->slab;
@@ -156,7 +156,7 @@ static bool is_good(const PixelCounts *counts, int64_t band)
     return counts->live[band] && !counts->marks[band];
 }
 
-// False if there are too few good bands.
+// Returns false if there are too few good bands.
 static bool choose_compared_bands(Comparison *comparison)
 {
     const PixelCounts *counts = comparison->probed->counts;

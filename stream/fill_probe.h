@@ -1,4 +1,4 @@
-// Looks in a screened block for signs of fill that the file does not declare. It changes no pixel's fate.
+// Looks in a screened block for signs of fill that the file does not declare. It rejects no pixel itself.
 #pragma once
 
 #include "core/backend.h"
@@ -6,7 +6,7 @@
 #include "stream/invalid.h"
 #include "stream/selection.h"
 
-// One thread's.
+// Each thread has a probe of its own.
 typedef struct {
     FillSearch search;
     Window bounds;   // of the whole run

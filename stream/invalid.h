@@ -11,7 +11,7 @@ typedef struct {
     const CardSlab *on_card; // stands in for `values` if they lie on a GPU
 } Slab;
 
-// For one value, of the values' `band`th band. Fill is rejected whatever the other bands hold.
+// Whether one value of the block's `band`th band is invalid. Fill is, whatever the other bands hold.
 bool validity_rejects(const Validity *validity, const void *values, int64_t index, int64_t band);
 
 // Sets, for each pixel, the number of bands in which it is invalid.

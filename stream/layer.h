@@ -23,7 +23,7 @@ static inline bool layer_excludes(const Layer *layer)
     return layer->role == LAYER_EXCLUDE || layer->role == LAYER_STATS_EXCLUDE;
 }
 
-// Belongs to one thread. Its fields are its own.
+// A reader belongs to one thread, and only the functions below touch its fields.
 typedef struct {
     const Layer *layer;
     Reader *reader;
@@ -43,8 +43,8 @@ void layer_close(const LayerReader *reader); // after a failed open too
 int64_t layer_window_pixels(const Layer *layer);
 
 bool layer_fetch(LayerReader *reader, Window window, Error *error);
-// For a pixel of the last window: its label, or for a mask 1 if any band is non-zero. Nodata counts as 0,
-// except in a layer that excludes.
+// Returns the label of a pixel of the last window, or for a mask 1 if any band is non-zero. Nodata counts as
+// 0, except in a layer that excludes.
 double layer_value(const LayerReader *reader, int64_t line, int64_t sample);
 
 // The same for `count` pixels of a line, from `sample` on, except that a mask may give any non-zero value

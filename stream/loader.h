@@ -8,8 +8,8 @@
 // What the loaders of one window share.
 typedef struct {
     Window window;
-    atomic_int_fast64_t
-        requested; // the line up to which the disk was asked; 0 while all is in the page cache
+    // The disk has been asked for the lines before this one. It stays 0 while all are in the page cache.
+    atomic_int_fast64_t requested;
 } ReadAhead;
 
 // One thread's readers, which open on first use.

@@ -119,7 +119,6 @@ static Plan shape(const PlanRequest *request, const Backend *backend, PlanSize s
 // The smallest block that wastes neither decoding nor matrix work.
 static int64_t efficient_pixels(const PlanRequest *request)
 {
-
     const Window chunk = chunk_of(&request->selection);
     const int64_t unspilled =
         request->budget.host ? min64(request->budget.host / 2, LARGEST_UNSPILLED) : LARGEST_UNSPILLED;
@@ -130,7 +129,8 @@ static int64_t efficient_pixels(const PlanRequest *request)
                  SMALLEST_EFFICIENT_BLOCK);
 }
 
-// Counted in products, with some for each value and each pixel that is handled.
+// A small array is done sooner by few threads. Work is counted in products, with some added for each value
+// and each pixel that is handled.
 static int64_t useful_threads(const PlanRequest *request)
 {
     const Task *task = plan_task(request);
@@ -194,7 +194,7 @@ static Footprint default_budget(const PlanRequest *request, const Backend *backe
                        max64(needed.device_bytes, grouped ? GROUPED_BUDGET : DEFAULT_DEVICE_BYTES)};
 }
 
-// Gives up whatever costs least speed. False if nothing is left to give up.
+// Gives up whatever costs least speed. Returns false if nothing is left to give up.
 static bool shrink(const PlanRequest *request, const Backend *backend, Footprint limit, const Plan *plan,
                    PlanSize *size)
 {

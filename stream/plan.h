@@ -35,7 +35,7 @@ static inline const Task *plan_task(const PlanRequest *request)
     return &request->works.items[0]->task;
 }
 
-// A worker may take this much more for one task than for another, such as to project and not to sum.
+// A worker may need this much more memory for one task, such as scoring, than for another, such as summing.
 static inline int64_t plan_margin(int64_t bands)
 {
     return MIB + 10 * KIB * bands;

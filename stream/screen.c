@@ -159,7 +159,7 @@ VECTORISED static int64_t reject_invalid(Screen *screen, Window area, int64_t wi
     return chosen;
 }
 
-// The usual case, without the counting sort.
+// One group is the usual case, and needs no counting sort.
 VECTORISED static void list_one_group(const Screen *screen, Window area, int64_t width, uint32_t *pixels,
                                       Block *block)
 {

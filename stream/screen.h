@@ -23,10 +23,10 @@ typedef struct {
     // it is invalid in only some of the pixels.
     bool *bad, *patchy;
     int64_t *tally;
-    uint16_t *invalid;
-    uint8_t *partial;
-    uint32_t *places; // for each group: where its next pixel is listed; all 0 between blocks
-    int32_t *present; // the groups that the block has
+    uint16_t *invalid; // for each pixel: in how many bands it is invalid
+    uint8_t *partial;  // for each pixel: whether that is only some of them; it also serves as scratch
+    uint32_t *places;  // for each group: where its next pixel is listed; all 0 between blocks
+    int32_t *present;  // the groups that the block has
     Run *runs;
 } Screen;
 
@@ -44,6 +44,6 @@ void screen_apply_mask(const Screen *screen, int64_t pixels);
 // Gives a screen for another task the groups and the invalid values that `from` has noted.
 void screen_copy_lines(const Screen *screen, const Screen *from, int64_t pixels);
 
-// Once all its lines are noted. `slab` holds the window `read`, which contains block->window. Fills in the
-// rest of `block`, and `pixels`.
+// Lists a block's pixels, once all its lines are noted. `slab` holds the window `read`, which contains
+// block->window. Fills in the rest of `block`, and `pixels`.
 void screen_block(Screen *screen, const Slab *slab, Window read, uint32_t *pixels, Block *block);

@@ -21,8 +21,7 @@ typedef struct {
     CardSlab on_card;
     char *buffer;       // for a first work whose back end has none
     int64_t next_block; // in round robin
-
-    bool warm; // has done a block, and so is past its page faults
+    bool warm;          // has done a block, and so is past its page faults
 } Worker;
 
 struct Stream {
@@ -33,11 +32,8 @@ struct Stream {
     ReadAhead read_ahead;
     bool serial;      // all reads go through worker 0's loader, in order
     bool round_robin; // block i goes to worker i mod n, so that rounding repeats
-
     Grid grid;
-
     int worker_count, started;
-
     bool caller_works; // as worker 0, since starting a thread takes as long as a small array does
     double next_look;  // when it is to ask the watcher again
     atomic_bool abandoned;
@@ -91,12 +87,11 @@ static void move_pace(Pace *to, Pace *from)
     *from = (Pace){0};
 }
 
-// The next block of a worker, or -1.
+// Returns a worker's next block, or -1 if none is left.
 static int64_t claim(Worker *worker)
 {
     Stream *stream = worker->stream;
     pthread_mutex_lock(&stream->lock);
-
     int64_t block = stream->round_robin ? worker->next_block : stream->claimed;
     worker->next_block += stream->worker_count;
     if (block < stream->limit)

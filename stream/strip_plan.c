@@ -1,6 +1,6 @@
 #include "stream/strip_plan.h"
 
-// Enough that starting threads for each turn costs little, and few enough that their matrices stay cached.
+// With so many groups in a turn, starting its threads costs little, and its matrices still stay cached.
 enum { TURN_GROUPS = 32 };
 
 PlanRequest strip_plan_reading(const PlanRequest *request, Strip *strip, Window window, int64_t budget)
@@ -11,7 +11,7 @@ PlanRequest strip_plan_reading(const PlanRequest *request, Strip *strip, Window 
                            .budget.host = budget,
                            .available = request->available};
     reading.selection.bounds = window;
-    // A pixel's column shows in its place.
+    // The reading needs no groups of columns, as a pixel's place in the strip shows its column.
     Layers *layers = &reading.selection.layers;
     if (layers->column_width)
         layers->groups = 1;

@@ -32,8 +32,8 @@ bool stripes_init(Stripes *stripes, Sink *sink, const Plan *plan, Grid grid, int
     return true;
 }
 
-// NULL if the slot was busy when the stripe first asked. No worker waits: all of that stripe's blocks then go
-// straight to the sink.
+// Returns NULL if the slot was busy when the stripe first asked. No worker waits: all of that stripe's blocks
+// then go straight to the sink.
 static StripeSlot *slot_for(Stripes *stripes, int64_t number, Window stripe)
 {
     StripeSlot *slot = &stripes->slots[number % OPEN_STRIPES];

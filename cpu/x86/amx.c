@@ -139,8 +139,8 @@ AMX static inline void fold_row(const Partials *partials, int64_t row, int64_t *
     add_scaled(totals, high, _mm512_add_epi32(partials->rows[3][row], rest), 16);
 }
 
-// One sliver by the panel that begins at sliver `first`, up to the diagonal. Each tile's sums are folded
-// while the next tile multiplies.
+// Multiplies one sliver by the panel that begins at sliver `first`, up to the diagonal. Each tile's sums are
+// folded while the next tile multiplies.
 AMX static void multiply(const ByteTiles *left, const ByteTiles *slivers, int64_t sliver, int64_t first,
                          int64_t chunks, const KernelSums *totals)
 {

@@ -131,7 +131,8 @@ static inline ALWAYS_INLINE void prefetch_tile(const AmxTile *tile)
         __builtin_prefetch(&tile->rows[row]);
 }
 
-// Digits a and a + 1 of the left, by b and b + 1 of the right. Tiles 0 to 2 have the levels from a + b on.
+// Multiplies digits a and a + 1 of the left by b and b + 1 of the right. Tiles 0 to 2 have the levels from a
+// + b on.
 AMX static void add_two_by_two(const DigitSliver *left, int a, const DigitSliver *right, int b,
                                int64_t chunks)
 {
@@ -150,7 +151,7 @@ AMX static void add_two_by_two(const DigitSliver *left, int a, const DigitSliver
     }
 }
 
-// Digit 0 of either side, by digits 2 to 4 of the other. Tiles 0 to 2 have the levels from 2 on.
+// Multiplies digit 0 of either side by digits 2 to 4 of the other. Tiles 0 to 2 have the levels from 2 on.
 AMX static void add_lowest(const DigitSliver *left, const DigitSliver *right, int64_t chunks)
 {
     for (int64_t chunk = 0; left->uses_lowest && chunk < chunks; chunk++) {
@@ -200,7 +201,7 @@ AMX static void multiply_slivers(const DigitSliver *left, const DigitSliver *rig
     tiles_fence();
 }
 
-// Half of a row, in units of both bands.
+// Joins the levels of half a row into products, which are still in the units of the two bands' digits.
 AMX static inline Doubles join_levels(const LevelSums *levels, int64_t row, int64_t half)
 {
     Doubles total = {0};
@@ -213,7 +214,7 @@ AMX static inline Doubles join_levels(const LevelSums *levels, int64_t row, int6
     return total;
 }
 
-// The bands from `top` by the bands from `left`.
+// Adds the products of the bands from `top` on with those from `left` on.
 AMX static void add_tile(const DigitScratch *scratch, int64_t chunks, int64_t top, int64_t left,
                          FloatSums sums)
 {

@@ -7,7 +7,7 @@ static bool usable(void)
     return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni");
 }
 
-// TILE_ROWS bands of `left` by `slivers` slivers of `right`, all in registers.
+// Multiplies TILE_ROWS bands of `left` by `slivers` slivers of `right`, all in registers.
 VNNI static inline ALWAYS_INLINE void tile(const int32_t *left, const int32_t *right, int64_t slivers,
                                            int64_t pairs, int32_t *out, int64_t stride)
 {

@@ -12,7 +12,7 @@ typedef struct {
     Doubles origin, origin_lost; // the first pixel, and what rounding dropped if that is a difference
 } BandLanes;
 
-// Of the observations less the origin.
+// These describe the observations less the origin.
 typedef struct {
     Doubles mean, centred_squares, reach;
 } BandSpread;

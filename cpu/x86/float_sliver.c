@@ -6,7 +6,7 @@ enum { LINE = 64 / sizeof(float), AHEAD = 2 * LINE, INTO_L2 = 2 };
 
 typedef float SliverPixel[SLIVER_BANDS];
 
-// Four adjacent pixels of eight bands.
+// Transposes four adjacent pixels of eight bands.
 AVX2 static inline void transpose(const float *const rows[SLIVER_BANDS], int64_t at, SliverPixel *out)
 {
     __m256 bands[4];
@@ -22,7 +22,7 @@ AVX2 static inline void transpose(const float *const rows[SLIVER_BANDS], int64_t
     }
 }
 
-// BIL and BSQ. Meanwhile the next sliver is fetched into the cache.
+// Loads a sliver of BIL or BSQ. Meanwhile the next sliver is fetched into the cache.
 AVX2 static void load_planar(const FloatSlice *slice, const float *values, int64_t first_band,
                              SliverPixel *out)
 {

@@ -29,7 +29,7 @@ int64_t pairs_scratch_bytes(int64_t stride)
     return stride * ((int64_t)sizeof(int32_t) * 2 * (SLIVER_ROWS + 16) + (int64_t)sizeof(int64_t));
 }
 
-// Of a band's first word.
+// Returns the index of a band's first word.
 static int64_t word_index(const PairWork *work, int64_t band)
 {
     const int64_t within = band & (work->kernel->width - 1);
@@ -54,7 +54,7 @@ AVX2 static inline void transpose(__m256i rows[8])
     }
 }
 
-// BIL and BSQ: eight bands from `band` on. Bands past the last repeat it.
+// Packs eight bands of BIL or BSQ, from `band` on. Bands past the last repeat it.
 AVX2 static void pack_planar(const Slice *slice, int64_t band, int32_t *words, int64_t width)
 {
     const int16_t *rows[8];
@@ -83,7 +83,7 @@ AVX2 static void pack_planar(const Slice *slice, int64_t band, int32_t *words, i
     }
 }
 
-// BIP. Bands past the last hold whatever follows the pixel.
+// Packs a slice of BIP. Bands past the last hold whatever follows the pixel.
 AVX2 static void pack_interleaved(const Slice *slice, const PairWork *work)
 {
     const int64_t width = work->kernel->width;
@@ -174,7 +174,7 @@ AVX2 static void coarsen(const PairWork *work, PairPanel panel, int64_t sliver)
             _mm256_srai_epi16(_mm256_load_si256((const void *)(panel.words + i)), COARSE_SHIFT));
 }
 
-// A sliver's bands by all bands up to its end. Meanwhile their totals are fetched into the cache.
+// Multiplies a sliver's bands by all bands up to its end. Meanwhile their totals are fetched into the cache.
 static void multiply_sliver(const PairWork *work, PairPanel panel, int64_t sliver, int32_t *out)
 {
     enum { LINE = 64 / sizeof(int64_t), INTO_L2 = 2 };

@@ -20,7 +20,7 @@ static inline void tiles_fence(void)
     __asm__ volatile("" ::: "memory");
 }
 
-// Of 16 x 16 words of 32 bits.
+// Transposes 16 x 16 words of 32 bits.
 AMX static inline void tile_transpose(const __m512i *in, __m512i *out)
 {
     __m512i a[16], b[16];

@@ -47,7 +47,7 @@ static const AdjacentPixels *find_spans(const Slice *slice, AdjacentPixels *end)
     return end;
 }
 
-// BIL and BSQ.
+// Gathers one band of BIL or BSQ.
 AVX2 static inline void gather_band(const Slice *slice, int64_t band, const AdjacentPixels *span,
                                     const AdjacentPixels *end, int16_t *out)
 {
@@ -78,7 +78,7 @@ AVX2 static inline void transpose(__m256i tile[8])
     }
 }
 
-// BIP, all bands at once.
+// Gathers all the bands of BIP at once.
 AVX2 static void gather_pixels(const Slice *slice, BandRow *rows)
 {
     const __m256i flip = _mm256_set1_epi16(slice->flip);
@@ -99,7 +99,7 @@ AVX2 static void gather_pixels(const Slice *slice, BandRow *rows)
     }
 }
 
-// Modulo 2^32.
+// The sum is taken modulo 2^32.
 AVX2 static inline int32_t sum_lanes(__m256i lanes)
 {
     __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
@@ -226,7 +226,7 @@ AVX2 static inline void fold(const WinogradWork *work, __m128i sums, int64_t i, 
     _mm256_store_si256((void *)totals, _mm256_add_epi64(_mm256_load_si256((const void *)totals), products));
 }
 
-// The rows from `top` to `bottom`, up to the diagonal.
+// Multiplies the rows from `top` to `bottom`, up to the diagonal.
 AVX2 static void multiply_panel(WinogradWork work, int64_t top, int64_t bottom, KernelSums totals)
 {
     for (int64_t left = 0; left < bottom; left += SLIVER_COLUMNS) {

@@ -22,6 +22,6 @@ int64_t denoise_bytes(const Input *input);
 // Describes the rebuilt cube. Its values are scaled if the model's are, and otherwise are as stored.
 bool denoise_layout(const Input *input, const Model *model, RasterLayout *layout, Arena *arena, Error *error);
 
-// Makes `denoising->scoring`, which the caller has set, give its sink the rebuilt cube. A pixel that has no
+// Makes `denoising->scoring`, which must be set already, give its sink the rebuilt cube. A pixel that has no
 // scores is NaN in every band, and so is an invalid value that passes through.
 bool denoising_init(Denoising *denoising, const Input *input, const Model *model, Arena *arena, Error *error);

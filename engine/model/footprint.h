@@ -3,7 +3,7 @@
 
 #include "engine/context.h"
 
-// A fit may give fewer rows than this has.
+// Returns the largest shape that the model's projections can have. A fit may use fewer rows.
 ProjectionShape model_shape(const Settings *settings, const ModelKind *kind, int64_t targets, int64_t bands);
 // Whether the spectra of its components differ from their weights, and so take as much memory again.
 bool model_has_own_spectra(const Settings *settings, const ModelKind *kind);

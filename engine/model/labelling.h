@@ -4,7 +4,7 @@
 #include "engine/model/model.h"
 #include "stream/scoring.h"
 
-// What one worker takes for it, or 0 if the method is no classifier.
+// Returns the memory that one worker needs for labelling, or 0 if the method is no classifier.
 int64_t labelling_bytes(const Settings *settings, int64_t bands);
 
 // Makes `scoring`, which the caller has set, give its sink the labels.

@@ -13,7 +13,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-// With less, making a split takes longer than it saves.
+// With fewer bands or pixels, making a split (cpu/split.h) takes longer than it saves.
 enum { LEAST_SPLIT_BANDS = 96, LEAST_SPLIT_PIXELS = 16384 };
 
 static bool scores_layout(const Input *input, const Model *model, int64_t outputs, bool best,

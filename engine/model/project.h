@@ -18,7 +18,8 @@ typedef struct {
     Overlay waiting;  // classes lie anywhere, so their scores wait here until the last turn
 } Scores;
 
-// The least that scoring the input takes, beyond summing it and plan_margin. `input` may be NULL.
+// Returns the least memory that scoring the input takes, beyond summing it and plan_margin. `input` may be
+// NULL.
 int64_t project_bytes(const Settings *settings, const Input *input);
 
 // Scores the pixels of the model's groups. `held_bytes` is what the caller keeps in memory meanwhile.

@@ -11,7 +11,7 @@ typedef struct TargetFile {
     const Spectrum *first;
 } TargetFile;
 
-// What sums know of the bands of their cube.
+// Describes the bands of a cube, as far as its sums record them.
 static bool describe_cube(const SumsHeader *header, Cube *cube, Arena *arena, Error *error)
 {
     *cube = (Cube){.path = header->origin, .bands = header->cube_bands};

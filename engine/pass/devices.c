@@ -5,7 +5,6 @@
 #include "base/machine.h"
 #include "core/memory_source.h"
 #include "cpu/cpu.h"
-
 #include "gpu/gpu.h"
 
 #include <inttypes.h>
@@ -134,7 +133,8 @@ void devices_keep(Devices *devices)
     devices->gpu = NULL;
 }
 
-// Has `devices` hold no GPU that was started for values elsewhere, and any that was kept for these.
+// Values that lie on a GPU must be worked on there. So this lets go of a GPU that was started for other
+// values or opened for other work, and takes up one that an earlier call has kept for such work.
 static bool go_to_values(Devices *devices, const PlanRequest *request, Error *error)
 {
     const Cube *cube = &request->selection.source->cube;
@@ -142,6 +142,9 @@ static bool go_to_values(Devices *devices, const PlanRequest *request, Error *er
     for (int i = 0; i < request->works.count; i++)
         request->works.items[i]->task.on_card = cube->on_card;
     if (!cube->on_card && !devices->on_card)
+        return true;
+    const bool same_card = cube->on_card && devices->on_card && devices->card == cube->on_card->card;
+    if (same_card && devices->open.backends[0] && backends_suit(&devices->open, request->works))
         return true;
 
     devices_keep(devices);

@@ -33,9 +33,9 @@ bool devices_want_gpu(const Devices *devices, const PlanRequest *request, WorkLe
 
 // Fills in the request's threads and budgets.
 void devices_give_budgets(const Devices *devices, PlanRequest *request);
-// Does that, and returns the back end that would run. Allocates nothing.
+// Fills in the same, makes the plan, and returns the back end that would run it. It allocates nothing.
 Backend *devices_plan(Devices *devices, PlanRequest *request, WorkLeft left, Plan *plan, Error *error);
-// The same, and opens a back end for each work, with a smaller plan if memory is refused.
+// Plans likewise, and opens a back end for each work, with a smaller plan if memory is refused.
 Backend *devices_prepare(Devices *devices, PlanRequest *request, WorkLeft left, Plan *plan, Error *error);
 
 // A plan in words.

@@ -1,6 +1,6 @@
 #include "engine/pass/forecast.h"
 
-// As measured on an H100.
+// These were measured on an H100 and its host.
 #define START_SECONDS 0.33   // the driver and a context, and to stop them
 #define OPEN_SECONDS 0.05    // pinning, and cuBLAS's kernels
 #define USUAL_LINK_RATE 63e9 // PCIe 5 x16

@@ -21,9 +21,9 @@ typedef struct {
     RouteChoice route;
 } KeptKey;
 
-// Takes them over.
+// Keeps open back ends for later, and becomes their owner.
 void kept_put(KeptKey key, const OpenBackends *open);
-// Hands over those that suit, if there are any.
+// Hands over kept back ends that suit the works, if there are any.
 bool kept_take(KeptKey key, Works works, OpenBackends *open);
 // Closes the oldest until the rest take at most `bytes` of their cards.
 void kept_trim(int64_t bytes);

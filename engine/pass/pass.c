@@ -12,7 +12,6 @@ typedef struct {
     Pass *pass;
     bool movable;
     bool moving, cancelled; // why the stream was paused
-
 } PassState;
 
 bool pass_prepare(Context *context, Pass *pass, Error *error)

@@ -35,7 +35,7 @@ static bool go_on_copying(void *user, Error *error)
     return context_go_on(user, 0, error);
 }
 
-// It comes before the strip is allocated, and borrows that memory.
+// The copy is made before the strip is allocated, so it may use that share of the budget.
 static bool copy_by_strips(Strips *strips, Error *error)
 {
     PlanRequest *request = &strips->request.request;
