@@ -91,10 +91,9 @@ bool shortlist_open(Shortlist *list, const Cube *cube, const int64_t *bands, int
     return list->file && staged_reserve(list->file, count * spectrum_bytes(list), error);
 }
 
-void shortlist_close(Shortlist *list)
+void shortlist_close(const Shortlist *list)
 {
     staged_close(list->file);
-    list->file = NULL;
 }
 
 void shortlist_select(const Shortlist *list, Selection *selection)

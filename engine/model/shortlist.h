@@ -6,7 +6,7 @@
 
 typedef struct {
     Source source;
-    Staged *file;         // NULL while it is closed
+    Staged *file;
     const int64_t *bands; // of the cube, that it holds
     int64_t band_count;
 } Shortlist;
@@ -14,7 +14,7 @@ typedef struct {
 // Makes room for `count` pixels of the cube, in these bands. Close it after a failure too.
 bool shortlist_open(Shortlist *list, const Cube *cube, const int64_t *bands, int64_t band_count,
                     int64_t count, Error *error);
-void shortlist_close(Shortlist *list);
+void shortlist_close(const Shortlist *list);
 
 // The work of copying the pixels that a pass reads to their places in the list.
 typedef struct {

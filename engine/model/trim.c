@@ -20,6 +20,15 @@ enum { MOST_STEPS = 100, USUAL_STEPS = 10, USUAL_FULL_STEPS = 2 };
 enum { SPARSE = 8 }; // With at most one pixel in so many, a pass is all reading, and a copy of them pays.
 #define STEP_PROGRESS 0.15 // of what is left, as the number of steps is not known
 
+// A shortlist gets a shorter one of its own once at most one of its pixels in NARROWING is near the
+// threshold.
+enum { MOST_LEVELS = 3, NARROWING = 3 };
+
+typedef struct {
+    NearSearch near;
+    Shortlist list;
+} ListLevel;
+
 typedef struct {
     const Accumulator *accumulator;
     Context *context;
@@ -28,9 +37,9 @@ typedef struct {
     Sums *sums;
     Arena arena;
     Nearest whole;
-    NearSearch near; // open while the shortlist is
-    Shortlist list;
-    Nearest *nearest;   // one of those two searches
+    ListLevel levels[MOST_LEVELS];
+    int depth;          // the levels that are in use
+    Nearest *nearest;   // the search of the last of them, or the whole
     int64_t *kept;      // for each group: how many pixels; 0 once it has failed
     PixelCounts counts; // of the sums, for their live bands
     Model model;        // plain RX
@@ -90,7 +99,7 @@ static Window window_of(const Sums *sums, Window bounds)
 
 static bool run_work(Trim *trim, Pass pass, Work *work, Error *error)
 {
-    const bool sparse = trim->nearest != &trim->whole || trim->chosen <= trim->whole.pixels / SPARSE;
+    const bool sparse = trim->depth || trim->chosen <= trim->whole.pixels / SPARSE;
     Context *context = sparse ? &trim->host : trim->context, *idle = sparse ? trim->context : &trim->host;
     devices_close_backend(&idle->devices);
     pass.request.works = works_of(work);
@@ -153,10 +162,11 @@ static bool copy_chosen(Trim *trim, const Input *input, Pass pass, const Nearest
     const SumsHeader *header = &trim->sums->header;
     PixelCounts counts;
     const Task task = accumulator_summing(trim->accumulator, input, &counts).work.task;
-    Copying copying = shortlist_copying(&trim->list, &part->distances, task, &counts);
+    ListLevel *next = &trim->levels[trim->depth];
+    Copying copying = shortlist_copying(&next->list, &part->distances, task, &counts);
     return copy_live_bands(trim, &counts, arena, error) &&
-           shortlist_open(&trim->list, &input->source->cube, header->source_bands, header->bands,
-                          trim->near.nearest.pixels, error) &&
+           shortlist_open(&next->list, &input->source->cube, header->source_bands, header->bands,
+                          next->near.nearest.pixels, error) &&
            run_work(trim, pass, &copying.work, error);
 }
 
@@ -169,8 +179,8 @@ static Pass pass_over(const Trim *trim, const Input *input, Window window, Progr
                  .span = span};
     pass.request.selection.fill_search = (FillSearch){0};
     pass.request.reserve.fixed -= plan_margin(trim->sums->header.bands);
-    if (trim->nearest != &trim->whole) {
-        shortlist_select(&trim->list, &pass.request.selection);
+    if (trim->depth) {
+        shortlist_select(&trim->levels[trim->depth - 1].list, &pass.request.selection);
         pass.window = pass.request.selection.bounds;
     }
     return pass;
@@ -253,45 +263,67 @@ static bool sum_into(Trim *trim, Moments *totals, int64_t count, ProgressSpan sp
     return read_cubes(trim, sum_chosen, span, error);
 }
 
+static void go_to_depth(Trim *trim, int depth)
+{
+    trim->depth = depth;
+    trim->nearest = depth ? &trim->levels[depth - 1].near.nearest : &trim->whole;
+}
+
+// Floats get only one level, as each would need sums of the pixels that it leaves out.
+static bool wants_shortlist(const Trim *trim, const Doubt *doubt)
+{
+    if (trim->sums->part_count > 1 || trim->depth == (is_exact(trim) ? MOST_LEVELS : 1))
+        return false;
+    return doubt->near <= min64(trim->nearest->pixels / (trim->depth ? NARROWING : SPARSE), MAX_SIDE);
+}
+
 static bool start_shortlist(Trim *trim, const Doubt *doubt, ProgressSpan span, Error *error)
 {
     moments_clear(trim->spare);
     trim->chosen = doubt->near;
-    if (!nearest_split(&trim->whole, doubt, &trim->near, error) ||
+    if (!nearest_split(trim->nearest, doubt, &trim->levels[trim->depth].near, error) ||
         !read_cubes(trim, copy_chosen, span, error))
         return false;
-    if (!is_exact(trim) &&
-        !(nearest_choose_far(&trim->whole, error) && sum_into(trim, trim->spare, trim->kept[0], span, error)))
+    if (!is_exact(trim) && !(nearest_choose_far(trim->nearest, error) &&
+                             sum_into(trim, trim->spare, trim->kept[0], span, error)))
         return false;
-    trim->nearest = &trim->near.nearest;
+    go_to_depth(trim, trim->depth + 1);
     return true;
 }
 
-static void close_shortlist(Trim *trim)
+static void close_level(ListLevel *level)
 {
-    shortlist_close(&trim->list);
-    nearest_close(&trim->near.nearest);
-    trim->near = (NearSearch){0};
-    trim->nearest = &trim->whole;
+    shortlist_close(&level->list);
+    nearest_close(&level->near.nearest);
+    *level = (ListLevel){0};
+}
+
+// Gives up the shortlists that the threshold may have left. `stretch` is NULL if there is no bound.
+static bool follow_threshold(Trim *trim, const Stretch *stretch, Error *error)
+{
+    int sound = 0;
+    while (stretch && sound < trim->depth && nearest_follows(&trim->levels[sound].near, *stretch))
+        sound++;
+    while (trim->depth > sound) {
+        go_to_depth(trim, trim->depth - 1);
+        if (!nearest_rejoin(trim->nearest, &trim->levels[trim->depth].near, error))
+            return false;
+        close_level(&trim->levels[trim->depth]);
+    }
+    return true;
 }
 
 // Chooses the pixels to score, after the model of the one group has changed.
 static bool choose_doubtful(Trim *trim, ProgressSpan span, Error *error)
 {
     Stretch stretch;
-    const bool bounded =
-        stretch_find(trim->earlier.projections, trim->model.projections, trim->model.header.bands, &stretch);
-    if (trim->list.file && !(bounded && nearest_follows(&trim->near, stretch))) {
-        if (!nearest_rejoin(&trim->whole, &trim->near, error))
-            return false;
-        close_shortlist(trim);
-    }
+    if (!stretch_find(trim->earlier.projections, trim->model.projections, trim->model.header.bands, &stretch))
+        return follow_threshold(trim, NULL, error);
     Doubt doubt;
-    if (!bounded || !nearest_choose_doubtful(trim->nearest, stretch, &doubt, error))
-        return !bounded;
-    const bool few_are_near = doubt.near <= min64(trim->whole.pixels / SPARSE, MAX_SIDE);
-    if (!trim->list.file && few_are_near && trim->sums->part_count == 1 &&
-        !start_shortlist(trim, &doubt, (ProgressSpan){span.start, 0}, error))
+    if (!follow_threshold(trim, &stretch, error) ||
+        !nearest_choose_doubtful(trim->nearest, stretch, &doubt, error))
+        return false;
+    if (wants_shortlist(trim, &doubt) && !start_shortlist(trim, &doubt, (ProgressSpan){span.start, 0}, error))
         return false;
     // Scattered pixels take longer each.
     trim->chosen = 2 * doubt.doubtful < trim->nearest->pixels ? doubt.doubtful : ALL_PIXELS;
@@ -304,7 +336,8 @@ static bool rank(Trim *trim, ProgressSpan span, Moves *moves, Error *error)
     if (trim->earlier.projections && !choose_doubtful(trim, span, error))
         return false;
     for (int64_t held = 0; held < trim->sums->held_groups; held++)
-        trim->nearest->searches[held].wanted = trim->list.file ? trim->near.kept : trim->kept[held];
+        trim->nearest->searches[held].wanted =
+            trim->depth ? trim->levels[trim->depth - 1].near.kept : trim->kept[held];
     return read_cubes(trim, find_distances, span, error) &&
            nearest_select(trim->nearest, trim->chosen == ALL_PIXELS, moves, error);
 }
@@ -328,7 +361,7 @@ static bool update_sums(Trim *trim, Moves moves, ProgressSpan span, Error *error
     }
     for (int64_t held = 0; held < trim->sums->held_groups; held++)
         moments_clear(&moments[held]);
-    if (trim->list.file)
+    if (trim->depth)
         moments_copy(moments, trim->spare);
     return sum_by_standing(trim, PIXEL_IN, trim->nearest->pixels, moments, span, error);
 }
@@ -397,7 +430,8 @@ bool trim_sums(const Accumulator *accumulator, ProgressSpan span, Error *error)
     const bool ok = nearest_open(&trim.whole, pixels, sums->held_groups, &trim.arena, error) &&
                     trim_groups(&trim, span, error);
     devices_close(&trim.host.devices);
-    close_shortlist(&trim);
+    for (int i = 0; i < MOST_LEVELS; i++)
+        close_level(&trim.levels[i]);
     nearest_close(&trim.whole);
     model_free(&trim.model);
     model_free(&trim.earlier);
