@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/system.h"
 #include "io/common/gdal_module.h"
+#include "io/common/prefetch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@ typedef struct {
     Bytes bytes;
     const char *path;
     int descriptor;
+    Prefetch prefetch;
 } LocalFile;
 
 char *file_resolve_url(const char *path, Arena *arena, Error *error)
@@ -163,12 +165,15 @@ static bool read_local(Bytes *bytes, int64_t offset, int64_t size, void *buffer,
 
 static void expect_local(Bytes *bytes, int64_t offset, int64_t size)
 {
-    system_expect_read(((const LocalFile *)bytes)->descriptor, offset, size);
+    LocalFile *file = (LocalFile *)bytes;
+    prefetch_start(&file->prefetch, file->descriptor, offset, size);
 }
 
 static void close_local(Bytes *bytes)
 {
-    close(((LocalFile *)bytes)->descriptor);
+    LocalFile *file = (LocalFile *)bytes;
+    prefetch_wait(&file->prefetch);
+    close(file->descriptor);
     free(bytes);
 }
 
@@ -186,7 +191,8 @@ Bytes *file_open(const char *path, Error *error)
         free(file);
         return NULL;
     }
-    *file = (LocalFile){{read_local, close_local, FILE_CHEAP_GAP, expect_local}, path, descriptor};
+    *file =
+        (LocalFile){{read_local, close_local, FILE_CHEAP_GAP, expect_local}, path, .descriptor = descriptor};
     return &file->bytes;
 }
 
