@@ -47,7 +47,7 @@ def write_mat5(path, variables, compress=False, order="<", as_double=False):
     Path(path).write_bytes(data)
 
 
-def write_zarr(path, arrays, dimensions=None):
+def write_zarr(path, arrays, dimensions=None, compressed=True):
     """Version 2, in chunks of up to 8 a side. `dimensions` are those of all arrays, or of each by name."""
     Path(path).mkdir()
     Path(path, ".zgroup").write_text('{"zarr_format": 2}')
@@ -56,7 +56,8 @@ def write_zarr(path, arrays, dimensions=None):
         folder.mkdir()
         chunks = [min(size, 8) for size in array.shape]
         layout = {"shape": array.shape, "chunks": chunks, "dtype": array.dtype.str, "order": "C"}
-        coding = {"compressor": {"id": "zlib", "level": 1}, "filters": None, "fill_value": None}
+        compressor = {"id": "zlib", "level": 1} if compressed else None
+        coding = {"compressor": compressor, "filters": None, "fill_value": None}
         (folder / ".zarray").write_text(json.dumps({"zarr_format": 2} | layout | coding))
         names = dimensions or [f"{name}{axis}" for axis in range(array.ndim)]
         names = names[name] if isinstance(names, dict) else names
@@ -64,7 +65,8 @@ def write_zarr(path, arrays, dimensions=None):
         padded = np.pad(array, [(0, -size % chunk) for size, chunk in zip(array.shape, chunks, strict=True)])
         for index in np.ndindex(*np.floor_divide(padded.shape, chunks)):
             part = padded[tuple(slice(i * n, i * n + n) for i, n in zip(index, chunks, strict=True))]
-            (folder / ".".join(map(str, index))).write_bytes(zlib.compress(part.tobytes()))
+            stored = zlib.compress(part.tobytes()) if compressed else part.tobytes()
+            (folder / ".".join(map(str, index))).write_bytes(stored)
     metadata = {str(file.relative_to(path)): json.loads(file.read_text()) for file in Path(path).rglob(".z*")}
     Path(path, ".zmetadata").write_text(json.dumps({"zarr_consolidated_format": 1, "metadata": metadata}))
 

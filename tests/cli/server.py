@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 import zlib
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -44,6 +45,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests += 1
         content = path.read_bytes()
         headers = {"Accept-Ranges": "bytes", "ETag": f'"{zlib.crc32(content):x}"'}
+        if trouble == "just written":
+            headers["Last-Modified"] = self.date_time_string(time.time() - 0.01)
         if self.headers.get("If-Match", headers["ETag"]) != headers["ETag"]:
             return self.reply(412, {}, b"")
         asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
@@ -73,7 +76,8 @@ class Handler(BaseHTTPRequestHandler):
 def serving():
     """Yields the server, whose `url` is that of the folder, and `root` GDAL's name of it.
 
-    Its `trouble(request)` returns None, a status, "hang up", "cut" for half a body, or "whole" for no range.
+    Its `trouble(request)` returns None, a status, "hang up", "cut" for half a body, "whole" for no range, or
+    "just written" for a Last-Modified of now.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.sent, server.trouble = 0, 0, lambda request: None

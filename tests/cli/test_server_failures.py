@@ -185,6 +185,50 @@ def test_a_file_that_is_replaced_in_mid_run(rng, server, scheme):
     assert f"{url}: changed during the run" in run(f"{url} -o -", 1).stderr
 
 
+@pytest.mark.parametrize("place", ["local", "http", "s3"])
+def test_an_uncompressed_chunk_that_is_too_long(rng, server, place):
+    cube = scene(rng, SHAPE)
+    containers.write_zarr("c.zarr", {"cube": cube}, ["y", "x", "band"], compressed=False)
+    store = {"local": "", "http": f"{server.url}/", "s3": "s3://_b/"}[place] + "c.zarr"
+    oracle.check(result(store), oracle.statistics(cube))
+    Path("c.zarr/cube/1.0.0").write_text("<html>Please log in.</html>".ljust(1000))
+    refused(f"{store} -o c.npy", 1, "c.zarr/cube/1.0.0: has 1000 bytes", "has 384")
+
+
+@pytest.mark.parametrize("scheme", ["http", "s3"])
+@pytest.mark.parametrize("change", ["rewritten", "emptied"])
+def test_a_zarr_store_that_changes_in_mid_run(rng, server, scheme, change):
+    for name in ("c.zarr", "new.zarr"):
+        containers.write_zarr(name, {"cube": scene(rng, SHAPE)}, ["y", "x", "band"])
+    asked = set()
+
+    def replace(request):
+        asked.update(re.findall(r"cube/\d\.\d\.0", request.path))
+        for chunk in Path("new.zarr/cube").glob("[01]*") if len(asked) == 4 else ():
+            os.replace(chunk, f"c.zarr/cube/{chunk.name}")
+            if change == "emptied":
+                os.remove(f"c.zarr/cube/{chunk.name}")
+
+    server.trouble = replace
+    url = f"{server.url if scheme == 'http' else 's3://_b'}/c.zarr"
+    assert "changed during the run" in run(f"{url} --threads 1 --nodata none -o c.npy", 1).stderr
+    assert not Path("c.npy").exists()
+
+
+def test_a_zarr_chunk_that_is_younger_than_the_run(rng, server):
+    cube = scene(rng, SHAPE)
+    containers.write_zarr("c.zarr", {"cube": cube}, ["y", "x", "band"])
+    waits = [2.1]
+
+    def write_late(request):
+        if request.path.endswith(".zmetadata") and waits:
+            time.sleep(waits.pop())
+        return "just written" if request.path.endswith("1.1.0") else None
+
+    server.trouble = write_late
+    refused(f"{server.url}/c.zarr -o c.npy", 1, "1.1.0: changed during the run")
+
+
 def test_a_server_that_ignores_ranges(rng, server):
     small, _ = write("small", noise(rng, (100, 100, 4))), write("large", noise(rng, (200, 400, 20)))
     server.trouble = lambda request: "whole"

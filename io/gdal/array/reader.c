@@ -5,6 +5,7 @@
 #include "io/common/shuffle.h"
 #include "io/common/spill.h"
 #include "io/gdal/array/netcdf_classic.h"
+#include "io/gdal/array/zarr_chunks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,14 +16,14 @@
 typedef struct {
     Reader reader;
     const Cube *cube;
-    const ArrayPixels *pixels;
+    ArrayPixels *pixels;
     GDALMDArrayH own; // or NULL
     const int64_t *bands;
     int64_t band_count;
     Scratch scratch;
 } ArrayReader;
 
-static const ArrayPixels *pixels_of(const Source *source)
+static ArrayPixels *pixels_of(const Source *source)
 {
     return ((const FileSource *)source)->format;
 }
@@ -114,6 +115,8 @@ static void close_reader(Reader *reader)
     Trap trap;
     trap_begin(&trap);
     GDALMDArrayRelease(self->own);
+    if (--self->pixels->open_readers == 0 && EQUAL(self->cube->format, "Zarr"))
+        zarr_check_unchanged(self->cube);
     trap_end(&trap);
     free(self->scratch.data);
     free(self);
@@ -127,6 +130,7 @@ static Reader *open_gdal_reader(const Source *source, const int64_t *bands, int6
         return NULL;
     *self = (ArrayReader){
         {read_window, close_reader, NULL}, cube, pixels_of(source), .bands = bands, .band_count = band_count};
+    self->pixels->open_readers++;
     // Where this fails, the reader waits for the shared handle.
     if (self->pixels->own_handles) {
         Trap trap;

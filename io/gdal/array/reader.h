@@ -3,6 +3,8 @@
 
 #include "io/gdal/hdf5/storage.h"
 
+#include <stdatomic.h>
+
 // What an array's FileSource has as its `format`, or at the start of that.
 typedef struct {
     const Catalogue *catalogue;
@@ -10,6 +12,7 @@ typedef struct {
     GDALExtendedDataTypeH transfer;
     int64_t chunk_bands;
     bool own_handles; // each reader opens the array for itself, and none waits for another
+    atomic_int open_readers;
     Hdf5Storage hdf5;
     RawLayout layout;
 } ArrayPixels;

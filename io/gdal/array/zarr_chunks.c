@@ -51,6 +51,13 @@ static void count_stored(const char *folder, const Catalogue *catalogue, int64_t
         VSICloseDir(listing);
 }
 
+// A store may be one array, with no group around it.
+void zarr_check_unchanged(const Cube *cube)
+{
+    if (is_remote(cube->path) && !ledger_recheck_chunks(CPLSPrintf("%s%s", cube->path, cube->variable)))
+        ledger_recheck_chunks(cube->path);
+}
+
 bool zarr_check_chunks(FileSource *opened, const Catalogue *catalogue, Error *error)
 {
     Cube *cube = &opened->source.cube;

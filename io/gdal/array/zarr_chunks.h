@@ -1,4 +1,5 @@
-// Finds the chunks that a Zarr array lacks, where they would read as zeros.
+// Finds the chunks of a Zarr array that are missing or were rewritten, which GDAL would read without an
+// error.
 #pragma once
 
 #include "io/common/file_source.h"
@@ -7,3 +8,6 @@
 // Makes the cube's nodata unusable if there are any, so that a run must say what they are. Call it inside a
 // locked trap.
 bool zarr_check_chunks(FileSource *opened, const Catalogue *catalogue, Error *error);
+
+// Fails the visit if a remote store has been rewritten since its first chunk was read. Call it inside a trap.
+void zarr_check_unchanged(const Cube *cube);

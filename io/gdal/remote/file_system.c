@@ -6,6 +6,7 @@
 #include <cpl_conv.h>
 #include <cpl_string.h>
 #include <errno.h>
+#include <inttypes.h>
 
 // It seeks only when it really reads, as a seek costs calls to the system.
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
     char *text;       // of a VRT, which stands for the file's own; or NULL
     int64_t position;
     bool at_end;
+    Visit *visit;
+    char *raw_chunk; // The path of a Zarr chunk, or NULL once a seek shows that it is not read as raw values.
 } OpenFile;
 
 typedef struct {
@@ -102,14 +105,30 @@ static char **list_siblings(void *prefix, const char *rest)
     return name.remote && strchr(name.path, '?') ? CSLAddString(NULL, CPLGetFilename(name.path)) : NULL;
 }
 
+// GDAL seeks to the end of a compressed chunk to learn its size. From an uncompressed one it just reads the
+// bytes that it expects, and so would take the start of any longer file, such as a login page, for pixels.
+static void check_raw_chunk(OpenFile *self)
+{
+    if (!self->raw_chunk || !self->position || size_of(self) <= self->position)
+        return;
+    Error failure = {0};
+    error_set(&failure, STATUS_FILE,
+              "%s: has %" PRId64 " bytes, but a chunk of its array has %" PRId64
+              "; copy the store again, or check that its server needs no login",
+              self->raw_chunk, size_of(self), self->position);
+    visit_fail(self->visit, &failure);
+}
+
 static int close_file(void *opened)
 {
     OpenFile *self = opened;
     if (!self) // GDAL 3.13 closes an archive twice
         return 0;
+    check_raw_chunk(self);
     const int result = self->file ? VSIFCloseL(self->file) : 0;
     remote_file_close(self->kept);
     origin_close(&self->origin);
+    CPLFree(self->raw_chunk);
     CPLFree(self->text);
     CPLFree(self);
     return result;
@@ -167,6 +186,10 @@ static void *open_file(void *prefix, const char *rest, const char *access)
     }
     if (name.ledger && is_named_vrt(name.path))
         route_vrt(self, name);
+    if (name.ledger && is_named_as_chunk(name.path)) {
+        self->visit = ledger_visit(name.ledger);
+        self->raw_chunk = CPLStrdup(name.path);
+    }
     return self;
 }
 
@@ -182,6 +205,8 @@ static size_t read_file(void *opened, void *bytes, size_t item_bytes, size_t cou
 static int seek_file(void *opened, vsi_l_offset offset, int whence)
 {
     OpenFile *self = opened;
+    CPLFree(self->raw_chunk);
+    self->raw_chunk = NULL;
     const int64_t base = whence == SEEK_END ? size_of(self) : whence == SEEK_CUR ? self->position : 0;
     if (base < 0)
         return -1;

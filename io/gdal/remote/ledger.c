@@ -1,9 +1,11 @@
 #include "io/gdal/remote/ledger.h"
 
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "io/common/file.h"
 #include "io/gdal/forks.h"
 #include "io/gdal/remote/courier.h"
+#include "io/gdal/remote/route.h"
 
 #include <cpl_conv.h>
 #include <cpl_hash_set.h>
@@ -17,14 +19,17 @@ typedef struct Entry {
     char *path, *version, *head;
     AnswerKind kind;
     int64_t size, head_size;
+    const struct Entry *earlier;
 } Entry;
 
 struct Ledger {
     Ledger *next, *whole; // the rest is kept in `whole`, which may be this one
     int64_t number;
     Visit *visit;
+    double started;
 
     CPLHashSet *entries;
+    const Entry *newest;
     int64_t head_bytes;
     Courier *idle;
 };
@@ -74,8 +79,9 @@ static Ledger *ledger_of(Visit *visit)
         return visit->ledger;
     Ledger *ledger = CPLMalloc(sizeof *ledger),
            *whole = visit->whole ? ledger_of(visit->whole)->whole : ledger;
-    *ledger = (Ledger){ledgers, whole, ++count, visit,
-                       .entries = CPLHashSetNew(hash_entry, same_entry, free_entry)};
+    *ledger =
+        (Ledger){ledgers, whole,           ++count,
+                 visit,   clock_seconds(), .entries = CPLHashSetNew(hash_entry, same_entry, free_entry)};
     visit->close_ledger = close_ledger;
     return ledgers = visit->ledger = ledger;
 }
@@ -163,8 +169,12 @@ static const Entry *enter(Ledger *whole, const char *path, const Answer *answer,
     Entry *entry = CPLHashSetLookup(whole->entries, &(Entry){.path = (char *)path});
     if (!entry) {
         entry = CPLMalloc(sizeof *entry);
-        *entry =
-            (Entry){CPLStrdup(path), CPLStrdup(answer->version), NULL, answer->kind, answer->file_size, 0};
+        *entry = (Entry){.path = CPLStrdup(path),
+                         .version = CPLStrdup(answer->version),
+                         .kind = answer->kind,
+                         .size = answer->file_size,
+                         .earlier = whole->newest};
+        whole->newest = entry;
         if (with_head && answer->size && whole->head_bytes < ROOM_FOR_HEADS) {
             entry->head = memcpy(CPLMalloc((size_t)answer->size), answer->bytes, (size_t)answer->size);
             whole->head_bytes += entry->head_size = answer->size;
@@ -191,6 +201,7 @@ static bool extends_query(Ledger *ledger, const char *path)
 
 static const Entry *meet(Ledger *ledger, const char *path, bool to_read, Answer *answer)
 {
+    const double elapsed = clock_seconds() - ledger->started;
     if (file_is_web_zarr(path))
         answer->kind = ANSWER_FOLDER;
     else if (extends_query(ledger, path))
@@ -200,7 +211,10 @@ static const Entry *meet(Ledger *ledger, const char *path, bool to_read, Answer 
     if (answer->status == 403 && is_ruled_out(path))
         answer->kind = ANSWER_ABSENT;
     const Entry *entry = answer->kind == ANSWER_FAILED ? NULL : enter(ledger->whole, path, answer, !to_read);
-    if (entry && agrees(entry, answer))
+    // A chunk that is younger than the visit need not belong with those that were read before it.
+    const bool is_late =
+        answer->greatest_age > 0 && answer->greatest_age < elapsed && is_named_as_chunk(path);
+    if (entry && agrees(entry, answer) && !is_late)
         return entry;
     report(ledger, path, answer);
     return NULL;
@@ -263,6 +277,26 @@ bool origin_read(Origin *origin, int64_t offset, int64_t size, void *bytes)
         if (part == ahead->size && part > HEAD_BYTES)
             answer_free(ahead);
     }
+    return true;
+}
+
+bool ledger_recheck_chunks(const char *folder)
+{
+    const size_t length = strlen(folder);
+    const Entry *first = NULL;
+    pthread_mutex_lock(&lock);
+    Ledger *ledger = ledger_of(visit_current());
+    for (const Entry *entry = ledger->whole->newest; entry; entry = entry->earlier)
+        if (entry->kind == ANSWER_FILE && strncmp(entry->path, folder, length) == 0 &&
+            entry->path[length] == '/' && is_named_as_chunk(entry->path))
+            first = entry;
+    pthread_mutex_unlock(&lock);
+    if (!first)
+        return false;
+    Answer answer = ask(ledger, &(Request){first->path, .size = 1});
+    if (!agrees(first, &answer))
+        report(ledger, first->path, &answer);
+    answer_free(&answer);
     return true;
 }
 

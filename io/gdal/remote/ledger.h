@@ -30,6 +30,11 @@ bool origin_open(Origin *origin, Ledger *ledger, const char *path, bool to_read)
 bool origin_read(Origin *origin, int64_t offset, int64_t size, void *bytes);
 void origin_close(Origin *origin);
 
+// A Zarr store has no version as a whole, and each chunk is fetched only once. So this asks again for the
+// first chunk that was fetched from `folder`, and fails this thread's visit if that has changed or is gone.
+// Returns false if no chunk was fetched from there.
+bool ledger_recheck_chunks(const char *folder);
+
 // NULL if the folder cannot be listed. `most` is as the size of a Request.
 char **ledger_list(Ledger *ledger, const char *path, int most);
 

@@ -2,6 +2,7 @@
 // So HTTP is spoken here. Object stores are left to GDAL, which knows their credentials.
 #include "io/gdal/remote/request.h"
 
+#include "base/c_locale.h"
 #include "base/numbers.h"
 #include "base/paths.h"
 #include "base/redact.h"
@@ -11,6 +12,7 @@
 #include <cpl_string.h>
 #include <cpl_vsi_error.h>
 #include <inttypes.h>
+#include <math.h>
 
 #define PLAIN_PREFIX "/vsicurl/"
 #define NO_LIST "the server did not list its files"
@@ -69,8 +71,22 @@ static const char *last_header(char **headers, const char *name)
     return "";
 }
 
+// Returns the seconds since 1970, or NaN.
+static double parse_date(const char *text)
+{
+    struct tm date = {0};
+    const locale_t host = c_locale_enter();
+    const bool parsed = strptime(text, "%a, %d %b %Y %H:%M:%S", &date);
+    c_locale_leave(host);
+    return parsed ? (double)timegm(&date) : NAN;
+}
+
+// The file's age comes from the server's own clock, which need not agree with this machine's.
 static void take_version(Answer *answer, char **headers)
 {
+    const double age = parse_date(last_header(headers, "Date")) + CPLAtof(last_header(headers, "Age")) -
+                       parse_date(last_header(headers, "Last-Modified"));
+    answer->greatest_age = age >= 0 ? age + 1 : 0; // Dates are cut to whole seconds.
     const char *tag = last_header(headers, "ETag");
     snprintf(answer->version, VERSION_BYTES, "%s", *tag ? tag : last_header(headers, "Last-Modified"));
 }

@@ -25,6 +25,7 @@ typedef struct {
 
     int64_t file_size;
     char version[VERSION_BYTES]; // empty if the server gives none
+    double greatest_age;         // The file was written at most so many seconds ago; 0 if that is not known.
     char *bytes; // all that was asked for and lies in the file, unless that is another version
     int64_t size;
     char **names;

@@ -19,6 +19,8 @@ const char *routed_dataset(const char *path);
 // The text of a VRT in which the remote members are routed, to be freed. NULL if there are none.
 char *route_members(const char *text, const char *path, int64_t ledger);
 bool is_named_vrt(const char *path);
+// Whether the file's name is only numbers with dots between them, as the name of a Zarr chunk is.
+bool is_named_as_chunk(const char *path);
 bool has_remote_members(const char *path);
 
 // Take the prefixes off a path, and out of a message.
