@@ -119,6 +119,7 @@ typedef struct {
     const double *offsets;     // or NULL for all 0
     double scale_factor;       // 1 for none
     ClassNames class_names;    // of a layer whose labels stand for names
+    const bool *drawn_classes; // for each label up to MAX_MAP_LABEL, whether a vector file has it; or NULL
 
     // Why a piece of metadata is unusable (it is then absent above), or NULL. Each is a whole message, and
     // fails only a run that needs that piece.

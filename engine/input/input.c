@@ -154,7 +154,39 @@ bool input_add_classes(Input *input, Source *labels, const int64_t *ids, int64_t
     return added;
 }
 
-static bool find_classes(Input *input, Error *error)
+// A class may be drawn in a vector file and yet get no pixel. A classifier would give its ground to other
+// classes, so it gets an empty group, which is refused unless another cube of the pool fills it.
+static bool heed_drawn_classes(Input *input, const Settings *settings, Error *error)
+{
+    InputLayers *layers = &input->layers;
+    SumsHeader *header = &input->header;
+    int64_t *ids = arena_alloc(&input->arena, header->groups + MAX_MAP_LABEL, sizeof *ids, error);
+    if (!ids)
+        return false;
+    int64_t found = 0, empty = 0, last_empty = 0;
+    for (int64_t label = 1; label <= MAX_MAP_LABEL; label++) {
+        for (; found < header->groups && header->ids[found] <= label; found++)
+            ids[found + empty] = header->ids[found];
+        if (layers->drawn_classes[label] && (!found || header->ids[found - 1] != label))
+            last_empty = ids[found + empty++] = label;
+    }
+    if (empty && !model_classifies(&model_kinds[settings->method])) {
+        const char *warning =
+            arena_format(&layers->arena, error,
+                         "%s: no pixel of %s has class %" PRId64 "%s, so the result has no such group",
+                         settings->classes, header->origin, last_empty, empty > 1 ? ", among others" : "");
+        return warning && paths_add(&layers->warnings, warning, &layers->arena, error);
+    }
+    if (header->names.count) // The classifier goes by the names itself.
+        return true;
+    for (; found < header->groups; found++)
+        ids[found + empty] = header->ids[found];
+    header->ids = ids;
+    header->groups += empty;
+    return true;
+}
+
+static bool find_classes(Input *input, const Settings *settings, Error *error)
 {
     const Layer *classes = &input->layers.items[input->layers.count - 1];
     int64_t *labels = NULL;
@@ -163,8 +195,9 @@ static bool find_classes(Input *input, Error *error)
     input->header.grouping = GROUPING_CLASSES;
     input->header.ids = labels;
     input->header.names = input->layers.class_names;
-    return input->header.groups ||
-           FAIL(error, STATUS_FILE, "%s: has no label other than 0", classes->source->cube.path);
+    if (!input->header.groups)
+        return FAIL(error, STATUS_FILE, "%s: has no label other than 0", classes->source->cube.path);
+    return !input->layers.drawn_classes || heed_drawn_classes(input, settings, error);
 }
 
 // With a width of 0 there is one group, whose id is 0.
@@ -205,10 +238,17 @@ static bool choose_pixels(Input *input, const Context *context, Error *error)
     if (!input_layers_open(&input->layers, &(LayerRequest){context, input->source, *bounds, &input->watch},
                            error))
         return false;
-    if (!(settings->classes ? find_classes(input, error) : find_columns(input, settings->columns, error)))
+    if (!(settings->classes ? find_classes(input, settings, error)
+                            : find_columns(input, settings->columns, error)))
         return false;
     select_layers(input);
     return true;
+}
+
+static bool leaves_nodata_to_file(const Settings *settings)
+{
+    return settings->nodata.kind == NODATA_FROM_HEADER && !settings->nodata.complete &&
+           !settings->nodata.fill.count;
 }
 
 static bool choose_validity(Input *input, const Settings *settings, Error *error)
@@ -221,9 +261,7 @@ static bool choose_validity(Input *input, const Settings *settings, Error *error
     selection->validity = validity_of(cube->type, &input->selection.nodata);
 
     selection->fill_search = fill_search_for(&input->selection, &settings->nodata);
-    const bool left_to_file = settings->nodata.kind == NODATA_FROM_HEADER && !settings->nodata.complete &&
-                              !settings->nodata.fill.count;
-    return !left_to_file || usable(cube->unusable.nodata, error);
+    return !leaves_nodata_to_file(settings) || usable(cube->unusable.nodata, error);
 }
 
 static Arithmetic arithmetic_for(SampleType type, Precision precision)
@@ -305,6 +343,7 @@ bool input_open(Input *input, const Context *context, const char *path, Error *e
                                .band_axis = (int)context->settings->band_axis,
                                .last_named_band = last_named_band(&context->settings->bands),
                                .overlaps = context->settings->window.outer > 0,
+                               .nodata_given = !leaves_nodata_to_file(context->settings),
                                .through_gdal = context->settings->reader == READER_GDAL};
     return adopt(input, context, source_open(path, &hints, error), error);
 }

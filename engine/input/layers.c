@@ -179,8 +179,10 @@ static bool open_vector(const Opening *opening, Error *error)
         return false;
     if (!admit(opening, error))
         return false;
-    if (labels)
+    if (labels) {
         opening->layers->class_names = opening->layer->source->cube.class_names;
+        opening->layers->drawn_classes = opening->layer->source->cube.drawn_classes;
+    }
     if (table ? !lay_through(opening, table, NULL, &aligned, error)
               : !lay_on_cube(opening, NULL, &aligned, error))
         return false;

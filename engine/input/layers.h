@@ -12,8 +12,9 @@ typedef struct {
     int64_t count;
     int64_t aligning_bytes;
     ClassNames class_names;
-    Paths warnings; // whole messages
-    Source **owned; // to be closed
+    const bool *drawn_classes; // as in Cube
+    Paths warnings;            // whole messages
+    Source **owned;            // to be closed
     int64_t owned_count;
     Glt table; // of a swath, once a layer on a map needs it
 } InputLayers;

@@ -11,6 +11,7 @@ typedef struct SourceHints {
     int band_axis;           // from 1; 0 to take it from the dimensions' names
     int64_t last_named_band; // from 1, or 0; one past the others says that an alpha band is data
     bool overlaps;           // windows will overlap, and so go back to earlier lines
+    bool nodata_given;       // The user has said what is fill, so chunks that a file lacks may read as zeros.
     bool layer;              // a mask or label raster: a two-dimensional array will do
     bool as_drawn; // a layer whose bands are not named, so that its stored values may not be what it shows
     bool mask;     // a layer of which only "0 or not" counts, so a palette may contradict it

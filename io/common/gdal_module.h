@@ -12,7 +12,7 @@
 
 #define GDAL_CALLS_SYMBOL "hsicov_gdal_calls"
 #define GDAL_CALLS_VERSION                                                                                   \
-    HSICOV_VERSION "-17" // rises when the table, or a structure that it passes, changes
+    HSICOV_VERSION "-18" // rises when the table, or a structure that it passes, changes
 
 struct Bytes;
 struct FileSource;

@@ -298,7 +298,7 @@ bool note_missing_chunks(Cube *cube, int64_t count, bool whole_pixels, Arena *ar
         arena, error,
         "%s: lacks %" PRId64 " of the chunks of %s, which would read as zeros; copy it again, or give "
         "⟦--nodata %s0⟧%s if they are fill, or ⟦--nodata %snone⟧ if they are data",
-        cube->path, count, cube->variable, declares ? "header," : "",
+        cube->path, count, cube->variable ? cube->variable : "its members", declares ? "header," : "",
         whole_pixels && !declares ? " ⟦--nodata-bands all⟧" : "", declares ? "header," : "");
     return cube->unusable.nodata != NULL;
 }

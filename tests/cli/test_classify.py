@@ -198,6 +198,21 @@ def test_names_must_agree_and_have_pixels(rng):
     refused("classify a.hdr --classes a.geojson#crop -o m.img", 1, 'class "far"', "no pixel")
 
 
+@needs_gdal
+def test_a_numbered_class_that_gets_no_pixel(rng):
+    cube, _ = scene(rng)
+    polygons("a.geojson", [(2, 0, 8), (5, 100, 110), (7, 9, 17)])
+    refused("classify a.hdr --classes a.geojson#crop -o m.img", 1, "class 5", "no valid pixel")
+    found = result("a.hdr --classes a.geojson#crop")
+    assert [group["id"] for group in found["groups"]] == [2, 7] and "has class 5" in found["said"]
+    # Another cube of a pool may have the class.
+    write("b", cube[::-1], map_info=MAP_INFO)
+    polygons("b.geojson", [(5, 0, 8)])
+    run("classify a.hdr b.hdr --pool --classes {name}.geojson#crop -o {name}-m.img")
+    labels = np.vstack([np.array([2, 7, 0, 0])[STRIPES], np.array([5, 0, 0, 0])[STRIPES]])
+    assert np.array_equal(read_map("a-m.img"), expected(np.vstack([cube, cube[::-1]]), labels, cube))
+
+
 def test_classes_that_cannot_be_fitted(rng):
     cube, labels = scene(rng)
     command = "classify a.hdr --classes k.hdr -o m.img"

@@ -9,6 +9,7 @@ import pytest
 from cubes import AXES, noise
 from oracle import check_matrix, statistics
 from program import refused, result, run
+from server import serving
 
 h5py = pytest.importorskip("h5py")
 
@@ -59,7 +60,7 @@ def write_vrt(member):
 
 
 @pytest.mark.parametrize("time", [h5py.h5d.FILL_TIME_NEVER, h5py.h5d.FILL_TIME_IFSET])
-def test_unwritten_chunks_with_no_fill(rng, time):
+def test_unwritten_chunks_with_no_fill(rng, time, monkeypatch):
     cube = noise(rng, SHAPE)
     cube[10:15] = 0
     with h5py.File("cube.h5", "w") as file:
@@ -74,9 +75,29 @@ def test_unwritten_chunks_with_no_fill(rng, time):
     for reader in ("", "--reader gdal"):
         check(cube, f"--band-axis 3 --nodata none --threads 1 {reader}")
     check(np.delete(cube, np.s_[10:15], 0), "--band-axis 3 --nodata 0 --nodata-bands all")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving() as server:
+        url = f"{server.url}/cube.h5"
+        for reader in ("", "--reader gdal"):
+            refused(f"{url} --band-axis 3 {reader} -o c.npy", 1, "lacks 1 of the chunks", "--nodata none")
+        check(cube, "--band-axis 3 --nodata none", url)
+        check(cube[:10], "--band-axis 3 --lines 1-10", url)
+    write_vrt('HDF5:"cube.h5"://plane')
     if time == h5py.h5d.FILL_TIME_NEVER:
-        write_vrt('HDF5:"cube.h5"://plane')
         refused("cube.vrt -o c.npy", 1, "never written")
+    else:
+        refused("cube.vrt -o c.npy", 1, "lacks 1 of the chunks of its members", "--nodata none")
+        check(cube[..., :1], "--nodata none", "cube.vrt")
+
+
+def test_remote_bands_that_were_never_written_are_constant(rng, monkeypatch):
+    cube = noise(rng, SHAPE)
+    cube[..., 6] = 0
+    with h5py.File("cube.h5", "w") as file:
+        file.create_dataset("cube", SHAPE, "i2", chunks=(5, 19, 3))[..., :6] = cube[..., :6]
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with serving() as server:
+        check(cube, path=f"{server.url}/cube.h5")
 
 
 @pytest.mark.parametrize("lost", ["file", "array", "nested"])

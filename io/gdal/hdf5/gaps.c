@@ -15,6 +15,7 @@ typedef struct {
     const char *path;   // of the file that was named
     FileSource *opened; // which lists the sources; or NULL
     Error *error;
+    int64_t unwritten; // the chunks of a VRT's member that would read as zeros
 } Search;
 
 static Hdf5Id open_in(const Search *search, const char *folder, const char *name)
@@ -94,7 +95,7 @@ static bool check_sources(const Search *search, Hdf5Id dataset, int depth)
 
 bool hdf5_check_sources(const Hdf5Calls *hdf5, Hdf5Id dataset, FileSource *opened, Error *error)
 {
-    return check_sources(&(Search){hdf5, opened->source.cube.path, opened, error}, dataset, 0);
+    return check_sources(&(Search){hdf5, opened->source.cube.path, opened, .error = error}, dataset, 0);
 }
 
 typedef struct {
@@ -149,28 +150,31 @@ static int64_t count_unwritten(const Hdf5Calls *hdf5, Hdf5Id dataset, const Chun
     return unwritten;
 }
 
-bool hdf5_check_chunks(const Hdf5Calls *hdf5, Hdf5Id dataset, int band_axis, FileSource *opened, Error *error)
+bool hdf5_check_chunks(const Hdf5Calls *hdf5, Hdf5Id dataset, int band_axis, Cube *cube, Arena *arena,
+                       Error *error)
 {
-    Cube *cube = &opened->source.cube;
     const Chunking chunking = chunking_of(hdf5, dataset);
-    // The index of chunks is spread through the file, so walking it would fetch much of a remote one.
-    if (!chunking.zeros || opened->hints.layer || file_is_virtual(cube->path) || zero_is_fill(cube))
+    if (!chunking.zeros || zero_is_fill(cube))
         return true;
     const int64_t missing = count_unwritten(hdf5, dataset, &chunking, band_axis);
     return !missing || note_missing_chunks(cube, missing, chunking.chunk[band_axis] >= (uint64_t)cube->bands,
-                                           &opened->arena, error);
+                                           arena, error);
 }
 
 // Returns 1 after a refusal, which ends HDF5's walk.
 static int refuses_array(Hdf5Id group, const char *name, const void *facts, void *user)
 {
     (void)facts;
-    const Search *search = user;
+    Search *search = user;
     const Hdf5Id dataset = search->hdf5->H5Dopen2(group, name, HDF5_DEFAULT);
     if (dataset < 0)
         return 0;
     const Chunking chunking = chunking_of(search->hdf5, dataset);
-    if (chunking.stale && chunking.rank > 1 && count_unwritten(search->hdf5, dataset, &chunking, -1))
+    const int64_t unwritten =
+        chunking.zeros && chunking.rank > 1 ? count_unwritten(search->hdf5, dataset, &chunking, -1) : 0;
+    search->unwritten += unwritten;
+    // GDAL reads a member into buffers of its own, which cannot be cleared first.
+    if (chunking.stale && unwritten)
         error_set(search->error, STATUS_FILE,
                   "%s: %s has chunks that were never written, and no fill; name the file in place of the VRT",
                   search->path, name);
@@ -179,13 +183,13 @@ static int refuses_array(Hdf5Id group, const char *name, const void *facts, void
     return !ok;
 }
 
-bool hdf5_check_member(const char *path, const char *variable, Error *error)
+bool hdf5_check_member(const char *path, const char *variable, int64_t *unwritten, Error *error)
 {
     Trap trap; // a classic netCDF file fails to open here, and has no gaps
     trap_begin_locked(&trap);
     path = without_prefix(path);
     GDALDatasetH opened = dataset_open_as_hdf5(path);
-    Search search = {hdf5_calls(), path, NULL, error};
+    Search search = {hdf5_calls(), path, .error = error};
     if (opened && search.hdf5) {
         const Hdf5Id file = hdf5_newest_file(search.hdf5, path);
         if (variable && search.hdf5->H5Lexists(file, variable, HDF5_DEFAULT) > 0)
@@ -193,6 +197,7 @@ bool hdf5_check_member(const char *path, const char *variable, Error *error)
         else
             search.hdf5->H5Lvisit(file, HDF5_BY_NAME, HDF5_ANY_ORDER, refuses_array, &search);
     }
+    *unwritten += search.unwritten;
     GDALClose(opened);
     trap_end(&trap);
     return !error->status;

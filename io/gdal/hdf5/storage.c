@@ -1,5 +1,6 @@
 #include "io/gdal/hdf5/storage.h"
 
+#include "base/visit.h"
 #include "io/common/metadata.h"
 #include "io/common/shuffle.h"
 #include "io/gdal/filters.h"
@@ -16,6 +17,7 @@ typedef struct {
     const Hdf5Storage *storage;
     const Source *source;
     ReadThroughGdal *through_gdal;
+    bool gaps_checked;
 } Hdf5Reader;
 
 // Into the first buffer. `*size` is 0 for a chunk that is absent, or that only GDAL may judge.
@@ -64,9 +66,28 @@ static const char *undo_filter(ChunkReader *self, Hdf5Filter filter, int64_t *si
     return NULL;
 }
 
+static bool check_deferred_gaps(Hdf5Reader *self, Error *error)
+{
+    const Hdf5Storage *storage = self->storage;
+    if (!storage->defers_gaps || self->gaps_checked)
+        return true;
+    Cube judged = *self->chunks.cube;
+    Arena arena = {0};
+    Trap trap;
+    trap_begin_locked(&trap);
+    hdf5_check_chunks(storage->calls, storage->dataset, storage->catalogue->band_axis, &judged, &arena,
+                      error);
+    trap_end(&trap);
+    if (visit_conclude(error) && judged.unusable.nodata)
+        error_set(error, STATUS_FILE, "%s", judged.unusable.nodata);
+    arena_free(&arena);
+    self->gaps_checked = !error->status;
+    return self->gaps_checked;
+}
+
 static bool decode(ChunkReader *chunks, int64_t first_band, Brick *chunk, Error *error)
 {
-    const Hdf5Reader *self = (const Hdf5Reader *)chunks;
+    Hdf5Reader *self = (Hdf5Reader *)chunks;
     const Hdf5Storage *storage = self->storage;
     const Cube *cube = chunks->cube;
     int64_t size = 0;
@@ -77,7 +98,8 @@ static bool decode(ChunkReader *chunks, int64_t first_band, Brick *chunk, Error 
         *chunk = (Brick){chunks->buffers[0],
                          window_intersection(chunk->window, (Window){0, cube->lines, 0, cube->samples}),
                          min64(chunk->bands, cube->bands - first_band)};
-        return self->through_gdal(self->source, first_band, *chunk, error);
+        return check_deferred_gaps(self, error) &&
+               self->through_gdal(self->source, first_band, *chunk, error);
     }
     for (int i = storage->filter_count - 1; i >= 0; i--) {
         const char *wrong = skipped >> i & 1 ? NULL : undo_filter(chunks, storage->filters[i], &size);
@@ -222,7 +244,7 @@ static bool list_other_files(const Hdf5Storage *storage, FileSource *opened, Hdf
 
 bool hdf5_storage_open(Hdf5Storage *storage, FileSource *opened, const Catalogue *catalogue, Error *error)
 {
-    const Cube *cube = &opened->source.cube;
+    Cube *cube = &opened->source.cube;
     const Hdf5Calls *hdf5 = hdf5_calls();
     *storage = (Hdf5Storage){.catalogue = catalogue, .calls = hdf5};
     if (!hdf5)
@@ -239,7 +261,13 @@ bool hdf5_storage_open(Hdf5Storage *storage, FileSource *opened, const Catalogue
     if (!elsewhere)
         storage->route = choose_route(storage, cube, creation);
     hdf5->H5Idec_ref(creation);
-    return ok && hdf5_check_chunks(hdf5, storage->dataset, catalogue->band_axis, opened, error);
+    if (!ok || opened->hints.layer || opened->hints.nodata_given)
+        return ok;
+    // The index of chunks is spread through the file, so walking it would fetch much of a remote one.
+    storage->defers_gaps =
+        file_is_virtual(cube->path) && storage->route == HDF5_KNOWN_CHUNKS && !opened->hints.through_gdal;
+    return storage->defers_gaps ||
+           hdf5_check_chunks(hdf5, storage->dataset, catalogue->band_axis, cube, &opened->arena, error);
 }
 
 void hdf5_storage_close(const Hdf5Storage *storage)

@@ -15,6 +15,7 @@ typedef struct {
     ChunkShape shape;
     Hdf5Filter filters[MAX_FILTERS]; // in the order of writing
     int filter_count;
+    bool defers_gaps; // Unwritten chunks are looked for only once a reader meets one.
 
     const Catalogue *catalogue;
     GDALDatasetH file;

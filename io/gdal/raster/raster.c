@@ -291,7 +291,14 @@ static bool open_dataset(FileSource *opened, GDALDatasetH dataset, Error *error)
     ClassicRaster *raster = opened->format;
     if (!describe(opened, dataset, raster, error) || !plan_reading(opened, dataset, error))
         return false;
-    return opened->hints.pixels_only || raster_metadata(opened, dataset, raster->drivers, error);
+    if (opened->hints.pixels_only)
+        return true;
+    if (!raster_metadata(opened, dataset, raster->drivers, error))
+        return false;
+    Cube *cube = &opened->source.cube;
+    const int64_t unwritten = raster->storage.unwritten_chunks;
+    return !unwritten || opened->hints.layer || zero_is_fill(cube) ||
+           note_missing_chunks(cube, unwritten, false, &opened->arena, error);
 }
 
 bool gdal_raster_open(FileSource *opened, Drivers drivers, Error *error)

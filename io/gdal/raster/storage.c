@@ -315,7 +315,8 @@ static bool check_leaf(Survey *survey, GDALDatasetH dataset, const char *path, c
     // DRIVER:"FILE":ARRAY, or a file with one array.
     const char *variable = strcmp(path, file) != 0 ? strrchr(path, ':') : NULL;
     variable = variable ? variable + strspn(variable, ":/") : NULL;
-    if (!netcdf_check_size(file, survey->error) || !hdf5_check_member(file, variable, survey->error))
+    if (!netcdf_check_size(file, survey->error) ||
+        !hdf5_check_member(file, variable, &survey->storage->unwritten_chunks, survey->error))
         return false;
     return GDALGetRasterCount(dataset) == 1 || check_band_axis(survey, dataset, path, file, variable);
 }

@@ -7,13 +7,14 @@
 // What holds the pixels: the raster itself, or the members of a VRT.
 typedef struct {
     int64_t chunk_lines, chunk_samples;
-    int64_t pixel_bytes;  // that reading one pixel of every band brings into GDAL's cache
-    int64_t driver_bytes; // buffers and tables that stay while the files are open
-    bool misaligned;      // the chunks of some member may lie off the grid
-    bool raw_bands;       // GDAL shares their file handles between datasets
-    bool by_band;         // decoding one band decodes no other
-    bool in_order;        // it can be decoded only from its first line
-    bool arrays;          // netCDF or HDF5 holds some of it
+    int64_t pixel_bytes;      // that reading one pixel of every band brings into GDAL's cache
+    int64_t driver_bytes;     // buffers and tables that stay while the files are open
+    bool misaligned;          // the chunks of some member may lie off the grid
+    bool raw_bands;           // GDAL shares their file handles between datasets
+    bool by_band;             // decoding one band decodes no other
+    bool in_order;            // it can be decoded only from its first line
+    bool arrays;              // netCDF or HDF5 holds some of it
+    int64_t unwritten_chunks; // that HDF5 members lack, and that would read as zeros
     Checksums checksums;
 } RasterStorage;
 

@@ -26,6 +26,7 @@ typedef struct {
     Reader reader;
     Arena arena;
     Rasteriser rasteriser;
+    bool drawn_classes[MAX_MAP_LABEL + 1];
 
     // These serve only while the file is being opened.
     GDALDatasetH dataset;
@@ -260,6 +261,9 @@ static bool survey_text(const Vector *vector, Error *error)
 
 static bool take_feature(Vector *vector, OGRFeatureH feature, Error *error)
 {
+    const double value = value_of(vector, feature);
+    if (value >= 1 && value <= MAX_MAP_LABEL && value == floor(value))
+        vector->drawn_classes[(int)value] = true;
     OGRGeometryH geometry = OGR_F_GetGeometryRef(feature);
     if (!geometry || OGR_G_IsEmpty(geometry))
         return check_label(vector, feature, error);
@@ -271,7 +275,7 @@ static bool take_feature(Vector *vector, OGRFeatureH feature, Error *error)
     if (!check_budget(vector, vector->largest, &(Error){0}))
         return true;
     vector->has_lines |= OGR_G_GetDimension(geometry) == 1;
-    return rasteriser_add(&vector->rasteriser, geometry, value_of(vector, feature), error);
+    return rasteriser_add(&vector->rasteriser, geometry, value, error);
 }
 
 static bool take_features(Vector *vector, Error *error)
@@ -293,6 +297,7 @@ static bool describe(Vector *vector, Error *error)
     Cube *cube = &vector->source.cube;
     cube->format = dataset_driver(vector->dataset);
     cube->type = vector->field < 0 ? TYPE_UINT8 : TYPE_FLOAT64;
+    cube->drawn_classes = vector->drawn_classes;
     char **files = GDALGetFileList(vector->dataset);
     for (char **file = files; file && *file; file++)
         add_file(cube, *file, &vector->arena, error);
@@ -333,10 +338,10 @@ Source *open_vector(const char *path, const char *name, bool labels, const MapGr
                        .sequential = true,
                        .reader_bytes = DATASET_BYTES,
                        .window_copies = 1};
-    *vector = (Vector){.source = {.cube = cube, .open_reader = open_reader, .close = close_source},
-                       .reader = {.read = read_window, .close = close_reader},
-                       .arena = arena,
-                       .budget = budget};
+    vector->source = (Source){.cube = cube, .open_reader = open_reader, .close = close_source};
+    vector->reader = (Reader){.read = read_window, .close = close_reader};
+    vector->arena = arena;
+    vector->budget = budget;
     Trap trap;
     trap_begin(&trap);
     vector->dataset = survey_text(vector, error) ? dataset_open(path, DRIVERS_VECTOR, NULL) : NULL;
