@@ -1,6 +1,6 @@
 add_library(hsicov_app OBJECT
   batch.c blas.c checkpoint.c console.c covariance.c devices.c info.c info_json.c invocation.c merge.c
-  outputs.c plume.c program.c rows.c scoring.c signals.c transform.c usage.c)
+  outputs.c plume.c program.c rows.c scoring.c signals.c tally.c transform.c usage.c)
 target_link_libraries(hsicov_app PUBLIC hsicov_config hsicov_engine PkgConfig::OPENBLAS)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,12 +1,10 @@
 #include "app/batch.h"
 
 #include "app/checkpoint.h"
-#include "base/clock.h"
+#include "app/tally.h"
 #include "base/redact.h"
-#include "base/system.h"
 #include "base/visit.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,12 +86,6 @@ static bool run_entry(BatchEntry *entry, ItemRunner *run, Error *error)
     return true;
 }
 
-bool batch_print_failure(const Invocation *invocation, const char *path, const Error *failure, Error *error)
-{
-    return failure->status == STATUS_CANCELLED || !outputs_print(&invocation->options) ||
-           output_print_failure(&invocation->printer, path, failure, error);
-}
-
 // A pool may have outputs for each of its cubes.
 static bool others_are_done(const Options *options, Paths others)
 {
@@ -114,7 +106,7 @@ bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error)
     const Paths others = inputs.count ? (Paths){inputs.items + 1, inputs.count - 1} : (Paths){0};
     RunningRow *row = invocation->row;
     BatchEntry entry = {.item = {.invocation = invocation,
-                                 .path = outputs_namesake(options),
+                                 .path = outputs_naming_input(options),
                                  .others = others,
                                  .shard = options->settings.shard,
                                  .checkpointed = options->checkpoint,
@@ -130,7 +122,7 @@ bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error)
     if (row)
         row->skipped = entry.skipped;
     else if (!ok && !options->pool)
-        batch_print_failure(invocation, entry.item.path, error, error);
+        print_failure_line(invocation, entry.item.path, error, error);
     return ok;
 }
 
@@ -151,51 +143,6 @@ static void start_entry(const Batch *batch, int64_t number, BatchEntry *entry)
     entry->opening = pthread_create(&entry->opener, NULL, open_entry, entry) == 0;
     if (!entry->opening)
         open_entry(entry);
-}
-
-void tally_success(Tally *tally, const Context *context, bool skipped)
-{
-    if (skipped) {
-        tally->skipped++;
-        return;
-    }
-    tally->done++;
-    tally->totals.count += context->facts.count;
-    tally->totals.rejected += context->facts.rejected;
-    tally->totals.trimmed += context->facts.trimmed;
-    tally->totals.bytes += context->facts.bytes;
-}
-
-bool tally_failure(Tally *tally, const Invocation *invocation, const char *path, const Error *failure,
-                   Error *error)
-{
-    tally->failed++;
-    tally->unsuited += failure->status == STATUS_OPTIONS;
-    if (!batch_print_failure(invocation, path, failure, error))
-        return false;
-    if (failure->status == STATUS_CANCELLED || failure->status == STATUS_GPU ||
-        invocation->context.ranks.size > 1)
-        return FAIL(error, failure->status, "%s", failure->text);
-    return true;
-}
-
-bool tally_conclude(Tally *tally, const Invocation *invocation, Error *error)
-{
-    const Context *context = &invocation->context;
-    char what[120];
-    const int used =
-        snprintf(what, sizeof what, "%" PRId64 " cube%s", tally->done, tally->done == 1 ? "" : "s");
-    if (tally->skipped)
-        snprintf(what + used, sizeof what - (size_t)used, " (%" PRId64 " more were done already)",
-                 tally->skipped);
-    tally->totals.device =
-        context->devices.open.backends[0] ? context->devices.open.backends[0]->name : "cpu";
-    tally->totals.total_seconds = clock_seconds() - tally->started;
-    if (invocation->command != COMMAND_INFO)
-        summarise(&context->log, LEVEL_NOTICE, &tally->totals, what);
-    const int64_t count = tally->done + tally->skipped + tally->failed;
-    return !tally->failed || FAIL(error, tally->unsuited == count ? STATUS_OPTIONS : STATUS_FILE,
-                                  "%" PRId64 " of %" PRId64 " cubes failed", tally->failed, count);
 }
 
 // Returns false where the whole batch must end.
@@ -253,15 +200,12 @@ bool batch_run(Invocation *invocation, ItemRunner *run, Transform *pooled, Error
     const Options *options = &invocation->options;
     const Context *context = &invocation->context;
     const Shard shard = options->settings.shard;
-    // Each cube allocates the same matrices again. A budget that was given has no room to keep them.
-    if (!options->settings.memory)
-        system_keep_freed_memory();
     Batch batch = {invocation,
                    run,
                    pooled,
                    .first = max64(shard.index - 1, 0),
                    .step = max64(shard.count, 1),
-                   .tally.started = clock_seconds()};
+                   .tally = tally_start(&options->settings)};
     batch.count = divide_up(options->inputs.count - batch.first, batch.step);
     if (!checkpoint_find_input(options, batch.first, batch.step, &batch.resumed, error) ||
         !run_members(&batch, error))

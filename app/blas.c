@@ -20,7 +20,7 @@ __attribute__((section(".preinit_array")))
 __attribute__((used)) static void (*const before_libraries)(void) = system_hide_cores;
 
 // On a processor newer than itself, OpenBLAS falls back to SSE3 and is several times slower.
-static void mend_kernel(void)
+static void choose_better_kernel(void)
 {
     const char *best = cpu_best_blas_kernel();
     if (!best || !gotoblas_dynamic_init || getenv("OPENBLAS_CORETYPE"))
@@ -36,5 +36,5 @@ void blas_set_up(void)
 {
     system_restore_cores();
     openblas_set_num_threads(1);
-    mend_kernel();
+    choose_better_kernel();
 }

@@ -1,7 +1,8 @@
 // `hsicov info`: what would be read of a cube and the plan, or what an .hcs file's sums are of.
-#include "app/batch.h"
 #include "app/commands.h"
 #include "app/info_json.h"
+#include "app/outputs.h"
+#include "app/tally.h"
 #include "base/redact.h"
 #include "core/coverage.h"
 #include "engine/covariance.h"
@@ -52,11 +53,10 @@ static void print_bands(const Cube *cube, bool scaled)
     }
     if (cube->wavelengths && cube->fwhm)
         print_extremes(cube->fwhm, cube->bands, "nm wide\n");
+    const BandScaling first = cube_scaling(cube, 0);
     if (cube_has_scaling(cube))
-        printf("scale:        stored x %g + %g in band 1, %s\n",
-               (cube->gains ? cube->gains[0] : 1) / cube->scale_factor,
-               (cube->offsets ? cube->offsets[0] : 0) / cube->scale_factor,
-               scaled ? "which is applied" : "with --scaled");
+        printf("scale:        stored x %g + %g in band 1, %s\n", first.gain / first.factor,
+               first.offset / first.factor, scaled ? "which is applied" : "with --scaled");
 }
 
 static void print_path(const char *title, const char *path)
@@ -257,7 +257,7 @@ bool run_info(Invocation *invocation, Error *error)
                                                             : print_input(invocation, path, error);
         invocation->context.provenance.mark = mark;
         if (!printed && !invocation->row)
-            batch_print_failure(invocation, path, error, error);
+            print_failure_line(invocation, path, error, error);
         if (!console_flush(error) || !printed)
             return false;
     }

@@ -16,16 +16,6 @@ static void put_flag(const char *key, bool flag)
     printf(",\"%s\":%s", key, flag ? "true" : "false");
 }
 
-// NULL is null.
-static void put_numbers(const char *key, const double *values, int64_t count)
-{
-    printf(",\"%s\":", key);
-    if (values)
-        put_json_numbers(stdout, values, count);
-    else
-        fputs("null", stdout);
-}
-
 // It keeps every digit of a 64-bit integer.
 static void put_stored_value(long double value)
 {
@@ -41,16 +31,6 @@ static void put_optional(const char *key, bool given, long double value)
     put_stored_value(given ? value : NAN);
 }
 
-// With NULL for `wanted`, all of them.
-static void put_bands(const char *key, const SumsHeader *header, const bool *wanted)
-{
-    printf(",\"%s\":[", key);
-    for (int64_t band = 0, listed = 0; band < header->bands; band++)
-        if (!wanted || wanted[band])
-            printf("%s%" PRId64, listed++ ? "," : "", header->source_bands[band] + 1);
-    putchar(']');
-}
-
 static void put_window(Window window)
 {
     printf(",\"window\":{\"lines\":[%" PRId64 ",%" PRId64 "],\"samples\":[%" PRId64 ",%" PRId64 "]}",
@@ -62,8 +42,8 @@ static void begin(const char *path, const SumsHeader *header, const bool *bad)
     fputs("{\"format\":1", stdout);
     put_json_text(stdout, "input", path);
     put_count("band_count", header->cube_bands);
-    put_bands("bands", header, NULL);
-    put_bands("bad_bands", header, bad);
+    put_json_bands(stdout, "bands", header->source_bands, header->bands, NULL, true);
+    put_json_bands(stdout, "bad_bands", header->source_bands, header->bands, bad, true);
     put_json_text(stdout, "grouping", grouping_names[header->grouping]);
     put_count("group_count", header->groups);
     put_flag("scaled", header_applies_scale(header, TOGGLE_AUTO));
@@ -107,11 +87,11 @@ void info_json_cube(const Input *input, const bool *bad, const char *plan, const
     put_optional("bytes", true,
                  (long double)(cube->lines * cube->samples) * (cube->bands * type_bytes(cube->type)));
     const double chunk[] = {(double)cube->chunk_lines, (double)cube->chunk_samples};
-    put_numbers("chunks", chunk[0] * chunk[1] > 1 ? chunk : NULL, 2);
-    put_numbers("wavelengths", cube->wavelengths, cube->bands);
-    put_numbers("fwhm", cube->fwhm, cube->bands);
-    put_numbers("gains", cube->gains, cube->bands);
-    put_numbers("offsets", cube->offsets, cube->bands);
+    put_json_list(stdout, "chunks", chunk[0] * chunk[1] > 1 ? chunk : NULL, 2);
+    put_json_list(stdout, "wavelengths", cube->wavelengths, cube->bands);
+    put_json_list(stdout, "fwhm", cube->fwhm, cube->bands);
+    put_json_list(stdout, "gains", cube->gains, cube->bands);
+    put_json_list(stdout, "offsets", cube->offsets, cube->bands);
     put_optional("scale_factor", true, cube->scale_factor);
     put_nodata(&input->selection.nodata);
     put_window(input->selection.bounds);
@@ -125,7 +105,7 @@ void info_json_sums(const char *path, const Sums *sums, const bool *bad, int64_t
     const SumsHeader *header = &sums->header;
     begin(path, header, bad);
     put_count("count", count);
-    put_numbers("wavelengths", header->wavelengths, header->bands);
+    put_json_list(stdout, "wavelengths", header->wavelengths, header->bands);
     put_count("columns", header->column_width);
     put_optional("trim", true, header->trim);
     put_json_text(stdout, "noise", noise_names[header->noise]);

@@ -10,7 +10,7 @@ static bool attempt(void *user, Error *error)
     const Options *options = &invocation->options;
     Arena arena = {0};
     Outputs outputs;
-    bool ok = outputs_of(options, outputs_namesake(options), &outputs, &arena, error);
+    bool ok = outputs_of(options, outputs_naming_input(options), &outputs, &arena, error);
     ResultFiles files = result_files(outputs.paths);
     files.writing = options->writing;
     ok = ok && result_files_open(&files, &invocation->printer, error);

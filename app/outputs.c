@@ -1,9 +1,9 @@
 #include "app/outputs.h"
 
 #include "config/list.h"
-#include "engine/input/input.h"
 #include "engine/plume/gas_inputs.h"
 #include "io/common/staged.h"
+#include "io/layer_name.h"
 #include "io/source.h"
 #include "io/spectrum/spectrum.h"
 
@@ -34,7 +34,7 @@ bool outputs_of(const Options *options, const char *input, Outputs *outputs, Are
     return !options->preview || outputs->preview;
 }
 
-const char *outputs_namesake(const Options *options)
+const char *outputs_naming_input(const Options *options)
 {
     return options->inputs.count ? options->inputs.items[0] : options->settings.stats;
 }
@@ -113,7 +113,7 @@ static bool claim_outputs(Invocation *invocation, int64_t index, OutputSharing s
                           Error *error)
 {
     const Options *options = &invocation->options;
-    const char *input = index ? options->inputs.items[index] : outputs_namesake(options);
+    const char *input = index ? options->inputs.items[index] : outputs_naming_input(options);
     owner = owner ? owner : input;
     Arena arena = {0};
     Outputs outputs;
@@ -127,46 +127,41 @@ static bool claim_outputs(Invocation *invocation, int64_t index, OutputSharing s
     return ok;
 }
 
-// The masks, labels and look-up table of the cube called `name`.
-static bool check_layers(const Invocation *invocation, const char *name, Arena *arena, Error *error)
+// `text` is the value of an option. It may hold {name} or #PART, and may name a raster that has a header.
+static bool check_named_file(const OverwriteCheck *check, const char *text, const char *input, Error *error)
 {
-    const Settings *settings = &invocation->options.settings;
-    int64_t count;
-    const NamedLayer *layers = input_layer_names(settings, name, &count, arena, error);
-    if (error->status)
-        return false;
-    for (int64_t i = 0; i < count; i++)
-        if (!overwrite_check_cube(&invocation->overwrite, layers[i].name.file, error))
-            return false;
-    const char *geometry = settings->geometry ? path_expand(settings->geometry, name, arena, error) : NULL;
-    if (settings->geometry && !(geometry && overwrite_check_cube(&invocation->overwrite, geometry, error)))
-        return false;
-    if (!settings->glt)
-        return true;
-    const char *table = path_expand(settings->glt, name, arena, error);
-    LayerName parsed;
-    if (!table || !layer_name_parse(table, &parsed, arena, error))
-        return false;
-    return overwrite_check_cube(&invocation->overwrite, parsed.file, error);
-}
-
-static bool check_input(const Invocation *invocation, const char *input, Error *error)
-{
-    const Settings *settings = &invocation->options.settings;
-    if (!overwrite_check_cube(&invocation->overwrite, input, error))
-        return false;
-    const bool excludes = settings->exclude.count || settings->stats_exclude.count;
-    if (!excludes && !settings->mask && !settings->classes && !settings->glt && !settings->geometry)
-        return true;
     Arena arena = {0};
-    SourceNames names;
-    const bool ok =
-        source_names(input, &names, &arena, error) && check_layers(invocation, names.name, &arena, error);
+    SourceNames names = {.name = ""};
+    LayerName parsed;
+    const bool named = !input || source_names(input, &names, &arena, error);
+    const char *path = named ? path_expand(text, names.name, &arena, error) : NULL;
+    const bool ok = path && layer_name_parse(path, &parsed, &arena, error) &&
+                    overwrite_check_cube(check, parsed.file, error);
     arena_free(&arena);
     return ok;
 }
 
-// A target, an absorption and a noise model.
+// Checks the cubes and every other file that an option names.
+static bool check_inputs(const Invocation *invocation, Error *error)
+{
+    const OverwriteCheck *check = &invocation->overwrite;
+    const Paths cubes = invocation->options.inputs;
+    Arena arena = {0};
+    Paths files = {0};
+    bool ok = overwrite_check_file(check, invocation->options.config, error) &&
+              options_list_files(&invocation->options, &files, &arena, error);
+    for (int64_t i = 0; ok && i < cubes.count; i++)
+        ok = overwrite_check_cube(check, cubes.items[i], error);
+    for (int64_t i = 0; ok && i < files.count; i++) {
+        const bool for_each_cube = cubes.count && strstr(files.items[i], "{name}");
+        for (int64_t j = 0; ok && j < (for_each_cube ? cubes.count : 1); j++)
+            ok = check_named_file(check, files.items[i], for_each_cube ? cubes.items[j] : NULL, error);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+// A target or an absorption may be read from other files than the one that its option names.
 static bool check_spectra(const Invocation *invocation, Error *error)
 {
     const Settings *settings = &invocation->options.settings;
@@ -185,53 +180,22 @@ static bool check_spectra(const Invocation *invocation, Error *error)
 bool outputs_claim(Invocation *invocation, OutputSharing sharing, Error *error)
 {
     const Options *options = &invocation->options;
-    const Paths *inputs = &options->inputs;
     if (!outputs_check_patterns(options, sharing, error))
         return false;
     if (invocation->row) // all the rows were settled before the first one ran
         return true;
-    for (int64_t i = 0; i < max64(inputs->count, 1); i++)
+    for (int64_t i = 0; i < max64(options->inputs.count, 1); i++)
         if (!claim_outputs(invocation, i, sharing, NULL, error))
             return false;
     if (options->checkpoint &&
         !overwrite_claim(&invocation->overwrite, options->checkpoint, "--checkpoint", error))
         return false;
-    for (int64_t i = 0; i < inputs->count; i++)
-        if (!check_input(invocation, inputs->items[i], error))
-            return false;
-    const Settings *settings = &options->settings;
-    const char *const others[] = {options->config, options->list, settings->stats, settings->noise_stats};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (!overwrite_check_file(&invocation->overwrite, others[i], error))
-            return false;
-    return check_spectra(invocation, error);
+    return check_inputs(invocation, error) && check_spectra(invocation, error);
 }
 
-// It may hold {name} or #PART, and be a raster with a header.
-static bool check_named_file(const Invocation *invocation, const char *text, Arena *arena, Error *error)
+bool outputs_gather_row_inputs(const Invocation *invocation, Error *error)
 {
-    const Paths inputs = invocation->options.inputs;
-    SourceNames names = {.name = ""};
-    if (inputs.count && strstr(text, "{name}") && !source_names(inputs.items[0], &names, arena, error))
-        return false;
-    const char *path = path_expand(text, names.name, arena, error);
-    LayerName parsed;
-    return path && layer_name_parse(path, &parsed, arena, error) &&
-           overwrite_check_cube(&invocation->overwrite, parsed.file, error);
-}
-
-bool outputs_spare_row(const Invocation *invocation, Error *error)
-{
-    const Options *options = &invocation->options;
-    Arena arena = {0};
-    Paths files = {0};
-    bool ok = overwrite_check_file(&invocation->overwrite, options->config, error) &&
-              options_list_files(options, &files, &arena, error);
-    ok = ok && (!options->inputs.count ||
-                overwrite_check_cube(&invocation->overwrite, options->inputs.items[0], error));
-    for (int64_t i = 0; ok && i < files.count; i++)
-        ok = check_named_file(invocation, files.items[i], &arena, error);
-    arena_free(&arena);
+    const bool ok = check_inputs(invocation, error);
     // A spectrum that cannot be found fails its own row, when that runs.
     check_spectra(invocation, &(Error){0});
     return ok;

@@ -12,7 +12,7 @@ typedef struct {
 bool outputs_of(const Options *options, const char *input, Outputs *outputs, Arena *arena, Error *error);
 
 // The file that {name} stands for in a single result: the first input, or else the saved sums.
-const char *outputs_namesake(const Options *options);
+const char *outputs_naming_input(const Options *options);
 // Whether the name of any output depends on the input's.
 bool outputs_have_pattern(const Options *options);
 // Whether any -o is of this format.
@@ -34,7 +34,7 @@ bool outputs_claim(Invocation *invocation, OutputSharing sharing, Error *error);
 // Its first step: refuses names that do not suit the number of inputs.
 bool outputs_check_patterns(const Options *options, OutputSharing sharing, Error *error);
 // For a table, in two steps: the files that each row reads are gathered, and then each claims its outputs.
-bool outputs_spare_row(const Invocation *invocation, Error *error);
+bool outputs_gather_row_inputs(const Invocation *invocation, Error *error);
 bool outputs_claim_row(Invocation *invocation, const char *owner, Error *error);
 
 // Whether some of the outputs are files, and all of those are there, with their headers.

@@ -1,9 +1,8 @@
 #include "app/rows.h"
 
-#include "app/batch.h"
+#include "app/outputs.h"
+#include "app/tally.h"
 #include "app/usage.h"
-#include "base/clock.h"
-#include "base/system.h"
 #include "base/visit.h"
 
 #include <string.h>
@@ -63,7 +62,7 @@ static bool gather_inputs(Rows *rows, Error *error)
     bool ok = true;
     for (int64_t i = 0; ok && i < rows->table->row_count; i++) {
         enter_row(rows, i, &(Error){0});
-        ok = outputs_spare_row(rows->invocation, error);
+        ok = outputs_gather_row_inputs(rows->invocation, error);
         leave_row(rows);
     }
     rows->read.complete = true;
@@ -155,10 +154,7 @@ bool rows_run(Invocation *invocation, const JobTable *table, CommandRunner *run,
 {
     if (!check_run(invocation, table, error))
         return false;
-    // Each cube allocates the same matrices again. A budget that was given has no room to keep them.
-    if (!invocation->options.settings.memory)
-        system_keep_freed_memory();
-    Rows rows = {invocation, table, invocation->options, .tally.started = clock_seconds()};
+    Rows rows = {invocation, table, invocation->options, .tally = tally_start(&invocation->options.settings)};
     invocation->overwrite.read = &rows.read;
     const bool ok = settle(&rows, error) && run_shard(&rows, run, error) &&
                     (invocation->context.ranks.rank || tally_conclude(&rows.tally, invocation, error));

@@ -1,5 +1,5 @@
 add_library(hsicov_config STATIC
-  check.c csv.c flags.c guard.c help.c list.c names.c print.c set.c table.c text.c values.c)
+  check.c csv.c flags.c guard.c help.c list.c names.c print.c record.c set.c table.c text.c values.c)
 target_link_libraries(hsicov_config PUBLIC hsicov_core)
 if(HSICOV_LIBCONFIG)
   target_sources(hsicov_config PRIVATE file.c)

@@ -259,7 +259,8 @@ bool options_list_files(const Options *options, Paths *files, Arena *arena, Erro
     bool ok = true;
     for (const Option *option = option_table; option->name; option++) {
         const void *value = option_value(options, option);
-        if (value == &options->inputs || value == &options->outputs || value == &options->preview)
+        if (value == &options->inputs || value == &options->outputs || value == &options->preview ||
+            value == &options->checkpoint)
             continue;
         if (option->kind == KIND_PATH && *(const char *const *)value)
             ok = ok && paths_add(files, *(const char *const *)value, arena, error);

@@ -1,9 +1,9 @@
-// Writes settings as a .cfg file, or for the record in an output. libconfig's own writer would round reals to
-// ten digits.
+// Writes settings as a .cfg file. libconfig's own writer would round reals to ten digits.
 #include "base/c_locale.h"
 #include "base/redact.h"
 #include "config/names.h"
 #include "config/text.h"
+#include "config/values.h"
 
 #include <errno.h>
 #include <float.h>
@@ -118,7 +118,7 @@ static void print_nodata(const NodataChoice *nodata, FILE *stream)
         fputs(",none", stream);
 }
 
-static void print_value(const Option *option, const void *value, const char *folder, FILE *stream)
+void option_print(const Option *option, const void *value, const char *folder, FILE *stream)
 {
     switch (option->kind) {
     case KIND_SWITCH:
@@ -190,7 +190,7 @@ static void print_setting(const Options *options, const Option *option, const ch
     const bool bare = option_is_switch(option) || option->kind == KIND_INTEGER || option->kind == KIND_REAL ||
                       option->kind == KIND_PATHS;
     fprintf(stream, "%s%s = %s", given ? "" : "# ", spell_key(option).text, bare ? "" : "\"");
-    print_value(option, option_value(options, option), folder, stream);
+    option_print(option, option_value(options, option), folder, stream);
     fputs(bare ? ";\n" : "\";\n", stream);
 }
 
@@ -209,79 +209,4 @@ bool options_write_config(const Options *options, FILE *stream, Error *error)
     if (fflush(stream) || ferror(stream))
         return FAIL(error, STATUS_FILE, "the settings cannot be written: %s", strerror(errno));
     return true;
-}
-
-// As it would be typed, but for the quotes around auto.
-static char *spell_value(const Options *options, const Option *option, Arena *arena, Error *error)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (stream)
-        print_value(option, option_value(options, option), "", stream);
-    char *copy = stream && fclose(stream) == 0 ? arena_format(arena, error, "%s", text) : NULL;
-    free(text);
-    if (!copy)
-        error_set(error, STATUS_MEMORY, "out of memory");
-    return copy;
-}
-
-// Leaves it with no values if it is the default.
-static bool record_setting(const Options *options, const Option *option, Command command,
-                           RecordedSetting *setting, Arena *arena, Error *error)
-{
-    const void *value = option_value(options, option);
-    *setting = (RecordedSetting){arena_format(arena, error, "%s", spell_key(option).text),
-                                 .is_list = option->kind == KIND_PATHS};
-    if (!setting->key)
-        return false;
-    if (setting->is_list) {
-        setting->values = *(const Paths *)value;
-        return true;
-    }
-    if (option->kind == KIND_PATH || option->kind == KIND_TEXT)
-        return paths_add(&setting->values, *(const char *const *)value, arena, error);
-    char *text = spell_value(options, option, arena, error);
-    if (text && (option->initial || option_is_switch(option))) {
-        Options without = *options;
-        without.outputs.count = 0; // which can imply a filter
-        options_unset(&without, option->name, error);
-        options_fill_defaults(&without, command);
-        const char *initial = spell_value(&without, option, arena, error);
-        if (!initial || strcmp(text, initial) == 0)
-            return initial;
-    }
-    if (!text)
-        return false;
-    const bool is_auto = *text == '"';
-    const bool is_number = option->kind == KIND_INTEGER || option->kind == KIND_REAL ||
-                           (option->kind == KIND_BOUND && !strstr(text, "inf"));
-    setting->is_bare = !is_auto && (is_number || option_is_switch(option));
-    return paths_add(&setting->values, is_auto ? "auto" : text, arena, error);
-}
-
-// The rest say where results go, and how the run is watched.
-static bool bears_on_results(const Option *option)
-{
-    const size_t start = offsetof(Options, settings);
-    return (option->offset >= start && option->offset < start + sizeof(Settings)) ||
-           option->offset == offsetof(Options, pool);
-}
-
-bool options_record(const Options *options, Command command, RunRecord *record, Arena *arena, Error *error)
-{
-    record->command = command == COMMAND_COVARIANCE ? "covariance" : usages[command].name;
-    record->settings = arena_alloc(arena, MAX_OPTIONS, sizeof *record->settings, error);
-    bool ok = record->settings;
-    const locale_t host = c_locale_enter();
-    for (const Option *option = option_table; ok && option->name; option++) {
-        const bool implied = option->offset == offsetof(Options, settings.filter) && command == COMMAND_PLUME;
-        if (!(options->given[option_row(option)] || implied) || !bears_on_results(option))
-            continue;
-        RecordedSetting *setting = &record->settings[record->setting_count];
-        ok = record_setting(options, option, command, setting, arena, error);
-        record->setting_count += setting->values.count > 0;
-    }
-    c_locale_leave(host);
-    return ok;
 }

@@ -1,4 +1,4 @@
-// From an option's text to its field.
+// Converts between an option's text and its field. values.c reads the text, and print.c writes it.
 #pragma once
 
 #include "config/table.h"
@@ -7,3 +7,5 @@
 // flag). The message of an error does not name the option.
 bool option_assign(Options *options, const Option *option, const char *text, const char *origin,
                    Error *error);
+// Relative paths are written as lying in `folder`.
+void option_print(const Option *option, const void *value, const char *folder, FILE *stream);

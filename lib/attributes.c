@@ -3,6 +3,7 @@
 #include "core/samples.h"
 #include "io/attributes/meaning.h"
 #include "io/common/axes.h"
+#include "io/common/number_text.h"
 #include "lib/cube.h"
 
 _Static_assert(HSICOV_TOPIC_FILL == (int)TOPIC_FILL && HSICOV_TOPIC_STORAGE == (int)TOPIC_STORAGE &&

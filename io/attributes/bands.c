@@ -2,6 +2,7 @@
 
 #include "base/c_locale.h"
 #include "io/common/metadata.h"
+#include "io/common/wavelengths.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -56,7 +56,7 @@ bool dimensions_have_detector_first(const char *first, const char *second)
     return is_named_like(first, none, across) && is_named_like(second, none, along);
 }
 
-bool dimension_is_spare(const char *name, int64_t size)
+bool dimension_is_droppable(const char *name, int64_t size)
 {
     return size == 1 && !dimension_is_spectral(name) && !dimension_is_spatial(name);
 }
@@ -65,7 +65,7 @@ int named_band_axis(const char *const *names, const int64_t *sizes, int rank, bo
 {
     int spectral = AXIS_UNNAMED, other = AXIS_UNNAMED, spatial_count = 0, extra = rank - 3;
     for (int i = 0; i < rank; i++) {
-        if (extra > 0 && dimension_is_spare(names[i], sizes[i]))
+        if (extra > 0 && dimension_is_droppable(names[i], sizes[i]))
             extra--;
         else if (dimension_is_spectral(names[i]))
             spectral = spectral == AXIS_UNNAMED ? i : AXIS_AMBIGUOUS;

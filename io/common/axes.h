@@ -18,7 +18,7 @@ bool dimension_is_spatial(const char *name);
 // Whether the first of two dimensions runs across the track, and the second along it.
 bool dimensions_have_detector_first(const char *first, const char *second);
 // Whether an array with over three dimensions may drop this one, as it may a single time.
-bool dimension_is_spare(const char *name, int64_t size);
+bool dimension_is_droppable(const char *name, int64_t size);
 
 enum { AXIS_UNNAMED = -1, AXIS_AMBIGUOUS = -2 };
 

@@ -31,7 +31,7 @@ typedef struct {
     bool (*stat_virtual)(const char *path, mode_t *mode, int64_t *size);
     struct Bytes *(*open_virtual)(const char *path, Error *error);
 
-    // From io/gdal/remote/remote.h.
+    // From io/gdal/remote/local_copy.h.
     struct RemoteCopy *(*remote_keep)(const char *path);
     void (*remote_release)(struct RemoteCopy *copy);
 

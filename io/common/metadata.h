@@ -4,25 +4,11 @@
 #include "base/arena.h"
 #include "core/cube.h"
 
-// A number in C's notation, whatever the locale. `*end` is `text` where there is none.
-long double number_parse(const char *text, const char **end);
-// False unless `text`, which may be NULL, is one number.
-bool number_parse_all(const char *text, long double *value);
-// A list such as "1 2" or "{1, 2}". NULL for any other text, and when out of memory.
-long double *numbers_parse(const char *text, int64_t *count, Arena *arena, Error *error);
-
-// In a band's name such as "476 Nanometers" or "Band 3 (0.476 um)", which ends at `end`.
-bool wavelength_in_name(const char *name, const char *end, double *nm);
-
 // False where the cube's sizes are outside the limits. Afterwards its bytes fit in 63 bits with room to
 // spare.
 bool check_limits(const Cube *cube, const char *path, Error *error);
 
 // These take one value for each band, or NULL. `place` is "FILE" or "FILE:LINE".
-// `values` live as long as the cube, and are converted to nanometres in place. `units` may be NULL.
-// The first returns the nanometres in one of the units, or 0; widths with no units of their own are in those.
-double set_wavelengths(Cube *cube, double *values, const char *units, const char *place, Error *problem);
-void set_fwhm(Cube *cube, double *values, const char *units, double wavelength_unit);
 void set_good(Cube *cube, const double *flags, const char *place, Arena *arena, Error *problem);
 void set_band_fill(Cube *cube, const long double *values); // NaN for a band with none
 

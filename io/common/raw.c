@@ -186,10 +186,9 @@ int64_t raw_reader_bytes(const Cube *cube)
 Reader *raw_open(const Cube *cube, const RawLayout *layout, Bytes *bytes, const int64_t *bands,
                  int64_t band_count, Error *error)
 {
-    RawReader *raw = calloc(1, sizeof *raw + (size_t)band_count * sizeof(Extent));
+    RawReader *raw = reader_alloc(sizeof *raw + (size_t)band_count * sizeof(Extent), cube->path, error);
     if (!raw) {
         bytes->close(bytes);
-        reading_lacks_memory(cube->path, error);
         return NULL;
     }
     for (int64_t i = 0; i < band_count; i++) {

@@ -376,11 +376,9 @@ static void close_reader(Reader *reader)
 static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
     Spill *spill = ((const FileSource *)source)->spill;
-    SpillReader *self = calloc(1, sizeof *self);
-    if (!self) {
-        reading_lacks_memory(source->cube.path, error);
+    SpillReader *self = reader_alloc(sizeof *self, source->cube.path, error);
+    if (!self)
         return NULL;
-    }
     self->reader = (Reader){spill->rules.in_order ? read_in_order : read_chunked, close_reader, NULL};
     self->spill = spill;
     pthread_mutex_lock(&spill->lock);

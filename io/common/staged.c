@@ -27,7 +27,7 @@ struct Staged {
     const char *alias;
     DescriptorWriter writer;
     FILE *file;
-    Staged *header; // or NULL
+    Staged *sidecar; // or NULL
     bool synced;
 };
 
@@ -166,8 +166,8 @@ FILE *staged_add_header(Staged *staged, Error *error)
 FILE *staged_add_sidecar(Staged *staged, const char *suffix, Error *error)
 {
     const char *path = arena_format(&staged->arena, error, "%s%s", staged->path, suffix);
-    staged->header = path ? staged_open(path, error) : NULL;
-    return staged->header ? staged->header->file : NULL;
+    staged->sidecar = path ? staged_open(path, error) : NULL;
+    return staged->sidecar ? staged->sidecar->file : NULL;
 }
 
 Staged *staged_open_temporary(Error *error)
@@ -236,7 +236,7 @@ bool staged_finish(Staged *staged, Toggle sync, Error *error)
     if (waits && !system_sync_data(staged->writer.descriptor))
         return fail(staged, errno, error);
     staged->synced |= sync == TOGGLE_ON;
-    return !staged->header || staged_finish(staged->header, sync, error);
+    return !staged->sidecar || staged_finish(staged->sidecar, sync, error);
 }
 
 static bool sync_folder(const Staged *staged, Error *error)
@@ -301,7 +301,7 @@ bool staged_publish(Staged *staged, Error *error)
     if (!remove_sidecars(staged, staged->path, error) || !remove_sidecars(staged, staged->target, error))
         return false;
     // The data come last, as their presence is what says that the output is done.
-    if (staged->header && !staged_publish(staged->header, error))
+    if (staged->sidecar && !staged_publish(staged->sidecar, error))
         return false;
     return replace(staged, error);
 }
@@ -310,7 +310,7 @@ void staged_close(Staged *staged)
 {
     if (!staged)
         return;
-    staged_close(staged->header);
+    staged_close(staged->sidecar);
     staged->writer.failure = ECANCELED; // so that nothing more is written
     if (staged->file)
         fclose(staged->file);

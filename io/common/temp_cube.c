@@ -66,11 +66,9 @@ static Reader *open_reader(const Source *source, const int64_t *bands, int64_t b
 {
     (void)bands;
     (void)band_count;
-    TempReader *reader = malloc(sizeof *reader);
-    if (!reader) {
-        reading_lacks_memory(source->cube.path, error);
+    TempReader *reader = reader_alloc(sizeof *reader, source->cube.path, error);
+    if (!reader)
         return NULL;
-    }
     *reader = (TempReader){{.read = read_window, .close = close_reader}, (const TempCube *)source};
     return &reader->reader;
 }

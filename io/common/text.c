@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -131,6 +130,25 @@ void put_json_text(FILE *file, const char *key, const char *text)
         put_json_string(file, text);
     else
         fputs("null", file);
+}
+
+void put_json_list(FILE *file, const char *key, const double *values, int64_t count)
+{
+    fprintf(file, ",\"%s\":", key);
+    if (values)
+        put_json_numbers(file, values, count);
+    else
+        fputs("null", file);
+}
+
+void put_json_bands(FILE *file, const char *key, const int64_t *bands, int64_t count, const bool *flags,
+                    bool wanted)
+{
+    fprintf(file, ",\"%s\":[", key);
+    for (int64_t i = 0, listed = 0; i < count; i++)
+        if (!flags || flags[i] == wanted)
+            fprintf(file, "%s%" PRId64, listed++ ? "," : "", bands[i] + 1);
+    putc(']', file);
 }
 
 void put_envi_text(FILE *file, const char *text, const char *also_banned)

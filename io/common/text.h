@@ -1,6 +1,7 @@
 // Numbers and strings as the text formats spell them. Numbers need the C locale.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -16,8 +17,12 @@ void put_json_matrix(FILE *file, const double *values, int64_t rows, int64_t col
 // With its quotes. One line of valid UTF-8 that is also safe inside an HTML script element.
 void put_json_string(FILE *file, const char *text);
 void put_json_strings(FILE *file, const char *const *texts, int64_t count);
-// A member after the first. NULL is null.
+// These write a member of an object that has others before it, so they start with a comma. NULL gives null.
 void put_json_text(FILE *file, const char *key, const char *text);
+void put_json_list(FILE *file, const char *key, const double *values, int64_t count);
+// Numbers the bands from 1. With `flags`, it lists only those whose flag equals `wanted`.
+void put_json_bands(FILE *file, const char *key, const int64_t *bands, int64_t count, const bool *flags,
+                    bool wanted);
 
 // For use between an ENVI header's braces, which have no escapes: braces, control characters, bytes that are
 // not UTF-8 and any of `also_banned` become "_", and a very long text is cut.

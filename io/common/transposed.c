@@ -9,7 +9,7 @@ enum {
     TALLEST_STRIP = 2048,
     WIDEST_STRIP = 64,
     STRIP_BYTES = 8 << 20,
-    TILE_SIDE = 32, // of the squares that are turned while they are in the cache
+    TILE_SIDE = 32, // of the squares that are transposed while they are in the cache
 };
 
 typedef struct {
@@ -39,7 +39,7 @@ static inline __attribute__((always_inline)) void transpose(char *to, const char
                            from + sample * band.from_sample + line * size, (size_t)size);
 }
 
-static void turn_band(char *to, const char *from, TransposedBand band, int64_t size)
+static void transpose_band(char *to, const char *from, TransposedBand band, int64_t size)
 {
     if (size == 2)
         transpose(to, from, band, 2);
@@ -60,21 +60,22 @@ static bool read_window(Reader *reader, Window window, void *values, Error *erro
     if (!scratch_reserve(&self->scratch, bytes, self->cube->path, error))
         return false;
     char *stored = self->scratch.data;
-    const Window turned = {window.sample, window.samples, window.line, window.lines};
-    if (!self->stored->read(self->stored, turned, stored, error))
+    const Window transposed = {window.sample, window.samples, window.line, window.lines};
+    if (!self->stored->read(self->stored, transposed, stored, error))
         return false;
     // Stored samples x bands x lines become BIP by one plain transposition.
     if (interleave != self->stored_as) {
         const int64_t row = window.samples * bands;
-        turn_band(values, stored, (TransposedBand){window.lines, row, window.lines * size, row * size}, size);
+        transpose_band(values, stored, (TransposedBand){window.lines, row, window.lines * size, row * size},
+                       size);
         return true;
     }
-    const Strides from = dense_strides(interleave, turned, bands);
+    const Strides from = dense_strides(interleave, transposed, bands);
     const Strides to = dense_strides(interleave, window, bands);
     const TransposedBand shape = {window.lines, window.samples, from.line * size, to.line * size};
     for (int64_t band = 0; band < (interleave == INTERLEAVE_BIP ? 1 : bands); band++)
-        turn_band((char *)values + band * to.band * size, stored + band * from.band * size, shape,
-                  to.sample * size);
+        transpose_band((char *)values + band * to.band * size, stored + band * from.band * size, shape,
+                       to.sample * size);
     return true;
 }
 
@@ -89,11 +90,9 @@ static void close_reader(Reader *reader)
 static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
     const Source *stored = ((const FileSource *)source)->format;
-    TransposedReader *self = malloc(sizeof *self);
-    if (!self) {
-        reading_lacks_memory(source->cube.path, error);
+    TransposedReader *self = reader_alloc(sizeof *self, source->cube.path, error);
+    if (!self)
         return NULL;
-    }
     *self = (TransposedReader){.reader = {.read = read_window, .close = close_reader},
                                .cube = &source->cube,
                                .stored = stored->open_reader(stored, bands, band_count, error),
@@ -111,9 +110,10 @@ static void close_source(Source *source)
     stored->close(stored); // whose arena holds `source`
 }
 
-static bool get_georeference(const FileSource *turned, Georeference *georeference, Arena *arena, Error *error)
+static bool get_georeference(const FileSource *transposed, Georeference *georeference, Arena *arena,
+                             Error *error)
 {
-    const FileSource *stored = turned->format;
+    const FileSource *stored = transposed->format;
     Georeference from = {0};
     double(*corners)[2] = arena_alloc(arena, 4, sizeof *corners, error);
     if (!corners || !stored->georeference(stored, &from, arena, error))
@@ -142,16 +142,16 @@ static void ask_for_strips(Cube *cube)
 
 Source *transposed_open(FileSource *stored, Error *error)
 {
-    FileSource *turned = arena_alloc(&stored->arena, 1, sizeof *turned, error);
-    if (!turned) {
+    FileSource *transposed = arena_alloc(&stored->arena, 1, sizeof *transposed, error);
+    if (!transposed) {
         stored->source.close(&stored->source);
         return NULL;
     }
     const Cube *from = &stored->source.cube;
-    *turned = (FileSource){.source = {.cube = *from, .open_reader = open_reader, .close = close_source},
-                           .format = stored,
-                           .georeference = from->turned ? get_georeference : NULL};
-    Cube *cube = &turned->source.cube;
+    *transposed = (FileSource){.source = {.cube = *from, .open_reader = open_reader, .close = close_source},
+                               .format = stored,
+                               .georeference = from->turned ? get_georeference : NULL};
+    Cube *cube = &transposed->source.cube;
     // BIL would have rows only as long as a strip is wide, and those are slow to screen.
     if (from->turned && from->interleave == INTERLEAVE_BIL)
         cube->interleave = INTERLEAVE_BIP;
@@ -162,5 +162,5 @@ Source *transposed_open(FileSource *stored, Error *error)
     if (from->chunk_lines * from->chunk_samples == 1)
         ask_for_strips(cube);
     cube->window_copies++;
-    return &turned->source;
+    return &transposed->source;
 }

@@ -2,6 +2,8 @@
 
 #include "io/common/file.h"
 #include "io/common/metadata.h"
+#include "io/common/number_text.h"
+#include "io/common/wavelengths.h"
 #include "io/envi/alpha.h"
 
 #include <float.h>

@@ -2,6 +2,7 @@
 
 #include "io/common/file.h"
 #include "io/common/metadata.h"
+#include "io/common/number_text.h"
 #include "io/envi/header_keys.h"
 #include "io/envi/pairing.h"
 

@@ -3,10 +3,10 @@ add_library(hsicov_gdal MODULE
   array/array.c array/candidates.c array/choice.c array/container.c array/grid.c array/item.c array/joined.c
   array/metadata.c array/netcdf_classic.c array/reader.c array/zarr_chunks.c array/zarr_version.c
   hdf5/file.c hdf5/gaps.c hdf5/library.c hdf5/storage.c
-  map/georeference.c map/grid_mapping.c map/keys.c
-  raster/envi_reader.c raster/mask.c raster/masked.c raster/metadata.c raster/pcidsk_size.c raster/product.c
+  map/georeference.c map/grid_mapping.c map/envi_keys.c
+  raster/envi_reader.c raster/mask_reader.c raster/masked.c raster/metadata.c raster/pcidsk_size.c raster/product.c
   raster/raster.c raster/storage.c
-  remote/courier.c remote/file_system.c remote/ledger.c remote/remote.c remote/request.c remote/route.c
+  remote/courier.c remote/file_system.c remote/ledger.c remote/local_copy.c remote/request.c remote/route.c
   remote/virtual_file.c
   tiff/checksums.c tiff/chunks.c tiff/layout.c tiff/pages.c
   vector/geojson.c vector/outlines.c vector/rasterise.c vector/shape_store.c vector/vector.c)

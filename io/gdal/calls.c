@@ -207,6 +207,11 @@ void dataset_close(GDALDatasetH dataset, bool locked)
     trap_end(&trap);
 }
 
+bool gdal_is_at_least(int major, int minor)
+{
+    return strtol(GDALVersionInfo("VERSION_NUM"), NULL, 10) >= GDAL_COMPUTE_VERSION(major, minor, 0);
+}
+
 const char *dataset_driver(GDALDatasetH dataset)
 {
     return GDALGetDriverShortName(GDALGetDatasetDriver(dataset));

@@ -55,6 +55,7 @@ GDALDatasetH dataset_open_as_hdf5(const char *path);   // so that its reads can 
 GDALDriverH driver_for_writing(Drivers drivers);       // one of the first three
 GDALDriverH driver_named(const char *name);            // of any kind, or NULL
 void dataset_close(GDALDatasetH dataset, bool locked); // in a trap of its own; takes NULL
+bool gdal_is_at_least(int major, int minor); // This asks the library that is loaded, not its headers.
 const char *dataset_driver(GDALDatasetH dataset);
 bool dataset_has_shape(GDALDatasetH dataset, const Cube *cube);
 // An item of a dataset's or a band's IMAGE_STRUCTURE metadata, or "".

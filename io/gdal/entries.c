@@ -2,7 +2,7 @@
 
 #include "io/gdal/calls.h"
 #include "io/gdal/forks.h"
-#include "io/gdal/remote/remote.h"
+#include "io/gdal/remote/local_copy.h"
 
 // These two take a lock, and their caller has no trap.
 static struct RemoteCopy *keep_copy(const char *path)

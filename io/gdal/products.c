@@ -5,7 +5,8 @@
 #include <fnmatch.h>
 #include <stddef.h>
 
-#define EMIT .sign = "/location/glt_x", .glt_samples = "/location/glt_x", .glt_lines = "/location/glt_y"
+#define EMIT                                                                                                 \
+    .required_array = "/location/glt_x", .glt_samples = "/location/glt_x", .glt_lines = "/location/glt_y"
 
 #define MAPPING(array) .grid = {.places = {array "@GeoTransform"}, .crs = array "@spatial_ref"}
 
@@ -54,19 +55,19 @@ static const Product products[] = {
 
     {.name = "AVIRIS-3 or AVIRIS-NG L1B",
      .patterns = {"/radiance/radiance"},
-     .sign = "/geolocation_lookup_table/sample",
+     .required_array = "/geolocation_lookup_table/sample",
      .glt_samples = "/geolocation_lookup_table/sample",
      .glt_lines = "/geolocation_lookup_table/line"},
     {.name = "AVIRIS-3 or AVIRIS-NG L2A",
      .patterns = {"/reflectance/reflectance"},
-     .sign = "/transverse_mercator",
+     .required_array = "/transverse_mercator",
      MAPPING("/transverse_mercator")},
     {.name = "AVIRIS-3 or AVIRIS-NG",
      .patterns = {"/geolocation_lookup_table/*"},
      MAPPING("/transverse_mercator")},
     {.name = "HyTools",
      .patterns = {"/reflectance/reflectance"},
-     .sign = "/projection",
+     .required_array = "/projection",
      MAPPING("/projection")},
 
     {.name = "NEON",
@@ -90,12 +91,12 @@ static const Product products[] = {
                  .longitudes = "/HDFEOS/SWATHS/HYP/Geolocation Fields/Longitude",
                  .latitudes = "/HDFEOS/SWATHS/HYP/Geolocation Fields/Latitude"}},
 
-    {PRISMA_L1("L1_HCO", "VNIR", "Vnir"), .joined = "SWIR_Cube"},
+    {PRISMA_L1("L1_HCO", "VNIR", "Vnir"), .partner = "SWIR_Cube"},
     {PRISMA_L1("L1_H??", "VNIR", "Vnir")},
     {PRISMA_L1("L1_H??", "SWIR", "Swir")},
-    {.name = "PRISMA L2B or L2C", PRISMA_L2("L2[BC]_HCO", "VNIR", "Vnir"), .joined = "SWIR_Cube"},
+    {.name = "PRISMA L2B or L2C", PRISMA_L2("L2[BC]_HCO", "VNIR", "Vnir"), .partner = "SWIR_Cube"},
     {.name = "PRISMA L2B or L2C", PRISMA_L2("L2[BC]_HCO", "SWIR", "Swir")},
-    {.name = "PRISMA L2D", PRISMA_L2("L2D_HCO", "VNIR", "Vnir"), PRISMA_GRID, .joined = "SWIR_Cube"},
+    {.name = "PRISMA L2D", PRISMA_L2("L2D_HCO", "VNIR", "Vnir"), PRISMA_GRID, .partner = "SWIR_Cube"},
     {.name = "PRISMA L2D", PRISMA_L2("L2D_HCO", "SWIR", "Swir"), PRISMA_GRID},
 
     {PACE_L1B("blue")},

@@ -23,9 +23,9 @@ typedef struct {
     // Shell patterns for an array's full name, which starts with /, or else for a raster's file name. Of a
     // file's arrays, the one with the earliest pattern is the cube.
     const char *patterns[PRODUCT_PATTERNS];
-    const char *sign;   // an array that the file must have too
-    const char *joined; // the array beside the cube that holds the rest of its bands
-    int band_axis;      // from 1
+    const char *required_array; // an array that the file must have too
+    const char *partner;        // the array beside the cube that holds the rest of its bands
+    int band_axis;              // from 1
     bool zero_spectrum_is_fill;
 
     struct {

@@ -36,7 +36,7 @@ static bool inflate_all(Bytes *file, const Element *element, z_stream *stream, E
                 element->path, stream->msg ? stream->msg : zError(code));
 }
 
-static bool check_sum(Bytes *file, const Element *element, Error *error)
+static bool verify_checksum(Bytes *file, const Element *element, Error *error)
 {
     z_stream stream = {0};
     if (inflateInit(&stream) != Z_OK)
@@ -65,7 +65,7 @@ static bool check_elements(Bytes *file, const char *path, int64_t variable, Erro
             return FAIL(error, STATUS_FILE,
                         "%s: has %" PRId64 " bytes, but its variables need %" PRId64 "; copy the file again",
                         path, facts.size, element.end);
-        if (i == variable && tag[0] == TYPE_COMPRESSED && !check_sum(file, &element, error))
+        if (i == variable && tag[0] == TYPE_COMPRESSED && !verify_checksum(file, &element, error))
             return false;
     }
     return true;

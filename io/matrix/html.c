@@ -56,10 +56,8 @@ static void put_model(FILE *file, const Heading *heading)
         fprintf(file, ",\"window\":[%" PRId64 ",%" PRId64 "]", model->window.inner, model->window.outer);
     if (model->noise)
         put_diagonal(file, "noise_variance", model->noise, heading->bands);
-    if (model->target) {
-        fputs(",\"target\":", file);
-        put_json_numbers(file, model->target, heading->bands);
-    }
+    if (model->target)
+        put_json_list(file, "target", model->target, heading->bands);
 }
 
 static bool html_begin(MatrixFile *out, Error *error)
@@ -126,17 +124,13 @@ static void html_add(MatrixFile *out)
             out->group ? "," : "", estimate->id, estimate->count, out->diagnosis->rank);
     put_json_number(file, out->diagnosis->condition);
     json_put_class_name(file, out->heading, estimate->id);
-    fputs(",\"mean\":", file);
-    put_json_numbers(file, estimate->mean, bands);
+    put_json_list(file, "mean", estimate->mean, bands);
     put_diagonal(file, "variance", estimate->covariance, bands);
     if (estimate->components)
         put_components(file, estimate, bands);
-    if (out->diagnosis->unexplained) {
-        fputs(",\"unexplained\":", file);
-        put_json_numbers(file, out->diagnosis->unexplained, bands);
-    }
-    fputs(",\"eigenvalues\":", file);
-    put_json_numbers(file, out->diagnosis->eigenvalues, out->diagnosis->eigenvalue_count);
+    if (out->diagnosis->unexplained)
+        put_json_list(file, "unexplained", out->diagnosis->unexplained, bands);
+    put_json_list(file, "eigenvalues", out->diagnosis->eigenvalues, out->diagnosis->eigenvalue_count);
     fputs(",\"correlation\":[\n", file);
     put_triangle(file, out->diagnosis->correlation, bands, out->state);
     fputs("]}", file);
@@ -176,14 +170,13 @@ static void put_scores(FILE *file, const Thumbnail *scores)
         const ThumbnailBand *band = &scores->bands[index];
         fputs(index ? ",\n{\"name\":" : "\n{\"name\":", file);
         put_json_string(file, band->name);
-        fputs(",\"range\":", file);
-        put_json_numbers(file, (const double[]){band->low, band->high}, 2);
+        put_json_list(file, "range", (const double[]){band->low, band->high}, 2);
         fputs(",\"shades\":[\n", file);
         put_shades(file, scores, index);
         fputs("]}", file);
     }
-    fputs("],\"cube\":", file);
-    put_json_string(file, scores->cube);
+    putc(']', file);
+    put_json_text(file, "cube", scores->cube);
     fprintf(file, ",\"denoised\":%s}", scores->shown == SHOWN_SPECTRA ? "true" : "false");
 }
 

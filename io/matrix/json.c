@@ -7,19 +7,6 @@
 
 #define OPENING "{\"format\":1,\"input\":"
 
-static void put_bands(FILE *file, const char *key, const Heading *heading, bool only_dead)
-{
-    fprintf(file, ",\"%s\":[", key);
-    const char *separator = "";
-    for (int64_t band = 0; band < heading->bands; band++) {
-        if (only_dead && heading->live[band])
-            continue;
-        fprintf(file, "%s%" PRId64, separator, heading->source_bands[band] + 1);
-        separator = ",";
-    }
-    putc(']', file);
-}
-
 void json_put_heading(FILE *file, const Heading *heading)
 {
     fputs(OPENING, file);
@@ -35,13 +22,9 @@ void json_put_heading(FILE *file, const Heading *heading)
     put_short_number(file, heading->shrinkage);
     if (source)
         put_json_text(file, "noise_stats", source->stats);
-    put_bands(file, "bands", heading, false);
-    put_bands(file, "dead_bands", heading, true);
-    fputs(",\"wavelengths\":", file);
-    if (heading->wavelengths)
-        put_json_numbers(file, heading->wavelengths, heading->bands);
-    else
-        fputs("null", file);
+    put_json_bands(file, "bands", heading->source_bands, heading->bands, NULL, true);
+    put_json_bands(file, "dead_bands", heading->source_bands, heading->bands, heading->live, false);
+    put_json_list(file, "wavelengths", heading->wavelengths, heading->bands);
 }
 
 void json_put_class_name(FILE *file, const Heading *heading, int64_t label)
@@ -113,17 +96,14 @@ void json_put_plume(FILE *file, const PlumeSummary *plume)
     put_air_mass(file, plume->air_mass);
     if (plume->list)
         put_plume_list(file, plume->list);
-    put_bands(file, "bands", &(Heading){.bands = header->bands, .source_bands = header->source_bands}, false);
-    fputs(",\"wavelengths\":", file);
-    put_json_numbers(file, header->wavelengths, header->bands);
+    put_json_bands(file, "bands", header->source_bands, header->bands, NULL, true);
+    put_json_list(file, "wavelengths", header->wavelengths, header->bands);
     fputs(",\"groups\":[", file);
     for (int64_t i = 0; i < header->groups; i++) {
         const GasSummary *group = &plume->groups[i];
-        fprintf(file, "%s{\"id\":%" PRId64 ",\"count\":%" PRId64 ",\"noise\":", i ? "," : "", header->ids[i],
-                group->count);
-        put_json_number(file, group->noise);
-        fputs(",\"shrinkage\":", file);
-        put_json_number(file, group->shrinkage);
+        fprintf(file, "%s{\"id\":%" PRId64 ",\"count\":%" PRId64, i ? "," : "", header->ids[i], group->count);
+        put_figure(file, ",", "noise", group->noise);
+        put_figure(file, ",", "shrinkage", group->shrinkage);
         putc('}', file);
     }
     fprintf(file, "],\"masked\":%" PRId64, plume->masked);
@@ -176,13 +156,11 @@ static void json_add(MatrixFile *out)
         fprintf(file, "%s{\"id\":%" PRId64 ",\"count\":%" PRId64, out->group ? "," : "", estimate->id,
                 estimate->count);
     json_put_class_name(file, heading, estimate->id);
-    fputs(",\"mean\":", file);
-    put_json_numbers(file, estimate->mean, heading->bands);
+    put_json_list(file, "mean", estimate->mean, heading->bands);
     fprintf(file, ",\"%s\":", matrix_names[heading->matrix]);
     put_json_matrix(file, estimate->matrix, heading->bands, heading->bands);
     if (estimate->components) {
-        fputs(",\"eigenvalues\":", file);
-        put_json_numbers(file, estimate->eigenvalues, estimate->eigenvalue_count);
+        put_json_list(file, "eigenvalues", estimate->eigenvalues, estimate->eigenvalue_count);
         fputs(",\"components\":", file);
         put_json_matrix(file, estimate->components, estimate->component_count, heading->bands);
     }

@@ -1,6 +1,7 @@
 #include "io/spectrum/layout.h"
 
-#include "io/common/metadata.h"
+#include "io/common/number_text.h"
+#include "io/common/wavelengths.h"
 #include "io/spectrum/fields.h"
 #include "io/spectrum/titles.h"
 
@@ -55,18 +56,19 @@ static bool runs_along_rows(const TextTable *table)
     return table->row_names && table->column_count > 3 && first_row_rises;
 }
 
-static bool transpose(const TextTable *table, TextTable *turned, Arena *arena, Error *error)
+static bool transpose(const TextTable *table, TextTable *transposed, Arena *arena, Error *error)
 {
-    *turned = (TextTable){.path = table->path, .titles = table->titles};
-    turned->row_names = arena_alloc(arena, table->column_count, sizeof *turned->row_names, error);
-    if (!turned->row_names || !text_table_create(turned, table->column_count, table->rows, arena, error))
+    *transposed = (TextTable){.path = table->path, .titles = table->titles};
+    transposed->row_names = arena_alloc(arena, table->column_count, sizeof *transposed->row_names, error);
+    if (!transposed->row_names ||
+        !text_table_create(transposed, table->column_count, table->rows, arena, error))
         return false;
     for (int64_t i = 0; table->row_names && i < table->rows; i++)
-        turned->columns[i].name = table->row_names[i];
+        transposed->columns[i].name = table->row_names[i];
     for (int64_t j = 0; j < table->column_count; j++) {
-        turned->row_names[j] = table->columns[j].name;
+        transposed->row_names[j] = table->columns[j].name;
         for (int64_t i = 0; i < table->rows; i++)
-            turned->columns[i].cells[j] = table->columns[j].cells[i];
+            transposed->columns[i].cells[j] = table->columns[j].cells[i];
     }
     return true;
 }
@@ -172,15 +174,15 @@ static void name_sig_columns(TextTable *table)
 bool table_arrange(TextTable *table, const char *pick, bool *labelled, Arena *arena, Error *error)
 {
     name_sig_columns(table);
-    TextTable turned;
+    TextTable transposed;
     double *wavelengths = arena_alloc(arena, max64(table->rows, table->column_count), sizeof(double), error);
-    if (!wavelengths || !transpose(table, &turned, arena, error))
+    if (!wavelengths || !transpose(table, &transposed, arena, error))
         return false;
     // A table with titles such as X450 may have more spectra than wavelengths.
-    const bool is_wide = runs_along_rows(table) || (read_labels(&turned, true, wavelengths) &&
+    const bool is_wide = runs_along_rows(table) || (read_labels(&transposed, true, wavelengths) &&
                                                     !titles_name_spectra(table, pick, wavelengths));
     if (is_wide)
-        *table = turned;
+        *table = transposed;
     *labelled = !has_named_wavelengths(table) && read_labels(table, !is_wide, wavelengths);
     return !*labelled || add_wavelengths(table, wavelengths, arena, error);
 }

@@ -36,9 +36,9 @@ static void scale_points(const Cube *cube, const double *stored, const Spectrum 
         const double value = stored[i];
         const bool is_gap =
             is_deleted(value) || is_fill_value(cube, i, value) || (cube->good && !cube->good[i]);
-        const double gain = cube->gains ? cube->gains[i] : 1, offset = cube->offsets ? cube->offsets[i] : 0;
+        const BandScaling scaling = cube_scaling(cube, i);
         spectrum->points[i].wavelength = cube->wavelengths ? cube->wavelengths[i] : 0;
-        spectrum->points[i].value = is_gap ? NAN : (value * gain + offset) / cube->scale_factor;
+        spectrum->points[i].value = is_gap ? NAN : (value * scaling.gain + scaling.offset) / scaling.factor;
     }
 }
 

@@ -11,7 +11,6 @@ typedef struct {
     const bool *needed; // for each of `bands`; the others may come out as NaN
     int64_t band_count;
     bool of_gas; // an absorption changes from band to band, so that interpolating it is the last resort
-
 } WantedBands;
 
 // Whether there are as many as the cube has bands, or as are selected.

@@ -87,7 +87,7 @@ GDALMDArrayH catalogue_open(const Catalogue *catalogue, const char *path, const 
 static const Product *product_of(const Catalogue *catalogue, const Variable *variable, int *rank)
 {
     const Product *product = *variable->path == '/' ? product_match(NULL, variable->path, rank) : NULL;
-    while (product && product->sign && !catalogue_has(catalogue, product->sign))
+    while (product && product->required_array && !catalogue_has(catalogue, product->required_array))
         product = product_match(product, variable->path, rank);
     return product;
 }
@@ -125,7 +125,7 @@ static int main_axes(const Variable *variable, int axes[MAX_AXES])
 {
     int count = 0, extra = variable->shape.rank - 3;
     for (int i = 0; i < variable->shape.rank; i++)
-        if (extra > 0 && dimension_is_spare(variable->dimensions[i], variable->shape.sizes[i]))
+        if (extra > 0 && dimension_is_droppable(variable->dimensions[i], variable->shape.sizes[i]))
             extra--;
         else
             axes[count++] = i;
@@ -164,7 +164,7 @@ static int merit(const Catalogue *catalogue, const Variable *variable, const Sou
     int rank = 0;
     const Product *product = product_of(catalogue, variable, &rank);
     if (product)
-        return MERIT_PRODUCT + 2 * (PRODUCT_PATTERNS - rank) + (product->joined != NULL);
+        return MERIT_PRODUCT + 2 * (PRODUCT_PATTERNS - rank) + (product->partner != NULL);
     return !wanted && band_axis_of(variable, false) >= 0 ? MERIT_SPECTRAL : MERIT_USABLE;
 }
 

@@ -7,7 +7,7 @@
 #include "io/gdal/array/zarr_version.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/raster/raster.h"
-#include "io/gdal/remote/remote.h"
+#include "io/gdal/remote/local_copy.h"
 #include "io/gdal/remote/route.h"
 #include "io/mat/mat5.h"
 

@@ -1,6 +1,6 @@
 #include "io/gdal/array/grid.h"
 
-#include "io/common/metadata.h"
+#include "io/common/number_text.h"
 #include "io/gdal/array/item.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/map/georeference.h"

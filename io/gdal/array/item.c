@@ -1,6 +1,7 @@
 #include "io/gdal/array/item.h"
 
 #include "io/attributes/meaning.h"
+#include "io/common/number_text.h"
 
 enum { MAX_ITEM_VALUES = 1 << 20 };
 

@@ -106,8 +106,9 @@ static bool join_lists(const Cube *const parts[PARTS], Cube *cube, Arena *arena,
         const int64_t own = part == parts[0] ? band : band - parts[0]->bands;
         wavelengths[band] = part->wavelengths ? part->wavelengths[own] : 0;
         fwhm[band] = part->fwhm ? part->fwhm[own] : 0;
-        gains[band] = (part->gains ? part->gains[own] : 1) / part->scale_factor;
-        offsets[band] = (part->offsets ? part->offsets[own] : 0) / part->scale_factor;
+        const BandScaling scaling = cube_scaling(part, own);
+        gains[band] = scaling.gain / scaling.factor;
+        offsets[band] = scaling.offset / scaling.factor;
         good[band] = !part->good || part->good[own];
     }
     const bool scaled = cube_has_scaling(parts[0]) && cube_has_scaling(parts[1]);
@@ -149,12 +150,12 @@ bool join_partner(FileSource *opened, Error *error)
     const Cube *cube = &opened->source.cube;
     int rank = 0;
     const Product *product = cube->product ? product_match(NULL, cube->variable, &rank) : NULL;
-    if (!product || !product->joined || opened->hints.variable || opened->hints.layer)
+    if (!product || !product->partner || opened->hints.variable || opened->hints.layer)
         return true;
     const int group = (int)(strrchr(cube->variable, '/') - cube->variable);
     SourceHints hints = opened->hints;
     hints.as_stored = true; // the joined cube is turned as a whole
-    hints.variable = arena_format(&opened->arena, error, "%.*s/%s", group, cube->variable, product->joined);
+    hints.variable = arena_format(&opened->arena, error, "%.*s/%s", group, cube->variable, product->partner);
     Joined *joined = arena_alloc(&opened->arena, 1, sizeof *joined, error);
     if (!hints.variable || !joined)
         return false;

@@ -41,8 +41,7 @@ bool zarr_check_version(const char *folder, Error *error)
     Trap trap;
     trap_begin(&trap);
     const ZarrNode store = read_store(folder);
-    const int needed = GDAL_COMPUTE_VERSION(3, needs[store].minor_version, 0);
-    const bool readable = strtol(GDALVersionInfo("VERSION_NUM"), NULL, 10) >= needed;
+    const bool readable = gdal_is_at_least(3, needs[store].minor_version);
     if (!readable)
         error_set(error, STATUS_FILE,
                   "%s: is %s, which needs GDAL 3.%d or later, and this is %s; build hsicov with a newer one, "

@@ -20,7 +20,7 @@ Hdf5Id hdf5_newest_file(const Hdf5Calls *hdf5, const char *path)
     return newest;
 }
 
-static int is_miscased(Hdf5Id owner, const char *name, const void *facts, void *unused)
+static int is_miscased_label(Hdf5Id owner, const char *name, const void *facts, void *unused)
 {
     (void)owner, (void)facts, (void)unused;
     return EQUAL(name, "DIMENSION_LABELS") && strcmp(name, "DIMENSION_LABELS") != 0;
@@ -29,8 +29,8 @@ static int is_miscased(Hdf5Id owner, const char *name, const void *facts, void *
 static int has_miscased(Hdf5Id group, const char *name, const void *facts, void *unused)
 {
     (void)facts;
-    return hdf5_calls()->H5Aiterate_by_name(group, name, HDF5_BY_NAME, HDF5_ANY_ORDER, NULL, is_miscased,
-                                            unused, HDF5_DEFAULT) > 0;
+    return hdf5_calls()->H5Aiterate_by_name(group, name, HDF5_BY_NAME, HDF5_ANY_ORDER, NULL,
+                                            is_miscased_label, unused, HDF5_DEFAULT) > 0;
 }
 
 bool hdf5_would_abort_gdal(const char *path, const char *array)

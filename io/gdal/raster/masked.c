@@ -2,7 +2,7 @@
 
 #include "io/common/scratch.h"
 #include "io/common/spill.h"
-#include "io/gdal/raster/mask.h"
+#include "io/gdal/raster/mask_reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,8 @@
 #include "io/gdal/raster/metadata.h"
 
 #include "io/common/metadata.h"
+#include "io/common/number_text.h"
+#include "io/common/wavelengths.h"
 #include "io/gdal/raster/masked.h"
 #include "io/gdal/raster/product.h"
 

@@ -1,6 +1,8 @@
 #include "io/gdal/raster/product.h"
 
 #include "io/common/metadata.h"
+#include "io/common/number_text.h"
+#include "io/common/wavelengths.h"
 #include "io/gdal/products.h"
 #include "io/gdal/remote/route.h"
 

@@ -43,13 +43,6 @@ static bool attach(RasterReader *self)
     return self->dataset && dataset_has_shape(self->dataset, cube);
 }
 
-static Window bounds(Window a, Window b)
-{
-    const int64_t line = min64(a.line, b.line), sample = min64(a.sample, b.sample);
-    return (Window){line, max64(a.line + a.lines, b.line + b.lines) - line, sample,
-                    max64(a.sample + a.samples, b.sample + b.samples) - sample};
-}
-
 // Decodes one band's blocks into a buffer of our own, and copies their part of `piece` to `corner`.
 static bool read_blocks(RasterReader *self, int number, Window piece, char *corner, int64_t line_bytes)
 {
@@ -100,7 +93,7 @@ static bool read_piece(RasterReader *self, Window piece, int *bands, Brick to)
     const int64_t band_bytes = window.lines * line_bytes;
     char *corner =
         to.values + (piece.line - window.line) * line_bytes + (piece.sample - window.sample) * size;
-    const Window both = bounds(self->touched, piece);
+    const Window both = window_union(self->touched, piece);
     const bool fresh =
         !self->dataset ||
         (raster->reopens && (both.lines > raster->piece_lines || both.samples > raster->piece_samples));
@@ -256,7 +249,7 @@ static bool describe(FileSource *opened, GDALDatasetH dataset, ClassicRaster *ra
         return false;
     if (raster->drivers == DRIVERS_TIFF && !check_tiff_pages(opened, dataset, error))
         return false;
-    if (!storage_survey(opened, dataset, &raster->storage, error))
+    if (!storage_inspect(opened, dataset, &raster->storage, error))
         return false;
     opened->indirect |= EQUAL(cube->format, "VRT");
     return true;

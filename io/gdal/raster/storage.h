@@ -19,4 +19,4 @@ typedef struct {
 } RasterStorage;
 
 // Also lists the cube's files, and refuses what GDAL would silently read as zeros, or misread.
-bool storage_survey(FileSource *opened, GDALDatasetH dataset, RasterStorage *storage, Error *error);
+bool storage_inspect(FileSource *opened, GDALDatasetH dataset, RasterStorage *storage, Error *error);

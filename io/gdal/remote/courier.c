@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { LOOK_NANOSECONDS = 20000000, LONGEST_WAIT_SECONDS = 30 };
+enum { POLL_NANOSECONDS = 20000000, LONGEST_WAIT_SECONDS = 30 };
 
 // It has copies of all that it needs, as it may outlast the one who sent it.
 struct Courier {
@@ -25,19 +25,19 @@ struct Courier {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the couriers and their lists
-static atomic_int strays;
+static atomic_int abandoned_count;
 
 // At exit GDAL would free the connection that an abandoned courier still waits on.
-static void spare_strays(void)
+static void skip_gdal_cleanup(void)
 {
-    if (strays)
+    if (abandoned_count)
         CPLSetConfigOption("GDAL_DESTROY", "NO");
 }
 
 // A destructor would run after those of GDAL's C++ objects, and newer versions need one to set an option.
 __attribute__((constructor)) static void watch_exit(void)
 {
-    atexit(spare_strays);
+    atexit(skip_gdal_cleanup);
 }
 
 static int CPL_STDCALL go_on(double fraction, const char *text, void *courier)
@@ -87,7 +87,7 @@ static void *serve(void *courier)
     if (self->abandoned) {
         answer_free(&self->answer);
         free_courier(self);
-        strays--;
+        abandoned_count--;
     }
     return NULL;
 }
@@ -122,11 +122,11 @@ static Answer ask_once(Courier **idle, const Request *request, const Visit *visi
         self->busy = true;
         pthread_cond_signal(&self->changed);
         while (self->busy && !visit_is_cancelled(visit)) {
-            const struct timespec until = condition_deadline(LOOK_NANOSECONDS);
+            const struct timespec until = condition_deadline(POLL_NANOSECONDS);
             pthread_cond_timedwait(&self->changed, &lock, &until);
         }
         if (self->busy) {
-            strays++;
+            abandoned_count++;
             self->abandoned = true;
             pthread_detach(self->thread);
         } else {
@@ -147,9 +147,9 @@ Answer courier_ask(Courier **idle, const Request *request, const Visit *visit)
     for (int64_t retry = 0; answer.kind == ANSWER_TRY_AGAIN && retry < retries; retry++) {
         // The clock's last digits keep threads that failed together from coming back together.
         const double now = clock_seconds(), spread = 1 + fmod(now * 1e6, 1) / 4;
-        const double until = now + fmin(fmax(delay * spread, answer.patience), LONGEST_WAIT_SECONDS);
+        const double until = now + fmin(fmax(delay * spread, answer.retry_after), LONGEST_WAIT_SECONDS);
         while (clock_seconds() < until && !visit_is_cancelled(visit) && !visit->failed)
-            CPLSleep(fmax(0, fmin(LOOK_NANOSECONDS * 1e-9, until - clock_seconds())));
+            CPLSleep(fmax(0, fmin(POLL_NANOSECONDS * 1e-9, until - clock_seconds())));
         if (visit_is_cancelled(visit) || visit->failed)
             break;
         delay *= 2;

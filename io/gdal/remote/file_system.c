@@ -1,7 +1,7 @@
 #include "io/gdal/remote/file_system.h"
 
 #include "base/numbers.h"
-#include "io/gdal/remote/remote.h"
+#include "io/gdal/remote/local_copy.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -12,7 +12,7 @@
 typedef struct {
     VSILFILE *file; // NULL for a remote one
     Origin origin;
-    RemoteFile *kept; // or NULL
+    CopiedFile *kept; // or NULL
     char *text;       // of a VRT, which stands for the file's own; or NULL
     int64_t position;
     bool at_end;
@@ -126,7 +126,7 @@ static int close_file(void *opened)
         return 0;
     check_raw_chunk(self);
     const int result = self->file ? VSIFCloseL(self->file) : 0;
-    remote_file_close(self->kept);
+    copied_file_close(self->kept);
     origin_close(&self->origin);
     CPLFree(self->raw_chunk);
     CPLFree(self->text);
@@ -149,10 +149,10 @@ static int64_t read_bytes(OpenFile *self, int64_t size, void *bytes)
         memcpy(bytes, self->text + self->position, (size_t)size);
         return size;
     }
-    if (self->kept && remote_file_read(self->kept, &self->origin, self->position, size, bytes))
+    if (self->kept && copied_file_read(self->kept, &self->origin, self->position, size, bytes))
         return size;
     // If the copy has failed, the disk is full, or the visit has failed and nothing more is fetched.
-    remote_file_close(self->kept);
+    copied_file_close(self->kept);
     self->kept = NULL;
     return origin_read(&self->origin, self->position, size, bytes) ? size : 0;
 }
@@ -178,7 +178,7 @@ static void *open_file(void *prefix, const char *rest, const char *access)
         check_absent(name);
     else if (name.remote && name.ledger && is_remote(name.path) &&
              origin_open(&self->origin, name.ledger, name.path, true))
-        self->kept = remote_file_open(&self->origin);
+        self->kept = copied_file_open(&self->origin);
     if (!self->file && (!self->origin.path || self->origin.is_folder)) {
         close_file(self);
         errno = ENOENT;

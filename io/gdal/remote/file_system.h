@@ -1,6 +1,6 @@
 // hsicov's own virtual file system for GDAL, under the names of route.h. A remote file is read from its
-// origin (ledger.h) through its local copy (remote.h). Any other is the real file, but one that is there and
-// cannot be opened fails the visit, and a read may be only noted.
+// origin (ledger.h) through its local copy (local_copy.h). Any other is the real file, but one that is there
+// and cannot be opened fails the visit, and a read may be only noted.
 #pragma once
 
 #include "io/gdal/remote/route.h"

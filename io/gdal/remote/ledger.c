@@ -8,7 +8,6 @@
 #include "io/gdal/remote/route.h"
 
 #include <cpl_conv.h>
-#include <cpl_hash_set.h>
 #include <cpl_string.h>
 #include <pthread.h>
 
@@ -37,14 +36,19 @@ struct Ledger {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the list and the sets of entries
 static Ledger *ledgers;
 
-static unsigned long hash_entry(const void *entry)
+static unsigned long hash_path(const void *item)
 {
-    return CPLHashSetHashStr(((const Entry *)entry)->path);
+    return CPLHashSetHashStr(*(char *const *)item);
 }
 
-static int same_entry(const void *a, const void *b)
+static int same_path(const void *a, const void *b)
 {
-    return strcmp(((const Entry *)a)->path, ((const Entry *)b)->path) == 0;
+    return strcmp(*(char *const *)a, *(char *const *)b) == 0;
+}
+
+CPLHashSet *path_set_new(CPLHashSetFreeEltFunc free_item)
+{
+    return CPLHashSetNew(hash_path, same_path, free_item);
 }
 
 static void free_entry(void *item)
@@ -79,9 +83,7 @@ static Ledger *ledger_of(Visit *visit)
         return visit->ledger;
     Ledger *ledger = CPLMalloc(sizeof *ledger),
            *whole = visit->whole ? ledger_of(visit->whole)->whole : ledger;
-    *ledger =
-        (Ledger){ledgers, whole,           ++count,
-                 visit,   clock_seconds(), .entries = CPLHashSetNew(hash_entry, same_entry, free_entry)};
+    *ledger = (Ledger){ledgers, whole, ++count, visit, clock_seconds(), .entries = path_set_new(free_entry)};
     visit->close_ledger = close_ledger;
     return ledgers = visit->ledger = ledger;
 }
@@ -128,7 +130,7 @@ static bool agrees(const Entry *entry, const Answer *answer)
            strcmp(answer->version, entry->version) == 0;
 }
 
-static void report(Ledger *ledger, const char *path, const Answer *answer)
+static void fail_visit(Ledger *ledger, const char *path, const Answer *answer)
 {
     Error failure = {0};
     const bool refused = answer->status == 401 || answer->status == 403;
@@ -163,7 +165,7 @@ static const Entry *look_up(Ledger *ledger, const char *path)
 }
 
 // Returns another thread's entry if that came first.
-static const Entry *enter(Ledger *whole, const char *path, const Answer *answer, bool with_head)
+static const Entry *record_answer(Ledger *whole, const char *path, const Answer *answer, bool with_head)
 {
     pthread_mutex_lock(&lock);
     Entry *entry = CPLHashSetLookup(whole->entries, &(Entry){.path = (char *)path});
@@ -199,7 +201,7 @@ static bool extends_query(Ledger *ledger, const char *path)
     return extends;
 }
 
-static const Entry *meet(Ledger *ledger, const char *path, bool to_read, Answer *answer)
+static const Entry *ask_first(Ledger *ledger, const char *path, bool to_read, Answer *answer)
 {
     const double elapsed = clock_seconds() - ledger->started;
     if (file_is_web_zarr(path))
@@ -210,13 +212,14 @@ static const Entry *meet(Ledger *ledger, const char *path, bool to_read, Answer 
         *answer = ask(ledger, &(Request){path, .size = to_read ? BLOCK_BYTES : HEAD_BYTES});
     if (answer->status == 403 && is_ruled_out(path))
         answer->kind = ANSWER_ABSENT;
-    const Entry *entry = answer->kind == ANSWER_FAILED ? NULL : enter(ledger->whole, path, answer, !to_read);
+    const Entry *entry =
+        answer->kind == ANSWER_FAILED ? NULL : record_answer(ledger->whole, path, answer, !to_read);
     // A chunk that is younger than the visit need not belong with those that were read before it.
     const bool is_late =
         answer->greatest_age > 0 && answer->greatest_age < elapsed && is_named_as_chunk(path);
     if (entry && agrees(entry, answer) && !is_late)
         return entry;
-    report(ledger, path, answer);
+    fail_visit(ledger, path, answer);
     return NULL;
 }
 
@@ -224,7 +227,7 @@ bool origin_open(Origin *origin, Ledger *ledger, const char *path, bool to_read)
 {
     *origin = (Origin){.ledger = ledger, .entry = look_up(ledger, path)};
     if (!origin->entry)
-        origin->entry = meet(ledger, path, to_read, &origin->ahead);
+        origin->entry = ask_first(ledger, path, to_read, &origin->ahead);
     const Entry *entry = origin->entry;
     if (!entry || entry->kind == ANSWER_ABSENT) {
         origin_close(origin);
@@ -245,16 +248,17 @@ void origin_close(Origin *origin)
 static bool fetch(Origin *origin, int64_t offset, int64_t size)
 {
     const bool follows = offset == origin->ahead_offset + origin->ahead.size;
-    origin->reach = min64(max64(follows ? 2 * origin->reach : 0, max64(size, HEAD_BYTES)), BLOCK_BYTES);
+    origin->request_bytes =
+        min64(max64(follows ? 2 * origin->request_bytes : 0, max64(size, HEAD_BYTES)), BLOCK_BYTES);
     answer_free(&origin->ahead);
     origin->ahead_offset = offset;
-    origin->ahead =
-        ask(origin->ledger, &(Request){origin->path, offset, min64(origin->reach, origin->size - offset),
-                                       origin->entry->version, origin->size, false});
+    origin->ahead = ask(origin->ledger,
+                        &(Request){origin->path, offset, min64(origin->request_bytes, origin->size - offset),
+                                   origin->entry->version, origin->size, false});
     if (agrees(origin->entry, &origin->ahead) && origin->ahead.bytes)
         return true;
     answer_free(&origin->ahead);
-    report(origin->ledger, origin->path, &origin->ahead);
+    fail_visit(origin->ledger, origin->path, &origin->ahead);
     return false;
 }
 
@@ -295,7 +299,7 @@ bool ledger_recheck_chunks(const char *folder)
         return false;
     Answer answer = ask(ledger, &(Request){first->path, .size = 1});
     if (!agrees(first, &answer))
-        report(ledger, first->path, &answer);
+        fail_visit(ledger, first->path, &answer);
     answer_free(&answer);
     return true;
 }
@@ -306,6 +310,6 @@ char **ledger_list(Ledger *ledger, const char *path, int most)
         return NULL;
     const Answer answer = ask(ledger, &(Request){path, .size = most, .lists = true});
     if (answer.kind == ANSWER_FAILED)
-        report(ledger, path, &answer);
+        fail_visit(ledger, path, &answer);
     return answer.names;
 }

@@ -5,6 +5,11 @@
 #include "base/visit.h"
 #include "io/gdal/remote/request.h"
 
+#include <cpl_hash_set.h>
+
+// Makes a set of structures whose first member is a path, by which they are looked up.
+CPLHashSet *path_set_new(CPLHashSetFreeEltFunc free_item);
+
 typedef struct Ledger Ledger;
 
 // GDAL reads some files on threads of its own, so a path has the number of its ledger in it.
@@ -21,7 +26,7 @@ typedef struct {
 
     const struct Entry *entry;
     Answer ahead; // the last bytes that came
-    int64_t ahead_offset, reach;
+    int64_t ahead_offset, request_bytes;
 } Origin;
 
 // False if there is no such file, or the visit has failed. If it is `to_read`, the first request takes more.

@@ -131,7 +131,7 @@ static bool is_broken_connection(int code)
     return false;
 }
 
-static void judge(const Request *request, CPLHTTPResult *result, Answer *answer)
+static void interpret_result(const Request *request, CPLHTTPResult *result, Answer *answer)
 {
     const char *problem = result->pszErrBuf, *code = problem ? strstr(problem, "error code : ") : NULL;
     if (leads_to_folder(request->path, result->papszHeaders))
@@ -147,7 +147,7 @@ static void judge(const Request *request, CPLHTTPResult *result, Answer *answer)
     // The range starts past the end, so the file is empty or has shrunk.
     if (answer->status == 416)
         *answer = (Answer){.kind = ANSWER_FILE};
-    answer->patience = CPLAtof(last_header(result->papszHeaders, "Retry-After"));
+    answer->retry_after = CPLAtof(last_header(result->papszHeaders, "Retry-After"));
 }
 
 static void ask_web(const Request *request, const char *session, GDALProgressFunc go_on, void *user,
@@ -162,7 +162,7 @@ static void ask_web(const Request *request, const char *session, GDALProgressFun
         end += *at == ' ' ? snprintf(end, 4, "%%20") : snprintf(end, 2, "%c", *at);
     CPLHTTPResult *result = CPLHTTPFetchEx(url, options, go_on, user, NULL, NULL);
     if (result)
-        judge(request, result, answer);
+        interpret_result(request, result, answer);
     else
         set_failure(answer, false, CPLGetLastErrorMsg());
     CPLHTTPDestroyResult(result);

@@ -19,8 +19,8 @@ typedef enum { ANSWER_FAILED, ANSWER_TRY_AGAIN, ANSWER_ABSENT, ANSWER_FOLDER, AN
 
 typedef struct {
     AnswerKind kind;
-    int status;      // HTTP's, for an error; else 0
-    double patience; // the seconds that the server asks for before the next try
+    int status;         // HTTP's, for an error; else 0
+    double retry_after; // the seconds that the server asks for before the next try
     char reason[256];
 
     int64_t file_size;

@@ -71,8 +71,9 @@ static void describe_spectral_band(GDALRasterBandH handle, const Cube *cube, int
     if (cube->good)
         set_number(handle, "bbl", cube->good[band], NULL);
     if (cube->gains || cube->offsets || cube->scale_factor != 1) {
-        GDALSetRasterScale(handle, (cube->gains ? cube->gains[band] : 1) / cube->scale_factor);
-        GDALSetRasterOffset(handle, (cube->offsets ? cube->offsets[band] : 0) / cube->scale_factor);
+        const BandScaling scaling = cube_scaling(cube, band);
+        GDALSetRasterScale(handle, scaling.gain / scaling.factor);
+        GDALSetRasterOffset(handle, scaling.offset / scaling.factor);
     }
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     int64_t bytes, most;
 } Tree;
 
-static void weigh(Tree *tree, char c)
+static void count_tree_bytes(Tree *tree, char c)
 {
     static const char key[] = "\"features\"";
     tree->matched = tree->braces == 1 && c == key[tree->matched] ? tree->matched + 1 : c == *key;
@@ -43,7 +43,7 @@ static void weigh(Tree *tree, char c)
 }
 
 // Returns false at anything but a number in a list of lists.
-static bool take(Scan *scan, char c)
+static bool scan_coordinates(Scan *scan, char c)
 {
     if (scan->matched < strlen(KEY)) {
         scan->matched = c == KEY[scan->matched] ? scan->matched + 1 : c == *KEY;
@@ -57,7 +57,7 @@ static bool take(Scan *scan, char c)
     return true;
 }
 
-bool geojson_survey(const char *path, int64_t *bytes, Error *error)
+bool geojson_inspect(const char *path, int64_t *bytes, Error *error)
 {
     FileFacts facts;
     Bytes *file = file_require(path, &facts, error) ? file_open(path, error) : NULL;
@@ -70,8 +70,8 @@ bool geojson_survey(const char *path, int64_t *bytes, Error *error)
         const int64_t size = min64(facts.size - done, sizeof text);
         file->read(file, done, size, text, error);
         for (int64_t i = 0; !error->status && i < size; i++) {
-            weigh(&tree, text[i]);
-            if (!take(&scan, text[i]))
+            count_tree_bytes(&tree, text[i]);
+            if (!scan_coordinates(&scan, text[i]))
                 error_set(error, STATUS_FILE,
                           "%s: the vertex at byte %" PRId64
                           " has a coordinate that is not a number; mend or remove its feature",

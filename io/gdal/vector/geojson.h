@@ -6,4 +6,4 @@
 #include <stdint.h>
 
 // Refuses such a file, and sets `bytes` to what GDAL will take to parse it. Call it inside a trap.
-bool geojson_survey(const char *path, int64_t *bytes, Error *error);
+bool geojson_inspect(const char *path, int64_t *bytes, Error *error);

@@ -158,10 +158,8 @@ bool write_outlines(FILE *file, const char *path, const PlumeSummary *plume, Poi
     Trap trap;
     // The transform may read an array, and that lock must be taken before a trap's own.
     trap_begin_locked(&trap);
-    const bool has_one_memory_driver =
-        strtol(GDALVersionInfo("VERSION_NUM"), NULL, 10) >= GDAL_COMPUTE_VERSION(3, 11, 0);
     const Outliner outliner = {path, transform, user,
-                               create_vectors(has_one_memory_driver ? "MEM" : "Memory", "")};
+                               create_vectors(gdal_is_at_least(3, 11) ? "MEM" : "Memory", "")};
     GDALDatasetH dataset = outliner.scratch ? create_vectors(is_json ? "GeoJSON" : "GPKG", name) : NULL;
     OGRLayerH layer = dataset ? create_layer(dataset, is_json, plume) : NULL;
     bool ok = layer;

@@ -244,7 +244,7 @@ static bool check_budget(const Vector *vector, int64_t bytes, Error *error)
 }
 
 // GDAL parses a text format as it opens it, so what that takes has to be known before.
-static bool survey_text(const Vector *vector, Error *error)
+static bool inspect_text(const Vector *vector, Error *error)
 {
     const char *path = vector->source.cube.path;
     FileFacts facts;
@@ -252,7 +252,7 @@ static bool survey_text(const Vector *vector, Error *error)
     if (has_extension(path, ".kml") && file_exists(path, &facts))
         bytes = KML_COPIES * facts.size;
     if ((has_extension(path, ".geojson") || has_extension(path, ".json")) &&
-        !geojson_survey(path, &bytes, error))
+        !geojson_inspect(path, &bytes, error))
         return false;
     // GDAL's own limit of 200 MB would refuse a coastline, whatever the budget.
     CPLSetThreadLocalConfigOption("OGR_GEOJSON_MAX_OBJ_SIZE", "0");
@@ -344,7 +344,7 @@ Source *open_vector(const char *path, const char *name, bool labels, const MapGr
     vector->budget = budget;
     Trap trap;
     trap_begin(&trap);
-    vector->dataset = survey_text(vector, error) ? dataset_open(path, DRIVERS_VECTOR, NULL) : NULL;
+    vector->dataset = inspect_text(vector, error) ? dataset_open(path, DRIVERS_VECTOR, NULL) : NULL;
     const bool ok = vector->dataset && read_file(vector, name, labels, grid, error);
     GDALClose(vector->dataset);
     if (trap_conclude(&trap, ok, path, "GDAL cannot read it as a vector file", error))

@@ -9,10 +9,10 @@
 struct RemoteCopy *remote_keep(const char *path);
 void remote_release(struct RemoteCopy *copy);
 
-typedef struct RemoteFile RemoteFile;
+typedef struct CopiedFile CopiedFile;
 
 // `origin` is the caller's own handle on the real file. NULL unless there is a copy that has room.
-RemoteFile *remote_file_open(const Origin *origin);
+CopiedFile *copied_file_open(const Origin *origin);
 // The bytes must lie in the file. False if they could not be fetched and kept.
-bool remote_file_read(RemoteFile *file, Origin *origin, int64_t offset, int64_t size, void *bytes);
-void remote_file_close(RemoteFile *file); // takes NULL
+bool copied_file_read(CopiedFile *file, Origin *origin, int64_t offset, int64_t size, void *bytes);
+void copied_file_close(CopiedFile *file); // takes NULL

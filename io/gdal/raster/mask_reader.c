@@ -1,4 +1,4 @@
-#include "io/gdal/raster/mask.h"
+#include "io/gdal/raster/mask_reader.h"
 
 #include "core/samples.h"
 #include "io/common/scratch.h"

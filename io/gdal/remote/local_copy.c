@@ -1,11 +1,10 @@
-#include "io/gdal/remote/remote.h"
+#include "io/gdal/remote/local_copy.h"
 
 #include "base/numbers.h"
 #include "io/common/temporary.h"
 #include "io/gdal/remote/route.h"
 
 #include <cpl_conv.h>
-#include <cpl_hash_set.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -14,9 +13,9 @@ enum { MOST_FETCHES = 4 };
 
 typedef enum { BLOCK_ABSENT, BLOCK_COMING, BLOCK_KEPT } BlockState;
 
-struct RemoteFile {
-    struct RemoteCopy *copy;
+struct CopiedFile {
     char *path;
+    struct RemoteCopy *copy;
     int64_t size;
     int64_t start;          // in the temporary file
     unsigned char states[]; // a BlockState for each block
@@ -36,19 +35,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // guards the copies an
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
 static RemoteCopy *copies;
 
-static unsigned long hash_file(const void *file)
-{
-    return CPLHashSetHashStr(((const RemoteFile *)file)->path);
-}
-
-static int same_file(const void *a, const void *b)
-{
-    return strcmp(((const RemoteFile *)a)->path, ((const RemoteFile *)b)->path) == 0;
-}
-
 static void free_file(void *file)
 {
-    CPLFree(((RemoteFile *)file)->path);
+    CPLFree(((CopiedFile *)file)->path);
     CPLFree(file);
 }
 
@@ -69,20 +58,20 @@ void remote_release(RemoteCopy *copy)
     pthread_mutex_unlock(&lock);
 }
 
-RemoteFile *remote_file_open(const Origin *origin)
+CopiedFile *copied_file_open(const Origin *origin)
 {
     pthread_mutex_lock(&lock);
     RemoteCopy *newest = NULL;
-    RemoteFile *file = NULL;
+    CopiedFile *file = NULL;
     for (RemoteCopy *copy = copies; copy && !file; copy = copy->next) {
         if (copy->visit != ledger_visit(origin->ledger))
             continue;
         newest = newest ? newest : copy;
-        file = CPLHashSetLookup(copy->files, &(RemoteFile){.path = (char *)origin->path});
+        file = CPLHashSetLookup(copy->files, &(CopiedFile){.path = (char *)origin->path});
     }
     if (!file && newest && origin->size <= newest->room - newest->used) {
         file = CPLCalloc(1, sizeof *file + (size_t)divide_up(origin->size, BLOCK_BYTES));
-        *file = (RemoteFile){newest, CPLStrdup(origin->path), origin->size, newest->used};
+        *file = (CopiedFile){CPLStrdup(origin->path), newest, origin->size, newest->used};
         newest->used += origin->size;
         CPLHashSetInsert(newest->files, file);
     }
@@ -92,14 +81,14 @@ RemoteFile *remote_file_open(const Origin *origin)
     return file;
 }
 
-void remote_file_close(RemoteFile *file)
+void copied_file_close(CopiedFile *file)
 {
     if (file)
         remote_release(file->copy);
 }
 
 // Fetches a block unless it is there, or waits for the thread that does. False if it could not be kept.
-static bool keep_block(RemoteFile *file, Origin *origin, int64_t block)
+static bool keep_block(CopiedFile *file, Origin *origin, int64_t block)
 {
     pthread_mutex_lock(&lock);
     while (file->states[block] == BLOCK_COMING ||
@@ -126,7 +115,7 @@ static bool keep_block(RemoteFile *file, Origin *origin, int64_t block)
     return kept;
 }
 
-bool remote_file_read(RemoteFile *file, Origin *origin, int64_t offset, int64_t size, void *bytes)
+bool copied_file_read(CopiedFile *file, Origin *origin, int64_t offset, int64_t size, void *bytes)
 {
     for (int64_t block = offset / BLOCK_BYTES; block * BLOCK_BYTES < offset + size; block++)
         if (!keep_block(file, origin, block))
@@ -142,7 +131,7 @@ RemoteCopy *remote_keep(const char *path)
     RemoteCopy *copy = CPLCalloc(1, sizeof *copy);
     *copy = (RemoteCopy){.visit = visit_current(),
                          .users = 1,
-                         .files = CPLHashSetNew(hash_file, same_file, free_file),
+                         .files = path_set_new(free_file),
                          .descriptor = descriptor,
                          .room = temporary_room()};
     pthread_mutex_lock(&lock);
