@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// An item and the opening of its cube, which a batch runs ahead on another thread.
+// An entry is an item together with the opening of its cube, which a batch runs ahead on another thread.
 typedef struct {
     Item item;
     Arena arena;

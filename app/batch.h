@@ -15,15 +15,15 @@ typedef struct {
     bool checkpointed;
     bool checkpoint_refused; // set by the runner
     ProgressSpan span;
-    Level summary;        // of its last line
-    Transform *transform; // of pca, mnf and detect
+    Level summary;        // the level at which its summary is logged
+    Transform *transform; // the model of pca, mnf, detect or classify
     bool scores_only;     // the transform is a pool's, whose statistics are written already
 } Item;
 
 typedef bool ItemRunner(Item *item, Error *error);
 
-// One result over all the inputs.
+// Makes one result over all the inputs.
 bool batch_run_single(Invocation *invocation, ItemRunner *run, Error *error);
-// A result for each. If some fail that is STATUS_FILE, or STATUS_OPTIONS if the options suit no cube.
-// `pooled` is the model that is to score them all, or NULL.
+// Makes a result for each input, and fails as tally_conclude does. `pooled` is the model that is to score
+// them all, or NULL.
 bool batch_run(Invocation *invocation, ItemRunner *run, Transform *pooled, Error *error);

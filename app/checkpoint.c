@@ -17,7 +17,7 @@ static bool refuse(const char *path, const char *changed, Error *error)
                 path, changed);
 }
 
-// What differs between the saved work and this run's, or NULL.
+// Returns what differs between the saved work and this run's, or NULL.
 static const char *change(const Sums *saved, const Sums *sums)
 {
     if (saved->part_count != sums->part_count)

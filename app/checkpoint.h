@@ -1,4 +1,4 @@
-// --checkpoint: keeps the sums in an ordinary .hcs file as they grow.
+// Keeps the sums in an ordinary .hcs file as they grow, for --checkpoint.
 #pragma once
 
 #include "app/invocation.h"

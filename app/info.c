@@ -89,7 +89,7 @@ static void print_cube(const Input *input)
     print_nodata(cube, &input->selection.nodata);
 }
 
-// Ends a line.
+// Prints the bands in brackets, and ends the line.
 static void print_band_list(const SumsHeader *header)
 {
     bool all[MAX_BANDS];
@@ -99,7 +99,7 @@ static void print_band_list(const SumsHeader *header)
     printf(" (%s)\n", bands);
 }
 
-// Of the chosen bands, by their places in the header.
+// `bad` has a flag for each band of the header.
 static void print_bad_bands(const SumsHeader *header, const bool *bad)
 {
     char list[400];

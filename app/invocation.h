@@ -10,7 +10,7 @@
 // A row of a table of jobs, while it runs as a command of its own.
 typedef struct {
     ProgressSpan span;
-    bool skipped; // as its outputs exist
+    bool skipped; // The row was skipped, as its outputs exist.
 } RunningRow;
 
 typedef struct {
@@ -23,10 +23,10 @@ typedef struct {
     RunningRow *row; // or NULL
 } Invocation;
 
-// Once the options are parsed: connects the engine to the console, the signals and the overwrite check.
+// Connects the engine to the console, the signals and the overwrite check, once the options are parsed.
 void invocation_start(Invocation *invocation, Ranks ranks);
 
-// The last line of a run, where `what` says what was made.
+// Logs the last line of a run, in which `what` says what was made.
 void summarise(const Log *log, Level level, const Facts *facts, const char *what);
-// The same for the result that was just made.
+// Logs that line for the result that was just made.
 void summarise_result(const Context *context, Level level);

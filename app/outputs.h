@@ -8,32 +8,34 @@ typedef struct {
     const char *preview; // or NULL
 } Outputs;
 
-// The outputs of the cube at `input`, with {name} filled in.
+// Names the outputs of the cube at `input`, with {name} filled in.
 bool outputs_of(const Options *options, const char *input, Outputs *outputs, Arena *arena, Error *error);
 
-// The file that {name} stands for in a single result: the first input, or else the saved sums.
+// Returns the file that {name} stands for in a single result, which is the first input or else the saved
+// sums.
 const char *outputs_naming_input(const Options *options);
 // Whether the name of any output depends on the input's.
 bool outputs_have_pattern(const Options *options);
 // Whether any -o is of this format.
 bool outputs_have_format(const Options *options, Format format);
 
-// Whether one of them is -.
+// Whether any -o is -, the standard output.
 bool outputs_print(const Options *options);
 
 // These two are for the commands that score pixels.
 bool names_raster(const char *path);
 bool outputs_have_scores(const Options *options); // a raster or a preview
 
-// Which outputs there are once for each input. The others are of all the inputs together.
+// This says which outputs are written once for each input. The others are of all the inputs together.
 typedef enum { OUTPUTS_POOLED, OUTPUTS_EACH, OUTPUTS_RASTERS_EACH } OutputSharing;
 
 // Claims all outputs and the checkpoint, and checks every file that the options name against them.
 bool outputs_claim(Invocation *invocation, OutputSharing sharing, Error *error);
 
-// Its first step: refuses names that do not suit the number of inputs.
+// Refuses output names that do not suit the number of inputs. outputs_claim calls it too.
 bool outputs_check_patterns(const Options *options, OutputSharing sharing, Error *error);
-// For a table, in two steps: the files that each row reads are gathered, and then each claims its outputs.
+// A table of jobs takes two steps. The files that each row reads are gathered, and then each row claims its
+// outputs.
 bool outputs_gather_row_inputs(const Invocation *invocation, Error *error);
 bool outputs_claim_row(Invocation *invocation, const char *owner, Error *error);
 

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-// How long a run may take to stop by itself.
+// After a signal, a run has this long to stop by itself.
 enum { GRACE_MS = 900, SAVING_GRACE_MS = 60000 };
 
 static bool print_text(const Options *options, Command command, Error *error)

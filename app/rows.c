@@ -69,7 +69,7 @@ static bool gather_inputs(Rows *rows, Error *error)
     return ok;
 }
 
-// Every shard settles all the rows, so that they agree on whose a file is.
+// Every shard claims the outputs of all the rows, so that the shards agree on which row may write a file.
 static bool claim_outputs(Rows *rows, Error *error)
 {
     for (int64_t i = 0; !error->status && i < rows->table->row_count; i++) {

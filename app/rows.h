@@ -6,5 +6,5 @@
 
 typedef bool CommandRunner(Invocation *invocation, Error *error);
 
-// Fails as batch_run does.
+// Fails as tally_conclude does.
 bool rows_run(Invocation *invocation, const JobTable *table, CommandRunner *run, Error *error);

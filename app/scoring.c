@@ -7,7 +7,8 @@ typedef struct {
     const char *report; // the first among the statistics, or NULL
 } ScoringAttempt;
 
-// Also finds out now what would otherwise fail only at the end.
+// Sorts the outputs into rasters and statistics, and finds now the rasters that could not be written in the
+// end.
 static bool sort_outputs(ScoringAttempt *scoring, Arena *arena, Error *error)
 {
     const Outputs outputs = scoring->item->outputs;

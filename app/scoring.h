@@ -1,4 +1,4 @@
-// What pca, mnf, detect and plume share: they score pixels, and write rasters, pictures and statistics.
+// This is shared by the commands that score pixels, and write rasters, pictures and statistics.
 #pragma once
 
 #include "app/batch.h"

@@ -47,7 +47,7 @@ static bool check_outputs(const Invocation *invocation, Error *error)
     return true;
 }
 
-// These change only the scores.
+// --denoise and --window change only the scores.
 static bool check_scores_are_written(const Options *options, Error *error)
 {
     const bool pooled = options->pool && options->inputs.count > 1;
@@ -60,7 +60,7 @@ static bool check_scores_are_written(const Options *options, Error *error)
                 idle_window ? "window" : "denoise");
 }
 
-// A flag that chooses pixels, or NULL.
+// Returns the name of a flag that was given to choose pixels, or NULL.
 static const char *pixel_flag(const Settings *settings)
 {
     if (settings->lines.last)
@@ -112,7 +112,8 @@ static bool are_all_sums(Paths paths)
     return true;
 }
 
-// Sums come before any matrix or model, and a detector's statistics before its scores.
+// An option has no effect if the run stops before the step that uses it: at the sums, or at a detector's
+// statistics.
 static void warn_of_unwritten_results(const Invocation *invocation)
 {
     const Options *options = &invocation->options;
@@ -126,7 +127,7 @@ static void warn_of_unwritten_results(const Invocation *invocation)
         warn_if_given(invocation, NAMES("matrix", "components", "variance", "snr"), why);
     if (invocation->command == COMMAND_MNF)
         warn_if_given(invocation, NAMES("noise", "noise-stats"), why);
-    if (options->settings.trim == 0) // which ranks pixels by their covariance
+    if (options->settings.trim == 0) // --trim uses them, as it ranks pixels by their covariance.
         warn_if_given(invocation, NAMES("ddof", "shrinkage"), why);
 }
 

@@ -1,4 +1,4 @@
-// Holds the options to the inputs and outputs that come with them, which options_check does not look at.
+// Checks the options against the run's inputs and outputs, which options_check does not look at.
 #pragma once
 
 #include "app/invocation.h"

@@ -21,7 +21,7 @@ typedef struct {
 
 static bool read_file(ConfigReader *reader, const char *path);
 
-// Item `index` of a list, or the setting's only value, as it would be typed after a flag.
+// Returns item `index` of a list, or the setting's only value, as it would be typed after a flag.
 static const char *item_text(ConfigReader *reader, const config_setting_t *setting, int index)
 {
     if (config_setting_is_list(setting))

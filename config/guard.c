@@ -86,7 +86,7 @@ static bool pass_include(Guard *guard)
     return passed;
 }
 
-// The length of the word without its L or LL, or 0 if it is not a number.
+// Returns the length of the word without its L or LL, or 0 if it is not a number.
 static size_t number_length(const char *word, size_t length)
 {
     const char *at = word + (*word == '-' || *word == '+');

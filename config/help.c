@@ -1,4 +1,4 @@
-// The text of --help.
+// Writes the text of --help.
 #include "config/names.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// What --list names: one input a line, or a table with a row of options for each cube.
+// Reads the file of --list, which has one input a line, or is a table with a row of options for each cube.
 #pragma once
 
 #include "config/options.h"
@@ -15,13 +15,14 @@ typedef struct {
 // fills in `table`, which lasts as long as the options. A second call reads nothing.
 bool options_read_list(Options *options, Command command, JobTable *table, Error *error);
 
-// "FILE:LINE"
+// Returns the row's place as "FILE:LINE".
 const char *job_origin(const JobTable *table, int64_t row, Arena *arena, Error *error);
 
-// The options of a run of that row alone: its cells add to the lists of `common`, and replace its other
-// values. After an error `job` has all the cells that could be read. Free it in either case.
+// Makes the options for a run of that row alone. Its cells add to the lists of `common`, and replace its
+// other values. After an error `job` has all the cells that could be read. Free it in either case.
 bool job_options(const JobTable *table, int64_t row, const Options *common, Command command, Options *job,
                  Error *error);
 
-// Every path that the options name but the inputs and the outputs, with any {name} or #PART left in.
+// Lists every path that the options name, apart from the cubes, the outputs and the checkpoint. Any {name} or
+// #PART is left in.
 bool options_list_files(const Options *options, Paths *files, Arena *arena, Error *error);

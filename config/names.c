@@ -7,7 +7,7 @@
 
 enum { FAR = 4 * NAME_BYTES };
 
-// Not tolower, which follows the locale.
+// tolower would follow the host program's locale.
 static int folded(char c)
 {
     if (c == '_')
@@ -38,8 +38,8 @@ const Option *option_lettered(char letter)
     return NULL;
 }
 
-// Twice the number of edits, of which swapping neighbours is one, or FAR if they are too many for a slip.
-// An abbreviation is closer than any edit.
+// Returns twice the number of edits, of which swapping neighbours is one, or FAR if they are too many for a
+// slip. An abbreviation is closer than any edit.
 static int64_t distance(const char *typed, const char *name)
 {
     const size_t rows = strnlen(typed, NAME_BYTES - 1), columns = strnlen(name, NAME_BYTES - 1);

@@ -1,14 +1,14 @@
-// Finding and spelling the names in the table.
+// Finds and spells the names in the option table.
 #pragma once
 
 #include "config/table.h"
 
-// In any ASCII letter case, with _ the same as -.
+// Compares in any ASCII letter case, and takes _ and - for the same.
 bool same_name(const char *a, const char *b);
 const Option *option_named(const char *name); // or NULL
 const Option *option_lettered(char letter);   // or NULL
 
-// The closest spelling to what was typed, or NULL if none is near.
+// These return the closest spelling to what was typed, or NULL if none is near.
 const Option *nearest_option(const char *typed, bool keys_only);
 const char *nearest_word(const char *typed, const char *const *words);
 

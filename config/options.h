@@ -18,7 +18,7 @@ typedef enum {
     COMMAND_PLUME,
 } Command;
 
-// The model that pca, mnf, detect or classify fits under these settings.
+// Returns the model that pca, mnf, detect or classify fits under these settings.
 static inline const ModelKind *command_model(Command command, const Settings *settings)
 {
     if (command == COMMAND_CLASSIFY)
@@ -63,8 +63,8 @@ void options_free(Options *options);
 // file. A switch takes "true" or "false".
 bool options_set(Options *options, const char *name, const char *value, Error *error);
 
-// The same, but it also refuses an option that the library has no use for, or a file that sets one. Whether a
-// command that scores pixels has a use for it is left to options_check.
+// Does as options_set, but also refuses an option that the library has no use for, or a file that sets one.
+// Whether a command that scores pixels has a use for it is left to options_check.
 bool options_set_for_library(Options *options, Command command, const char *name, const char *value,
                              Error *error);
 // Puts the option back to its default, as not given.
@@ -85,12 +85,13 @@ bool options_given(const Options *options, const char *name);
 // Refuses options that the command has no use for, or that contradict each other. It does not look at files,
 // nor at how many inputs and outputs there are.
 bool options_check(const Options *options, Command command, Error *error);
-// Only the first of those, for options that a table has yet to complete.
+// Refuses only the options that the command has no use for. It serves where a table of jobs has yet to
+// complete them.
 bool options_check_use(const Options *options, Command command, Error *error);
 
 // Lists the settings that bear on a result and differ from the command's defaults.
 bool options_record(const Options *options, Command command, RunRecord *record, Arena *arena, Error *error);
 
-// Text for the caller to show.
+// These write text for the caller to show.
 void options_write_help(Command command, bool all, FILE *stream);
 bool options_write_config(const Options *options, FILE *stream, Error *error); // reads back the same

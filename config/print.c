@@ -43,7 +43,7 @@ static void print_paths(const Paths *paths, const char *folder, FILE *stream)
     fputs(paths->count == 1 ? "\"" : "\"\n]", stream);
 }
 
-// With as few digits as read back the same.
+// Prints as few digits as read back to the same number.
 static void print_real(long double number, bool is_double, FILE *stream)
 {
     char text[64];

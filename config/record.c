@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// As it would be typed, but for the quotes around auto.
+// Returns the value as it would be typed, except that auto is in quotes.
 static char *spell_value(const Options *options, const Option *option, Arena *arena, Error *error)
 {
     char *text = NULL;
@@ -21,7 +21,7 @@ static char *spell_value(const Options *options, const Option *option, Arena *ar
     return copy;
 }
 
-// Leaves it with no values if it is the default.
+// The setting gets no values if the option has its default.
 static bool record_setting(const Options *options, const Option *option, Command command,
                            RecordedSetting *setting, Arena *arena, Error *error)
 {
@@ -39,7 +39,7 @@ static bool record_setting(const Options *options, const Option *option, Command
     char *text = spell_value(options, option, arena, error);
     if (text && (option->initial || option_is_switch(option))) {
         Options without = *options;
-        without.outputs.count = 0; // which can imply a filter
+        without.outputs.count = 0; // An output can imply a filter, which would hide the default.
         options_unset(&without, option->name, error);
         options_fill_defaults(&without, command);
         const char *initial = spell_value(&without, option, arena, error);
@@ -55,7 +55,7 @@ static bool record_setting(const Options *options, const Option *option, Command
     return paths_add(&setting->values, is_auto ? "auto" : text, arena, error);
 }
 
-// The rest say where results go, and how the run is watched.
+// The other options only say where results go, and how the run is watched.
 static bool bears_on_results(const Option *option)
 {
     const size_t start = offsetof(Options, settings);

@@ -1,4 +1,4 @@
-// FILE, FILE#NAME, FILE#1-3 and FILE#NAME#1-3: how masks, labels and look-up tables are named.
+// Opens masks, labels and look-up tables, which are named as FILE, FILE#NAME, FILE#1-3 or FILE#NAME#1-3.
 #pragma once
 
 #include "base/arena.h"
@@ -24,9 +24,9 @@ typedef struct {
 bool layer_name_open_raster(const LayerName *name, const Cube *like, bool mask, ChosenBands *chosen,
                             Arena *arena, Error *error);
 
-// GeoJSON, a shapefile, or a GeoPackage that is not of tiles alone.
+// This goes by the extension, except that a GeoPackage which opens as a raster is not a vector file.
 bool layer_name_is_vector(const LayerName *name);
-// A source of one band on `grid`: 1 inside the features, or the value of the field that `labels` needs.
-// `name` and the grid's georeference outlive it.
+// Returns a source of one band on `grid`. It is 1 inside the features, or with `labels` the value of the
+// named field. `name` and the grid's georeference outlive it.
 Source *layer_name_open_vector(const LayerName *name, bool labels, const MapGrid *grid, int64_t budget,
                                Arena *arena, Error *error);

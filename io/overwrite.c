@@ -142,7 +142,7 @@ bool overwrite_check_cube(const OverwriteCheck *check, const char *path, Error *
     return ok && (!is_gathering(check) || gather_members(check, path, error));
 }
 
-// A node starts with its key.
+// A node of the tree starts with a pointer to its key.
 static void empty_tree(void **root, int (*compare)(const void *, const void *))
 {
     while (*root)

@@ -14,17 +14,18 @@ typedef struct {
 typedef struct {
     Arena arena;
     void *by_path, *by_inode; // search trees of the outputs
-    // This may turn the order round, so that it is the claim that fails. Until it is complete, each file that
-    // is checked is added to it.
+    // A table of jobs lists its inputs here first, and each claim is then checked against them. Until the
+    // list is complete, a file that is checked is only added to it. Otherwise this is NULL.
     ReadFiles *read;
 } OverwriteCheck;
 
 // Claims an output, and its header if its format has one. `owner` names the input that it is for.
 bool overwrite_claim(OverwriteCheck *check, const char *path, const char *owner, Error *error);
 
-// Once all outputs are claimed; from any thread. `path` may be NULL.
+// Fails if the file is one of the outputs. Any thread may call it once they are all claimed. `path` may be
+// NULL.
 bool overwrite_check_file(const OverwriteCheck *check, const char *path, Error *error);
-// The same for all the files of a cube that is not open yet.
+// Does the same for all the files of a cube that is not open yet.
 bool overwrite_check_cube(const OverwriteCheck *check, const char *path, Error *error);
 
 void overwrite_close(OverwriteCheck *check);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-// More would wait for each other to write.
+// More threads would only wait for each other to write.
 enum { MOST_GATHERING_THREADS = 4 };
 
 static bool uses_table(const RasterFiles *files)
@@ -22,7 +22,7 @@ static Window window_of_map(const MapGrid *map)
     return (Window){0, map->lines, 0, map->samples};
 }
 
-// NULL if the scores have nowhere to go.
+// Returns NULL if the scores have nowhere to go.
 static const char *first_output(const RasterFiles *files)
 {
     const PictureRequest *pictures = &files->pictures.request;

@@ -16,7 +16,7 @@ typedef struct {
     const Log *log;
     Writing writing;
     Pictures pictures;        // set its request before raster_files_open
-    bool table_has_other_use; // so it is no mistake to name one for no raster
+    bool table_has_other_use; // The run needs the look-up table even if it writes no raster.
     Arena arena;
     Glt glt;
     FileWatch table_watch;
@@ -29,6 +29,6 @@ RasterFiles raster_files(Paths paths, const Source *source, const Settings *sett
 bool raster_files_open(RasterFiles *files, Error *error);
 // Whether the scores have anywhere to go.
 bool raster_files_wanted(const RasterFiles *files);
-// Once the sink is finished: adds the log's provenance to the rasters, and gives the files their names.
+// Adds the run's record to the rasters, and gives the files their names. The sink must be finished.
 bool raster_files_publish(const RasterFiles *files, Error *error);
 void raster_files_close(RasterFiles *files);

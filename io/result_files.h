@@ -7,8 +7,8 @@
 #include "io/matrix/output.h"
 
 typedef struct {
-    Output *output;  // of a matrix, or else...
-    SumsWriter sums; // ...of an .hcs file
+    Output *output;  // NULL for an .hcs file
+    SumsWriter sums; // used only for an .hcs file
 } ResultFile;
 
 typedef struct {
@@ -27,7 +27,7 @@ bool result_files_check_formats(Paths paths, Error *error);
 ResultFiles result_files(Paths paths);
 // Finds files that cannot be written. `printer` takes what is written to "-".
 bool result_files_open(ResultFiles *files, const Printer *printer, Error *error);
-// In place of the sink, for files that are all JSON or HTML.
+// For a map of gas, this takes the place of the sink. The files are all JSON or HTML.
 bool result_files_write_plume(const ResultFiles *files, const PlumeSummary *plume, const Facts *facts,
                               Error *error);
 // Gives the files their names, once the sink is finished.

@@ -191,7 +191,8 @@ static bool hash_file(const char *path, uint64_t *hash, Error *error)
     return ok;
 }
 
-// For a VRT, whose own text changes with the paths in it: a few pixels along the diagonal.
+// Hashes a few pixels along the diagonal. It is for a Zarr store, and for a VRT, whose own text changes with
+// the paths in it.
 static bool hash_pixels(const Source *source, uint64_t *hash, Error *error)
 {
     const Cube *cube = &source->cube;

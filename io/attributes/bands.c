@@ -46,8 +46,8 @@ static bool is_band_list(const Attribute *entry, const Cube *cube, Error *proble
     return entry && entry->numbers && entry->count == cube->bands;
 }
 
-// Of the coordinates with one of these names, the nearest to the cube. NULL if there is none, or if two are
-// as near, which is a problem.
+// Returns the coordinate nearest to the cube that has one of these names, or NULL. If two are as near, it
+// returns NULL and sets `problem`.
 static const Attribute *nearest_coordinate(const Attributes *list, const char *const *names, const Cube *cube,
                                            Error *problem)
 {
@@ -92,7 +92,7 @@ static Attribute find_list(const Attributes *list, const char *const *names, con
     return (Attribute){0};
 }
 
-// The coordinates of the bands' dimension. Without units they only number the bands, and are left out.
+// Finds the coordinates of the bands' dimension. Without units they only number the bands, and are left out.
 static Attribute find_band_coordinates(const Attributes *list, const Cube *cube, Error *problem)
 {
     const char *const names[] = {list->band_dimension, NULL};
@@ -111,7 +111,7 @@ static double short_form(double value)
     return (float)spelt == value ? spelt : value;
 }
 
-// NULL for no list.
+// Returns NULL if no list was found.
 static double *list_values(Attribute found, const Cube *cube, Arena *arena, Error *problem)
 {
     double *values = found.numbers ? arena_alloc(arena, cube->bands, sizeof *values, problem) : NULL;

@@ -1,4 +1,4 @@
-// The lists that have a number for each band: wavelengths, widths and good bands.
+// Finds the lists that have a number for each band: wavelengths, widths and good bands.
 #pragma once
 
 #include "io/attributes/list.h"

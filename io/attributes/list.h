@@ -39,15 +39,16 @@ bool attributes_add(Attributes *list, Attribute attribute, Arena *arena, Error *
 bool attributes_add_number(Attributes *list, Owner owner, const char *name, long double value, Arena *arena,
                            Error *error);
 
-// The first with this owner and name, or NULL. Letter case matters, as scale_factor multiplies where NEON's
-// Scale_Factor divides.
+// Returns the first entry with this owner and name, or NULL. Letter case matters, as scale_factor multiplies
+// where NEON's Scale_Factor divides.
 const Attribute *attributes_find(const Attributes *list, Owner owner, const char *name);
 
-// Copies `count` numbers. False if `attribute` is NULL, or holds anything else, which is a problem.
+// Copies `count` numbers. Returns false if `attribute` is NULL. If it holds anything else, this also sets
+// `problem`.
 bool attribute_numbers(const Attribute *attribute, const Cube *cube, int64_t count, double *numbers,
                        Error *problem);
 
-// What messages call the cube's array.
+// Returns the name of the cube's array for a message.
 static inline const char *array_name(const Cube *cube)
 {
     return cube->variable ? cube->variable : "the array";

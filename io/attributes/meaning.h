@@ -1,5 +1,5 @@
-// What an array's attributes mean. A file that is read by its path and a labelled array in memory both come
-// here, so that they give one answer.
+// Gives an array's attributes their meaning. A file that is read by its path and a labelled array in memory
+// both come here, so that they give one answer.
 #pragma once
 
 #include "io/attributes/list.h"
@@ -14,6 +14,6 @@ Topic attribute_topic(const char *name);
 // Sets the cube's scale, invalid values, wavelengths, widths and good bands, and corrects its type's sign.
 void attributes_describe(const Attributes *list, Cube *cube, Problems *problems, Arena *arena);
 
-// Whether arithmetic may have changed the units of the values, and left them their valid range. xarray keeps
-// the attributes through arithmetic, but drops the encoding.
+// Tells whether arithmetic may have changed the units of the values, so that their valid range is outdated.
+// xarray keeps the attributes through arithmetic, but drops the encoding.
 bool attributes_range_in_doubt(const Attributes *list, SampleType type);

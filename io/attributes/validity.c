@@ -7,10 +7,10 @@
 #include <string.h>
 #include <strings.h>
 
-// What the netCDF library stores where nothing was written, in both sizes of float.
+// The netCDF library stores this where nothing was written, in both sizes of float.
 #define NETCDF_DEFAULT_FILL 9.9692099683868690e+36
 
-// How the values lie in the file, which is what the attributes speak of.
+// This says how the values are stored in the file, as the attributes refer to the stored values.
 typedef struct {
     SampleType type;
     bool sign_changed;   // by _Unsigned
@@ -100,7 +100,8 @@ static bool is_in_scaled_units(const Attributes *list, const Attribute *range, S
     return type_is_float(range->type) && range->type == scale_type && range->type != storage.type;
 }
 
-// How far rounding in `type` may have moved a scaled value. That must not cost the very end of a range.
+// Returns how far rounding in `type` may have moved a scaled value. A bound is widened by that, so that a
+// value at the very end of a range stays valid.
 static long double slack(SampleType type, long double value, double offset)
 {
     return 2 * (type == TYPE_FLOAT32 ? FLT_EPSILON : DBL_EPSILON) * (fabsl(value) + fabs(offset));
@@ -134,7 +135,7 @@ static void set_bound(Declared *declared, Storage storage, const Attribute *rang
     *(is_max ? &declared->nodata.max : &declared->nodata.min) = (Bound){true, value};
 }
 
-// NULL if there is no such attribute, or if it is not `count` numbers, which is a problem.
+// Returns NULL if there is no such attribute. If it is not `count` numbers, this also sets `problem`.
 static const Attribute *find_range(const Declared *declared, const char *name, int64_t count)
 {
     const Attribute *range = attributes_find(declared->list, OWNER_ARRAY, name);
@@ -197,7 +198,8 @@ static void add_netcdf_default(Declared *declared, Storage storage, Cube *cube)
     }
 }
 
-// Arithmetic keeps an encoding, and may well give a small number such as 0.
+// An encoding may outlast arithmetic, which may well give a small number such as 0. So only a large fill
+// value is trusted.
 static bool is_far_from_data(long double fill)
 {
     return fabsl(fill) >= 999;

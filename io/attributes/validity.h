@@ -1,4 +1,4 @@
-// Fill values and valid ranges, by the CF conventions.
+// Reads fill values and valid ranges by the CF conventions.
 #pragma once
 
 #include "io/attributes/list.h"
@@ -6,5 +6,5 @@
 // Whether an attribute of this name may hold fill values.
 bool names_fill(const char *name);
 
-// Also corrects the type's sign. The cube has its scale already.
+// Sets the cube's nodata, and corrects its type's sign. The cube must have its scale already.
 void describe_validity(const Attributes *list, Cube *cube, Error *problem);

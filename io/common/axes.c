@@ -77,7 +77,7 @@ int named_band_axis(const char *const *names, const int64_t *sizes, int rank, bo
     return spectral == AXIS_UNNAMED && by_elimination && extra == 0 && spatial_count == 2 ? other : spectral;
 }
 
-// Extra axes of length 1, such as a batch of one, are dropped. False if more than three are left.
+// Extra axes of length 1, such as a batch of one, are dropped. Returns false if more than three are left.
 static bool find_cube_axes(const ArrayShape *shape, int named_axis, Axes *axes)
 {
     int count = 0, extra = shape->rank - 3;

@@ -1,4 +1,4 @@
-// Some bands of a window in memory, and copying between two such.
+// A brick is some bands of a window in memory.
 #pragma once
 
 #include "core/cube.h"

@@ -11,7 +11,8 @@
 enum { DIGITS = 17 };
 #define TEN_TO_DIGITS UINT64_C(100000000000000000)
 
-// size x 10^power, rounded to the nearest, ties to even. Exact, as 2^53 x 5^32 fits in 128 bits.
+// Returns size x 10^power, rounded to the nearest with ties to even. It is exact, as 2^53 x 5^32 fits in 128
+// bits.
 static uint64_t scale(double size, int power)
 {
     int twos;

@@ -1,4 +1,5 @@
-// printf's "%.17g", several times faster: a matrix as text can otherwise take longer than the cube did.
+// Formats as printf's "%.17g" does, but several times faster. Writing a matrix as text could otherwise take
+// longer than reading the cube.
 #pragma once
 
 #include <stddef.h>

@@ -44,7 +44,7 @@ bool file_is_virtual(const char *path)
     return strncmp(path, "/vsi", 4) == 0;
 }
 
-// 0, an errno, or -1 for something that is neither a file nor a folder.
+// Returns 0 for a regular file, an errno, or -1 for something that is neither a file nor a folder.
 static int examine(const char *path, FileFacts *facts)
 {
     mode_t mode = 0;

@@ -1,13 +1,13 @@
-// Reading at any offset of a local file, or of one in GDAL's virtual file systems.
+// Reads at any offset of a local file, or of one in GDAL's virtual file systems.
 #pragma once
 
 #include "base/arena.h"
 
 #include <stdint.h>
 
-// Belongs to one thread at a time.
+// This is an open file. It belongs to one thread at a time.
 typedef struct Bytes {
-    // All of `size`, or an error.
+    // Reads all `size` bytes, or fails.
     bool (*read)(struct Bytes *bytes, int64_t offset, int64_t size, void *buffer, Error *error);
     void (*close)(struct Bytes *bytes);
     int64_t cheap_gap; // reading this many unwanted bytes costs less than another call
@@ -21,12 +21,12 @@ typedef struct {
     uint64_t device, inode; // 0 in a virtual file system
 } FileFacts;
 
-// A copy of `path` in which a URL has become the name of one of GDAL's virtual files.
+// Returns a copy of `path` in which a URL has become the name of one of GDAL's virtual files.
 char *file_resolve_url(const char *path, Arena *arena, Error *error);
 bool file_is_virtual(const char *path);
-// False for anything but a regular file.
+// Returns false for anything but a regular file.
 bool file_exists(const char *path, FileFacts *facts);
-// The same, with the reason.
+// Does as file_exists, and says in `error` why the file will not do.
 bool file_require(const char *path, FileFacts *facts, Error *error);
 // A web server need not admit that it has a folder, so a Zarr store there is known by its name.
 bool file_is_web_zarr(const char *path);
@@ -42,7 +42,7 @@ Bytes *file_open(const char *path, Error *error);
 bool file_read_once(const char *path, int64_t offset, int64_t size, void *buffer, Error *error);
 // Reports that a reader could not get its buffers, and returns false.
 bool reading_lacks_memory(const char *path, Error *error);
-// Zeroed memory for a reader, to be freed. NULL, with that report, on failure.
+// Returns zeroed memory that the caller frees, or NULL after that report.
 void *reader_alloc(size_t size, const char *path, Error *error);
 // If the host program has closed a standard stream, a new file takes its number, and would get what is
 // printed. This gives the file another descriptor in that case. Takes -1, and returns it on failure.

@@ -1,4 +1,4 @@
-// What source.c and the readers of the formats share.
+// This is the state of an open file, which io/source.c shares with the reader of each format.
 #pragma once
 
 #include "base/arena.h"
@@ -7,21 +7,24 @@
 enum { START_BYTES = 128 };
 
 typedef struct SourceHints {
-    const char *variable;    // or NULL
-    int band_axis;           // from 1; 0 to take it from the dimensions' names
-    int64_t last_named_band; // from 1, or 0; one past the others says that an alpha band is data
-    bool overlaps;           // windows will overlap, and so go back to earlier lines
-    bool nodata_given;       // The user has said what is fill, so chunks that a file lacks may read as zeros.
-    bool layer;              // a mask or label raster: a two-dimensional array will do
-    bool as_drawn; // a layer whose bands are not named, so that its stored values may not be what it shows
-    bool mask;     // a layer of which only "0 or not" counts, so a palette may contradict it
+    const char *variable; // or NULL
+    int band_axis;        // from 1; 0 to take it from the dimensions' names
+    // This is the last band that --bands names, from 1, or 0. If it reaches an alpha band, that is data.
+    int64_t last_named_band;
+    bool overlaps;     // windows will overlap, and so go back to earlier lines
+    bool nodata_given; // The user has said what is fill, so chunks that a file lacks may read as zeros.
+    bool layer;        // The file is a layer (a mask or labels), so a two-dimensional array will do.
+    // No band of the layer was named, so it is refused if its stored values are not what it shows.
+    bool as_drawn;
+    bool mask;         // Only "0 or not" counts in the layer, so a palette may contradict it.
     bool through_gdal; // GDAL reads the pixels, even where hsicov has a faster way
     bool pixels_only;  // every band of a raster as it is stored, alpha too, with no metadata
     bool as_stored;    // lines and samples are never exchanged
     const Cube *like;  // or NULL: a layer's cube, whose size can tell which axis holds the layer's bands
 } SourceHints;
 
-// A format fills in a blank one, which has only its cube's path and name, and the fields up to open_member.
+// A format's reader is given one that has only its cube's path and name and the fields up to open_member, and
+// fills in the rest.
 typedef struct FileSource {
     Source source;
     Arena arena;             // holds this structure too

@@ -16,5 +16,6 @@ typedef enum {
 
 Format format_of(const char *path); // in any letter case
 
-// The endings of the files in which GDAL keeps more about a raster of this format. The list ends in NULL.
+// Returns the endings of the files in which GDAL keeps more about a raster of this format. The list ends in
+// NULL.
 const char *const *format_sidecars(Format format);

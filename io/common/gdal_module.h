@@ -1,5 +1,5 @@
-// All that the readers and writers ask of GDAL. It lies in a module, built from io/gdal, as loading GDAL
-// takes longer than a small job. Any thread may call these.
+// This table is all that the readers and writers ask of GDAL. It lies in a module, built from io/gdal, as
+// loading GDAL takes longer than a small job. Any thread may call these.
 #pragma once
 
 #include "base/paths.h"
@@ -27,17 +27,17 @@ typedef struct {
     bool (*forks_broke_gdal)(void); // from io/gdal/forks.h
     void (*visit_share)(Visit **(*host_slot)(void));
 
-    // For /vsi paths. The first is false where there is no such file, or the visit has failed.
+    // These are for /vsi paths. The first returns false if there is no such file, or the visit has failed.
     bool (*stat_virtual)(const char *path, mode_t *mode, int64_t *size);
     struct Bytes *(*open_virtual)(const char *path, Error *error);
 
-    // From io/gdal/remote/local_copy.h.
+    // See io/gdal/remote/local_copy.h.
     struct RemoteCopy *(*remote_keep)(const char *path);
     void (*remote_release)(struct RemoteCopy *copy);
 
-    // Any format but ENVI and .npy.
+    // Opens a file of any format but ENVI and .npy.
     bool (*open_container)(struct FileSource *opened, Error *error);
-    // Has an open ENVI cube read by GDAL.
+    // Makes GDAL read the pixels of an open ENVI cube.
     void (*take_over_envi)(struct FileSource *opened);
     // `map_keys` are whole lines of an ENVI header.
     bool (*read_map_keys)(const Cube *cube, const char *map_keys, Georeference *georeference, Arena *arena,
@@ -48,7 +48,7 @@ typedef struct {
     Source *(*open_vector)(const char *path, const char *name, bool labels, const MapGrid *grid,
                            int64_t budget, Error *error);
 
-    // As a PointTransform, on WGS 84. A point that has no place becomes NaN.
+    // Turns samples and lines into longitudes and latitudes on WGS 84. A point that has no place becomes NaN.
     bool (*to_degrees)(const MapGrid *grid, int64_t count, double *x, double *y, Error *error);
     // Writes the plumes of a survey, in the format that `path` names.
     bool (*write_outlines)(FILE *file, const char *path, const PlumeSummary *plume, PointTransform *transform,

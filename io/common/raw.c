@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Small enough to stay in a core's own cache between the read and the copy.
+// The scratch buffer is small enough to stay in a core's own cache between the read and the copy.
 enum { SCRATCH_BYTES = 128 * 1024, BATCH_EXTENTS = 2048 };
 _Static_assert(SCRATCH_BYTES >= MAX_BANDS * sizeof(double), "the scratch buffer holds any pixel");
 
@@ -83,7 +83,7 @@ static inline bool want(RawReader *raw, int64_t first, int64_t count, Error *err
     return !grown.size || add_to_batch(raw, grown, error);
 }
 
-// The window's samples in `count` successive rows of the file.
+// Asks for the window's samples in `count` successive rows of the file.
 static bool want_rows(RawReader *raw, Window window, int64_t row, int64_t count, Error *error)
 {
     const int64_t samples = raw->cube->samples;

@@ -1,4 +1,4 @@
-// The reader of cubes that are stored as plain values: the hot path.
+// Reads cubes that are stored as plain values. Most runs spend their reading time here.
 #pragma once
 
 #include "core/cube.h"

@@ -8,7 +8,7 @@ typedef uint16_t Lanes16 __attribute__((vector_size(16)));
 typedef uint32_t Lanes32 __attribute__((vector_size(16)));
 typedef uint64_t Lanes64 __attribute__((vector_size(16)));
 
-// Shifts, as the baseline instruction set has no byte shuffle.
+// This uses shifts, as the baseline instruction set has no byte shuffle.
 static inline Lanes16 swap_lanes(Lanes16 lanes, int64_t size)
 {
     lanes = lanes << 8 | lanes >> 8;

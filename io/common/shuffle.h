@@ -1,4 +1,4 @@
-// Rearranging values in memory after they are read.
+// Rearranges values in memory after they are read.
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 // Reverses each value of `size` bytes, which is 2, 4 or 8.
 void swap_bytes(char *at, const char *end, int64_t size);
 
-// The same where `size` is above 1 and the values are not in the machine's byte order.
+// Swaps the bytes only if `size` is above 1 and the values are not in the machine's byte order.
 void to_machine_order(char *at, const char *end, int64_t size, bool big_endian);
 
 // Each record has `band_bytes` for every band from `first_band` on. Copies those of `bands`, and returns the

@@ -17,7 +17,8 @@ enum {
     MOST_REPEATS = 64,       // of the whole cube's decoding, where there is no room to spill
 };
 
-// The chunks that cover one place in the image, in all of the chosen bands. Its parts are runs of bands.
+// A stack is the chunks that cover one place in the image, in all of the chosen bands. Its parts are runs of
+// bands.
 typedef struct {
     int64_t slot;            // its place in the files, from 1; 0 while it has none
     int64_t served;          // pixels; once all have been read, the slot is given up
@@ -25,7 +26,7 @@ typedef struct {
     int32_t users, visits;
 } Stack;
 
-// What is spilled of one choice of bands.
+// A store holds the spilled stacks of one choice of bands.
 typedef struct Store {
     struct Store *next;
     int64_t *bands, band_count;
@@ -35,7 +36,7 @@ typedef struct Store {
     int64_t *free_slots, free_count, slot_count, most_slots;
     int files[FILES], file_count;
     double repeated; // pixels that were decoded in vain, for want of room
-    // For a source that is decoded in order: its one reader, until all of it is in the files.
+    // A source that is decoded in order has this one reader, until all of it is in the files.
     Reader *only;
     bool complete;
 } Store;
@@ -75,7 +76,7 @@ static int64_t first_stack(const Spill *spill, Window window)
     return window.line / spill->lines * spill->across + window.sample / spill->samples;
 }
 
-// The next stack under the window, or -1.
+// Returns the next stack under the window, or -1.
 static int64_t next_stack(const Spill *spill, Window window, int64_t index)
 {
     const int64_t row = index / spill->across + 1, column = index % spill->across + 1;
@@ -98,7 +99,7 @@ static bool disk_failed(const Spill *spill, Error *error)
                 spill->source->cube.path, temporary_folder(), strerror(errno));
 }
 
-// A part of a stack: in the reader's buffer, and in the files.
+// This says where a part of a stack lies, both in the reader's buffer and in the files.
 typedef struct {
     Brick brick;
     int64_t first_band, offset;
@@ -217,7 +218,7 @@ static bool prepare_spill(SpillReader *self, Error *error)
     return self->buffer || reading_lacks_memory(spill->source->cube.path, error);
 }
 
-// Call it with the lock held. False where there is no room for all of the window's stacks.
+// Call it with the lock held. Returns false if there is no room for all of the window's stacks.
 static bool take_slots(const Spill *spill, Store *store, Window window)
 {
     int64_t wanted = 0;

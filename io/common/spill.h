@@ -4,7 +4,7 @@
 
 #include "io/common/file_source.h"
 
-// As a reader's `read`, for only `count` of its bands from its `first`.
+// Does as a reader's `read`, but for only `count` of its bands, starting at its `first`.
 typedef bool ReadSomeBands(Reader *reader, Window window, int64_t first, int64_t count, void *values,
                            Error *error);
 

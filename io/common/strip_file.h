@@ -1,4 +1,4 @@
-// A copy of a cube in a temporary file, in which each strip of columns lies in one piece. In BIL and BSQ a
+// Copies a cube to a temporary file, in which each strip of columns lies in one piece. In BIL and BSQ a
 // narrow strip is scattered over the whole file, so reading all the strips from there costs far more than
 // this copy.
 #pragma once
@@ -6,9 +6,10 @@
 #include "base/arena.h"
 #include "io/common/temp_cube.h"
 
-enum { STRIP_FILE_READINGS = 16 }; // of a cached cube by strips; fewer cost less than the copy
+// Reading a cached cube in fewer strips than this costs less than the copy.
+enum { STRIP_FILE_READINGS = 16 };
 
-// Whether the copy would pay, and has room.
+// Tells whether the copy would save time, and whether the disk has room for it.
 bool strip_file_suits(const Cube *cube, int64_t bands, Window window, int64_t strip_samples);
 
 typedef struct {

@@ -14,7 +14,7 @@ typedef struct {
 } TempCube;
 
 typedef struct {
-    Cube cube; // what the source is to say of itself, with the type of the values; in BSQ or BIL
+    Cube cube; // the source's description, which gives the type of the values; it is BSQ or BIL
     Window window;
     int64_t bands;
     int64_t strip_samples; // 0 for whole lines
@@ -29,7 +29,8 @@ void temp_cube_close(TempCube *cube); // takes NULL
 bool temp_cube_write(const TempCube *cube, Window window, const void *values, Error *error);
 bool temp_cube_read(const TempCube *cube, Window window, void *values, Error *error);
 
-// Where a value lies in the file, in bytes.
+// Returns where a value lies in the file, in bytes.
 int64_t temp_cube_offset(const TempCube *cube, int64_t line, int64_t sample, int64_t band);
-// The values from the file's `first` on, as one band of `window`. It shares the file, and is not closed.
+// Returns a view of the file's values from the `first` on, as one band of `window`. It shares the file, so it
+// is not closed.
 TempCube temp_cube_part(const TempCube *cube, int64_t first, Window window);

@@ -40,7 +40,7 @@ int temporary_open(void)
     return file_avoid_standard_streams(descriptor);
 }
 
-// Adds what a call has moved to `*done`. False if there is no use in calling again.
+// Adds the bytes that a call has moved to `*done`. Returns false if there is no use in calling again.
 static bool advance(ssize_t moved, int64_t *done)
 {
     *done += max64(moved, 0);

@@ -1,11 +1,12 @@
-// Files with no name, in TMPDIR or else /tmp. They are gone once they are closed, however the process ends.
+// Makes files with no name, in TMPDIR or else /tmp. They are gone once they are closed, however the process
+// ends.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 const char *temporary_folder(void);
-// The bytes that one user of the folder may take: half of what is free.
+// Returns the bytes that one user of the folder may take, which is half of what is free.
 int64_t temporary_room(void);
 
 // These set errno. The first returns a descriptor, or -1.

@@ -67,7 +67,7 @@ typedef struct {
     bool valid;
 } CodePoint;
 
-// Strict UTF-8. An invalid sequence takes one byte, and is U+FFFD.
+// Decodes strict UTF-8. An invalid sequence takes one byte, and becomes U+FFFD.
 static CodePoint next_character(const char *text)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -88,7 +88,7 @@ static CodePoint next_character(const char *text)
     return code < least[bytes] || code > 0x10ffff || surrogate ? invalid : (CodePoint){code, bytes, true};
 }
 
-// Includes all that Unicode counts as a line end.
+// This includes all that Unicode counts as a line end.
 static bool is_control(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029;

@@ -27,7 +27,7 @@ typedef struct {
     int64_t from_sample, to_line;
 } TransposedBand;
 
-// Always inlined, so that a constant `size` makes each copy one instruction.
+// This is always inlined, so that a constant `size` makes each copy one instruction.
 static inline __attribute__((always_inline)) void transpose(char *to, const char *from, TransposedBand band,
                                                             int64_t size)
 {

@@ -1,4 +1,4 @@
-// A cube that is stored column by column, as MATLAB and Fortran do.
+// Reads a cube that is stored column by column, as MATLAB and Fortran store arrays.
 #pragma once
 
 #include "io/common/file_source.h"

@@ -6,7 +6,8 @@
 #include "base/arena.h"
 #include "base/paths.h"
 
-// Differs once the file is written to, replaced or removed, even if its time is then set back.
+// Returns a hash that differs once the file is written to, replaced or removed, even if its time is then set
+// back.
 uint64_t file_stamp(const char *path);
 // Adds the size and the time of the last write to `hash`. A copy that keeps its times gives the same, on any
 // machine. Checkpoints store it, so it must not change.
@@ -24,8 +25,8 @@ bool watch_add(FileWatch *watch, const char *path, Arena *arena, Error *error);
 bool watch_add_all(FileWatch *watch, FileWatch from, Arena *arena, Error *error);
 // Fails if one of the files has changed, or a read of this visit has failed.
 bool watch_check(FileWatch watch, Error *error);
-// The same after some work, whose own error a change replaces, as it is the likely cause.
+// Does as watch_check after some work. A change replaces the work's own error, as it is the likely cause.
 bool watch_conclude(FileWatch watch, Error *error);
 Paths watch_paths(FileWatch watch, Arena *arena, Error *error);
-// Equal for watches that took the same files in the same state.
+// Returns a hash that is equal for watches that took the same files in the same state.
 uint64_t watch_digest(FileWatch watch);

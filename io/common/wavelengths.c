@@ -6,7 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-// Nanometres in one unit; negative for a frequency, where they are -factor / value; 0 if not known.
+// Returns the nanometres in one unit, or 0 if it is not known. For a frequency the factor is negative, and
+// the wavelength is -factor / value.
 static double unit_factor(const char *units)
 {
     static const struct {
@@ -33,7 +34,7 @@ static bool is_unstated(const char *units)
     return !units || !*units || strcasecmp(units, "unknown") == 0 || strcasecmp(units, "<unspecified>") == 0;
 }
 
-// Rounded, so that 0.45 micrometres lie inside a range that ends at 450.
+// The result is rounded, so that 0.45 micrometres lie inside a range that ends at 450.
 static double in_nm(double value, double factor)
 {
     return factor == 1 ? value : round((factor > 0 ? factor * value : -factor / value) * 1e9) / 1e9;

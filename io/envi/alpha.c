@@ -38,14 +38,15 @@ bool alpha_find_by_name(Cube *cube, const char *names, Arena *arena, Error *erro
     return true;
 }
 
-// How many probed pixels hold what gdalwarp writes for "opaque". -1 if one holds neither that nor 0.
+// Returns how many probed pixels hold what gdalwarp writes for "opaque", or -1 if one holds neither that nor
+// 0.
 static int64_t count_opaque(const Source *source, int64_t band)
 {
     const Cube *cube = &source->cube;
     const int64_t count = min64(PROBED_SAMPLES, cube->samples);
     const Window middle = {cube->lines / 2, 1, (cube->samples - count) / 2, count};
     uint64_t values[PROBED_SAMPLES];
-    Error ignored = {0}; // the run reports it
+    Error ignored = {0}; // The run reports a failure when it reads the pixels.
     Reader *reader = source->open_reader(source, &band, 1, &ignored);
     if (!reader)
         return -1;
@@ -68,7 +69,8 @@ bool alpha_find_by_values(Source *source, Arena *arena, Error *error)
     const bool slow_to_probe = cube->sequential || file_is_virtual(cube->path);
     if (cube->alpha.doubt || slow_to_probe)
         return true;
-    // In a picture that is black and white, the first band has as many.
+    // In a black and white picture the first band has as many such values, and the last is then no alpha
+    // band.
     const int64_t opaque = count_opaque(source, cube->bands - 1);
     if (opaque <= 0 || opaque <= count_opaque(source, 0))
         return true;

@@ -3,5 +3,5 @@
 #include "io/common/file_source.h"
 #include "io/envi/pairing.h"
 
-// Fails with no error where the file proves to be of another kind.
+// Returns false with no error if the file proves to be of another format.
 bool envi_open(FileSource *opened, Error *error);

@@ -1,4 +1,4 @@
-// The bytes inside a gzipped data file, for a reader that moves forward line by line.
+// Serves the bytes inside a gzipped data file, for a reader that moves forward line by line.
 #pragma once
 
 #include "io/common/raw.h"

@@ -33,7 +33,7 @@ const char *const key_names[KEY_COUNT] = {
     [KEY_RPC_INFO] = "rpc info",
 };
 
-// Not tolower, which follows the locale.
+// tolower would follow the host program's locale.
 static int lower(char c)
 {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
@@ -53,7 +53,8 @@ static bool alike(const char *a, const char *a_end, const char *b)
     }
 }
 
-// The length of the blank at `text`: a control character, a no-break or zero-width space, a byte-order mark.
+// Returns the length of the blank at `text`, or 0. Control characters, no-break and zero-width spaces and
+// byte-order marks are blanks.
 static int blank_length(const char *text)
 {
     const unsigned char c = (unsigned char)*text;
@@ -64,7 +65,8 @@ static int blank_length(const char *text)
     return strncmp(text, "\xC2\xA0", 2) == 0 ? 2 : c == 0xA0;
 }
 
-// Leaves one kind of line end, one kind of blank, no indentation, and comment lines empty.
+// Rewrites the text with one kind of line end, one kind of blank and no indentation, and empties the comment
+// lines.
 static void tidy(char *text, int64_t size)
 {
     char *out = text;
@@ -97,7 +99,7 @@ static bool is_utf16(const char *text, int64_t size)
                          memcmp(text, "E\0N\0", 4) == 0 || memcmp(text, "\0E\0N", 4) == 0);
 }
 
-// What follows the word ENVI at the top of a tidy text, or NULL.
+// Returns what follows the word ENVI at the top of a tidy text, or NULL.
 static char *after_signature(char *text)
 {
     text += strspn(text, "\n");
@@ -118,7 +120,7 @@ bool header_is_envi(const char *text, int64_t size)
     return is_utf16(text, size) || after_signature(start);
 }
 
-// The brace that closes the one at `open`, or NULL.
+// Returns the brace that closes the one at `open`, or NULL.
 static char *closing_brace(char *open)
 {
     int depth = 0;

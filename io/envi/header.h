@@ -1,4 +1,4 @@
-// The syntax of an ENVI header: from its bytes to the values of the keys that hsicov uses.
+// Parses the bytes of an ENVI header into the values of the keys that hsicov uses.
 #pragma once
 
 #include "base/error.h"

@@ -147,7 +147,7 @@ bool header_layout(const Header *header, Cube *cube, RawLayout *layout, Error *e
     return true;
 }
 
-// The next item of a list, past any separators and comments.
+// Returns the next item of a list, past any separators and comments.
 static const char *next_item(const char *text)
 {
     for (text += strspn(text, " ,\n"); *text == ';'; text += strspn(text, " ,\n"))
@@ -224,7 +224,8 @@ static void get_nodata(const Header *header, Cube *cube, Arena *arena, Error *pr
                       MAX_FILL_VALUES);
 }
 
-// GDAL leaves a copy's wavelengths only in the names of its bands. NULL unless every name has one.
+// When GDAL copies a cube, it keeps the wavelengths only in the names of the bands. Returns NULL unless every
+// name has one.
 static double *get_named_wavelengths(const Header *header, int64_t bands, Arena *arena, Error *problem)
 {
     const char *text = header->entries[KEY_BAND_NAMES].value;

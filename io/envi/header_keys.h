@@ -1,4 +1,4 @@
-// What the keys of an ENVI header mean.
+// Gives the keys of an ENVI header their meaning.
 #pragma once
 
 #include "base/arena.h"
@@ -14,9 +14,9 @@ bool header_layout(const Header *header, Cube *cube, RawLayout *layout, Error *e
 // Fills in the ignore value and the lists, or why they are unusable. Fails only when out of memory.
 bool header_metadata(const Header *header, Cube *cube, Arena *arena, Error *error);
 
-// For a header beside a file that describes itself. A key that is absent agrees with anything.
+// These check a header beside a file that describes itself. A key that is absent agrees with anything.
 bool header_check_bands(const Header *header, int64_t bands, Error *error);
 bool header_has_type(const Header *header, SampleType type);
 
-// A list of `count` finite numbers. NULL where the key is absent or empty, or `problem` is set.
+// Reads a list of `count` finite numbers. Returns NULL if the key is absent or empty, or if `problem` is set.
 double *header_list(const Header *header, Key key, int64_t count, Arena *arena, Error *problem);

@@ -20,7 +20,7 @@ static const char *const other_extensions[] = {
 
 enum { NAME_BYTES = PATH_MAX + 32, SNIFF_BYTES = 4096 };
 
-// Distinct files, of which a message needs only the first two.
+// This lists distinct files, and stops at two, as a message needs no more.
 typedef struct {
     int count;
     char paths[2][NAME_BYTES];
@@ -48,7 +48,8 @@ static void cut_extension(char *path)
         path[dot - path] = '\0';
 }
 
-// The "?" in an address, such as a signed one, or NULL. It belongs to that one file.
+// Returns the "?" that starts the query of a URL, or NULL. A query, such as a signature, belongs to that one
+// file.
 static char *url_query(const char *path)
 {
     return strncmp(path, "/vsicurl/", 9) == 0 ? strchr(path, '?') : NULL;
@@ -78,7 +79,7 @@ static void find_spellings(const char *stem, const char *extension, const char *
         return;
     if (snprintf(path, sizeof path, "%s%s%s", stem, extension, suffix) >= NAME_BYTES)
         return;
-    // A bit for each of the first three letters. Any further ones go with the third.
+    // `capitals` has a bit for each of the first three letters. Any further ones go with the third.
     for (int capitals = 0; capitals < (*extension ? 8 : 1); capitals++) {
         if (mixed == (capitals == 0 || capitals == 7))
             continue;
@@ -96,7 +97,7 @@ static void find_headers(const char *stem, Matches *matches)
     find_spellings(stem, ".hdr", "", true, matches);
 }
 
-// The start of the first match, as a string. Returns its length, or -1 if it cannot be read.
+// Reads the start of the first match as a string. Returns its length, or -1 if it cannot be read.
 static int64_t sniff(const Matches *matches, char text[SNIFF_BYTES])
 {
     Error ignored = {0};

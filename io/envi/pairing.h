@@ -1,4 +1,4 @@
-// Which header goes with which data file, from the files' names.
+// Finds which header goes with which data file, from the files' names.
 #pragma once
 
 #include "base/arena.h"
@@ -7,7 +7,7 @@ typedef struct Pair {
     const char *header; // NULL where the path is not part of an ENVI pair
     const char *data;
     const char *name;  // what {name} stands for
-    bool header_named; // rather than the data file
+    bool header_named; // The user named the header, and not the data file.
     bool doubtful;     // the names alone do not tie the two together, so the sizes must agree exactly
 } Pair;
 
@@ -19,7 +19,7 @@ typedef struct {
     bool has_raw_file;  // which the header may describe instead
 } Sidecar;
 
-// The ENVI header beside a file of another format. Fails only when out of memory.
+// Finds the ENVI header beside a file of another format. Fails only when out of memory.
 bool pair_find_sidecar(const char *path, Sidecar *sidecar, Arena *arena, Error *error);
 
 // Who wrote the header of the raw file at `path`, if it has one.

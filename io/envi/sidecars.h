@@ -1,4 +1,4 @@
-// Files beside a cube that say more about it.
+// Reads the files beside a cube that say more about it.
 #pragma once
 
 #include "io/common/file_source.h"
@@ -8,7 +8,7 @@
 // Takes what a GeoTIFF does not say itself from an ENVI header beside it.
 bool sidecar_header(Cube *cube, Arena *arena, Error *error);
 
-// Remarks on a nodata value that only an ENVI file's .aux.xml has.
+// Notes a nodata value that only an ENVI file's .aux.xml has as the cube's likely fill.
 bool sidecar_aux_xml(Cube *cube, Arena *arena, Error *error);
 
 // Takes the mask that GDAL keeps beside an ENVI file, in a TIFF that ends in .msk.

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define DEGREE (M_PI / 180)
-// WGS 84's.
+// These describe the ellipsoid of WGS 84.
 #define EQUATORIAL_RADIUS 6378137.0
 #define SQUARED_ECCENTRICITY 0.00669438
 
@@ -61,7 +61,7 @@ int64_t locator_bytes(const Locator *locator)
     return glt_reader_bytes(&locator->table, pixels) + pixels * (int64_t)sizeof(Position);
 }
 
-// The first of the two centres between which, or beside which, a coordinate lies.
+// Returns the first of the two pixel centres from which a coordinate is interpolated or extrapolated.
 static int64_t centre_before(double coordinate, int64_t size)
 {
     return max64(0, min64((int64_t)floor(coordinate - 0.5), size - 2));

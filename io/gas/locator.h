@@ -7,7 +7,8 @@
 typedef struct {
     Arena arena;
     const Source *source;
-    // It says how the pixels of the rasters are placed. With a table, those are the table's.
+    // `kind` says how the pixels of the output rasters are placed. With a look-up table, those are the
+    // table's pixels.
     enum { LOCATED_NOT, LOCATED_BY_GRID, LOCATED_BY_ARRAYS } kind;
     bool uses_table;
     Glt table;
@@ -20,7 +21,8 @@ bool locator_open(Locator *locator, const Source *source, const Settings *settin
 void locator_close(Locator *locator);
 int64_t locator_bytes(const Locator *locator);
 
-// The side in metres of a square of a pixel's area; 0 if the cube's own pixels are not located.
+// Finds the side in metres of a square that has a pixel's area. It is 0 if the cube's own pixels are not
+// located.
 bool locator_pixel_size(const Locator *locator, double *size, Error *error);
 
 // Turns samples `x` and lines `y` of the rasters, from their outer corner, into longitudes and latitudes.

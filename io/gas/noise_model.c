@@ -7,7 +7,7 @@
 
 enum { COEFFICIENTS = 3 };
 
-// As band numbers do, and the index that pandas writes.
+// Tells whether the column counts up by one, as band numbers and the index that pandas writes do.
 static bool counts_rows(const TableColumn *column, int64_t rows)
 {
     bool counts = column->cells[0].value == 0 || column->cells[0].value == 1;
@@ -16,7 +16,6 @@ static bool counts_rows(const TableColumn *column, int64_t rows)
     return counts;
 }
 
-// Or NULL.
 static const TableColumn *column_named(const TextTable *table, const char *name)
 {
     for (int64_t i = 0; i < table->column_count; i++)
@@ -25,7 +24,7 @@ static const TableColumn *column_named(const TextTable *table, const char *name)
     return NULL;
 }
 
-// The one that is titled so, or else the first from `first` on that is no coefficient.
+// Returns the column that is titled as wavelengths, or else the first from `first` on that is no coefficient.
 static const TableColumn *wavelengths_beside(const TextTable *table, int64_t first,
                                              const TableColumn *const coefficients[COEFFICIENTS])
 {

@@ -3,10 +3,10 @@
 
 #include "core/cube.h"
 
-// The array of that full name in the product's file.
+// Opens the array of that full name in the product's file.
 Source *plane_open(const Cube *product, const char *name, Error *error);
 
-// The mean scaled value over some lines of the window, which is NaN if they are all fill.
+// Finds the mean scaled value over some lines of the window, which is NaN if they are all fill.
 bool plane_mean(const Source *source, int64_t band, Window window, double *mean, Error *error);
-// The scaled values of a window, with NaN for fill.
+// Reads the scaled values of a window, with NaN for fill.
 bool plane_read(const Source *source, int64_t band, Window window, double *values, Error *error);

@@ -6,10 +6,10 @@
 
 // Whether the name ends in .hdr or .lut.
 bool radiance_table_is_named(const char *path);
-// Its two files, from the name of either.
+// Names the table's two files, given the name of either.
 bool radiance_table_files(const char *path, const char **header, const char **data, Arena *arena,
                           Error *error);
 bool radiance_table_read(const char *path, RadianceTable *table, Arena *arena, Error *error);
 
-// The path of the methane table that was installed with hsicov.
+// Returns the path of the methane table that was installed with hsicov.
 const char *radiance_table_of_methane(Arena *arena, Error *error);

@@ -1,4 +1,4 @@
-// Calling GDAL from a library: nothing is printed, and no setting outlasts the call.
+// Wraps the calls to GDAL, so that nothing is printed and no setting outlasts a call.
 #pragma once
 
 #include "base/arena.h"
@@ -9,7 +9,8 @@
 #include <cpl_vsi.h>
 #include <gdal.h>
 
-// Every call to GDAL lies between trap_begin and trap_end, on one thread. Traps may nest.
+// A trap catches GDAL's messages and sets hsicov's options for this thread. Every call to GDAL lies between
+// trap_begin and trap_end, on one thread. Traps may nest.
 typedef struct {
     bool failed;
     bool warned;
@@ -32,12 +33,12 @@ bool trap_conclude(Trap *trap, bool done, const char *path, const char *problem,
 
 #define DAMAGED_OR_CHANGED "is damaged, or changed during the run"
 
-// A trap in which GDAL makes no side files. Its end fails if GDAL did, which shows nowhere else when a file
-// is being closed.
+// In this trap GDAL writes no sidecars. Its end fails if GDAL reported a failure, which is the only sign of
+// one while a file is being closed.
 void trap_begin_writing(Trap *trap);
 bool trap_end_writing(Trap *trap, const char *path, Error *error);
 
-// Registering every driver takes longer than a small job.
+// Each of these is a set of drivers to register, as registering all of them takes longer than a small job.
 typedef enum {
     DRIVERS_ENVI,
     DRIVERS_TIFF,
@@ -49,19 +50,19 @@ typedef enum {
 
 // `siblings` may be NULL.
 GDALDatasetH dataset_open(const char *path, Drivers drivers, const char *const *siblings);
-// For their arrays, whichever of the two drivers GDAL would choose.
+// These open a file's arrays with that driver, whichever GDAL itself would choose.
 GDALDatasetH dataset_open_as_netcdf(const char *path);
 GDALDatasetH dataset_open_as_hdf5(const char *path);   // so that its reads can be noted: see file_system.h
-GDALDriverH driver_for_writing(Drivers drivers);       // one of the first three
+GDALDriverH driver_for_writing(Drivers drivers);       // This takes the set of ENVI, TIFF or memory.
 GDALDriverH driver_named(const char *name);            // of any kind, or NULL
 void dataset_close(GDALDatasetH dataset, bool locked); // in a trap of its own; takes NULL
 bool gdal_is_at_least(int major, int minor); // This asks the library that is loaded, not its headers.
 const char *dataset_driver(GDALDatasetH dataset);
 bool dataset_has_shape(GDALDatasetH dataset, const Cube *cube);
-// An item of a dataset's or a band's IMAGE_STRUCTURE metadata, or "".
+// Returns an item of a dataset's or a band's IMAGE_STRUCTURE metadata, or "".
 const char *structure_item(GDALMajorObjectH object, const char *name);
 
-// What GDAL takes for each band of an open dataset, and for each cached block beyond its values.
+// GDAL takes this much memory for each band of an open dataset, and for each cached block beyond its values.
 enum { BAND_BYTES = 4096, BLOCK_OVERHEAD = 256 };
 
 // Widens `*transfer` where hsicov lacks the type, as for float16.

@@ -27,7 +27,8 @@ bool chunk_is_damaged(const Cube *cube, const Brick *chunk, int64_t first_band, 
                 cube->path, chunk->window.line + 1, chunk->window.sample + 1, first_band + 1, why);
 }
 
-// `bands` has one for each band of `to`. This copies those in the chunks at one place.
+// Decodes the chunks that cover `place`, and copies `bands` from them. `bands` has a number for each band of
+// `to`.
 static bool read_stack(ChunkReader *self, Window place, const int64_t *bands, Brick to, Error *error)
 {
     Brick chunk = {0};
@@ -98,6 +99,6 @@ void *chunks_open(size_t size, const Cube *cube, ChunkShape shape, const int64_t
     if (self->file && self->inflater && self->buffers[0] && self->buffers[1])
         return self;
     close_reader(&self->reader);
-    reading_lacks_memory(cube->path, error); // unless the file has failed first
+    reading_lacks_memory(cube->path, error); // If opening the file failed, that error stands.
     return NULL;
 }

@@ -31,7 +31,7 @@ typedef struct ChunkReader {
 // Chunks of this size or more are left to GDAL.
 #define LARGEST_DECODED_CHUNK (2 * GIB)
 
-// Sets the cube's chunk and what a reader takes.
+// Sets the cube's chunk size, and the memory that a reader takes.
 void chunks_describe(Cube *cube, ChunkShape shape);
 
 // Makes a zeroed structure of `size` bytes that starts with a ChunkReader. The caller sets decode and
@@ -39,7 +39,7 @@ void chunks_describe(Cube *cube, ChunkShape shape);
 void *chunks_open(size_t size, const Cube *cube, ChunkShape shape, const int64_t *bands, int64_t band_count,
                   Error *error);
 
-// A ReadSomeBands.
+// This is the ReadSomeBands (io/common/spill.h) of such a reader.
 bool chunks_read_some(Reader *reader, Window window, int64_t first, int64_t count, void *values,
                       Error *error);
 

@@ -1,4 +1,4 @@
-// The members of GdalCalls, which says what each does.
+// These are the functions of the table GdalCalls (io/common/gdal_module.h), which says what each does.
 #pragma once
 
 #include "io/common/file.h"

@@ -57,7 +57,7 @@ bool fletcher32_matches(const char *data, int64_t bytes)
     }
     if (same_sum(first, stored[1], stored[0]) && same_sum(second, stored[3], stored[2]))
         return true;
-    // As HDF5 wrote it before 1.6.3, and still accepts.
+    // HDF5 wrote the bytes in this order before 1.6.3, and still accepts it.
     return same_sum(first, stored[0], stored[1]) && same_sum(second, stored[2], stored[3]);
 }
 

@@ -4,8 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
-// The waits double from the first, and come to 5 s. The forking thread may hold Python's lock, which a thread
-// in GDAL may need, so there has to be an end.
+// The waits double from the first, and come to 5 s. They must end, as the forking thread may hold Python's
+// lock, which a thread in GDAL may need.
 enum { FIRST_WAIT_MS = 40, WAITS = 7 };
 
 #define OPEN_GATE ((pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP)

@@ -143,7 +143,7 @@ const Product *product_match(const Product *previous, const char *name, int *ran
     return NULL;
 }
 
-// PRISMA's L2D is on a map.
+// PRISMA's L2D is left out, as it is on a map grid.
 bool product_has_detector_first(const char *name)
 {
     return fnmatch("/HDFEOS/SWATHS/PRS_L1_*", name, 0) == 0 ||

@@ -1,4 +1,4 @@
-// What sets each maker's files apart from plain netCDF, HDF5 and GeoTIFF.
+// Lists what sets each sensor's products apart from plain netCDF, HDF5 and GeoTIFF.
 #pragma once
 
 #include <stdbool.h>
@@ -23,14 +23,15 @@ typedef struct {
     // Shell patterns for an array's full name, which starts with /, or else for a raster's file name. Of a
     // file's arrays, the one with the earliest pattern is the cube.
     const char *patterns[PRODUCT_PATTERNS];
-    const char *required_array; // an array that the file must have too
+    const char *required_array; // The row applies only to a file that has this array too.
     const char *partner;        // the array beside the cube that holds the rest of its bands
     int band_axis;              // from 1
     bool zero_spectrum_is_fill;
 
     struct {
-        const char *replaces, *ending; // its name is the raster's, with this from there on
-        const char *band;              // the element of each band
+        // The XML file is named as the raster, with `ending` from `replaces` on.
+        const char *replaces, *ending;
+        const char *band; // the element of each band
         XmlBands bands;
     } xml;
 
@@ -40,8 +41,8 @@ typedef struct {
 
     const char *gain, *offset;        // stored x gain + offset
     const char *divisor, *subtrahend; // stored / divisor - subtrahend
-    const char *at_zero, *at_65535;   // the values of those two stored numbers
-    double uint16_divisor;            // which only the maker's manual gives
+    const char *at_zero, *at_65535;   // the scaled values of a stored 0 and a stored 65535
+    double uint16_divisor;            // the scale of uint16 values, where only the maker's manual gives it
 
     struct {
         GridKind kind;
@@ -51,7 +52,8 @@ typedef struct {
     } grid;
     const char *glt_samples, *glt_lines; // full names
 
-    // For a sensor in space. An angle is in degrees, and in XML it is the element's child `center`.
+    // This says how a sensor in space saw the scene. An angle is in degrees, and in XML it is the element's
+    // child `center`.
     struct {
         double pixel_size;
         const char *time; // in ISO 8601
@@ -60,9 +62,10 @@ typedef struct {
     } viewing;
 } Product;
 
-// The next row after `previous`, or the first after NULL, that has a pattern for `name`; or NULL. `rank` is
-// set to the pattern's position.
+// Returns the next row after `previous` that has a pattern for `name`, or NULL. A `previous` of NULL starts
+// at the first row. `rank` is set to the pattern's position.
 const Product *product_match(const Product *previous, const char *name, int *rank);
 
-// Whether an array of this full name, be it a cube or a mask, has the detector before the track.
+// Tells whether the array of this full name, a cube or a mask, has its across-track axis before its
+// along-track one.
 bool product_has_detector_first(const char *name);

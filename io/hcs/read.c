@@ -33,7 +33,7 @@ static bool take(SumsReader *reader, void *bytes, int64_t size)
                                   : damaged(reader, "it is truncated");
 }
 
-// With a zero after the items, for text.
+// The items are followed by a zero, so that a text ends properly.
 static void *take_array(SumsReader *reader, int64_t count, size_t size)
 {
     if (count < 0 || count > reader->left / (int64_t)size) {

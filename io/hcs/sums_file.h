@@ -6,8 +6,8 @@
 
 // Writes the header, each group's moments in order, then the parts. Errors show in staged_finish.
 typedef struct {
-    Staged *staged; // or NULL, and then it writes to...
-    char *bytes;    // ...these, or only counts if they are NULL too
+    Staged *staged; // the file to write, or NULL
+    char *bytes;    // the memory to write if there is no file; with neither, the bytes are only counted
     int64_t version, size;
     uint32_t checksum;
 } SumsWriter;
@@ -17,14 +17,14 @@ void sums_write_header(SumsWriter *writer, const Sums *sums);
 void sums_write_moments(SumsWriter *writer, const Moments *moments);
 void sums_write_coverage(SumsWriter *writer, const Sums *sums);
 
-// All three steps, for sums that hold every group. The file is on the disk before it replaces another.
+// Writes and publishes sums that hold every group. The file is on the disk before it replaces another.
 bool sums_save(const Sums *sums, const char *path, Error *error);
 
-// The same into memory, unless `bytes` is NULL. Returns their number.
+// Writes the same bytes to memory, and returns their number. With NULL, it only counts them.
 int64_t sums_to_bytes(const Sums *sums, void *bytes);
 
-// What it takes to read the moments of a file that has been checked. A merge may have thousands, so it keeps
-// no descriptor, and shares its ids and its scaling with its neighbour where it can.
+// This holds what it takes to read the moments of a file that has been checked. A merge may have thousands of
+// files, so it keeps no descriptor, and shares its ids and its scaling with its neighbour where it can.
 typedef struct {
     const char *path;
     uint64_t stamp;
@@ -41,9 +41,9 @@ typedef struct {
 bool sums_open(const char *path, SumsFile *file, const SumsFile *neighbour, Sums *sums, Error *error);
 // Fails if the file has changed since it was opened.
 bool sums_check_unchanged(const SumsFile *file, Error *error);
-// For join_moments, which reads the groups that it needs.
+// Prepares the file for join_moments, which reads the groups that it needs.
 Addend sums_addend(const SumsFile *file);
 
-// With every group's moments.
+// These load the moments of every group.
 bool sums_load(const char *path, Sums *sums, Error *error);
 bool sums_from_bytes(const void *bytes, int64_t size, Sums *sums, Error *error);

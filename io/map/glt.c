@@ -37,7 +37,7 @@ static bool open_own(Glt *glt, const Cube *product, Error *error)
                 product->path);
 }
 
-// NULL unless the file is a cube with a table of its own.
+// Returns NULL unless the file is a cube with a table of its own.
 static Source *open_product(const char *path)
 {
     Source *source = source_open(path, NULL, &(Error){0});

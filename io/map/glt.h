@@ -1,4 +1,4 @@
-// A geometry look-up table: for each pixel of a map, the sample and line of the cube that it shows.
+// A geometry look-up table gives, for each pixel of a map, the sample and line of the cube that it shows.
 #pragma once
 
 #include "base/arena.h"
@@ -8,7 +8,7 @@
 typedef struct {
     Arena arena;
     MapGrid grid;
-    // For the samples and then the lines. They may be bands of one source.
+    // The first source holds the samples and the second the lines. They may be bands of one source.
     Source *sources[2];
     int64_t bands[2];
 } Glt;

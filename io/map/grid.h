@@ -1,4 +1,4 @@
-// Where sources lie in relation to each other.
+// Finds where sources lie in relation to each other.
 #pragma once
 
 #include "core/cube.h"

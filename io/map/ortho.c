@@ -85,7 +85,7 @@ static bool gather_band(void *user, int thread, int64_t band, Error *error)
     return gathering->writer.write(gathering->writer.user, band, gathering->tile, own->tile, error);
 }
 
-// False if the runs do not fit in the buffer.
+// Returns false if the runs do not fit in the buffer.
 static bool find_runs(Gathering *gathering, Window tile, const Position *positions)
 {
     int64_t top = MAX_SIDE, bottom = -1;

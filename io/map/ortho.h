@@ -16,7 +16,7 @@ typedef struct {
     void *user;
 } MapWriter;
 
-// What ortho_gather takes, with any number of bands.
+// Returns the memory that ortho_gather takes, which does not depend on the number of bands.
 int64_t ortho_bytes(const Glt *glt, int threads);
 
 // Writes all of the map, which has the table's size. `shown` is how many of its pixels the window gave.

@@ -37,7 +37,7 @@ static void release(FileSource *opened)
     Mat_VarFree(mat->variable);
 }
 
-// 0 for an array that cannot be meant. Of the others, only a sole best one is taken.
+// Rates how likely the array is to be the one that is meant. It is 0 for one that cannot be.
 static int merit(const MatArray *array, const SourceHints *hints)
 {
     if (hints->variable) {

@@ -40,7 +40,7 @@ static mat_t *open_file(const char *path, int64_t checked_variable, Error *error
     return file;
 }
 
-// False for anything but an array of real numbers.
+// Returns false for anything but an array of real numbers.
 static bool describe(const matvar_t *variable, MatArray *array)
 {
     static const SampleType types[] = {

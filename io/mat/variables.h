@@ -1,4 +1,4 @@
-// The arrays of real numbers in a MATLAB 5 file, through libmatio.
+// Lists and loads the arrays of real numbers in a MATLAB 5 file, through libmatio.
 #pragma once
 
 #include "io/common/axes.h"

@@ -1,4 +1,4 @@
-// Bare numbers, a matrix row on each line. For pca and mnf the rows are the components.
+// Writes bare numbers, with a row of the matrix on each line. For pca and mnf the rows are the components.
 #include "io/common/text.h"
 #include "io/matrix/writer.h"
 

@@ -1,4 +1,4 @@
-// Bare float64 matrices, one band for each group, with an ENVI header.
+// Writes bare float64 matrices, one band for each group, with an ENVI header.
 #include "io/common/text.h"
 #include "io/matrix/writer.h"
 

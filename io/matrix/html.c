@@ -1,4 +1,4 @@
-// The report: the page in report/, with the run's figures in it as JSON.
+// Writes the report, which is the page in report/ with the run's figures in it as JSON.
 #include "base/numbers.h"
 #include "core/coverage.h"
 #include "io/common/text.h"
@@ -14,7 +14,7 @@ extern const unsigned char report_head[], report_tail[];
 enum { MOST_MEGABYTES = 100 }; // a browser takes seconds over that much
 enum { MOST_LOADINGS = 12 };
 
-// The lower triangle as float32 in base64, and three lists of numbers.
+// A group takes its lower triangle as float32 in base64, and three lists of numbers.
 static double group_megabytes(int64_t bands)
 {
     return (double)bands * ((double)(bands + 1) / 2 * 16 / 3 + 80) / 1e6;
@@ -218,7 +218,7 @@ static void html_finish(MatrixFile *out)
     end_page(out);
 }
 
-// For each plume, the line, the first sample and the length of each run of its pixels.
+// Writes the line, the first sample and the length of each run of each plume's pixels.
 static void put_outlines(FILE *file, const PlumeList *list)
 {
     fputs(",\"outlines\":[", file);

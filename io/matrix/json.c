@@ -1,4 +1,4 @@
-// One JSON object on one line.
+// Writes a result as one JSON object on one line.
 #include "io/common/text.h"
 #include "io/matrix/writer.h"
 

@@ -1,4 +1,4 @@
-// NumPy's array file, version 1.0.
+// Writes NumPy's array file, in version 1.0 of the format.
 #include "base/numbers.h"
 #include "io/matrix/writer.h"
 

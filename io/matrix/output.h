@@ -33,8 +33,9 @@ bool output_finish(Output *output, OutputEnding ending, Error *error);
 bool output_publish(Output *output, Error *error);
 void output_close(Output *output); // takes NULL
 
-// In place of output_begin, output_add and output_finish, for JSON or HTML.
+// For a map of gas, this takes the place of output_begin, output_add and output_finish. The format is JSON or
+// HTML.
 bool output_write_plume(Output *output, const PlumeSummary *plume, OutputEnding ending, Error *error);
 
-// The JSON line of an input that failed.
+// Prints the line of JSON for an input that failed.
 bool output_print_failure(const Printer *printer, const char *input, const Error *failure, Error *error);

@@ -1,4 +1,4 @@
-// The correlation as a heat map with a palette. Groups are tiles, in rows from the top left.
+// Draws the correlation as a heat map with a palette. Groups are tiles, in rows from the top left.
 #include "io/picture/png.h"
 #include "base/numbers.h"
 #include "io/matrix/writer.h"

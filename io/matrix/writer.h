@@ -40,7 +40,8 @@ extern const MatrixWriter envi_writer, npy_writer, csv_writer, json_writer, html
 void json_write_plume(MatrixFile *out);
 void html_write_plume(MatrixFile *out);
 
-// The parts of the JSON result that the report shares. The first two open an object, and the third closes it.
+// These write the parts of the JSON result that the report shares. The first two open an object, and
+// json_put_facts closes it.
 void json_put_heading(FILE *file, const Heading *heading);
 void json_put_plume(FILE *file, const PlumeSummary *plume);
 void json_put_class_name(FILE *file, const Heading *heading, int64_t label); // if it has one

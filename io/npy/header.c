@@ -10,7 +10,7 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " \t\n");
 }
 
-// The text after `'key':` in a Python dictionary, or "".
+// Returns the text after `'key':` in a Python dictionary, or "".
 static const char *find_value(const char *text, const char *key)
 {
     const char *at = strstr(text, key);
@@ -79,7 +79,8 @@ static bool parse(const char *path, const char *text, NpyHeader *header, Error *
 
 bool npy_read_header(const char *path, int64_t file_size, NpyHeader *header, Error *error)
 {
-    // The magic string, two bytes of version, and the text's length: two bytes, or four from version 2.
+    // The file starts with the magic string, two bytes of version, and the text's length in two bytes, or in
+    // four from version 2.
     unsigned char preamble[PREAMBLE_BYTES];
     if (!file_read_once(path, 0, sizeof preamble, preamble, error))
         return false;

@@ -10,9 +10,9 @@ typedef struct {
     uint8_t stops[PALETTE_STOPS][3];
 } Palette;
 
-// From -1 to 1. Blue against red suits the colour-blind too.
+// This runs from -1 to 1. Blue against red suits the colour-blind too.
 extern const Palette correlation_palette;
-// From low to high. It grows lighter all the way, so it reads in grey too.
+// This runs from low to high. It grows lighter all the way, so it reads in grey too.
 extern const Palette score_palette;
 
 // Fills in red, green and blue for each of `count` even steps.

@@ -20,11 +20,12 @@ typedef struct {
     Staged *preview;
 } Pictures;
 
-// For scores that cover `window`, which is the request's unless they go through a look-up table.
+// Returns the memory for scores that cover `window`, which is the request's unless they go through a look-up
+// table.
 int64_t pictures_bytes(const PictureRequest *request, Window window);
 
 bool pictures_begin(Pictures *pictures, const RasterLayout *layout, Error *error);
-// The number of the scores' bands, from the first, that hold all those shown.
+// Returns how many of the scores' first bands it takes to include all those that are shown.
 int64_t pictures_bands_needed(const Pictures *pictures);
 void pictures_add(Pictures *pictures, int64_t band, Window window, const float *scores); // as thumbnail_add
 bool pictures_finish(Pictures *pictures, Toggle sync, Error *error);

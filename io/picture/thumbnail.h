@@ -47,5 +47,5 @@ bool thumbnail_begin(Thumbnail *thumbnail, ThumbnailRequest request, const Raste
 // Takes a window of any band of the scores, from several threads at once. Their order has no effect.
 void thumbnail_add(Thumbnail *thumbnail, int64_t band, Window window, const float *scores);
 bool thumbnail_stretch(Thumbnail *thumbnail, Error *error);
-// The shade of each pixel in one line of bands[index], once it is stretched.
+// Gives the shade of each pixel in one line of bands[index], once the thumbnail is stretched.
 void thumbnail_shades(const Thumbnail *thumbnail, int64_t index, int64_t line, uint8_t *shades);

@@ -6,7 +6,7 @@
 
 enum { PIECE_SAMPLES = 4096 };
 
-// The part of one of the window's lines that starts `done` samples in.
+// Returns the piece of one of the window's lines that starts `done` samples in.
 static Window piece_of(Window window, int64_t line, int64_t done)
 {
     return (Window){window.line + line, 1, window.sample + done, min64(PIECE_SAMPLES, window.samples - done)};

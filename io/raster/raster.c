@@ -77,7 +77,8 @@ static void put_spectral_keys(FILE *header, const Cube *cube)
     }
 }
 
-// Nothing here can move them, so they hold only for a raster that starts where its input does.
+// Without GDAL the map keys cannot be shifted, so they hold only for a raster that starts where its input
+// does.
 static bool put_unread_keys(FILE *header, const char *path, const RasterLayout *layout, Error *error)
 {
     if (layout->window.line || layout->window.sample)

@@ -40,7 +40,8 @@ static bool is_in_another_title(const TextTable *table, int64_t index, const cha
     return false;
 }
 
-// Whether a title names nothing of its own. "Leaf max" beside "Leaf" does not, but "Glycine max" does.
+// Tells whether a title only describes another column, as "Leaf max" beside "Leaf" does. "Glycine max" is a
+// name of its own.
 static bool only_describes(const TextTable *table, int64_t index, bool may_name_another)
 {
     static const char known[] =
@@ -108,8 +109,8 @@ static int64_t find_roles(const TextTable *table, bool picked, ColumnRole *roles
     return first;
 }
 
-// The one column among several that is called the reflectance or the like, or -1. Beside a radiance it is not
-// clear which is wanted.
+// Returns the one column among several that is called the reflectance or the like, or -1. Beside a radiance
+// it is not clear which is wanted.
 static int64_t find_quantity(const Paths *names)
 {
     int64_t found = -1;

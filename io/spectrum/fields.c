@@ -7,7 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-// How spreadsheets, R and Python spell a value that is not there. `text` may go on after the field.
+// These are the words of spreadsheets, R and Python for a value that is not there. `text` may go on after the
+// field.
 static bool is_missing(const char *text)
 {
     static const char *const words[] = {"NA",    "N/A",   "null",   "None",    "#N/A",

@@ -1,4 +1,4 @@
-// One line of a table in text: its fields, and what each holds.
+// Splits one line of a table into its fields, and says what each holds.
 #pragma once
 
 #include "base/arena.h"
@@ -29,6 +29,6 @@ typedef struct {
 // Finds the line's own separator, and drops comments. Needs the C locale.
 bool fields_split_row(const char *line, Dialect dialect, TextRow *row, Arena *arena, Error *error);
 
-// For titles, which may be in a comment. A `separator` of 0 stands for a tab or two blanks, which lie between
-// aligned names.
+// Splits a title, which may be in a comment. A `separator` of 0 stands for a tab or two blanks, which lie
+// between aligned names.
 bool fields_split_title(const char *line, char separator, TextRow *row, Arena *arena, Error *error);

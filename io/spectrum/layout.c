@@ -73,7 +73,7 @@ static bool transpose(const TextTable *table, TextTable *transposed, Arena *aren
     return true;
 }
 
-// The number that has a unit, or else the largest, as in B3_450.
+// Returns the number in a label that has a unit, or else the largest, as in B3_450.
 static double number_in_label(const char *label)
 {
     char text[64];
@@ -81,7 +81,7 @@ static double number_in_label(const char *label)
     if (wavelength_in_name(label, strchr(label, '\0'), &number))
         return number;
     snprintf(text, sizeof text, "%s", label);
-    // A decimal comma, or MATLAB's spelling of a point: x450_5.
+    // The decimal mark may be a comma, or an underscore as in MATLAB's x450_5.
     char *point = text + strcspn(text, DIGITS);
     const bool after_x = point == text + 1 && strchr("xX", *text);
     point += strspn(point, DIGITS);
@@ -93,7 +93,7 @@ static double number_in_label(const char *label)
 }
 
 // Reads wavelengths from the names of the rows that begin as the middle one does. Any other row, such as an
-// id or a moisture, gets NaN. False where the names hold none, or hold the numbers of bands.
+// id or a moisture, gets NaN. Returns false if the names hold no wavelengths, or only number the bands.
 static bool read_labels(const TextTable *table, bool only_plain, double *wavelengths)
 {
     if (!table->row_names)
@@ -134,7 +134,7 @@ static bool titles_name_spectra(const TextTable *table, const char *pick, const 
     return false;
 }
 
-// Leaves out the rows that have none.
+// Adds the wavelengths as the first column, and leaves out the rows that have none.
 static bool add_wavelengths(TextTable *table, const double *wavelengths, Arena *arena, Error *error)
 {
     const TextTable before = *table;

@@ -1,4 +1,4 @@
-// Which way the spectra of a table run, and wavelengths that only its titles hold.
+// Finds which way the spectra of a table run, and the wavelengths that only its titles hold.
 #pragma once
 
 #include "io/spectrum/table.h"

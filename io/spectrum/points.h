@@ -32,11 +32,11 @@ bool spectrum_from_table(const TextTable *as_read, const char *pick, Spectrum *s
                          Error *error);
 bool spectrum_from_library(const char *path, const char *pick, Spectrum *spectrum, Arena *arena,
                            Error *error);
-// For .npy and .mat files. `pick` may start with the name of a variable: NAME, NAME#3 or 3.
+// Reads .npy and .mat files. `pick` may start with the name of a variable: NAME, NAME#3 or 3.
 bool spectrum_from_array(const char *path, const char *pick, int64_t cube_bands, Spectrum *spectrum,
                          Arena *arena, Error *error);
 
-// All the bands of a window as numbers, in BIP order.
+// Reads all the bands of a window as doubles, in BIP order.
 const double *read_numbers(const Source *source, Window window, Arena *arena, Error *error);
 
 // Finds `pick` among the names of a file's spectra, or takes it as a number from 1. A name may be "".

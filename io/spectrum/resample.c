@@ -12,7 +12,7 @@ bool has_band_count(const WantedBands *wanted, int64_t count)
     return count == wanted->cube->bands || count == wanted->band_count;
 }
 
-// Where the i-th wanted band is in a list that has_band_count.
+// Returns the index of the i-th wanted band in a list whose length passes has_band_count.
 static int64_t place_of(const WantedBands *wanted, int64_t count, int64_t i)
 {
     return count == wanted->cube->bands ? wanted->bands[i] : i;
@@ -100,8 +100,8 @@ static bool sort(const char *path, const Spectrum *spectrum, Error *error)
     return true;
 }
 
-// The mean under a Gaussian response, or NaN where the band's width holds fewer than three values, or mostly
-// gaps.
+// Returns the mean under a Gaussian response, or NaN where the band's width holds fewer than three values, or
+// mostly gaps.
 static double average(const Spectrum *spectrum, double centre, double fwhm)
 {
     const SpectrumPoint *first = spectrum->points, *last = first + spectrum->count - 1;
@@ -203,7 +203,8 @@ static void convert_to_nm(const Spectrum *spectrum)
         spectrum->points[i].wavelength *= 1000;
 }
 
-// How far the wavelengths may have been moved by rounding them to whole nm, to tenths, or further on.
+// Returns how far the wavelengths may have been moved by rounding them to whole nm, to tenths, or to more
+// places.
 static double rounding_of(const Spectrum *spectrum)
 {
     bool whole = true, tenths = true;
@@ -217,7 +218,8 @@ static double rounding_of(const Spectrum *spectrum)
     return tenths ? 10 * SAME_WAVELENGTH : SAME_WAVELENGTH;
 }
 
-// For sorted points. Read as angstroms, they must cover the same bands for there to be a doubt.
+// The points must be sorted. Their unit is in doubt only if they would cover the same bands when read as
+// angstroms.
 static bool check_unit(const WantedBands *wanted, const Spectrum *spectrum, Error *error)
 {
     const SpectrumPoint first = spectrum->points[0], last = spectrum->points[spectrum->count - 1];

@@ -13,7 +13,7 @@ typedef struct {
     bool of_gas; // an absorption changes from band to band, so that interpolating it is the last resort
 } WantedBands;
 
-// Whether there are as many as the cube has bands, or as are selected.
+// Tells whether `count` is the number of the cube's bands, or of the selected ones.
 bool has_band_count(const WantedBands *wanted, int64_t count);
 // Whether the spectrum has a point for each band, within `tolerance` nm of that band's wavelength.
 bool follows_bands(const WantedBands *wanted, const Spectrum *spectrum, double tolerance);

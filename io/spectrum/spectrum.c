@@ -28,7 +28,7 @@ static bool rules_out_wavelengths(const Spectrum *spectrum)
     return !counts_rows(spectrum) && (zeros || (repeats > 1 && 4 * repeats > spectrum->count));
 }
 
-// Reads rows like 12,5 as single values. False, with no error, where they could as well be pairs.
+// Reads rows like 12,5 as single values. Returns false, with no error, where they could as well be pairs.
 static bool read_decimal_commas(const char *text, const char *path, const char *pick, Spectrum *spectrum,
                                 Arena *arena, Error *error)
 {

@@ -10,7 +10,8 @@
 // NaN.
 bool spectrum_read(WantedBands wanted, double *values, Error *error);
 
-// The two halves of that, for a file of any number of spectra. The first takes the # off the path.
+// These are the two steps of spectrum_read, for a file of any number of spectra. The first takes the # off
+// the path.
 Spectrum *spectra_read(WantedBands *wanted, Arena *arena, Error *error);
 bool spectrum_on_bands(const WantedBands *wanted, Spectrum spectrum, double *values, Error *error);
 

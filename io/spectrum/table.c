@@ -24,7 +24,8 @@ typedef struct {
     bool numbered;               // a title that numbers the columns came before `rows`
     int64_t width;               // in fields, up to the last that holds a number in any row
     int64_t *places;             // the field of each column
-    // The last line with each sort of number, or 0.
+    // These are the last lines with a decimal point, with a comma, and with a comma that must be decimal; or
+    // 0.
     int64_t point_line, comma_line, sure_comma_line;
     Arena *arena;
     Error *error;
@@ -113,7 +114,7 @@ static bool is_like(const TextRow *row, const TextRow *model)
     return like;
 }
 
-// Also "~400" and "<0.1".
+// This also holds for "~400" and "<0.1".
 static bool starts_like_a_number(const char *text)
 {
     while (*text && !strchr(DIGITS, *text) && !isalpha((unsigned char)*text))
@@ -309,7 +310,7 @@ static bool lacks_corner(const TableParser *parser, const TextRow *names)
     return is_short && (quoted || parser->first->fields->kind == FIELD_TEXT);
 }
 
-// Or "".
+// Returns "" for a column that has no title.
 static const char *title_of(const TableParser *parser, const TextRow *titles, int64_t column)
 {
     const int64_t place = parser->places[column] - lacks_corner(parser, titles);

@@ -1,4 +1,4 @@
-// Columns of numbers in a text file, as spreadsheets and spectral libraries save them.
+// Reads columns of numbers from a text file, as spreadsheets and spectral libraries save them.
 #pragma once
 
 #include "base/paths.h"
@@ -29,8 +29,8 @@ typedef struct {
 
 bool text_table_read(const char *path, TextTable *table, Arena *arena, Error *error);
 
-// The same in two steps, so that the text of a pipe can be parsed twice. With `decimal_comma`, no comma
-// separates cells.
+// These are the two steps of text_table_read, so that the text of a pipe can be parsed twice. With
+// `decimal_comma`, no comma separates cells.
 const char *text_table_load(const char *path, Arena *arena, Error *error);
 bool text_table_parse(const char *text, const char *path, bool decimal_comma, TextTable *table, Arena *arena,
                       Error *error);

@@ -58,7 +58,7 @@ bool title_names_wavelengths(const char *name)
 
 bool title_says_angstroms(const char *text)
 {
-    // The letter and the unit's sign in UTF-8, and the letter in Latin-1.
+    // These are the letter and the unit's sign in UTF-8, and the letter in Latin-1.
     const bool sign = strstr(text, "\xC3\x85") || strstr(text, "\xE2\x84\xAB") || strstr(text, "(\xC5)");
     return sign || strstr(text, "(A)") || strstr(text, "[A]") || title_has(text, " aa ang angstr* ");
 }
@@ -67,7 +67,7 @@ bool title_says_percent(const char *text, bool sentence)
 {
     const char *word = NULL; // the last before `at`
     bool after_digit = false;
-    text += sentence ? strspn(text, "%#! ") : 0; // which start a comment
+    text += sentence ? strspn(text, "%#! ") : 0; // These characters start a comment.
     for (const char *at = text; *at; at += max64(1, (int64_t)strspn(at, LETTERS))) {
         const bool percent = (*at == '%' && at[1] != '%' && (at == text || at[-1] != '%')) ||
                              word_is_listed(at, " percent* pct prozent ");

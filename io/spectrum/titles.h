@@ -1,11 +1,11 @@
-// What the words in a table's titles say.
+// Recognises the words in a table's titles.
 #pragma once
 
 #include <stdbool.h>
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-// Each list of words has a space around each word. One that ends in * may go on.
+// Each list has a space around each word. A word that ends in * also matches longer ones.
 #define WAVELENGTH_WORDS                                                                                     \
     " wavel* wave waves wl wls wvl wvls wv wav lambda nm um nanomet* micromet* micron* angstr* wellenl* "
 #define NUMBERING_WORDS " band bands channel chan ch index idx number no id "
@@ -16,7 +16,7 @@
 #define QUANTITY_WORDS " refl* rfl value values mean "
 #define FILLER_WORDS " standard dev of the in abs absolute rel relative spectral mask list percent* pct "
 
-// In any letter case. `word` ends at the first character that is not a letter.
+// These match in any letter case. `word` ends at the first character that is not a letter.
 bool word_is_listed(const char *word, const char *list);
 bool title_starts_with(const char *text, const char *list);
 bool title_has(const char *text, const char *list);

@@ -39,7 +39,8 @@ static void release(FileSource *opened)
     trap_end(&trap);
 }
 
-// netCDF's driver reads plain HDF5 too.
+// GDAL's HDF5 driver aborts on some files (hdf5/file.h). Its netCDF driver reads plain HDF5 too, and stands
+// in for it there.
 static bool avoid_abort(ArrayFile *array, const char *path, Error *error)
 {
     if (!EQUAL(dataset_driver(array->dataset), "HDF5") || !hdf5_would_abort_gdal(path, NULL))

@@ -3,5 +3,5 @@
 
 #include "io/common/file_source.h"
 
-// Fails with no error where the file proves to be of another kind.
+// Returns false with no error if the file proves to be of another format.
 bool array_open(FileSource *opened, Error *error);

@@ -27,7 +27,7 @@ const void *candidates_choose(const Candidates *candidates, const char *path, co
 {
     if (candidates->ties == 1)
         return candidates->best;
-    // --variable speaks of the cube alone.
+    // --variable applies only to the cube, so a mask's array is named after a #.
     const Status status = hints->layer ? STATUS_FILE : STATUS_OPTIONS;
     const char *cure = hints->layer ? "as FILE#NAME, name" : "give ⟦--variable⟧";
     if (candidates->ties)

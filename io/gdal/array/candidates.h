@@ -1,4 +1,4 @@
-// Choosing the array that is meant among those of a file. Start from `Candidates candidates = {0}`.
+// Chooses the array that is meant among those of a file. Start from `Candidates candidates = {0}`.
 #pragma once
 
 #include "io/common/axes.h"
@@ -12,7 +12,8 @@ typedef struct {
 // `merit` is 0 for an array that cannot be meant.
 void candidates_offer(Candidates *candidates, const void *array, int merit, const char *name,
                       const ArrayShape *shape);
-// The sole best one. Otherwise NULL, with an error that lists the choices.
+// Returns the array of the highest merit. If there is none or a tie, it returns NULL with an error that lists
+// the choices.
 const void *candidates_choose(const Candidates *candidates, const char *path, const SourceHints *hints,
                               Error *error);
 

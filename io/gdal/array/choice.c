@@ -43,7 +43,8 @@ static bool add_variable(Listing *listing, GDALMDArrayH array)
 static bool list_group(Listing *listing, GDALGroupH group, int depth)
 {
     bool ok = true;
-    static const char *const options[] = {"SHOW_ZERO_DIM=YES", NULL}; // as a grid mapping is
+    // A grid mapping is an array with no dimensions.
+    static const char *const options[] = {"SHOW_ZERO_DIM=YES", NULL};
     char **names = GDALGroupGetMDArrayNames(group, (CSLConstList)options);
     for (char **name = names; ok && name && *name; name++) {
         GDALMDArrayH array = GDALGroupOpenMDArray(group, *name, NULL);
@@ -119,8 +120,8 @@ bool catalogue_has_detector_first(const Catalogue *catalogue)
                                           chosen->dimensions[catalogue->sample_axis]);
 }
 
-// The axes that are left when extra ones of length 1, such as a single time, are dropped. Returns their
-// number.
+// Lists the axes that are left when extra ones of length 1, such as a single time, are dropped, and returns
+// their number.
 static int main_axes(const Variable *variable, int axes[MAX_AXES])
 {
     int count = 0, extra = variable->shape.rank - 3;
@@ -151,7 +152,7 @@ enum {
     MERIT_FULL_NAME = MERIT_PRODUCT + 2 * PRODUCT_PATTERNS + 2
 };
 
-// 0 for an array that cannot be meant. Of the others, only a sole best one is taken.
+// Rates how likely the array is to be the one that is meant. It is 0 for one that cannot be.
 static int merit(const Catalogue *catalogue, const Variable *variable, const SourceHints *hints)
 {
     const char *wanted = hints->variable;
@@ -188,7 +189,7 @@ static bool choose_variable(Catalogue *catalogue, const char *path, const Source
                                     catalogue->chosen->path);
 }
 
-// The axis that is left by the lines and samples of a layer's cube, or -1.
+// Returns the axis that is left when the other two have the size of the mask's cube, or -1.
 static int axis_left_by(const Cube *cube, const Variable *variable, const int *axes)
 {
     const bool turned = product_has_detector_first(variable->path);

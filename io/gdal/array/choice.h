@@ -1,4 +1,4 @@
-// Which array of a file is the cube, and which of its axes is which. Call these inside a locked trap.
+// Decides which array of a file is the cube, and which of its axes is which. Call these inside a locked trap.
 #pragma once
 
 #include "io/common/axes.h"
@@ -16,7 +16,7 @@ typedef struct Variable {
 
 typedef struct {
     GDALGroupH root;
-    GDALGroupH text_root; // HDF5's, where netCDF's driver stands in for it; or NULL
+    GDALGroupH text_root; // the HDF5 driver's root, where the netCDF driver stands in for it; or NULL
     const Variable *variables;
     const Variable *chosen;
     GDALMDArrayH array;                    // the chosen one
@@ -31,5 +31,5 @@ bool array_choose(Catalogue *catalogue, const char *path, const SourceHints *hin
 bool catalogue_is_transposed(const Catalogue *catalogue, const char *full_name);
 bool catalogue_has_detector_first(const Catalogue *catalogue);
 bool catalogue_has(const Catalogue *catalogue, const char *full_name);
-// Opens an array that the catalogue of the file at `path` has. NULL if it cannot.
+// Opens one of the catalogue's arrays, or returns NULL. `path` is that of the file.
 GDALMDArrayH catalogue_open(const Catalogue *catalogue, const char *path, const char *full_name);

@@ -15,7 +15,7 @@
 
 enum { MATLAB_5 = 0x0100, MATLAB_7_3 = 0x0200 };
 
-// The header of a MATLAB file ends in its version and a mark of its byte order. 0 for another file.
+// The header of a MATLAB file ends in its version and a mark of its byte order. Returns 0 for another file.
 static int matlab_version(const char *start)
 {
     const unsigned char *end = (const unsigned char *)start + 124;
@@ -49,7 +49,7 @@ static bool open_matlab_hdf5(FileSource *opened, Error *error)
     return true;
 }
 
-// The name of the driver of a file of shapes or a table, or NULL. Call it inside a trap.
+// Returns the name of the driver if the file holds shapes or a table, or else NULL. Call it inside a trap.
 static const char *vector_format(const char *path)
 {
     GDALDriverH driver = GDALIdentifyDriverEx(routed(path), GDAL_OF_VECTOR, NULL, NULL);
@@ -60,7 +60,7 @@ static const char *vector_format(const char *path)
     return !GDALGetMetadataItem(driver, GDAL_DCAP_RASTER, NULL) || EQUAL(name, "GPKG") ? name : NULL;
 }
 
-// For a file that GDAL could not open as a raster. `problem` holds GDAL's own reason.
+// Explains why GDAL could not open the file as a raster. `problem` holds GDAL's own reason.
 static bool refuse_unopened(const FileSource *opened, const Error *problem, Error *error)
 {
     const char *path = opened->source.cube.path;

@@ -24,7 +24,7 @@ static bool set_epsg(const ItemFinder *finder, long double code, Georeference *g
     return !error->status;
 }
 
-// Leaves a coordinate system that is known already.
+// A coordinate system that is known already is kept.
 static bool take_crs(const ItemFinder *finder, const char *place, Georeference *georeference, Error *error)
 {
     if (georeference->wkt)
@@ -61,7 +61,7 @@ static bool take_transform(const ItemFinder *finder, const char *place, Georefer
     return true;
 }
 
-// The full name of an axis's coordinates, or NULL.
+// Returns the full name of the array that holds an axis's coordinates, or NULL.
 static const char *coordinates_of(const ItemFinder *finder, int axis)
 {
     const Variable *chosen = finder->catalogue->chosen;
@@ -196,7 +196,7 @@ static bool locate_by_map_info(const ItemFinder *finder, const char *place, Geor
     return keys && read_map_keys(finder->cube, keys, georeference, finder->arena, error);
 }
 
-// The numbers after `key`, as in "Key=(1,2)".
+// Reads the numbers after `key`, as in "Key=(1,2)".
 static bool eos_numbers(const char *text, const char *key, int count, double *numbers)
 {
     const char *at = strstr(text, key), *end = at ? at + strlen(key) : NULL;

@@ -1,4 +1,4 @@
-// Where an array lies on the ground. Call this inside a locked trap.
+// Finds where an array lies on the ground. Call this inside a locked trap.
 #pragma once
 
 #include "io/gdal/array/item.h"

@@ -36,7 +36,7 @@ static void take_doubles(Attribute *item, const double *values, size_t count, Ar
     item->count = numbers ? (int64_t)count : 0;
 }
 
-// Releases `type`. GDT_Unknown is text.
+// Releases `type`, and returns GDT_Unknown for text.
 static GDALDataType numeric_type(GDALExtendedDataTypeH type)
 {
     const GDALDataType numeric = GDALExtendedDataTypeGetNumericDataType(type);
@@ -70,7 +70,8 @@ static void read_attribute(GDALAttributeH attribute, Attribute *item, Arena *are
     CSLDestroy(words);
 }
 
-// Of the array, or else of the group, or else none. Release them with GDALReleaseAttributes.
+// Opens the attributes of the array, or of the group if `array` is NULL. Release them with
+// GDALReleaseAttributes.
 static GDALAttributeH *open_attributes(GDALMDArrayH array, GDALGroupH group, size_t *count)
 {
     // GDAL otherwise hides those that it interprets itself. Its own fill value may be a default that the file

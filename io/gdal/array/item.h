@@ -1,4 +1,5 @@
-// The attributes and the small arrays that describe a cube. Call these inside a locked trap.
+// Looks up items, which are the attributes and the small arrays that describe a cube. Call these inside a
+// locked trap.
 #pragma once
 
 #include "io/attributes/list.h"
@@ -15,12 +16,12 @@ typedef struct {
 // The result's name is NULL if nothing is there, and for a `place` of NULL.
 Attribute item_find(const ItemFinder *finder, const char *place, Error *problem);
 
-// False where there is no such item, or it is not `count` numbers, which is a problem.
+// Returns false if there is no such item. If the item is not `count` numbers, it also sets `problem`.
 bool item_numbers(const ItemFinder *finder, const char *place, int64_t count, double *numbers,
                   Error *problem);
 
-// Of the arrays with `length` values and this name, in any letter case, the full name of the one that lies
-// nearest to the cube. NULL if there is none, or if two are as near.
+// Returns the full name of the array nearest to the cube that has `length` values and this name, in any
+// letter case. Returns NULL if there is none, or if two are as near.
 const char *item_nearest(const ItemFinder *finder, const char *name, int64_t length);
 
 // Lists the attributes and the coordinates that may describe the cube. Fails only when out of memory.

@@ -154,7 +154,7 @@ bool join_partner(FileSource *opened, Error *error)
         return true;
     const int group = (int)(strrchr(cube->variable, '/') - cube->variable);
     SourceHints hints = opened->hints;
-    hints.as_stored = true; // the joined cube is turned as a whole
+    hints.as_stored = true; // The joined cube is transposed as a whole.
     hints.variable = arena_format(&opened->arena, error, "%.*s/%s", group, cube->variable, product->partner);
     Joined *joined = arena_alloc(&opened->arena, 1, sizeof *joined, error);
     if (!hints.variable || !joined)

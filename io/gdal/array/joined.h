@@ -1,4 +1,4 @@
-// One cube from two arrays, for products that store each detector's bands apart.
+// Makes one cube of two arrays, for products that store each detector's bands apart.
 #pragma once
 
 #include "io/common/file_source.h"

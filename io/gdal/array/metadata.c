@@ -79,8 +79,8 @@ static void list_product_scale(const ItemFinder *finder, const Product *product,
                               problem);
 }
 
-// Bands that lie in the product's windows are bad, and so are unused ones, which have no wavelength. NULL if
-// neither is known.
+// Returns 1 for each good band and 0 for each bad one, or NULL if nothing is known. A band is bad if it lies
+// in one of the product's bad windows, or if it is unused and so has no wavelength.
 static const double *good_by_wavelength(const ItemFinder *finder, const Product *product, Error *problem)
 {
     const Cube *cube = finder->cube;
@@ -102,7 +102,7 @@ static const double *good_by_wavelength(const ItemFinder *finder, const Product 
     return known && problem->status == STATUS_OK ? good : NULL;
 }
 
-// The file's own spelling of a full name, as some have underscores for blanks; or NULL.
+// Returns the file's own spelling of a full name, or NULL. Some files have underscores for blanks.
 static const char *find_array(const Catalogue *catalogue, const char *name)
 {
     char pattern[128];

@@ -1,4 +1,4 @@
-// What describes an array's bands and values. Call this inside a locked trap.
+// Reads what a file says about an array's bands and values. Call this inside a locked trap.
 #pragma once
 
 #include "io/gdal/array/choice.h"

@@ -23,7 +23,7 @@ typedef struct {
     long double wanted_start, wanted_bytes; // of its first record, if it has records
 } NetcdfParser;
 
-// A big-endian number, or 0 once the parser has failed.
+// Reads a big-endian number, and returns 0 once the parser has failed.
 static long double take(NetcdfParser *parser, int bytes)
 {
     unsigned char digits[8];
@@ -47,7 +47,7 @@ static void skip_items(NetcdfParser *parser, int item_bytes)
     parser->at += padded(count * item_bytes);
 }
 
-// Whether it is the wanted one.
+// Reads a name, and tells whether it is the wanted one.
 static bool take_name(NetcdfParser *parser)
 {
     char name[MAX_NAME_BYTES];
@@ -67,13 +67,13 @@ static int take_type_bytes(NetcdfParser *parser)
     return type < COUNT_OF(sizes) ? sizes[type] : 0;
 }
 
-// Capped at the file's size, which no sound list can pass, so that a damaged one ends soon.
+// The length is capped at the file's size, which no sound list can pass, so that a damaged list ends soon.
 static int64_t take_length(NetcdfParser *parser)
 {
     return (int64_t)fminl(take(parser, parser->count_bytes), parser->size);
 }
 
-// The tag that names the list, and its length.
+// Skips the tag that starts a list, and returns the list's length.
 static int64_t take_list(NetcdfParser *parser)
 {
     take(parser, 4);
@@ -88,7 +88,7 @@ static void skip_attributes(NetcdfParser *parser)
     }
 }
 
-// Where the last value of any variable ends.
+// Returns the offset at which the last value of any variable ends.
 static long double scan_variables(NetcdfParser *parser, const long double *lengths, int64_t dimensions,
                                   long double records)
 {

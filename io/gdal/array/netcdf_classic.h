@@ -1,4 +1,4 @@
-// The header of a classic (CDF-1, 2 or 5) netCDF file.
+// Parses the header of a classic (CDF-1, 2 or 5) netCDF file.
 #pragma once
 
 #include "base/error.h"
@@ -9,5 +9,5 @@
 // Files of any other kind pass.
 bool netcdf_check_size(const char *path, Error *error);
 
-// Where a classic file's variable starts, if it is one unbroken run of `bytes`. Otherwise 0.
+// Returns the offset of a classic file's variable if that is one unbroken run of `bytes`, and otherwise 0.
 int64_t netcdf_find_values(const char *path, const char *name, int64_t bytes);

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #define LIBRARY_BYTES (32 * MIB) // the chunk and metadata caches of netCDF and HDF5
-#define INDEX_BYTES (2 * MIB)    // without those: what a reader adds to the cached index of chunks
+#define INDEX_BYTES (2 * MIB)    // what a reader adds to HDF5's cached index of chunks
 
 typedef struct {
     Reader reader;
@@ -67,7 +67,8 @@ static bool read_slab(const ArrayPixels *pixels, GDALMDArrayH own, const Cube *c
     return trap_conclude(&trap, ok, cube->path, "is damaged, or uses a compression that GDAL lacks", error);
 }
 
-// One request from the first of `bands` to the last: one for each would decode a chunk again and again.
+// One request spans all the bands from the first to the last, as one for each would decode a chunk again and
+// again.
 static bool read_bands(ArrayReader *self, Window window, const int64_t *bands, int64_t count, char *values,
                        Error *error)
 {
@@ -213,7 +214,7 @@ static bool plan_chunks(FileSource *opened, Error *error)
     return spill_install(opened, (SpillRules){chunks_read_some, shape.bands, false}, error);
 }
 
-// Whether the array is one run of plain values in its file.
+// Returns false unless the array is one run of plain values in its file.
 static bool find_layout(ArrayPixels *pixels, const Cube *cube)
 {
     pixels->layout = pixels->hdf5.layout;

@@ -1,11 +1,11 @@
-// Reading the pixels of an array: as plain values, as chunks that hsicov decodes, or through GDAL.
+// Reads the pixels of an array: as plain values, as chunks that hsicov decodes, or through GDAL.
 #pragma once
 
 #include "io/gdal/hdf5/storage.h"
 
 #include <stdatomic.h>
 
-// What an array's FileSource has as its `format`, or at the start of that.
+// The `format` of an array's FileSource starts with this.
 typedef struct {
     const Catalogue *catalogue;
     GDALMDArrayH array; // not always the catalogue's: see array_pixels_open

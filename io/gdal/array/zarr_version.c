@@ -7,7 +7,7 @@ enum { MAX_METADATA_BYTES = 16 << 20 };
 
 typedef enum { NODE_NONE, NODE_PLAIN, NODE_SHARDED } ZarrNode;
 
-// What Zarr 3 says of the group or array in `folder`.
+// Reads the Zarr 3 metadata of the group or array in `folder`.
 static ZarrNode read_node(const char *folder)
 {
     GByte *text = NULL;

@@ -1,10 +1,10 @@
-// The HDF5 file behind one of GDAL's datasets. Call these inside a locked trap.
+// Reaches the HDF5 file behind one of GDAL's datasets. Call these inside a locked trap.
 #pragma once
 
 #include "io/gdal/calls.h"
 #include "io/gdal/hdf5/library.h"
 
-// Of the dataset that GDAL's HDF5 driver has opened last from `path`, or -1.
+// Returns the identifier of the file that GDAL's HDF5 driver has last opened from `path`, or -1.
 Hdf5Id hdf5_newest_file(const Hdf5Calls *hdf5, const char *path);
 
 // GDAL's HDF5 driver finds the attribute DIMENSION_LABELS in any letter case, opens it in capitals, and

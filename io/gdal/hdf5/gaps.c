@@ -99,7 +99,9 @@ bool hdf5_check_sources(const Hdf5Calls *hdf5, Hdf5Id dataset, FileSource *opene
 }
 
 typedef struct {
-    bool stale, zeros; // HDF5 leaves the buffer as it was for an unwritten chunk; the file names no fill
+    // An unwritten chunk is `stale` if HDF5 leaves the buffer as it was, and `zeros` if the file names no
+    // fill.
+    bool stale, zeros;
     int rank;
     uint64_t sizes[HDF5_MAX_RANK], chunk[HDF5_MAX_RANK];
 } Chunking;
@@ -122,8 +124,8 @@ static Chunking chunking_of(const Hdf5Calls *hdf5, Hdf5Id dataset)
     return chunking;
 }
 
-// Bands with no chunk at all are constant, which does no harm, so they are not counted. `band_axis` may be
-// -1.
+// A band with no chunk at all is constant, which does no harm, so its chunks are not counted. With a
+// `band_axis` of -1, all are.
 static int64_t count_unwritten(const Hdf5Calls *hdf5, Hdf5Id dataset, const Chunking *chunking, int band_axis)
 {
     const uint64_t bands = band_axis < 0 ? 1 : chunking->sizes[band_axis];

@@ -1,4 +1,5 @@
-// Values that an HDF5 file lacks, and that HDF5 makes up without an error. Call these inside a locked trap.
+// Finds the values that a file lacks, which HDF5 would make up without an error. Call these inside a locked
+// trap.
 #pragma once
 
 #include "io/common/file_source.h"

@@ -8,7 +8,7 @@
 
 typedef int64_t Hdf5Id;
 
-// HDF5's own numbers.
+// These have the values of the constants in HDF5's headers.
 enum { HDF5_DEFAULT = 0, HDF5_FILES = 1, HDF5_ALL_FILES = 0x1F };
 enum { HDF5_MAX_RANK = 32, HDF5_READ_ONLY = 0, HDF5_BY_NAME = 0, HDF5_ANY_ORDER = 2 };
 enum { HDF5_NEVER_FILL = 1, HDF5_NO_FILL = 0, HDF5_DEFAULT_FILL = 1 };
@@ -17,7 +17,7 @@ enum { HDF5_LITTLE_ENDIAN = 0, HDF5_BIG_ENDIAN = 1 };
 enum { HDF5_CONTIGUOUS = 1, HDF5_CHUNKED = 2, HDF5_VIRTUAL = 3 };
 typedef enum { HDF5_DEFLATE = 1, HDF5_SHUFFLE = 2, HDF5_FLETCHER32 = 3 } Hdf5Filter;
 
-// For each link or attribute. A positive result ends the walk, which returns it.
+// HDF5 calls this for each link or attribute. A positive result ends the walk, which returns it.
 typedef int Hdf5Visitor(Hdf5Id owner, const char *name, const void *facts, void *user);
 
 #define HDF5_CALLS(X)                                                                                        \
@@ -67,5 +67,5 @@ typedef struct {
 #undef MEMBER
 } Hdf5Calls;
 
-// NULL while none is loaded. Call this, and what it returns, inside a locked trap.
+// Returns NULL while no HDF5 is loaded. Call this, and what it returns, inside a locked trap.
 const Hdf5Calls *hdf5_calls(void);

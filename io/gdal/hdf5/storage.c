@@ -20,7 +20,8 @@ typedef struct {
     bool gaps_checked;
 } Hdf5Reader;
 
-// Into the first buffer. `*size` is 0 for a chunk that is absent, or that only GDAL may judge.
+// Reads a stored chunk into the first buffer. `*size` is 0 if the chunk is absent or too large, and GDAL then
+// has to read it.
 static bool fetch(const Hdf5Reader *self, int64_t first_band, Window place, int64_t *size, uint32_t *skipped,
                   Error *error)
 {

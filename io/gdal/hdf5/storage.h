@@ -1,4 +1,4 @@
-// Where the values of an HDF5 or netCDF-4 array lie, so that threads can read them all at once.
+// Finds where the values of an HDF5 or netCDF-4 array lie, so that several threads can read them at once.
 #pragma once
 
 #include "io/gdal/array/choice.h"
@@ -11,7 +11,7 @@ typedef enum { HDF5_FOR_GDAL, HDF5_PLAIN_VALUES, HDF5_KNOWN_CHUNKS } Hdf5Route;
 
 typedef struct {
     Hdf5Route route;
-    RawLayout layout; // of chunks, only the byte order
+    RawLayout layout; // For chunks, only its byte order counts.
     ChunkShape shape;
     Hdf5Filter filters[MAX_FILTERS]; // in the order of writing
     int filter_count;

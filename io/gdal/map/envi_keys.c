@@ -1,4 +1,4 @@
-// Between a georeference and the keys that spell it in an ENVI header.
+// Converts between a georeference and the keys that spell it in an ENVI header.
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/map/georeference.h"
@@ -27,7 +27,8 @@ bool read_map_keys(const Cube *cube, const char *map_keys, Georeference *georefe
     char data[64], header[sizeof data + 4], stub[2] = {0};
     snprintf(data, sizeof data, "/vsimem/hsicov-envi-%lu", serial++);
     snprintf(header, sizeof header, "%s.hdr", data);
-    // One band of bytes: GDAL allocates a line for each band, and 3.6 lacks ENVI's 64-bit integers.
+    // The copy has one band of bytes, as GDAL allocates a line for each band, and 3.6 lacks ENVI's 64-bit
+    // integers.
     char *text = arena_format(arena, error,
                               "ENVI\nsamples = %" PRId64 "\nlines = %" PRId64
                               "\nbands = 1\ndata type = 1\ninterleave = bsq\nbyte order = 0\n%s",
@@ -79,7 +80,8 @@ static bool reads_back(const char *name, const RasterLayout *layout)
         const double drift = fabs(got[i] - want[i]) +
                              fabs(got[i + 1] - want[i + 1]) * (double)layout->window.samples +
                              fabs(got[i + 2] - want[i + 2]) * (double)layout->window.lines;
-        near &= drift <= 0.01 * hypot(want[i + 1], want[i + 2]); // of a pixel, at the far corner
+        // The far corner may be off by a hundredth of a pixel.
+        near &= drift <= 0.01 * hypot(want[i + 1], want[i + 2]);
     }
     return near;
 }

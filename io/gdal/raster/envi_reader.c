@@ -187,6 +187,6 @@ void take_over_envi(FileSource *opened)
 {
     Cube *cube = &opened->source.cube;
     opened->source.open_reader = open_reader;
-    // The cached piece, and the driver's buffer of a line.
+    // These are the piece in GDAL's cache, and the driver's buffer for a line.
     cube->reader_bytes += PIECE_BYTES + 2 * cached_line_bytes(cube) + cube->bands * BAND_BYTES;
 }

@@ -13,7 +13,7 @@ typedef struct {
     Reader reader;
     const Cube *cube;
     int64_t band_count;
-    Reader *values, *mask; // the second for a layer only
+    Reader *values, *mask; // `mask` is NULL unless the raster is itself a mask or labels.
     Scratch valid;
     int64_t stored[]; // the bands, counted with the alpha bands
 } BandReader;
@@ -82,14 +82,14 @@ static void release(FileSource *opened)
     whole->close(whole);
 }
 
-// Whether most of the values that are not 0, in a few lines of a band of bytes, are one value, as in a mask.
+// In an alpha band, most values that are not 0 are the same one. This tests that on a few lines of bytes.
 static bool is_mostly_opaque(const Source *source, int64_t band)
 {
     enum { LINES = 3, SAMPLES = 1024 };
     const Cube *cube = &source->cube;
     const int64_t samples = min64(cube->samples, SAMPLES);
     int64_t histogram[UINT8_MAX + 1] = {0}, shown = 0, commonest = 0;
-    Error ignored = {0}; // the run reports it
+    Error ignored = {0}; // The run reports a failure when it reads the pixels.
     Reader *reader = source->open_reader(source, &band, 1, &ignored);
     for (int64_t i = 1; reader && i <= LINES; i++) {
         uint8_t values[SAMPLES] = {0};

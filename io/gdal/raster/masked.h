@@ -1,4 +1,4 @@
-// Rasters with an alpha band or a mask. Call this inside a trap.
+// Applies a raster's alpha bands and masks. Call this inside a trap.
 #pragma once
 
 #include "io/common/file_source.h"

@@ -83,7 +83,7 @@ static void get_nodata(const RasterBands *bands, Error *problem)
         set_isis_range(cube);
 }
 
-// One number from each band's metadata. NULL where the first band has none, or there is a problem.
+// Reads one number from each band's metadata. Returns NULL if the first band has none, or after a problem.
 static double *get_list(const RasterBands *bands, const char *key, const char *domain, Error *problem)
 {
     if (!GDALGetMetadataItem(get_band(bands, 0), key, domain))
@@ -102,7 +102,7 @@ static double *get_list(const RasterBands *bands, const char *key, const char *d
     return values;
 }
 
-// Or else from a copy of an ENVI header's list, as the EnMAP-Box keeps.
+// Does as get_list, and falls back on a copy of an ENVI header's list, such as the EnMAP-Box keeps.
 static double *get_envi_list(const RasterBands *bands, const char *key, Error *problem)
 {
     double *values = get_list(bands, key, NULL, problem);
@@ -191,7 +191,8 @@ static void get_scaling(const RasterBands *bands, Error *problem)
     cube->offsets = scaled ? offsets : NULL;
 }
 
-// A mask is read by its indices, but whoever drew it meant black or transparent for 0.
+// A mask is read by its indices, but whoever drew it meant black or transparent for 0. So a palette that says
+// otherwise is refused.
 static bool check_palette(const RasterBands *bands, Error *error)
 {
     Cube *cube = bands->cube;

@@ -13,7 +13,7 @@ enum { SECTOR = 512, POINTER_BYTES = 32, SEGMENT_HEAD = 1024, IMAGE_LAYER = 2 };
 
 typedef struct {
     const char *path;
-    int64_t size, end; // that the file has, and that it needs
+    int64_t size, end; // the bytes that the file has, and those that it needs
     Arena arena;
     Error *error;
 } PcidskFile;
@@ -34,7 +34,8 @@ static Excerpt load(PcidskFile *file, int64_t start, int64_t size)
     return (Excerpt){file, bytes, start, ok ? size : 0, 0};
 }
 
-// 0 where it is missing. The cap keeps the sums of a damaged file from overflowing.
+// Reads a number, which is 0 if the file ends before it. The cap keeps the sums of a damaged file from
+// overflowing.
 static int64_t number(const Excerpt *part, int64_t at, int width)
 {
     part->file->end = max64(part->file->end, part->start + at + width);
@@ -46,7 +47,7 @@ static int64_t number(const Excerpt *part, int64_t at, int width)
     return value < UINT64_C(1) << 48 ? (int64_t)value : INT64_C(1) << 48;
 }
 
-// Where the data of a segment, counted from 1, begin.
+// Returns the offset of the data of a segment, which is counted from 1.
 static int64_t segment_start(const Excerpt *pointers, int64_t segment)
 {
     return (number(pointers, (segment - 1) * POINTER_BYTES + 12, 11) - 1) * SECTOR + SEGMENT_HEAD;
@@ -89,8 +90,8 @@ bool pcidsk_check_size(const char *path, Error *error)
         return false;
     PcidskFile file = {.path = path, .size = facts.size, .error = error};
     const Excerpt header = load(&file, 0, SECTOR);
-    // In sectors, counted from 1: the start and the size of the untiled pixels, and then of the segments'
-    // table.
+    // The header gives the start and the size of the untiled pixels, and then of the table of segments. They
+    // are in sectors, counted from 1.
     const int64_t first = number(&header, 304, 16), untiled = number(&header, 320, 16);
     file.end = max64(file.end, untiled ? (first - 1 + untiled) * SECTOR : 0);
     const Excerpt pointers =

@@ -19,7 +19,7 @@ typedef struct {
     int64_t band_count;           // of all that are listed
 } ProductXml;
 
-// This element or the next that is a band.
+// Returns the first element from `node` on that describes a band.
 static const CPLXMLNode *next_band(const ProductXml *xml, const CPLXMLNode *node)
 {
     while (node && !(node->eType == CXT_Element && EQUAL(node->pszValue, xml->product->xml.band)))
@@ -54,7 +54,7 @@ static bool read_xml(ProductXml *xml, const Cube *cube, Arena *arena, Error *err
     return true;
 }
 
-// NULL where the first band has no such element, or there is a problem.
+// Reads a number for each band. Returns NULL if the first band has no such element, or after a problem.
 static double *get_list(const ProductXml *xml, const char *element, const Cube *cube, Arena *arena,
                         Error *problem)
 {
@@ -74,7 +74,7 @@ static double *get_list(const ProductXml *xml, const char *element, const Cube *
     return values;
 }
 
-// NaN where there is none.
+// Returns NaN if the XML lacks the angle.
 static double get_angle(const ProductXml *xml, const char *element)
 {
     const CPLXMLNode *node = element ? CPLSearchXMLNode(xml->root, CPLSPrintf("=%s", element)) : NULL;

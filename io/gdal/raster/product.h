@@ -1,4 +1,4 @@
-// Products that are rasters, known by their files' names. Call this inside a trap.
+// Recognises a sensor's raster by its file's name. Call this inside a trap.
 #pragma once
 
 #include "io/gdal/calls.h"

@@ -78,7 +78,8 @@ static bool read_cached(RasterReader *self, int *numbers, int count, Window piec
     const CPLErr result = GDALDatasetRasterIOEx(
         self->dataset, GF_Read, (int)piece.sample, (int)piece.line, samples, lines, corner, samples, lines,
         self->raster->transfer, count, numbers, type_bytes(self->cube->type), line_bytes, band_bytes, NULL);
-    // Band by band: flushing the dataset would also free the driver's last decoded chunk.
+    // The bands are flushed one by one, as flushing the dataset would also free the driver's last decoded
+    // chunk.
     const bool all = self->raster->piece_bands == self->cube->bands;
     for (int i = 0; i < (all ? self->cube->bands : count); i++)
         GDALFlushRasterCache(GDALGetRasterBand(self->dataset, all ? i + 1 : numbers[i]));
@@ -179,7 +180,7 @@ static bool get_georeference(const FileSource *opened, Georeference *georeferenc
     return ok;
 }
 
-// How GDAL said int8 before 3.7.
+// This is how GDAL marked int8 before 3.7.
 static bool is_signed_byte(GDALRasterBandH band)
 {
     return GDALGetRasterDataType(band) == GDT_Byte && EQUAL(structure_item(band, "PIXELTYPE"), "SIGNEDBYTE");

@@ -48,7 +48,7 @@ static void list_file(Inspection *inspection, const char *path)
                   inspection->error);
 }
 
-// GDAL leaves them out of a VRT's own list, and passes over one that may not be read.
+// GDAL leaves sidecars out of a VRT's list of files, and passes over one that it may not read.
 static void list_sidecars(Inspection *inspection, const char *path)
 {
     static const char *const endings[] = {".msk", ".aux.xml"};
@@ -146,7 +146,7 @@ static void add_chunks(Inspection *inspection, int64_t lines, int64_t samples, i
     inspection->largest_driver_bytes = max64(inspection->largest_driver_bytes, driver_bytes);
 }
 
-// GDAL goes back to the first line of these for any line that it has passed.
+// For these, GDAL starts again at the first line whenever it is asked for a line that it has passed.
 static bool decodes_in_order(GDALDatasetH dataset)
 {
     const char *driver = dataset_driver(dataset);
@@ -167,7 +167,7 @@ static void add_leaf(Inspection *inspection, GDALDatasetH dataset)
     const bool by_band = bands == 1 || is_tiff_by_band;
     const int64_t chunks =
         divide_up(GDALGetRasterYSize(dataset), lines) * divide_up(GDALGetRasterXSize(dataset), samples);
-    // One chunk as stored and one decoded, and the offset and size of every chunk.
+    // The driver holds one chunk as stored and one decoded, and the offset and size of every chunk.
     const double held = 2.0 * lines * samples * (double)(by_band ? size : size * bands) +
                         16.0 * (double)chunks * (double)(by_band ? bands : 1);
     const bool whole = GDALGetRasterYSize(dataset) == inspection->lines &&
@@ -315,7 +315,7 @@ static bool check_leaf(Inspection *inspection, GDALDatasetH dataset, const char 
         return checksums_add(&inspection->storage->checksums, dataset, inspection->placement,
                              &inspection->opened->arena, inspection->error);
     inspection->storage->arrays = true;
-    // DRIVER:"FILE":ARRAY, or a file with one array.
+    // The path is DRIVER:"FILE":ARRAY, or else that of a file with one array.
     const char *variable = strcmp(path, file) != 0 ? strrchr(path, ':') : NULL;
     variable = variable ? variable + strspn(variable, ":/") : NULL;
     if (!netcdf_check_size(file, inspection->error) ||

@@ -12,13 +12,13 @@
 
 enum { POLL_NANOSECONDS = 20000000, LONGEST_WAIT_SECONDS = 30 };
 
-// It has copies of all that it needs, as it may outlast the one who sent it.
+// A courier has its own copy of the request, as it may outlast the thread that gave it.
 struct Courier {
     Courier *next;
     pthread_t thread;
     pthread_cond_t changed;
     bool busy, dismissed;
-    atomic_bool abandoned; // so it frees itself
+    atomic_bool abandoned; // Nobody waits for it any more, so it frees itself.
     Request request;
     char *path, **options, version[VERSION_BYTES];
     Answer answer;

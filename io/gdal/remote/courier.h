@@ -1,4 +1,5 @@
-// Threads that send requests, so that whoever waits for a stalled server can give up at any moment.
+// A courier is a thread that sends requests for another, so that the other can stop waiting for a stalled
+// server at any moment.
 #pragma once
 
 #include "base/visit.h"
@@ -6,7 +7,7 @@
 
 typedef struct Courier Courier;
 
-// Sends the request by a courier of the list `idle`, or a new one, and again while the failure is a temporary
-// one. The answer is never ANSWER_TRY_AGAIN.
+// Has a courier send the request, and repeats it while the failure is temporary, so the answer is never
+// ANSWER_TRY_AGAIN. The courier is taken from the list `idle` or started, and goes back on that list.
 Answer courier_ask(Courier **idle, const Request *request, const Visit *visit);
 void couriers_dismiss(Courier *idle);

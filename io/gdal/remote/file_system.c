@@ -8,12 +8,12 @@
 #include <errno.h>
 #include <inttypes.h>
 
-// It seeks only when it really reads, as a seek costs calls to the system.
+// A seek only moves `position`. The real file is moved when it is read, as that costs calls to the system.
 typedef struct {
     VSILFILE *file; // NULL for a remote one
     Origin origin;
     CopiedFile *kept; // or NULL
-    char *text;       // of a VRT, which stands for the file's own; or NULL
+    char *text;       // This replaces the contents of a VRT whose members are routed. Otherwise it is NULL.
     int64_t position;
     bool at_end;
     Visit *visit;
@@ -52,7 +52,7 @@ static Name parse(const char *prefix, const char *rest)
     return (Name){path + (!remote && *path), number, ledger_find(number), remote};
 }
 
-// GDAL takes a file for absent whatever kept it from it.
+// GDAL takes any file that it cannot open for an absent one, so every other cause must fail the visit.
 static void check_absent(Name name)
 {
     if (!name.ledger || !errno || errno == ENOENT || errno == ENOTDIR || errno == EISDIR)
@@ -228,7 +228,7 @@ static int file_is_at_end(void *opened)
     return ((const OpenFile *)opened)->at_end;
 }
 
-// As the module is loaded, since GDAL does not guard its list of file systems.
+// This runs while the module loads, since GDAL has no lock on its list of file systems.
 __attribute__((constructor)) static void install_file_system(void)
 {
     VSIFilesystemPluginCallbacksStruct *calls = VSIAllocFilesystemPluginCallbacksStruct();

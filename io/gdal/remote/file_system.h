@@ -1,6 +1,6 @@
-// hsicov's own virtual file system for GDAL, under the names of route.h. A remote file is read from its
-// origin (ledger.h) through its local copy (local_copy.h). Any other is the real file, but one that is there
-// and cannot be opened fails the visit, and a read may be only noted.
+// GDAL reads through this virtual file system under the names of route.h. A remote file comes from its server
+// (ledger.h) by way of a local copy (local_copy.h). A local file is passed through, but it fails the visit if
+// it exists and cannot be opened.
 #pragma once
 
 #include "io/gdal/remote/route.h"
@@ -10,8 +10,9 @@
 // Returns how many bytes were read.
 int64_t vsi_read_at(VSILFILE *file, int64_t offset, int64_t size, void *bytes);
 
-// Finds where HDF5 keeps a chunk, so that it can be fetched outside the lock. HDF5 1.10's own call for that
-// walks the whole index every time. So HDF5 is asked to read the chunk, and that one read is only noted.
+// This finds where HDF5 keeps a chunk, so that the chunk can be read outside HDF5's lock. HDF5 1.10's own
+// call for that walks the whole index every time. So HDF5 is asked to read the chunk, and the file system
+// notes the offset of that read without carrying it out.
 typedef struct {
     const void *buffer;
     int64_t size;

@@ -22,7 +22,7 @@ typedef struct Entry {
 } Entry;
 
 struct Ledger {
-    Ledger *next, *whole; // the rest is kept in `whole`, which may be this one
+    Ledger *next, *whole; // The entries are kept in the ledger of the whole run, which may be this one.
     int64_t number;
     Visit *visit;
     double started;
@@ -164,7 +164,7 @@ static const Entry *look_up(Ledger *ledger, const char *path)
     return entry;
 }
 
-// Returns another thread's entry if that came first.
+// If another thread has recorded the file first, this returns that thread's entry.
 static const Entry *record_answer(Ledger *whole, const char *path, const Answer *answer, bool with_head)
 {
     pthread_mutex_lock(&lock);
@@ -187,7 +187,8 @@ static const Entry *record_answer(Ledger *whole, const char *path, const Answer 
     return entry;
 }
 
-// A query, such as a signature, belongs to one file. An ending that is put after it names no sidecar.
+// A query, such as a signature, belongs to one file. GDAL looks for sidecars by adding an ending after it,
+// and such a name cannot exist.
 static bool extends_query(Ledger *ledger, const char *path)
 {
     char *stem = CPLStrdup(path), *query = strchr(stem, '?');
@@ -244,7 +245,7 @@ void origin_close(Origin *origin)
     answer_free(&origin->ahead);
 }
 
-// Requests grow while each follows on from the last.
+// The requests double in size while the file is read in order.
 static bool fetch(Origin *origin, int64_t offset, int64_t size)
 {
     const bool follows = offset == origin->ahead_offset + origin->ahead.size;
@@ -277,7 +278,7 @@ bool origin_read(Origin *origin, int64_t offset, int64_t size, void *bytes)
             return false;
         part = min64(size - done, origin->ahead_offset + ahead->size - at);
         memcpy((char *)bytes + done, ahead->bytes + (at - origin->ahead_offset), (size_t)part);
-        // A VRT may have hundreds of files open.
+        // A large answer is freed once it is used up, as a VRT may have hundreds of files open.
         if (part == ahead->size && part > HEAD_BYTES)
             answer_free(ahead);
     }

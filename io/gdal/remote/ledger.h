@@ -1,5 +1,6 @@
-// What a visit (base/visit.h) has learnt of remote files. The first answer about a file stands, and every
-// later one must be of that version. Any other answer but "there is no such file" fails the visit.
+// A ledger records the size and the version of each remote file that a visit (base/visit.h) reads. The first
+// answer about a file stands, and a later one of another version fails the visit. So does any error but
+// "there is no such file".
 #pragma once
 
 #include "base/visit.h"
@@ -17,7 +18,7 @@ int64_t ledger_number(void);         // of this thread's visit
 Ledger *ledger_find(int64_t number); // NULL once its visit is over
 Visit *ledger_visit(const Ledger *ledger);
 
-// A remote file that is open. It belongs to one thread at a time.
+// An origin is an open file on a server. It belongs to one thread at a time.
 typedef struct {
     Ledger *ledger;
     const char *path;
@@ -29,9 +30,10 @@ typedef struct {
     int64_t ahead_offset, request_bytes;
 } Origin;
 
-// False if there is no such file, or the visit has failed. If it is `to_read`, the first request takes more.
+// Returns false if there is no such file, or the visit has failed. With `to_read`, the first request fetches
+// a whole block and not only the file's start.
 bool origin_open(Origin *origin, Ledger *ledger, const char *path, bool to_read);
-// The bytes must lie in the file. False if the visit has failed.
+// The bytes must lie in the file. Returns false if the visit has failed.
 bool origin_read(Origin *origin, int64_t offset, int64_t size, void *bytes);
 void origin_close(Origin *origin);
 
@@ -40,7 +42,8 @@ void origin_close(Origin *origin);
 // Returns false if no chunk was fetched from there.
 bool ledger_recheck_chunks(const char *folder);
 
-// NULL if the folder cannot be listed. `most` is as the size of a Request.
+// Returns at most `most` names, all for 0, or those of WHOLE_TREE. Returns NULL if the folder cannot be
+// listed.
 char **ledger_list(Ledger *ledger, const char *path, int most);
 
 #define BLOCK_BYTES (INT64_C(2) << 20) // the most that one request asks for

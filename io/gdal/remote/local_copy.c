@@ -87,7 +87,8 @@ void copied_file_close(CopiedFile *file)
         remote_release(file->copy);
 }
 
-// Fetches a block unless it is there, or waits for the thread that does. False if it could not be kept.
+// Fetches a block unless it is there, or waits for the thread that does. Returns false if it could not be
+// kept.
 static bool keep_block(CopiedFile *file, Origin *origin, int64_t block)
 {
     pthread_mutex_lock(&lock);

@@ -49,7 +49,7 @@ static void set_status(Answer *answer, int status)
         answer->kind = ANSWER_ABSENT;
 }
 
-// Keeps the user's own headers, which GDAL parts at line ends, or else at commas.
+// The user's own headers are kept. GDAL separates headers by line ends, or by commas if there are none.
 static void add_header(const char *header)
 {
     const char *own = CPLGetConfigOption("GDAL_HTTP_HEADERS", "");
@@ -61,7 +61,7 @@ static void add_header(const char *header)
     free(all);
 }
 
-// Those of any redirections come first. Returns "" if there is none.
+// The headers of any redirections come first, so the last one counts. Returns "" if there is none.
 static const char *last_header(char **headers, const char *name)
 {
     const size_t length = strlen(name);
@@ -112,7 +112,7 @@ static void take_body(const Request *request, CPLHTTPResult *result, Answer *ans
     result->pabyData = NULL;
 }
 
-// A web server sends one from FOLDER on to FOLDER/.
+// A web server redirects a request for FOLDER to FOLDER/.
 static bool leads_to_folder(const char *path, char **headers)
 {
     const char *location = last_header(headers, "Location"), *name = strrchr(path, '/');
@@ -121,7 +121,7 @@ static bool leads_to_folder(const char *path, char **headers)
            strncmp(location + length - 1 - name_length, name, name_length) == 0;
 }
 
-// libcurl's numbers for a connection that was refused, broke or timed out.
+// These are libcurl's codes for a connection that was refused, broke or timed out.
 static bool is_broken_connection(int code)
 {
     static const int codes[] = {7, 16, 18, 28, 35, 52, 55, 56, 92};
@@ -255,7 +255,7 @@ static void ask_store(const Request *request, Answer *answer)
         set_failure(answer, true, "the server did not send the bytes that it was asked for");
 }
 
-// GDAL would go by an old list, and take a new file for absent.
+// GDAL's cache is cleared first, or it would go by an old list and take a new file for absent.
 static void list_store(const char *path, int most, Answer *answer)
 {
     VSICurlPartialClearCache(path);
@@ -274,7 +274,7 @@ static void list_store(const char *path, int most, Answer *answer)
 Answer request_send(const Request *request, const char *session, GDALProgressFunc go_on, void *user)
 {
     static const char *const settings[][2] = {
-        {"GDAL_HTTP_MAX_RETRY", "0"}, // GDAL's own waits could not be ended
+        {"GDAL_HTTP_MAX_RETRY", "0"}, // GDAL's own waits cannot be cancelled.
         {"CPL_CURL_GZIP", "NO"},      // a range would be one of the compressed bytes
         {"CPL_CURL_IGNORE_ERROR", "NO"},
         {"GDAL_DISABLE_READDIR_ON_OPEN", "YES"},

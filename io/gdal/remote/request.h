@@ -1,4 +1,4 @@
-// One try at getting some bytes of a remote file, with the file's size and version.
+// Makes one try at getting some bytes of a remote file, together with the file's size and version.
 #pragma once
 
 #include <gdal.h>
@@ -12,14 +12,14 @@ typedef struct {
     int64_t offset, size;
     const char *version; // the one that is wanted, or NULL at the first request for a file
     int64_t file_size;   // of that version
-    bool lists;          // asks for the names in a folder instead, up to `size`, 0 for all, or WHOLE_TREE
+    bool lists; // This asks for the names in a folder instead: at most `size`, all for 0, or WHOLE_TREE.
 } Request;
 
 typedef enum { ANSWER_FAILED, ANSWER_TRY_AGAIN, ANSWER_ABSENT, ANSWER_FOLDER, ANSWER_FILE } AnswerKind;
 
 typedef struct {
     AnswerKind kind;
-    int status;         // HTTP's, for an error; else 0
+    int status;         // the HTTP status of an error, or else 0
     double retry_after; // the seconds that the server asks for before the next try
     char reason[256];
 
@@ -31,7 +31,7 @@ typedef struct {
     char **names;
 } Answer;
 
-// Whether it is read by plain HTTP, where no folder can be listed.
+// Tells whether the path is read by plain HTTP, where no folder can be listed.
 bool request_is_plain(const char *path);
 // This changes the thread's options for GDAL. Requests of one `session` share their connections.
 Answer request_send(const Request *request, const char *session, GDALProgressFunc go_on, void *user);

@@ -13,13 +13,13 @@
 #define STEM "/vsihsicov"
 enum { MOST_NESTED = 8, LARGEST_VRT = 256 * MIB };
 
-// Where the name of a network's file system starts, or NULL. Streaming ones are left out, as they cannot
-// seek.
+// Returns where the prefix of a network file system starts in the path, or NULL. The streaming ones are left
+// out, as they cannot seek.
 static const char *find_remote(const char *path)
 {
     static const char *const systems[] = {"/vsicurl/", "/vsicurl?", "/vsis3/",    "/vsigs/",     "/vsiaz/",
                                           "/vsiadls/", "/vsioss/",  "/vsiswift/", "/vsiwebhdfs/"};
-    // A local folder may have such a name too, but neither a driver's nor a file system's comes before it.
+    // A local folder may be called vsis3 too, but then no driver or other file system is named before it.
     for (const char *at = strstr(path, "/vsi"); at; at = strstr(at + 1, "/vsi"))
         for (size_t i = 0; i < COUNT_OF(systems); i++)
             if (STARTS_WITH(at, systems[i]) &&
@@ -64,7 +64,7 @@ bool is_named_as_chunk(const char *path)
 
 static bool reaches_network(const char *path, int depth);
 
-// The new name of a member of the VRT `path`, or NULL if it keeps its own.
+// Returns the new name of a member of the VRT `path`, or NULL if it keeps its own.
 static const char *route_member(const char *name, bool relative, const char *path, int64_t ledger, int depth)
 {
     if (STARTS_WITH_CI(name, "http://") || STARTS_WITH_CI(name, "https://"))

@@ -1,4 +1,4 @@
-// Files in GDAL's virtual file systems.
+// Gives io/common/file.c access to the files in GDAL's virtual file systems.
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
 #include "io/gdal/remote/file_system.h"

@@ -1,4 +1,5 @@
-// The checksums of DEFLATE GeoTIFFs whose pixels GDAL decodes, such as the members of a VRT. GDAL skips them.
+// Verifies the checksums of DEFLATE GeoTIFFs whose pixels GDAL decodes, such as the members of a VRT. GDAL
+// skips them.
 #pragma once
 
 #include "base/arena.h"
@@ -9,10 +10,10 @@ typedef struct {
     int64_t reader_bytes;
 } Checksums;
 
-// Where a file's pixels appear in the cube.
+// The window `own` of a file appears in the window `shown` of the cube.
 typedef struct {
     Window own, shown;
-    bool linear; // the one is only shifted and scaled onto the other
+    bool linear; // `own` is only shifted and scaled onto `shown`.
 } Placement;
 
 // Call it inside a trap. A file of any other kind is passed over.

@@ -21,7 +21,7 @@ typedef struct {
 
     z_stream stream;
     int64_t next, end;       // in the file, of the stream's input
-    int64_t next_line, band; // that it will deliver
+    int64_t next_line, band; // the line and the band that the stream will deliver next
     unsigned char input[STREAM_BYTES];
 } TiffReader;
 
@@ -62,7 +62,7 @@ static bool read_orders(GDALDatasetH dataset, const char *path, TiffStorage *sto
 {
     const int64_t offset = tiff_chunk_item(dataset, "OFFSET", 0, 0, 0);
     char mark = 0, method = Z_DEFLATED;
-    Error ignored = {0}; // the reading reports it
+    Error ignored = {0}; // The run reports a failure when it reads the pixels.
     file_read_once(path, 0, 1, &mark, &ignored);
     if (offset)
         file_read_once(path, offset, 1, &method, &ignored);
@@ -74,7 +74,7 @@ static bool is_plain(GDALDatasetH dataset, int predictor)
 {
     GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
     const GDALDataType type = GDALGetRasterDataType(band);
-    if (GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 6, 0)) // which may not tell the predictor
+    if (GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 6, 0)) // An older GDAL may not tell the predictor.
         return false;
     if (*structure_item(band, "NBITS") || *structure_item(dataset, "SOURCE_COLOR_SPACE"))
         return false;

@@ -1,5 +1,5 @@
-// The strips and tiles of a DEFLATE GeoTIFF. libtiff stops once it has enough bytes, and so misses damage
-// that only the checksum shows.
+// Decodes the strips and tiles of a DEFLATE GeoTIFF. libtiff stops once it has enough bytes, and so misses
+// damage that only the checksum shows.
 #pragma once
 
 #include "io/gdal/calls.h"
@@ -17,15 +17,16 @@ typedef struct {
 // Call these three inside a trap. The first gives a chunk's "OFFSET" or "SIZE", or 0 if the file leaves it
 // out.
 int64_t tiff_chunk_item(GDALDatasetH dataset, const char *name, int64_t band, int64_t column, int64_t row);
-// Returns the lines of a TIFF strip or tile as it is stored. GDAL shows a lone one of bytes line by line.
+// Returns the lines of a TIFF strip or tile as it is stored. GDAL presents a single tall strip of bytes as
+// many strips of one line.
 int64_t tiff_stored_lines(GDALDatasetH dataset, const char *path);
-// False for any other codec than DEFLATE.
+// Returns false for any other codec than DEFLATE.
 bool tiff_describe(GDALDatasetH dataset, const char *path, TiffStorage *storage);
 
-// What a reader takes to know where the chunks lie.
+// Returns the memory that a reader takes to know where the chunks lie.
 int64_t tiff_index_bytes(const TiffStorage *storage, const Cube *cube);
 
-// For a plain one. The cube is BIP where a chunk has several bands.
+// The storage must be `plain`. The cube is BIP where a chunk has several bands.
 Reader *tiff_open_reader(const TiffStorage *storage, const Cube *cube, const int64_t *bands,
                          int64_t band_count, Error *error);
 

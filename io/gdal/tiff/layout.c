@@ -1,4 +1,4 @@
-// Makes an empty GeoTIFF, finds where its pixels go, and knows such a file again.
+// Makes an empty GeoTIFF and finds where its pixels go. It also recognises the files that it has made.
 #include "base/redact.h"
 #include "io/gdal/calls.h"
 #include "io/gdal/entries.h"
@@ -56,7 +56,7 @@ static void set_number(GDALRasterBandH handle, const char *key, double value, co
     GDALSetMetadataItem(handle, key, CPLSPrintf("%.15g", value), domain);
 }
 
-// Both under the names that GDAL gives an ENVI header's keys, and under its own.
+// The values go both under the names that GDAL gives an ENVI header's keys, and under GDAL's own.
 static void describe_spectral_band(GDALRasterBandH handle, const Cube *cube, int band)
 {
     if (cube->wavelengths) {

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-// "(18P x 12L x 1B)", from "Page 2 (18P x 12L x 1B)".
+// Returns "(18P x 12L x 1B)" for the description "Page 2 (18P x 12L x 1B)".
 static const char *page_shape(CSLConstList pages, int index)
 {
     const char *shape = strrchr(pages[2 * index + 1], '(');
@@ -20,7 +20,7 @@ static double page_pixels(CSLConstList pages, int index)
 bool check_tiff_pages(FileSource *opened, GDALDatasetH dataset, Error *error)
 {
     Cube *cube = &opened->source.cube;
-    // A name and a description for each page that is not an overview or a mask.
+    // GDAL lists a name and a description for each page that is not an overview or a mask.
     CSLConstList pages = (CSLConstList)GDALGetMetadata(dataset, "SUBDATASETS");
     const int count = CSLCount(pages) / 2;
     if (count < 2)

@@ -15,7 +15,7 @@ typedef struct {
     GDALDatasetH scratch; // for the layers of GDALPolygonize
 } Outliner;
 
-// A raster of the plume's bounding box, whose coordinates are the samples and lines of the whole.
+// Returns a raster of the plume's bounding box, whose coordinates are the samples and lines of the whole map.
 static GDALDatasetH draw_runs(const FoundPlume *plume)
 {
     const PixelRun *runs = plume->runs;

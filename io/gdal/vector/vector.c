@@ -1,5 +1,5 @@
-// A vector file as a raster of one band on a given grid. Its features are read and checked once, as it is
-// opened, and each window is rasterised as it is read.
+// Presents a vector file as a raster of one band on a given grid. Its features are read and checked once, as
+// it is opened, and each window is rasterised as it is read.
 #include "base/paths.h"
 #include "io/common/metadata.h"
 #include "io/gdal/array/candidates.h"
@@ -20,7 +20,7 @@ enum {
     KML_COPIES = 8,   // of the file, which GDAL parses whole
 };
 
-// It has one reader, as the position in the file of shapes is shared.
+// The source has one reader, as the position in the file of shapes is shared.
 typedef struct {
     Source source;
     Reader reader;
@@ -151,7 +151,7 @@ static bool is_word(const char *text)
     return *text && CPLGetValueType(text) == CPL_VALUE_STRING;
 }
 
-// The number of names that come before this one.
+// Returns the number of the sorted names that come before this one.
 static int64_t place_of_name(const char *const *names, int64_t count, const char *name)
 {
     int64_t low = 0;
@@ -175,8 +175,8 @@ static bool note_name(Vector *vector, const char *name, int64_t *count, Error *e
     return vector->names[place];
 }
 
-// One word makes all the field's values names. They are numbered in their sorted order over the whole file,
-// so that a name has the same label in every cube.
+// If any value of the field is a word, all its values are names. They are numbered in their sorted order over
+// the whole file, so that a name has the same label in every cube.
 static bool find_names(Vector *vector, Error *error)
 {
     const OGRFieldType type =
