@@ -5,7 +5,6 @@
 #include "io/common/file.h"
 #include "io/gdal/forks.h"
 #include "io/gdal/remote/courier.h"
-#include "io/gdal/remote/route.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -109,6 +108,13 @@ Ledger *ledger_find(int64_t number)
 Visit *ledger_visit(const Ledger *ledger)
 {
     return ledger->visit;
+}
+
+bool is_named_as_chunk(const char *path)
+{
+    const char *name = CPLGetFilename(path);
+    name += STARTS_WITH(name, "c.") ? 2 : 0; // Zarr 3 may put this before the numbers.
+    return *name && !name[strspn(name, "0123456789.")];
 }
 
 // Some stores answer 403 for a name that they lack. The user may list the endings that exist, as for GDAL.

@@ -37,6 +37,8 @@ bool origin_open(Origin *origin, Ledger *ledger, const char *path, bool to_read)
 bool origin_read(Origin *origin, int64_t offset, int64_t size, void *bytes);
 void origin_close(Origin *origin);
 
+// Whether the file's name is only numbers with dots between them, as the name of a Zarr chunk is.
+bool is_named_as_chunk(const char *path);
 // A Zarr store has no version as a whole, and each chunk is fetched only once. So this asks again for the
 // first chunk that was fetched from `folder`, and fails this thread's visit if that has changed or is gone.
 // Returns false if no chunk was fetched from there.

@@ -55,13 +55,6 @@ bool is_named_vrt(const char *path)
     return query && query - path > 4 ? EQUALN(query - 4, ".vrt", 4) : has_extension(path, ".vrt");
 }
 
-bool is_named_as_chunk(const char *path)
-{
-    const char *name = CPLGetFilename(path);
-    name += STARTS_WITH(name, "c.") ? 2 : 0; // Zarr 3 may put this before the numbers.
-    return *name && !name[strspn(name, "0123456789.")];
-}
-
 static bool reaches_network(const char *path, int depth);
 
 // Returns the new name of a member of the VRT `path`, or NULL if it keeps its own.

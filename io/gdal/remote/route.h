@@ -20,8 +20,6 @@ const char *routed_dataset(const char *path);
 // Returns the text of a VRT with its remote members routed, for the caller to free, or NULL if it has none.
 char *route_members(const char *text, const char *path, int64_t ledger);
 bool is_named_vrt(const char *path);
-// Whether the file's name is only numbers with dots between them, as the name of a Zarr chunk is.
-bool is_named_as_chunk(const char *path);
 bool has_remote_members(const char *path);
 
 // These take the prefixes off a path, and out of a message.

@@ -3,7 +3,7 @@
 const CURVE = { left: 70, right: 546, top: 8, bottom: 236, fewPoints: 40 };
 
 const COLOURS = ["#2a68b0", "#e07b1f", "#2a9461", "#c43c39", "#8458b3", "#17a5bd"];
-// Steps of the golden angle keep neighbours apart.
+// Further hues are a golden angle apart, so that neighbouring curves differ.
 const nthColour = (i) => COLOURS[i] ?? `hsl(${(i * 137.5 + 210) % 360} 55% ${i % 2 ? 32 : 58}%)`;
 
 function sayNothing(svg, why) {
@@ -93,7 +93,7 @@ function cumulativeShares(eigenvalues) {
   return eigenvalues.map((value) => (soFar += value) / total);
 }
 
-// Those past `rank` are rounding error, and are left out. `remark(i)` says what one means.
+// The eigenvalues past `rank` are rounding error, and are left out. `remark(i)` says what one means.
 function drawEigenvalues(svg, { eigenvalues, rank, kept, title, remark }) {
   const logs = eigenvalues.slice(0, rank).filter((value) => value > 0).map(Math.log10);
   if (!logs.length) return sayNothing(svg, eigenvalues.length ? "No band varies" : "Too few pixels");

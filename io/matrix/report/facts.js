@@ -5,7 +5,7 @@ const groupName = (report, group) => `${report.grouping === "classes" ? "class" 
 // The `noise` of mnf is that of its second matrix, and its counts are of single pixels.
 const isOfPairs = (report) => !report.model && (report.noise ?? "none") !== "none";
 
-// As --bands takes them: 1-3, 7.
+// Spells the bands as --bands takes them, such as 1-3, 7.
 function bandList(bands) {
   const starts = bands.filter((band, i) => bands[i - 1] !== band - 1);
   const ends = bands.filter((band, i) => bands[i + 1] !== band + 1);

@@ -57,7 +57,7 @@ function drawCorrelationKey(svg, low, colour, withGrey) {
   draw(svg, "text", { x: x + 21, y: HEAT.top + HEAT.side - 3 }, "none");
 }
 
-// Shows through where there is no value, as plain white would pass for one.
+// The hatching shows through where there is no value, as plain white would pass for one.
 function drawHatching(svg, box) {
   const tile = { width: 7, height: 7, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" };
   draw(draw(svg, "pattern", { id: `${svg.id}-hatching`, ...tile }), "path", { class: "hatch", d: "M3 0v7" });

@@ -36,7 +36,7 @@ function drawTiles(bands) {
   }
 }
 
-// No pixel gets less than about one of the screen's, so that small anomalies show.
+// Each pixel of the map gets about one of the screen's or more, so that small anomalies show.
 function placeMap(svg, { width, height }) {
   const wide = width > 1.1 * MAP.width;
   if (wide) document.querySelector("main").prepend(svg.closest("section"));

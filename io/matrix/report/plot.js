@@ -37,7 +37,7 @@ function scale(low, high, from, to) {
   return Object.assign(map, { low, high, from, to, invert });
 }
 
-// Multiples of 1, 2 or 5 times a power of ten.
+// The ticks are multiples of 1, 2 or 5 times a power of ten.
 function ticks({ low, high }, count, integers) {
   const rough = Math.max((high - low) / Math.max(count, 1), integers ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
@@ -86,7 +86,8 @@ function onHover(svg, frame, describe) {
   };
 }
 
-// The usual step around each band. It is local, as a sensor may join spectrometers of different spacing.
+// Returns the usual step around each band. It is local, as a sensor may join spectrometers of different
+// spacing.
 function spacings(places) {
   const steps = places.slice(1).map((place, i) => Math.abs(place - places[i]));
   return places.map((_, i) => {

@@ -70,7 +70,7 @@ function showPlumeSettings(report) {
   }
 }
 
-// The edges of a plume's pixels that no other pixel of it shares.
+// Draws the edges of a plume's pixels that no other pixel of it shares.
 function drawOutline(runs, number, { x, y }) {
   const pixels = runs.flatMap(([line, sample, count]) => Array.from({ length: count }, (_, i) => [line, sample + i]));
   const inside = new Set(pixels.map(String));
