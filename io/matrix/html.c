@@ -130,7 +130,8 @@ static void html_add(MatrixFile *out)
         put_components(file, estimate, bands);
     if (out->diagnosis->unexplained)
         put_json_list(file, "unexplained", out->diagnosis->unexplained, bands);
-    put_json_list(file, "eigenvalues", out->diagnosis->eigenvalues, out->diagnosis->eigenvalue_count);
+    fputs(",\"eigenvalues\":", file); // The page needs a list even if it is empty.
+    put_json_numbers(file, out->diagnosis->eigenvalues, out->diagnosis->eigenvalue_count);
     fputs(",\"correlation\":[\n", file);
     put_triangle(file, out->diagnosis->correlation, bands, out->state);
     fputs("]}", file);
