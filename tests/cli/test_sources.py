@@ -104,11 +104,17 @@ def test_zarr_3_is_read_or_refused_with_the_version_that_has_it(rng):
         refused("v3.zarr -o -", 1, "Zarr 3", "GDAL 3.8")
     else:
         check("v3.zarr", cube)
+    # One shard holds a chunk for each band, and then their offsets and sizes.
+    inner = {"chunk_shape": [*SHAPE[:2], 1], "codecs": array["codecs"], "index_codecs": array["codecs"]}
+    array["codecs"] = [{"name": "sharding_indexed", "configuration": inner}]
+    Path("v3.zarr/cube/zarr.json").write_text(json.dumps(array))
+    size = cube[..., 0].nbytes
+    index = np.array([(band * size, size) for band in range(SHAPE[2])], "<u8")
+    Path("v3.zarr/cube/c/0/0/0").write_bytes(cube.transpose(2, 0, 1).tobytes() + index.tobytes())
     if gdal < (3, 13):
-        Path("v3.zarr/cube/zarr.json").write_text(
-            json.dumps(array | {"codecs": [{"name": "sharding_indexed"}]})
-        )
         refused("v3.zarr -o -", 1, "shards", "GDAL 3.13")
+    else:
+        check("v3.zarr", cube)
 
 
 @needs_gdal

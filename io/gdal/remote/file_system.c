@@ -218,6 +218,16 @@ static int seek_file(void *opened, vsi_l_offset offset, int whence)
     return 0;
 }
 
+static int read_ranges(void *opened, int count, void **buffers, const vsi_l_offset *offsets,
+                       const size_t *sizes)
+{
+    for (int i = 0; i < count; i++)
+        if (seek_file(opened, offsets[i], SEEK_SET) != 0 ||
+            read_file(opened, buffers[i], 1, sizes[i]) != sizes[i])
+            return -1;
+    return 0;
+}
+
 static vsi_l_offset tell_file(void *opened)
 {
     return (vsi_l_offset)((const OpenFile *)opened)->position;
@@ -241,6 +251,9 @@ __attribute__((constructor)) static void install_file_system(void)
     calls->eof = file_is_at_end;
     calls->pUserData = (char *)NOTING_PREFIX;
     VSIInstallPluginHandler(NOTING_PREFIX, calls);
+    // Zarr's shards need this. An older GDAL reads none, and would only use it to buffer more of a TIFF.
+    if (GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 13, 0))
+        calls->read_multi_range = read_ranges;
     calls->read_dir = list_folder;
     calls->sibling_files = list_siblings;
     calls->pUserData = (char *)CHECKED_PREFIX;
