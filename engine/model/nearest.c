@@ -27,6 +27,8 @@ typedef union {
     int32_t whole;
 } Entry;
 
+_Static_assert(ARRAYS * sizeof(Entry) == NEAREST_PIXEL_BYTES, "the header has the size of a pixel");
+
 typedef struct NearestPiece {
     int64_t count;
     Entry arrays[ARRAYS][PIECE_PIXELS];

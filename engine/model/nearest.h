@@ -5,6 +5,8 @@
 #include "analysis/stretch.h"
 #include "io/common/temp_cube.h"
 
+enum { NEAREST_PIXEL_BYTES = 24 }; // in the file
+
 // One group's search.
 typedef struct {
     int64_t wanted; // the caller sets how many pixels to keep; the search uses it up

@@ -10,6 +10,7 @@
 #include "engine/model/nearest.h"
 #include "engine/model/shortlist.h"
 #include "engine/pass/pass.h"
+#include "io/common/temporary.h"
 #include "stream/scoring.h"
 
 #include <float.h>
@@ -274,7 +275,10 @@ static bool wants_shortlist(const Trim *trim, const Doubt *doubt)
 {
     if (trim->sums->part_count > 1 || trim->depth == (is_exact(trim) ? MOST_LEVELS : 1))
         return false;
-    return doubt->near <= min64(trim->nearest->pixels / (trim->depth ? NARROWING : SPARSE), MAX_SIDE);
+    const SampleType type = trim->accumulator->what.cubes.first->source->cube.type;
+    const int64_t pixel_bytes = trim->sums->header.bands * type_bytes(type) + NEAREST_PIXEL_BYTES;
+    return doubt->near <= min64(trim->nearest->pixels / (trim->depth ? NARROWING : SPARSE), MAX_SIDE) &&
+           doubt->near * pixel_bytes <= temporary_room();
 }
 
 static bool start_shortlist(Trim *trim, const Doubt *doubt, ProgressSpan span, Error *error)
