@@ -31,7 +31,7 @@ static const char *change(const Sums *saved, const Sums *sums)
         if (memcmp(&a->wanted, &b->wanted, sizeof(Window)) != 0)
             return "lines or samples";
         if (a->stamp != b->stamp || a->covered.line != b->covered.line)
-            return "input files or the shard";
+            return "input files, the shard or the rule for bad bands";
     }
     const SumsHeader *is = &sums->header, *was = &saved->header;
     if (headers_share_bands(was, is) && (was->rescaled != is->rescaled || !headers_share_scaling(was, is)))

@@ -66,7 +66,7 @@ typedef struct {
     const char *path;
     uint64_t identity;  // of the cube, wherever it lies; 0 for pixels from memory, or where none is needed
     uint64_t selection; // of its header, ignore value, masks and labels
-    uint64_t stamp;     // of its files' sizes and times, and the shard: for checkpoints
+    uint64_t stamp;     // of its files' sizes and times, the shard and the bad bands: for checkpoints
     Window wanted;      // by all shards together
     Window covered;
     PixelCounts counts;

@@ -53,7 +53,14 @@ bool identify_input(const Input *input, Shard shard, Coverage *part, Error *erro
     free(redacted);
 
     part->selection = hash_header(validity_hash(cube, &input->selection.nodata), cube);
+    // Releases before 2.0 read such a cube as it is stored, so their windows hold other pixels.
+    if (cube->turned)
+        part->selection = hash_number(part->selection, 1);
     part->stamp = stamp_files(hash_number(hash_number(HASH_START, shard.index), shard.count), input->source);
+    // A run cannot go on from sums that took its bad bands for data, or the reverse.
+    for (int64_t i = 0; input->selection.good && i < input->header.bands; i++)
+        if (!input->selection.good[input->header.source_bands[i]])
+            part->stamp = hash_number(part->stamp, i);
     for (int64_t i = 0; i < input->layers.count; i++)
         part->stamp = stamp_files(part->stamp, input->layers.items[i].source);
     return layers_hash(&input->selection.layers, &part->selection, error);

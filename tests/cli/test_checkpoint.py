@@ -96,6 +96,15 @@ def test_other_work_is_refused(rng):
     refused(f"a.hdr -o x.npy {SAVING}", 1, "does not match")
 
 
+@pytest.mark.parametrize("first, then", [("--bands all", ""), ("", "--bands all")])
+def test_another_rule_for_bad_bands_is_refused(rng, first, then):
+    """Release 1.1 summed as --bands all does. Going on would drop the saved pixels, as band 6 comes alive."""
+    cube = write("a", long_cube(rng, "a", lines=1500), fill=FILL, bbl=[int(band != 5) for band in range(32)])
+    interrupt(f"a.hdr {first} -o c.npy")
+    refused(f"a.hdr {then} -o c.npy {SAVING}", 1, "does not match", "bad bands")
+    assert result(f"a.hdr {first} {SAVING}")["count"] == statistics(cube, FILL).count
+
+
 def test_another_file_is_never_taken_for_a_checkpoint(rng):
     write("a", scene(rng, (9, 9, 3)))
     CHECKPOINT.write_text("notes")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cubes import FILL, read_header, write
-from oracle import check_groups, check_matrix, column_labels, statistics
+from oracle import check, check_groups, check_matrix, column_labels, statistics
 from program import ROOT, refused, result, run, run_page
 
 FORMATS = ROOT / "tests" / "formats"
@@ -61,6 +61,14 @@ def test_old_sums_still_know_their_cube():
     write("labels", LABELS)
     run("cube.hdr --classes labels.hdr -o new.hcs")
     refused(f"merge new.hcs '{FORMATS}/exact-v1.hcs' -o c.bin", 1, "counted twice")
+
+
+def test_an_old_shard_of_a_turned_cube_joins_no_new_one():
+    """Release 1.1 cut this square cube along its detector, so its first half overlaps today's second."""
+    old = FORMATS / "crosstrack-v1.hcs"
+    check(result(f"merge '{old}' --partial"), statistics(CUBE[:2, :, 1:]))
+    run(f"'{FORMATS}/crosstrack.nc' --shard 2/2 -o new.hcs")
+    refused(f"merge '{old}' new.hcs -o c.bin", 1, "sum them alike")
 
 
 def test_settings_and_matrix():
