@@ -93,6 +93,19 @@ static void add_files(hsicov *handle, const Sums *sums)
         join_sums(&handle->files, sums, &handle->error);
 }
 
+// A bad band counts as live even if it is all fill, so it would cost all the pixels of sums where it is dead.
+static bool check_marks(const PixelCounts *a, const PixelCounts *b, Error *error)
+{
+    if (!counts_live_bands(a) || !counts_live_bands(b))
+        return true;
+    for (int64_t band = 0; band < a->bands && band < b->bands; band++)
+        if (a->live[band] ? a->marks[band] && !b->live[band] : b->marks[band] && b->live[band])
+            return FAIL(error, STATUS_FILE,
+                        "pixels in memory: a band is marked bad in one part, and dead but not marked in "
+                        "another; sum them all with ⟦--bands all⟧");
+    return true;
+}
+
 // The pixels from memory are one cube, so the dead bands of one call may differ from those of another.
 static void add_memory(hsicov *handle, Sums *more)
 {
@@ -108,7 +121,8 @@ static void add_memory(hsicov *handle, Sums *more)
     Sums moments_alone = *more;
     moments_alone.part_count = 0;
     const int64_t pixels = sums_chosen_pixels(more);
-    if (!join_check_pixels(cube, pixels, more->header.origin, error) ||
+    if (!check_marks(&cube->parts->counts, &more->parts->counts, error) ||
+        !join_check_pixels(cube, pixels, more->header.origin, error) ||
         !join_sums(cube, &moments_alone, error))
         return;
     cube->added_pixels += pixels;

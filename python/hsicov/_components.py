@@ -120,7 +120,7 @@ class Learner(Base):
 
 
 class Transformer(Learner, Estimator):
-    _noise: Stats | None
+    _noise: Stats | None  # of partial_fit, until there are enough pixels for a model
 
     def _noise_direction(self, cube: Cube | None) -> str | None:
         return None
@@ -140,7 +140,8 @@ class Transformer(Learner, Estimator):
         else:
             stats = sum_cube(for_summing(cube.without("noise")))
         if adding and hasattr(self, "stats_"):
-            stats, earlier_noise = self.stats_ + stats, self._noise
+            stats = self.stats_ + stats
+            earlier_noise = self._model.training.noise if hasattr(self, "_model") else self._noise
             if earlier_noise and noise and noise is not earlier_noise:
                 noise = earlier_noise + noise
         if (
@@ -176,7 +177,7 @@ class Transformer(Learner, Estimator):
 
     def _describe(self, model: Model) -> None:
         self._model = model
-        self.stats_, self._noise = model.training.stats, model.training.noise
+        self.stats_ = model.training.stats
         self.mean_, self.eigenvalues_, self.components_, self._scaled = model.components()
         self.n_components_ = self._n_features_out = len(self.components_)
         self.n_samples_ = self.stats_.count
@@ -294,6 +295,7 @@ class PCA(Transformer):
     """
 
     _task = _library.PCA
+    whiten = False  # for a PCA that 1.1 pickled
 
     def __init__(
         self,
