@@ -107,7 +107,7 @@ const Option option_table[] = {
     {ROW("scaled", settings.scaled, TOGGLE, JOBS, NULL,
          "Apply the file's gains, offsets and scale factor. By default, they are applied only if they differ "
          "between bands or pooled cubes, and --no-scaled prevents that. The plume command always applies "
-         "them.")},
+         "them, and refuses --no-scaled where they change its map.")},
     {ROW("matrix", settings.matrix, WORD, MAIN | MERGE | PCA, NULL,
          "Write this matrix. For pca, 'correlation' standardises the bands."),
      .initial = "covariance", .words = matrix_names},

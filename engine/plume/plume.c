@@ -48,12 +48,24 @@ static bool watch_gas_files(GasJob *job, Error *error)
            input_watch(job->input, files, error);
 }
 
+// A map in ppm m has no stored units to be in, so the file's scale is always applied. One gain for all the
+// bands cancels, except in a noise model.
+static bool check_no_scaled(const Settings *settings, const SumsHeader *header, Error *error)
+{
+    const bool scale_matters = header_bands_differ_in_scale(header) || header->offsets[0] != 0 ||
+                               (settings->noise_model && header_has_scaling(header));
+    return settings->scaled != TOGGLE_OFF || !scale_matters ||
+           FAIL(error, STATUS_OPTIONS,
+                "%s: its gains or offsets change a map in ppm m, so they must be applied; leave out "
+                "⟦--no-scaled⟧, or mend them if they are wrong",
+                header->origin);
+}
+
 // `product` is the source that says how the cube was seen.
 static bool map_cube(GasJob *job, const Source *product, Error *error)
 {
     const Settings *settings = job->context->settings;
     Plume *plume = job->plume;
-    // A map in ppm m has no stored units to be in, and an offset that is left in would change it.
     const Cube *cube = &job->input->source->cube;
     if ((cube_has_scaling(cube) || cube->unusable.scaling) && !input_use_scaling(job->input, error))
         return false;
@@ -61,7 +73,8 @@ static bool map_cube(GasJob *job, const Source *product, Error *error)
         return false;
     if (!watch_gas_files(job, error) || !drop_uncovered_bands(job, error))
         return false;
-    if (!air_mass_find(job->context, job->input, product, &plume->air_mass, &plume->arena, error))
+    if (!check_no_scaled(settings, &job->input->header, error) ||
+        !air_mass_find(job->context, job->input, product, &plume->air_mass, &plume->arena, error))
         return false;
     plume->list.pixel_size = settings->pixel_size ? settings->pixel_size : product->cube.viewing.pixel_size;
     if (!(settings->filter == GAS_SURVEY ? survey_map(job, error) : groups_map(job, error)))

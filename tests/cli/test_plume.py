@@ -128,6 +128,15 @@ def test_scaled_integers(cube, flag):
     check(stored * gains + offsets)
 
 
+def test_no_scaled_is_refused_where_the_scale_changes_the_map(cube):
+    for scale in ({"data_offset_values": [0.1] * 15}, {"data_gain_values": np.linspace(1, 2, 15)}):
+        write_cube(cube, **scale)
+        refused(f"{PLUME} --no-scaled -o e.img", 2, "a.hdr", "leave out --no-scaled")
+    write_cube(cube, data_gain_values=[4] * 15)
+    run(f"{PLUME} --no-scaled -o e.img")
+    check(cube)
+
+
 @pytest.mark.parametrize("grouping", ["--columns 5", "--columns 0", "--classes labels.hdr"])
 def test_groups_and_masks(cube, rng, grouping):
     labels = write("labels", rng.choice(np.array([0, 3, 9], "u1"), (LINES, SAMPLES)))[..., 0]
