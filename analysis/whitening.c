@@ -6,6 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+// Each eigenvalue is off by about 1e-16 of the largest. At this share of it, scores are still right to 1e-4.
+#define LEAST_EIGENVALUE_SHARE 1e-10
+
 static void refuse_target(bool too_large, Error *error)
 {
     error_set(error, STATUS_FILE, "%s; give another ⟦--target⟧",
@@ -77,6 +80,18 @@ static const double *reduced_whitener(const BandSubset *subset, const double *co
                   "the covariance is singular in its first %" PRId64
                   " components: rank %d; use ⟦-k %d⟧ or less",
                   components, rank, rank);
+        return NULL;
+    }
+    int resolved = 1;
+    while (resolved < components && rising[size - 1 - resolved] > LEAST_EIGENVALUE_SHARE * rising[size - 1])
+        resolved++;
+    if (resolved < components) {
+        error_set(
+            error, STATUS_FILE,
+            "component %d of the covariance is lost in the rounding of the first; leave out wild values "
+            "with ⟦--valid-min⟧ and ⟦--valid-max⟧, or a band in other units with ⟦--bands⟧, or use "
+            "⟦-k %d⟧ or less",
+            resolved + 1, resolved);
         return NULL;
     }
     for (int64_t row = size - components; row < size; row++)

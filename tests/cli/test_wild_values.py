@@ -30,6 +30,22 @@ def test_the_refusal_names_the_pixel(rng):
     refused("pca hot.hdr -k 2 -o a.img", 1, "line 4, sample 5", "--valid-max")
 
 
+@pytest.mark.parametrize(("value", "is_refused"), [(3e6, False), (3e8, True)])
+def test_a_detector_in_components_is_right_beside_a_huge_value_or_refused(rng, value, is_refused):
+    pixels = 1000 + 100 * rng.normal(size=(10000, 4)) @ rng.normal(size=(4, 30))
+    pixels = (pixels + 3 * rng.normal(size=pixels.shape)).astype("f4")
+    pixels[77, 7] = value
+    write("a", pixels.reshape(100, 100, 30))
+    command = "detect a.hdr -k 10 -o rx.img"
+    if is_refused:
+        refused(command, 1, "lost in the rounding", "--valid-max")
+    run(command + " --valid-max 1e6" * is_refused)
+    used = (np.arange(10000) != 77) | (not is_refused)
+    kept = pixels[used].astype(float)
+    axes = np.linalg.svd(kept - kept.mean(0), full_matrices=False)[0][:, :10]
+    np.testing.assert_allclose(read_raster("rx.img").ravel()[used], (axes**2).sum(1) * (len(kept) - 1), 1e-5)
+
+
 def ring_distance(cube, line, sample):
     ring = np.ones((9, 9), bool)
     ring[3:6, 3:6] = False
