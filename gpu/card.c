@@ -197,6 +197,8 @@ bool card_begin(Card *card, const Projection *projections, int64_t groups)
     card->live_bands = 0;
     card->backlog = (Backlog){0};
     card->launcher.pacer.longest_ms = 0;
+    for (int queue = 0; queue < QUEUE_COUNT; queue++)
+        card->launcher.followed[queue] = NULL;
     step->tagged = step->route == ROUTE_FEW_ROWS && groups > 1;
     for (Bank *bank = card->banks; bank < card->banks + BANKS; bank++)
         *bank = (Bank){.runs = bank->runs, .list = bank->list};

@@ -4,15 +4,19 @@
 
 #include <stdlib.h>
 
-// Also has the queue wait for the caller's stream.
+// Describes a stage over a window. Before its first stage, a queue waits for the caller's stream and gets the
+// list of bands. Inspections do so every time, as a pass that only inspects never calls card_begin.
 static ArrayStep step_over(Launcher *launcher, Queue queue, ArrayStage stage, CardWindow where, int64_t bands)
 {
     const CardArray *array = where.array;
     const Window window = where.window;
     channel_note(launcher->channel, "reading the array");
-    CALL(launcher->channel, follow, queue, array->first, array->stream);
+    const bool is_first = queue == QUEUE_INSPECT || launcher->followed[queue] != array;
+    launcher->followed[queue] = array;
+    if (is_first)
+        CALL(launcher->channel, follow, queue, array->first, array->stream);
     int64_t *chosen = where.bands ? (void *)(launcher->memory + launcher->layout->chosen_bands) : NULL;
-    if (chosen)
+    if (is_first && chosen)
         CALL(launcher->channel, upload, queue, chosen, where.bands, bands * (int64_t)sizeof *chosen);
     return (ArrayStep){.stage = stage,
                        .corner = (char *)array->first + window.line * array->steps.line +

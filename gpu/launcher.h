@@ -12,6 +12,8 @@ typedef struct {
     GpuStep step;
     char *memory;    // the card's allocation
     int64_t *counts; // the pixels queued so far, for each group
+    // For each queue, the array whose stream it has waited for since card_begin, or NULL.
+    const CardArray *followed[QUEUE_COUNT];
 } Launcher;
 
 // The runs that no step has taken yet.

@@ -269,8 +269,8 @@ static bool copy(Device *device, Queue queue, void *to, const void *from, int64_
 // Any memory of the host stands for an array on the card.
 static bool follow(Device *device, Queue queue, const void *array, void *stream, Fault *fault)
 {
-    (void)queue;
     const bool fails = enter() || !array;
+    fake_record.follows[queue]++;
     fake_record.followed_stream = stream;
     return leave_device(device, fails, fault);
 }

@@ -25,6 +25,7 @@ typedef struct {
     int64_t launches;
     double longest_launch_ms;
     void *followed_stream;
+    int64_t follows[QUEUE_COUNT];
 } FakeRecord;
 
 extern const DeviceCalls fake_calls;

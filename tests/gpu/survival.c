@@ -315,6 +315,29 @@ static int run_where_it_lies(void)
     return status;
 }
 
+// The second call finds the back end of the first, and must have neither its wait nor its list of bands.
+static void a_pass_of_many_blocks_waits_once_for_the_callers_stream(void **state)
+{
+    (void)state;
+    enum { SIDE = 800 };
+    static uint8_t pixels[SIDE * SIDE][2];
+    for (int i = 0; i < SIDE * SIDE; i++)
+        memcpy(pixels[i], i % 2 ? (uint8_t[]){2, 8} : (uint8_t[]){0, 0}, 2);
+    for (int call = 1; call <= 2; call++) {
+        hsicov *handle =
+            handle_with((const char *const[]){"bands", call == 1 ? "1" : "2", "nodata", "9", NULL});
+        hsicov_on_gpu(handle, 0, &fake_settings);
+        double mean = 0;
+        assert_int_equal(hsicov_add(handle, pixels, HSICOV_UINT8, HSICOV_BIP, SIDE, SIDE, 2), HSICOV_OK);
+        assert_int_equal(hsicov_mean(handle, 0, &mean, 1), HSICOV_OK);
+        assert_true(mean == call * call);
+        assert_int_equal(fake_record.follows[QUEUE_COPY], call);
+        assert_true(fake_record.follows[QUEUE_INSPECT] > call);
+        hsicov_free(handle);
+    }
+    hsicov_free_gpu_memory();
+}
+
 static void an_array_on_the_card_is_right_or_refused_and_never_copied(void **state)
 {
     (void)state;
@@ -340,6 +363,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(any_failing_call_ends_a_named_gpu_cleanly, reset),
         cmocka_unit_test_setup(any_failing_call_sends_auto_to_the_cpu, reset),
+        cmocka_unit_test_setup(a_pass_of_many_blocks_waits_once_for_the_callers_stream, reset),
         cmocka_unit_test_setup(an_array_on_the_card_is_right_or_refused_and_never_copied, reset),
         cmocka_unit_test_setup(a_late_error_names_stage_lines_and_cause, reset),
         cmocka_unit_test_setup(launches_stay_short_on_a_slow_card, reset),
