@@ -16,18 +16,18 @@
 enum { READINGS = GAS_LEVELS + 1, GAIN = GAS_LEVELS, TARGET_LEVEL = 2 };
 enum { SUMMED_AT_ONCE = 256, SCORED_AT_ONCE = 24, ALL_READINGS = SURVEY_FILTERS * READINGS };
 
-int64_t survey_bench_bytes(int64_t bands)
+int64_t survey_scratch_bytes(int64_t bands)
 {
     return (bands + SUMMED_AT_ONCE + (int64_t)SURVEY_FILTERS * READINGS + 1) * bands *
            (int64_t)sizeof(double);
 }
 
-bool survey_bench_open(SurveyBench *bench, int64_t bands, Arena *arena, Error *error)
+bool survey_scratch_open(SurveyScratch *scratch, int64_t bands, Arena *arena, Error *error)
 {
-    *bench = (SurveyBench){bands, arena_alloc(arena, bands * bands, sizeof(double), error),
-                           arena_alloc(arena, SUMMED_AT_ONCE * bands, sizeof(double), error),
-                           arena_alloc(arena, bands * SURVEY_FILTERS * READINGS, sizeof(double), error),
-                           arena_alloc(arena, bands, sizeof(double), error)};
+    *scratch = (SurveyScratch){bands, arena_alloc(arena, bands * bands, sizeof(double), error),
+                               arena_alloc(arena, SUMMED_AT_ONCE * bands, sizeof(double), error),
+                               arena_alloc(arena, bands * SURVEY_FILTERS * READINGS, sizeof(double), error),
+                               arena_alloc(arena, bands, sizeof(double), error)};
     return !error->status;
 }
 
@@ -39,10 +39,10 @@ VECTORISED static void add_scaled(const double *restrict from, double factor, in
 }
 
 // The products are taken about the mean so far, or about the first pixel, which keeps a constant band exact.
-void survey_sum(const SurveyBench *bench, const GasPixels *pixels, int sign, int64_t count, double *sums)
+void survey_sum(const SurveyScratch *scratch, const GasPixels *pixels, int sign, int64_t count, double *sums)
 {
-    const int64_t bands = bench->bands;
-    double *mean = sums, *products = sums + bands, *shift = bench->target;
+    const int64_t bands = scratch->bands;
+    double *mean = sums, *products = sums + bands, *shift = scratch->target;
     if (!pixels->background)
         return;
     if (!count) {
@@ -52,15 +52,15 @@ void survey_sum(const SurveyBench *bench, const GasPixels *pixels, int sign, int
     memset(shift, 0, (size_t)bands * sizeof *shift);
     for (int64_t done = 0; done < pixels->background; done += SUMMED_AT_ONCE) {
         const int64_t rows = min64(SUMMED_AT_ONCE, pixels->background - done);
-        gas_pixels_load(pixels, pixels->numbers + done, rows, mean, bench->rows);
+        gas_pixels_load(pixels, pixels->numbers + done, rows, mean, scratch->rows);
         for (int64_t row = 0; row < rows; row++)
-            add_scaled(bench->rows + row * bands, sign, bands, shift);
-        cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, (int)bands, (int)rows, 1, bench->rows, (int)bands,
-                    done > 0, bench->matrix, (int)bands);
+            add_scaled(scratch->rows + row * bands, sign, bands, shift);
+        cblas_dsyrk(CblasRowMajor, CblasUpper, CblasTrans, (int)bands, (int)rows, 1, scratch->rows,
+                    (int)bands, done > 0, scratch->matrix, (int)bands);
     }
     const double total = (double)(count + sign * pixels->background);
     for (int64_t i = 0; i < bands; products += bands - i++) {
-        add_scaled(bench->matrix + i * (bands + 1), sign, bands - i, products);
+        add_scaled(scratch->matrix + i * (bands + 1), sign, bands - i, products);
         add_scaled(shift + i, -shift[i] / total, bands - i, products);
         mean[i] += shift[i] / total;
     }
@@ -112,27 +112,28 @@ VECTORISED static void mix_covariance(const SurveyColumn *column, int64_t bands,
 }
 
 // Sets weights whose score has a variance of 1, and returns their gain at the mean, or NaN.
-static double find_weights(const SurveyBench *bench, const SurveyColumn *column, bool blind, double *weights)
+static double find_weights(const SurveyScratch *scratch, const SurveyColumn *column, bool blind,
+                           double *weights)
 {
-    const int64_t bands = bench->bands;
+    const int64_t bands = scratch->bands;
     const double *mean = column->sums, *products = mean + bands, *smoothness = column->smoothness;
-    mix_covariance(column, bands, blind, bench->matrix);
+    mix_covariance(column, bands, blind, scratch->matrix);
     for (int64_t i = 0; i < bands; products += bands - i++) {
-        bench->target[i] =
+        scratch->target[i] =
             mean[i] * column->logs[i * GAS_LEVELS + TARGET_LEVEL] / GAS_ENHANCEMENTS[TARGET_LEVEL];
         if (*products > 0)
             continue;
         // A band that is constant in this column is left out of its filters.
         for (int64_t j = 0; j < bands; j++)
-            bench->matrix[min64(i, j) * bands + max64(i, j)] = i == j;
-        bench->target[i] = 0;
+            scratch->matrix[min64(i, j) * bands + max64(i, j)] = i == j;
+        scratch->target[i] = 0;
     }
-    if (!dense_factor(bench->matrix, (int)bands))
+    if (!dense_factor(scratch->matrix, (int)bands))
         return NAN;
-    memcpy(weights, bench->target, (size_t)bands * sizeof *weights);
-    dense_solve(bench->matrix, (int)bands, weights);
-    const double energy = cblas_ddot((int)bands, weights, 1, bench->target, 1);
-    double variance = energy, *scaled = bench->target;
+    memcpy(weights, scratch->target, (size_t)bands * sizeof *weights);
+    dense_solve(scratch->matrix, (int)bands, weights);
+    const double energy = cblas_ddot((int)bands, weights, 1, scratch->target, 1);
+    double variance = energy, *scaled = scratch->target;
     for (int64_t i = 0; i < bands; i++)
         scaled[i] = weights[i] * mean[i];
     for (int64_t i = 0; blind && i < bands; smoothness += bands - i++)
@@ -171,25 +172,25 @@ static double find_root(const double readings[READINGS])
                                          readings[level] / (readings[level] - readings[level + 1]);
 }
 
-double survey_filter(const SurveyBench *bench, const SurveyColumn *column, const GasPixels *pixels,
+double survey_filter(const SurveyScratch *scratch, const SurveyColumn *column, const GasPixels *pixels,
                      const SurveyMaps *maps, int64_t first)
 {
-    const int bands = (int)bench->bands;
+    const int bands = (int)scratch->bands;
     double gains[SURVEY_FILTERS], offsets[SURVEY_FILTERS][READINGS] = {0};
     for (int64_t filter = 0; filter < SURVEY_FILTERS; filter++) {
-        gains[filter] = find_weights(bench, column, filter == SURVEY_BLIND, bench->rows);
+        gains[filter] = find_weights(scratch, column, filter == SURVEY_BLIND, scratch->rows);
         if (isnan(gains[filter]))
             return NAN;
-        spread_weights(column, bands, bench->rows, bench->weights + filter * READINGS, offsets[filter]);
+        spread_weights(column, bands, scratch->rows, scratch->weights + filter * READINGS, offsets[filter]);
     }
     for (int64_t done = 0; done < pixels->count; done += SCORED_AT_ONCE) {
         const int count = (int)min64(SCORED_AT_ONCE, pixels->count - done);
         double readings[SCORED_AT_ONCE][SURVEY_FILTERS][READINGS];
         for (int i = 0; i < count; i++)
             memcpy(readings[i], offsets, sizeof offsets);
-        gas_pixels_load(pixels, pixels->numbers + done, count, column->sums, bench->rows);
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, ALL_READINGS, bands, 1, bench->rows,
-                    bands, bench->weights, ALL_READINGS, 1, (double *)readings, ALL_READINGS);
+        gas_pixels_load(pixels, pixels->numbers + done, count, column->sums, scratch->rows);
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, ALL_READINGS, bands, 1, scratch->rows,
+                    bands, scratch->weights, ALL_READINGS, 1, (double *)readings, ALL_READINGS);
         for (int filter = 0; filter < SURVEY_FILTERS; filter++)
             for (int i = 0; i < count; i++) {
                 const int64_t at = first + pixels->numbers[done + i];

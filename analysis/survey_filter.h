@@ -15,13 +15,13 @@ static inline int64_t survey_triangle(int64_t bands)
 typedef struct {
     int64_t bands;
     double *matrix, *rows, *weights, *target;
-} SurveyBench;
+} SurveyScratch;
 
-int64_t survey_bench_bytes(int64_t bands);
-bool survey_bench_open(SurveyBench *bench, int64_t bands, Arena *arena, Error *error);
+int64_t survey_scratch_bytes(int64_t bands);
+bool survey_scratch_open(SurveyScratch *scratch, int64_t bands, Arena *arena, Error *error);
 
 // Adds the pixels' background to sums of `count` pixels, or with a `sign` of -1 takes it out.
-void survey_sum(const SurveyBench *bench, const GasPixels *pixels, int sign, int64_t count, double *sums);
+void survey_sum(const SurveyScratch *scratch, const GasPixels *pixels, int sign, int64_t count, double *sums);
 // Whether a band of `count` pixels varies so much that a value may be wild.
 bool survey_sums_look_wild(const double *sums, int64_t bands, int64_t count);
 // Adds `sign` times the products of a column's sums to a triangle.
@@ -38,5 +38,5 @@ typedef struct {
 
 // Sets the score, the gain and the enhancement of the pixels, at their numbers plus `first`. Returns the
 // noise in ppm m, or NaN if the column has no filter.
-double survey_filter(const SurveyBench *bench, const SurveyColumn *column, const GasPixels *pixels,
+double survey_filter(const SurveyScratch *scratch, const SurveyColumn *column, const GasPixels *pixels,
                      const SurveyMaps *maps, int64_t first);

@@ -1,8 +1,8 @@
-// From the survey's scores to outlines and their sums. docs/plumes.md has the steps.
+// The survey's maps, and how significant their scores are beside the background's. docs/plumes.md has the
+// steps.
 #pragma once
 
 #include "base/arena.h"
-#include "core/gas.h"
 
 enum { SURVEY_PLAIN, SURVEY_BLIND, SURVEY_FILTERS };
 
@@ -19,16 +19,22 @@ typedef enum {
     PIXEL_VISITED = 128,
 } PixelFlag;
 
+static inline bool pixel_is_background(uint8_t flags)
+{
+    return (flags & (PIXEL_SCORED | PIXEL_ELIGIBLE | PIXEL_NEAR_PLUME | PIXEL_DARK)) ==
+           (PIXEL_SCORED | PIXEL_ELIGIBLE);
+}
+
 // Each has a value for every pixel, column after column.
 typedef struct {
     int64_t lines, samples;
     uint8_t *flags;
     float *scores[SURVEY_FILTERS], *gains[SURVEY_FILTERS], *enhancements[SURVEY_FILTERS];
     float *significances[SURVEY_FILTERS];
-    void *scratch[SURVEY_FILTERS];              // four bytes a pixel
-    struct SampledPixel *drawn[SURVEY_FILTERS]; // those that medians are taken of
+    void *scratch[SURVEY_FILTERS];                // four bytes a pixel
+    struct SampledPixel *sampled[SURVEY_FILTERS]; // those that medians are taken of
 
-    // survey_finish sets these, in the place of others.
+    // survey_maps_complete sets these two, which reuse the memory of arrays above.
     float *uncertainties;
     int32_t *labels; // 0, or the plume's number
 } SurveyMaps;
@@ -38,9 +44,6 @@ bool survey_maps_open(SurveyMaps *maps, int64_t lines, int64_t samples, Arena *a
 
 // Sets one filter's significances. The two filters may be done at once.
 void survey_find_significance(const SurveyMaps *maps, int filter);
-// Marks the pixels that are in and near plumes.
-void survey_outline(const SurveyMaps *maps);
-
-// Completes the maps, and lists the plumes from the heaviest down, with lines and samples of the maps. The
-// list's pixel size, wind and molar mass must be set.
-bool survey_finish(SurveyMaps *maps, PlumeList *list, Arena *arena, Error *error);
+// Sets the uncertainties, clears the labels and the enhancements of dark pixels, and leaves only the pixels
+// of plumes unvisited.
+void survey_maps_complete(SurveyMaps *maps);

@@ -1,30 +1,7 @@
-// Opens the masks and labels that the settings name for a cube, each on the cube's grid.
+// The list of a cube's masks and labels, which are called its layers.
 #pragma once
 
-#include "engine/context.h"
-#include "io/layer_name.h"
-#include "io/map/glt.h"
-#include "stream/layer.h"
-
-typedef struct {
-    Arena arena;
-    Layer *items; // in the order of their roles
-    int64_t count;
-    int64_t aligning_bytes;
-    ClassNames class_names;
-    const bool *drawn_classes; // as in Cube
-    Paths warnings;            // whole messages
-    Source **owned;            // to be closed
-    int64_t owned_count;
-    Glt table; // of a swath, once a layer on a map needs it
-} InputLayers;
-
-typedef struct {
-    const Context *context;
-    const Source *cube;
-    Window bounds;
-    FileWatch *watch; // is given the layers' files to watch
-} LayerRequest;
+#include "engine/input/layer_file.h"
 
 // Warnings are kept for input_layers_announce. Close the layers after a failure too.
 bool input_layers_open(InputLayers *layers, const LayerRequest *request, Error *error);

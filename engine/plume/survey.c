@@ -1,17 +1,15 @@
-// Every pass needs all the columns' scores before the next can start. So the cube is read once, onto a shelf
-// where each column lies in one piece, and the passes take it from there.
+// Every round of the search needs all the columns' scores before the next can start. So the cube is read
+// once, onto a shelf where each column lies in one piece, and the rounds take it from there.
 #include "engine/plume/survey.h"
 
-#include "analysis/survey_filter.h"
+#include "analysis/survey_plumes.h"
 #include "base/blas_room.h"
 #include "base/parallel.h"
 #include "engine/input/fill.h"
 #include "engine/pass/live_bands.h"
 #include "engine/plume/elements.h"
-#include "engine/plume/shelf.h"
+#include "engine/plume/survey_search.h"
 #include "engine/plume/warnings.h"
-#include "engine/results/estimate.h"
-#include "stream/strip_plan.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,44 +18,11 @@
 #define SLAB_BYTES (24 * MIB)
 #define METHANE 16.04 // g/mol
 
-enum { PASSES = 3, MAPS = 3, WRITTEN_LINES = 32 };
-enum { LEAST_REACH = 8, POOLED_PIXELS_PER_BAND = 24, LEAST_COLUMN_PIXELS = 16 };
-// A pool slides over so many columns, whichever thread has them, so that its rounding is always the same.
-enum { RUN_COLUMNS = 32 };
-
-typedef struct {
-    SurveyBench bench;
-    void *values;        // of a column
-    double *sums, *pool; // likewise, and a triangle
-    uint32_t *numbers;
-} SurveyWorker;
-
-typedef struct {
-    GasJob *job;
-    Arena arena;
-    Window window;
-    int64_t bands, pixel_bytes, sums_bytes;
-
-    int threads;
-    PlanRequest reading;
-    int64_t reading_bytes, slab_lines, shelf_room;
-    SurveyWorker *workers;
-    Strip slab; // some whole lines, on their way to the shelf
-    PixelCounts counts;
-    Shelf values, sums;
-
-    SurveyMaps maps;
-    int64_t *summed; // for each column, the pixels in its sums
-    bool *dead;      // columns x bands
-    double *smoothness;
-    int64_t reach;
-    bool *changed; // for each column, whether its sums have since it was last scored
-    ProgressSpan span;
-} Survey;
+enum { MAPS = 3, WRITTEN_LINES = 32 };
 
 static int64_t worker_bytes(const Survey *survey)
 {
-    return survey_bench_bytes(survey->bands) + 2 * survey->sums_bytes + 2 * MIB + // and the buffers of BLAS
+    return survey_scratch_bytes(survey->bands) + 2 * survey->sums_bytes + 2 * MIB + // and the buffers of BLAS
            survey->window.lines * (survey->pixel_bytes + (int64_t)(sizeof(uint32_t) + sizeof(bool)));
 }
 
@@ -151,7 +116,7 @@ static bool allocate(Survey *survey, Error *error)
         worker->sums = arena_alloc(arena, survey->sums_bytes, 1, error);
         worker->pool = arena_alloc(arena, survey_triangle(bands), sizeof(double), error);
         worker->numbers = arena_alloc(arena, window.lines, sizeof *worker->numbers, error);
-        survey_bench_open(&worker->bench, bands, arena, error);
+        survey_scratch_open(&worker->scratch, bands, arena, error);
     }
     if (error->status || !survey_maps_open(&survey->maps, window.lines, window.samples, arena, error) ||
         !strip_allocate(&survey->slab, survey->slab_lines * window.samples, arena, error))
@@ -206,227 +171,6 @@ static bool read_cube(Survey *survey, ProgressSpan span, Error *error)
             survey->maps.flags[i] |= groups[i] == NOT_CHOSEN ? 0 : scoring ? PIXEL_VALID : PIXEL_ELIGIBLE;
     }
     return fill_check(&survey->job->input->selection, &survey->counts, error);
-}
-
-// Only the caller's thread may ask the client.
-static bool go_on(const Survey *survey, int thread, int64_t sample, Error *error)
-{
-    const ProgressSpan part = span_part(survey->span, (double)sample, 1, (double)survey->window.samples);
-    return thread || context_go_on(survey->job->context, part.start, error);
-}
-
-static uint8_t *flags_of(const Survey *survey, int64_t sample)
-{
-    return survey->maps.flags + sample * survey->window.lines;
-}
-
-// With none listed yet. Its values are NULL on failure.
-static GasPixels column_of(const Survey *survey, const SurveyWorker *worker, int64_t sample, Error *error)
-{
-    GasPixels pixels = survey->job->pixels;
-    pixels.values = shelf_get(&survey->values, sample, worker->values, error);
-    pixels.numbers = worker->numbers;
-    pixels.dead = survey->job->plume->groups[sample].dead ? survey->dead + sample * survey->bands : NULL;
-    return pixels;
-}
-
-// Adds to the list those whose flags under `mask` are `wanted`.
-static void list_pixels(const Survey *survey, int64_t sample, int mask, int wanted, GasPixels *pixels)
-{
-    const uint8_t *flags = flags_of(survey, sample);
-    for (int64_t line = 0; line < survey->window.lines; line++)
-        if ((flags[line] & mask) == wanted)
-            pixels->numbers[pixels->count++] = (uint32_t)line;
-}
-
-static bool sum_column(void *user, int thread, int64_t sample, Error *error)
-{
-    Survey *survey = user;
-    const SurveyWorker *worker = &survey->workers[thread];
-    GasPixels pixels = column_of(survey, worker, sample, error);
-    if (!pixels.values || !go_on(survey, thread, sample, error))
-        return false;
-    list_pixels(survey, sample, PIXEL_VALID | PIXEL_ELIGIBLE, PIXEL_VALID | PIXEL_ELIGIBLE, &pixels);
-    pixels.background = pixels.count;
-    list_pixels(survey, sample, PIXEL_VALID | PIXEL_ELIGIBLE, PIXEL_VALID, &pixels);
-    if (!elements_screen(&survey->job->input->selection, 0, &pixels, survey->dead + sample * survey->bands,
-                         error))
-        return false;
-    const int64_t valid = pixels.count;
-    double *sums = shelf_place(&survey->sums, sample, worker->sums);
-    survey_sum(&worker->bench, &pixels, 1, 0, sums);
-    if (pixels.background && survey_sums_look_wild(sums, survey->bands, pixels.background))
-        gas_pixels_drop_wild(&pixels);
-    if (pixels.count < valid)
-        survey_sum(&worker->bench, &pixels, 1, 0, sums);
-    uint8_t *flags = flags_of(survey, sample);
-    memset(flags, 0, (size_t)survey->window.lines);
-    for (int64_t i = 0; i < pixels.count; i++)
-        flags[pixels.numbers[i]] = PIXEL_VALID | (i < pixels.background ? PIXEL_ELIGIBLE | PIXEL_SUMMED : 0);
-    survey->summed[sample] = pixels.background;
-    survey->changed[sample] = true;
-    survey->job->plume->groups[sample] = (GasSummary){
-        .wild = valid - pixels.count, .count = pixels.count, .dead = elements_count_dead(&pixels)};
-    return shelf_put(&survey->sums, sample, 0, sums, survey->sums_bytes, error);
-}
-
-// Few pixels join or leave the background, so only those are added to the sums or taken out.
-static bool update_column(void *user, int thread, int64_t sample, Error *error)
-{
-    Survey *survey = user;
-    const SurveyWorker *worker = &survey->workers[thread];
-    const int64_t lines = survey->window.lines;
-    uint8_t *flags = flags_of(survey, sample);
-    int64_t eligible = 0, clear = 0, joining = 0, leaving = 0;
-    for (int64_t line = 0; line < lines; line++) {
-        eligible += (flags[line] & PIXEL_ELIGIBLE) != 0;
-        clear += (flags[line] & (PIXEL_ELIGIBLE | PIXEL_NEAR_PLUME)) == PIXEL_ELIGIBLE;
-    }
-    const int mask =
-        PIXEL_ELIGIBLE | (4 * clear < eligible || clear < LEAST_COLUMN_PIXELS ? 0 : PIXEL_NEAR_PLUME);
-    for (int64_t line = 0; line < lines; line++) {
-        const bool wanted = (flags[line] & mask) == PIXEL_ELIGIBLE;
-        if (wanted == ((flags[line] & PIXEL_SUMMED) != 0))
-            continue;
-        worker->numbers[wanted ? joining++ : lines - ++leaving] = (uint32_t)line;
-        flags[line] ^= PIXEL_SUMMED;
-    }
-    survey->changed[sample] = joining || leaving;
-    if (!survey->changed[sample])
-        return true;
-    GasPixels pixels = column_of(survey, worker, sample, error);
-    double *sums = pixels.values ? shelf_get(&survey->sums, sample, worker->sums, error) : NULL;
-    if (!sums)
-        return false;
-    pixels.background = joining;
-    survey_sum(&worker->bench, &pixels, 1, survey->summed[sample], sums);
-    pixels.numbers += lines - leaving;
-    pixels.background = leaving;
-    survey_sum(&worker->bench, &pixels, -1, survey->summed[sample] + joining, sums);
-    survey->summed[sample] += joining - leaving;
-    return shelf_put(&survey->sums, sample, 0, sums, survey->sums_bytes, error);
-}
-
-// Short columns pool more neighbours.
-static int64_t choose_reach(const Survey *survey)
-{
-    int64_t pixels = 0, columns = 0;
-    for (int64_t sample = 0; sample < survey->window.samples; sample++) {
-        pixels += survey->summed[sample];
-        columns += survey->summed[sample] > 0;
-    }
-    return max64(LEAST_REACH, POOLED_PIXELS_PER_BAND * survey->bands * columns / max64(pixels, 1) / 2);
-}
-
-static bool change_pool(const Survey *survey, const SurveyWorker *worker, int64_t sample, int sign,
-                        int64_t *freedom, Error *error)
-{
-    if (survey->summed[sample] < 2)
-        return true;
-    const double *sums = shelf_get(&survey->sums, sample, worker->sums, error);
-    if (sums)
-        survey_pool(sums, survey->bands, sign, worker->pool);
-    *freedom += sign * (survey->summed[sample] - 1);
-    return sums;
-}
-
-static bool score_column(const Survey *survey, const SurveyWorker *worker, int64_t sample, int64_t freedom,
-                         Error *error)
-{
-    const GasInputs *gas = &survey->job->gas;
-    const int64_t lines = survey->window.lines;
-    GasSummary *summary = &survey->job->plume->groups[sample];
-    summary->noise = NAN;
-    if (survey->summed[sample] >= LEAST_COLUMN_PIXELS &&
-        freedom >= GAS_LEAST_PIXELS_PER_BAND * survey->bands) {
-        GasPixels pixels = column_of(survey, worker, sample, error);
-        const SurveyColumn column = {shelf_get(&survey->sums, sample, worker->sums, error),
-                                     worker->pool,
-                                     survey->smoothness,
-                                     survey->summed[sample],
-                                     freedom,
-                                     gas->logs + sample * gas->step * GAS_LEVELS};
-        if (error->status)
-            return false;
-        list_pixels(survey, sample, PIXEL_VALID, PIXEL_VALID, &pixels);
-        summary->noise = survey_filter(&worker->bench, &column, &pixels, &survey->maps, sample * lines);
-    }
-    summary->failed = isnan(summary->noise);
-    for (uint8_t *flags = flags_of(survey, sample), *end = flags + lines; flags < end; flags++)
-        *flags = (uint8_t)((*flags & PIXEL_VALID) && !summary->failed ? *flags | PIXEL_SCORED
-                                                                      : *flags & ~PIXEL_SCORED);
-    return true;
-}
-
-static bool score_run(void *user, int thread, int64_t run, Error *error)
-{
-    const Survey *survey = user;
-    const SurveyWorker *worker = &survey->workers[thread];
-    const int64_t samples = survey->window.samples, width = min64(2 * survey->reach + 1, samples);
-    int64_t first = 0, end = 0, freedom = 0; // of the pool
-    for (int64_t sample = run * RUN_COLUMNS; sample < min64(samples, (run + 1) * RUN_COLUMNS); sample++) {
-        const int64_t wanted = max64(0, min64(sample - survey->reach, samples - width));
-        if (!memchr(survey->changed + wanted, true, (size_t)width))
-            continue;
-        if (end <= wanted) {
-            memset(worker->pool, 0, (size_t)survey_triangle(survey->bands) * sizeof *worker->pool);
-            first = end = wanted;
-            freedom = 0;
-        }
-        while (!error->status && first < wanted)
-            change_pool(survey, worker, first++, -1, &freedom, error);
-        while (!error->status && end < wanted + width)
-            change_pool(survey, worker, end++, 1, &freedom, error);
-        if (error->status || !go_on(survey, thread, sample, error) ||
-            !score_column(survey, worker, sample, freedom, error))
-            return false;
-    }
-    return true;
-}
-
-static bool find_significance(void *user, int thread, int64_t filter, Error *error)
-{
-    (void)thread;
-    (void)error;
-    survey_find_significance(user, (int)filter);
-    return true;
-}
-
-static bool search(Survey *survey, Error *error)
-{
-    const int64_t samples = survey->window.samples;
-    survey->span = span_part(WHOLE_PROGRESS, 1, 1, PASSES + 2);
-    if (!parallel_for(survey->threads, samples, sum_column, survey, error))
-        return false;
-    survey->reach = choose_reach(survey);
-    for (int pass = 0; pass < PASSES; pass++) {
-        survey->span = span_part(WHOLE_PROGRESS, 2 + pass, 1, PASSES + 2);
-        if (pass && !parallel_for(survey->threads, samples, update_column, survey, error))
-            return false;
-        if (!parallel_for(survey->threads, divide_up(samples, RUN_COLUMNS), score_run, survey, error))
-            return false;
-        if (!parallel_for(survey->threads, SURVEY_FILTERS, find_significance, &survey->maps, error))
-            return false;
-        survey_outline(&survey->maps);
-    }
-    return true;
-}
-
-static bool report(const Survey *survey, Error *error)
-{
-    const GasJob *job = survey->job;
-    const SumsHeader *header = &job->input->header;
-    int64_t first = 0;
-    while (first < header->groups - 1 && !job->plume->groups[first].failed)
-        first++;
-    Error failure = {0};
-    error_set(&failure, STATUS_FILE,
-              "has %" PRId64
-              " valid pixels, and a survey needs %d that vary in each column, and %d for each of the %" PRId64
-              " bands among its neighbours; choose more ⟦--lines⟧ or fewer ⟦--wavelengths⟧",
-              survey->summed[first], LEAST_COLUMN_PIXELS, GAS_LEAST_PIXELS_PER_BAND, survey->bands);
-    estimate_locate(header, header->ids[first], &failure);
-    return plume_report(job->context, header, job->plume->groups, &survey->counts, &failure, error);
 }
 
 static bool write_maps(Survey *survey, Error *error)
@@ -508,10 +252,9 @@ static bool run(Survey *survey, Error *error)
         return false;
     const RasterLayout layout = {survey->window, MAPS, names, .description = plume->description};
     if (!job->sink->begin(job->sink, &layout, error) ||
-        !read_cube(survey, span_part(WHOLE_PROGRESS, 0, 1, PASSES + 2), error))
+        !read_cube(survey, span_part(WHOLE_PROGRESS, 0, 1, SURVEY_ROUNDS + 2), error))
         return false;
-    if (!search(survey, error) || !report(survey, error) ||
-        !survey_finish(&survey->maps, &plume->list, &plume->arena, error))
+    if (!survey_search(survey, error) || !survey_finish(&survey->maps, &plume->list, &plume->arena, error))
         return false;
     if (!check_masses(survey, error))
         return false;
