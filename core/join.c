@@ -196,11 +196,6 @@ bool join_moments(Sums *into, Addend from, Error *error)
     return true;
 }
 
-static bool start_sums(Sums *into, const SumsHeader *header, Error *error)
-{
-    return header_copy(&into->header, header, &into->arena, error) && sums_hold(into, header->groups, error);
-}
-
 // All that can fail comes before the first change.
 static bool add_sums(Sums *into, const Sums *from, Error *error)
 {
@@ -242,7 +237,8 @@ bool join_sums(Sums *into, const Sums *from, Error *error)
         return true;
     if (into->header.bands)
         return add_sums(into, from, error);
-    if (start_sums(into, &from->header, error) && add_sums(into, from, error))
+    if (header_copy(&into->header, &from->header, &into->arena, error) &&
+        sums_hold(into, from->header.groups, error) && add_sums(into, from, error))
         return true;
     sums_free(into);
     return false;

@@ -12,7 +12,6 @@ typedef struct RasterLayout {
     Window window; // the part of the input that the raster covers
     int64_t bands;
     const char *const *band_names;
-
     const char *description;
     Georeference georeference; // of the whole input
     const Cube *spectral;      // whose wavelengths, widths, bad band list and scaling its bands have; or NULL

@@ -90,7 +90,6 @@ static bool take_turns(Context *context, const Job *job, Accumulator *accumulato
         sums->held_groups = turn.count;
         for (int64_t i = 0; i < turn.count; i++)
             moments_clear(&sums->moments[i]);
-
         if (!make_sums(context, job, accumulator, span_part(turn.span, 0, 1 - later, 1), error))
             return false;
         if (job->model && !fit(context, job, sums, rest.start, error))

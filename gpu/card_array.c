@@ -62,7 +62,6 @@ void *card_inspect(Launcher *launcher, int worker, char *host, const Inspection 
         digest.stage = ARRAY_DIGEST;
         CALL(channel, launch_on_array, QUEUE_INSPECT, &digest);
     }
-
     CALL(channel, launch_on_array, QUEUE_INSPECT, &step);
     CALL(channel, download, QUEUE_INSPECT, host + answer, device + answer, bytes);
     CALL(channel, record, QUEUE_INSPECT, event);

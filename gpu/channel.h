@@ -21,6 +21,14 @@ static inline void channel_note(Channel *channel, const char *doing)
         channel->doing = doing;
 }
 
+// Records a fault that was found outside CALL, unless the channel has one.
+static inline void channel_fail(Channel *channel, const Fault *fault)
+{
+    if (!channel->failed)
+        channel->fault = *fault;
+    channel->failed = true;
+}
+
 // Waits for all that was queued, and returns whether the device is sound.
 static inline bool channel_finish(Channel *channel)
 {

@@ -70,8 +70,8 @@ static bool report(Gpu *gpu, SharedCard *shared, const Fault *fault, Error *erro
     for (int bank = 0; bank < BANKS; bank++)
         lines = lines_with(lines, shared->card.banks[bank].lines);
     for (int i = 0; i < gpu->worker_count; i++)
-        for (int buffer_index = 0; buffer_index < 2 && card_of(gpu, i) == shared; buffer_index++)
-            lines = lines_with(lines, gpu->workers[i].in_buffer[buffer_index]);
+        for (int j = 0; j < 2 && card_of(gpu, i) == shared; j++)
+            lines = lines_with(lines, gpu->workers[i].in_buffer[j]);
     char in_flight[80] = "";
     if (lines.last)
         snprintf(in_flight, sizeof in_flight, ", with lines ⟨%" PRId64 "-%" PRId64 "⟩ in flight", lines.first,
@@ -247,9 +247,7 @@ static const void *inspect(Backend *backend, int worker, const Inspection *inspe
     if (queued && gpu->calls->wait(channel->device, event, &fault))
         return answer;
     pthread_mutex_lock(&shared->lock);
-    if (!channel->failed)
-        channel->fault = fault;
-    channel->failed = true;
+    channel_fail(channel, &fault);
     pthread_mutex_unlock(&shared->lock);
     memset(room, 0, (size_t)layout->inspection.end);
     return answer;

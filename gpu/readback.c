@@ -13,11 +13,8 @@ typedef struct {
 
 static bool break_channel(Merging *merging, const Fault *fault)
 {
-    Channel *channel = merging->readback->channel;
     pthread_mutex_lock(&merging->lock);
-    if (!channel->failed)
-        channel->fault = *fault;
-    channel->failed = true;
+    channel_fail(merging->readback->channel, fault);
     pthread_mutex_unlock(&merging->lock);
     return false;
 }

@@ -73,8 +73,7 @@ typedef struct {
     // A projection has one block at a time.
     float *scores;
     uint32_t list_start;
-    bool tagged; // each pixel's group has come in the place of its first score
-
+    bool tagged;       // each pixel's group has come in the place of its first score
     bool bands_adjoin; // in the blocks, so neighbouring threads gather neighbouring bands
 
     void *matrix;     // [slice][side x digits][length], or see is_by_pixel

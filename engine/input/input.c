@@ -14,9 +14,7 @@ static bool usable(const char *complaint, Error *error)
 
 static bool lacks(const Cube *cube, const char *complaint, const char *what, Error *error)
 {
-    if (!usable(complaint, error))
-        return false;
-    return FAIL(error, STATUS_FILE, "%s: has no %s", cube->path, what);
+    return usable(complaint, error) && FAIL(error, STATUS_FILE, "%s: has no %s", cube->path, what);
 }
 
 static bool check_band_choice(const Settings *settings, const Cube *cube, Error *error)
@@ -197,11 +195,14 @@ static bool find_classes(Input *input, const Settings *settings, Error *error)
     input->header.names = input->layers.class_names;
     if (!input->header.groups)
         return FAIL(error, STATUS_FILE, "%s: has no label other than 0", classes->source->cube.path);
-    return !input->layers.drawn_classes || heed_drawn_classes(input, settings, error);
+    if (input->layers.drawn_classes && !heed_drawn_classes(input, settings, error))
+        return false;
+    select_layers(input);
+    return true;
 }
 
 // With a width of 0 there is one group, whose id is 0.
-static bool find_columns(Input *input, int64_t width, Error *error)
+bool input_use_columns(Input *input, int64_t width, Error *error)
 {
     const Window bounds = input->selection.bounds;
     const int64_t count = width ? divide_up(bounds.samples, width) : 1;
@@ -215,14 +216,8 @@ static bool find_columns(Input *input, int64_t width, Error *error)
     input->header.column_width = width;
     input->header.groups = count;
     input->header.ids = ids;
-    return ids;
-}
-
-bool input_use_columns(Input *input, int64_t width, Error *error)
-{
-    const bool found = find_columns(input, width, error);
     select_layers(input);
-    return found;
+    return ids;
 }
 
 static bool choose_pixels(Input *input, const Context *context, Error *error)
@@ -238,11 +233,8 @@ static bool choose_pixels(Input *input, const Context *context, Error *error)
     if (!input_layers_open(&input->layers, &(LayerRequest){context, input->source, *bounds, &input->watch},
                            error))
         return false;
-    if (!(settings->classes ? find_classes(input, settings, error)
-                            : find_columns(input, settings->columns, error)))
-        return false;
-    select_layers(input);
-    return true;
+    return settings->classes ? find_classes(input, settings, error)
+                             : input_use_columns(input, settings->columns, error);
 }
 
 static bool leaves_nodata_to_file(const Settings *settings)
@@ -254,13 +246,11 @@ static bool leaves_nodata_to_file(const Settings *settings)
 static bool choose_validity(Input *input, const Settings *settings, Error *error)
 {
     const Cube *cube = &input->source->cube;
-
-    input->selection.nodata = nodata_choose(&cube->nodata, &settings->nodata, settings->nodata_bands,
-                                            settings->valid_min, settings->valid_max);
     Selection *selection = &input->selection;
-    selection->validity = validity_of(cube->type, &input->selection.nodata);
-
-    selection->fill_search = fill_search_for(&input->selection, &settings->nodata);
+    selection->nodata = nodata_choose(&cube->nodata, &settings->nodata, settings->nodata_bands,
+                                      settings->valid_min, settings->valid_max);
+    selection->validity = validity_of(cube->type, &selection->nodata);
+    selection->fill_search = fill_search_for(selection, &settings->nodata);
     return !leaves_nodata_to_file(settings) || usable(cube->unusable.nodata, error);
 }
 
@@ -370,7 +360,6 @@ void input_announce(const Input *input, const Context *context)
     if (context->ranks.rank)
         return;
     cube_warn(cube, &context->log);
-
     input_layers_announce(&input->layers, &context->log);
     if (context->settings->scaled == TOGGLE_ON && !cube_has_scaling(cube))
         log_say(&context->log, LEVEL_NOTICE,

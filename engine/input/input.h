@@ -8,7 +8,6 @@ typedef struct {
     Arena arena;
     Source *source;
     InputLayers layers;
-
     Selection selection;
     bool heeds_bad_bands; // the user has not named the bands
     FileWatch watch;      // of every file that its pixels depend on

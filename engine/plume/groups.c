@@ -19,10 +19,7 @@ enum { WIDENED_PIXELS_PER_BAND = 24 };
 
 typedef struct {
     GasJob *job;
-    Context *context;
-    Input *input;
-    Sink *sink;
-    Plume *plume;
+    Input *input; // the job's
     Arena arena;
     GasFilter filter;
     const char *names[MOST_MAPS];
@@ -44,9 +41,10 @@ typedef struct {
     ProgressSpan span;
 } PlumeRun;
 
-static void choose_filter(PlumeRun *run, const GasInputs *gas)
+static void choose_filter(PlumeRun *run)
 {
-    const Settings *settings = run->context->settings;
+    const GasInputs *gas = &run->job->gas;
+    const Settings *settings = run->job->context->settings;
     run->filter = (GasFilter){.kind = settings->filter,
                               .iterations = settings->iterations,
                               .albedo = settings->albedo,
@@ -73,7 +71,7 @@ static StripRequest strip_request(const PlumeRun *run, PlanRequest request)
     const Layers *layers = &request.selection.layers;
     const int64_t summary_bytes = (int64_t)(sizeof(GasSummary) + 3 * sizeof(int64_t));
     request.reserve.fixed =
-        run->sink->bytes + header->groups * summary_bytes + layers_bytes(layers, window.samples);
+        run->job->sink->bytes + header->groups * summary_bytes + layers_bytes(layers, window.samples);
     // Classes are planned as one group, whose pixels the threads share between them.
     if (!layers->column_width)
         request.reserve.fixed +=
@@ -91,11 +89,11 @@ static bool plan_strips(PlumeRun *run, Error *error)
     const SumsHeader *header = &input->header;
     PlanRequest request = {.selection = input->selection};
     request.selection.layers.scoring = true;
-    devices_give_budgets(&run->context->devices, &request);
+    devices_give_budgets(&run->job->context->devices, &request);
     const StripRequest wanted = strip_request(run, request);
     StripPlan plan;
     const bool fits = strip_plan_make(&wanted, &plan);
-    run->strips = strips_of(run->context, &wanted, &plan);
+    run->strips = strips_of(run->job->context, &wanted, &plan);
     if (fits)
         return true;
     const char *what = header->column_width ? "one group of columns"
@@ -114,7 +112,7 @@ static bool prepare(PlumeRun *run, Error *error)
 {
     if (!gas_job_prepare(run->job, error))
         return false;
-    choose_filter(run, &run->job->gas);
+    choose_filter(run);
     return counts_init(&run->counts, run->input->header.bands, &run->arena, error) && plan_strips(run, error);
 }
 
@@ -124,7 +122,7 @@ static bool widen_short_columns(PlumeRun *run, Error *error)
 {
     const Window bounds = run->input->selection.bounds;
     const SumsHeader *header = &run->input->header;
-    if (!run->context->settings->columns_by_default || !header->column_width ||
+    if (!run->job->context->settings->columns_by_default || !header->column_width ||
         bounds.lines >= GAS_LEAST_PIXELS_PER_BAND * header->bands)
         return true;
     const int64_t wanted =
@@ -132,7 +130,7 @@ static bool widen_short_columns(PlumeRun *run, Error *error)
     int64_t width = wanted;
     while (bounds.samples % width && 2 * (bounds.samples % width) < wanted)
         width++;
-    log_say(&run->context->log, LEVEL_NOTICE,
+    log_say(&run->job->context->log, LEVEL_NOTICE,
             "%s: %" PRId64 " lines are too few for %" PRId64 " bands, so each filter is of %" PRId64
             " columns",
             header->origin, bounds.lines, header->bands, width);
@@ -164,7 +162,7 @@ static bool allocate(PlumeRun *run, Error *error)
     run->starts = arena_alloc(arena, 2 * groups + 2, sizeof *run->starts, error);
     run->maps = arena_alloc(arena, run->map_count * pixels, sizeof(float), error);
     run->raster = arena_alloc(arena, run->map_count * pixels, sizeof(float), error);
-    run->plume->groups = arena_alloc(&run->plume->arena, groups, sizeof(GasSummary), error);
+    run->job->plume->groups = arena_alloc(&run->job->plume->arena, groups, sizeof(GasSummary), error);
     if (error->status || !strips_open(&run->strips, filter_names[run->filter.kind], error))
         return false;
     run->job->pixels.values = run->strips.strip.values;
@@ -246,7 +244,7 @@ static void note_failure(PlumeRun *run, int64_t group, const Error *failure)
 static bool ask_client(void *user, Error *error)
 {
     PlumeRun *run = user;
-    run->cancelled = !context_go_on(run->context, run->span.start, error);
+    run->cancelled = !context_go_on(run->job->context, run->span.start, error);
     return !run->cancelled;
 }
 
@@ -280,8 +278,8 @@ static bool filter_group(void *user, int thread, int64_t index, Error *error)
         return false;
     const GasMaps maps = maps_of_strip(run);
     Error failure = {0};
-    const bool mapped = gas_filter_run(&filter, &pixels, &maps, &run->plume->groups[group], &failure);
-    run->plume->groups[group].dead = elements_count_dead(&pixels);
+    const bool mapped = gas_filter_run(&filter, &pixels, &maps, &run->job->plume->groups[group], &failure);
+    run->job->plume->groups[group].dead = elements_count_dead(&pixels);
     if (mapped)
         return true;
     if (outcome_of(&failure) == OUTCOME_RUN_FAILED)
@@ -299,7 +297,7 @@ static bool write_strip(const PlumeRun *run, Error *error)
             for (int64_t sample = 0; sample < window.samples; sample++)
                 run->raster[map * pixels + line * window.samples + sample] =
                     run->maps[map * pixels + sample * window.lines + line];
-    return run->sink->write(run->sink, window, run->raster, error);
+    return run->job->sink->write(run->job->sink, window, run->raster, error);
 }
 
 static bool map_strip(PlumeRun *run, Turn turn, Error *error)
@@ -325,29 +323,28 @@ static bool map_strip(PlumeRun *run, Turn turn, Error *error)
 
 static bool map_cube(PlumeRun *run, Error *error)
 {
-    Context *context = run->context;
+    Context *context = run->job->context;
     const SumsHeader *header = &run->input->header;
     if (!prepare(run, error) || !settle_groups(run, error) || !allocate(run, error))
         return false;
-
     if (!plume_warn_of_reflectance(&context->log, run->input, error))
         return false;
     const RasterLayout layout = {.window = run->strips.request.window,
                                  .bands = run->map_count,
                                  .band_names = run->names,
-                                 .description = run->plume->description};
-    if (!run->sink->begin(run->sink, &layout, error))
+                                 .description = run->job->plume->description};
+    if (!run->job->sink->begin(run->job->sink, &layout, error))
         return false;
     for (Turn turn = {0}; turn_next(&turn, run->strips.plan.groups, header->groups, WHOLE_PROGRESS);)
         if (!map_strip(run, turn, error))
             return false;
     return fill_check(&run->input->selection, &run->counts, error) &&
-           plume_report(context, header, run->plume->groups, &run->counts, &run->first_failure, error);
+           plume_report(context, header, run->job->plume->groups, &run->counts, &run->first_failure, error);
 }
 
 bool groups_map(GasJob *job, Error *error)
 {
-    PlumeRun run = {job, job->context, job->input, job->sink, job->plume, .lock = PTHREAD_MUTEX_INITIALIZER};
+    PlumeRun run = {job, job->input, .lock = PTHREAD_MUTEX_INITIALIZER};
     const bool ok = map_cube(&run, error);
     strips_close(&run.strips);
     arena_free(&run.arena);

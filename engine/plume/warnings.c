@@ -36,7 +36,6 @@ bool plume_report(Context *context, const SumsHeader *header, const GasSummary *
     }
     context_count(context, header, scored, counts->chosen - scored);
     const Log *log = &context->log;
-
     warn_of_costly_bands(context, header, counts, valid + wild);
     if (dead)
         log_say(log, LEVEL_NOTICE,

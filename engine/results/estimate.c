@@ -63,7 +63,7 @@ static void fill_nan(double *values, int64_t count)
 }
 
 // Scales the estimate, halves it for noise, and blanks dead bands. Returns a band that is not finite, or -1.
-VECTORISED static int64_t adjust(const Estimator *estimator)
+VECTORISED static int64_t scale_and_blank(const Estimator *estimator)
 {
     const SumsHeader *header = estimator->header;
     const int64_t bands = header->bands;
@@ -97,7 +97,7 @@ VECTORISED static int64_t adjust(const Estimator *estimator)
     return overflowed;
 }
 
-static bool too_few(const Estimator *estimator, int64_t count, Error *error)
+static bool refuse_too_few(const Estimator *estimator, int64_t count, Error *error)
 {
     const PixelCounts *counts = &estimator->counts;
     const char *what = estimator->header->noise == NOISE_NONE ? "pixel" : "pair of neighbouring pixels";
@@ -145,12 +145,12 @@ static Outcome estimate_too_few(const Estimator *estimator, const Moments *momen
     // One pixel still has a mean.
     if (moments_count(moments)) {
         moments_finish(moments, 0, estimator->mean, estimator->covariance);
-        adjust(estimator);
+        scale_and_blank(estimator);
     } else {
         fill_nan(estimator->mean, bands);
     }
     fill_nan(estimator->covariance, bands * bands);
-    too_few(estimator, moments_count(moments), error);
+    refuse_too_few(estimator, moments_count(moments), error);
     return OUTCOME_GROUP_FAILED;
 }
 
@@ -198,7 +198,7 @@ static Outcome estimate_moments(const Estimator *estimator, const Moments *momen
     if (moments_count(moments) <= settings->ddof)
         return estimate_too_few(estimator, moments, error);
     moments_finish(moments, (int)settings->ddof, estimator->mean, estimator->covariance);
-    const int64_t overflowed = adjust(estimator);
+    const int64_t overflowed = scale_and_blank(estimator);
     if (overflowed >= 0) {
         error_set(error, STATUS_FILE, "the sums of band ⟨%" PRId64 "⟩ %s",
                   header->source_bands[overflowed] + 1,

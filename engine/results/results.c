@@ -100,7 +100,6 @@ static bool estimate_group(Results *results, const Sums *sums, int64_t held, Est
     const Log silent = {0};
     const Log *log = results->model.scores ? &silent : &results->context->log;
     const Outcome outcome = estimator_run(&results->estimator, sums, held, estimate, error);
-
     if (outcome == OUTCOME_GROUP_FAILED)
         failed_groups_add(&results->failed, &sums->header, log, error);
     if (error->status) {
@@ -133,7 +132,6 @@ int64_t results_bytes(const Context *context, const ResultSink *sink, int64_t ba
 
 bool results_take(Results *results, const Sums *sums, ProgressSpan span, Error *error)
 {
-
     ResultSink *sink = results->sink;
     if (sums->first_group == 0 && !begin(results, sums, error))
         return false;
@@ -161,7 +159,6 @@ bool results_finish(Results *results, const Sums *sums, Error *error)
     if (!sums_total_counts(sums, &counts, &results->arena, error))
         return false;
     warn_about(context, sums, &counts, results->count, &results->thin_groups);
-
     context_count(context, &sums->header, results->count, counts.chosen - results->count - sums->trimmed);
     context->facts.trimmed = sums->trimmed;
     return results->sink->finish(results->sink, sums, &context->facts, error);

@@ -19,7 +19,6 @@ typedef struct {
     Heading heading;
     double *correlation, *eigenvalues, *unexplained;
     FailedGroups failed;
-
     int64_t count; // of the pixels so far
     ThinGroups thin_groups;
 } Results;

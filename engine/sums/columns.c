@@ -184,7 +184,6 @@ bool columns_project(Columns *columns, const Sums *sums, const Task *task, const
                        task->bands < sums->header.bands ? kept : NULL};
     if (!parallel_for(columns->strips.plan.threads, sums->held_groups, project_group, &turn, error))
         return false;
-
     const bool strip_is_done = sums->first_group + sums->held_groups == columns->strips.end_group;
     return !strip_is_done || sink->write(sink, columns->strips.strip.window, columns->raster, error);
 }

@@ -17,7 +17,6 @@ typedef struct {
     int64_t outputs; // scores for each pixel
 
     Arena arena;
-
     PixelCounts *counts;   // of the cube; they grow with each strip
     ColumnThread *threads; // NULL unless it is open
     float *raster;         // the strip's scores

@@ -151,12 +151,10 @@ static bool check_kind(const Settings *settings, const SumsHeader *stored, Store
 
 static void note_precision(const Context *context, const Sums *sums)
 {
-    const char *path = sums->header.origin;
-
     const bool single = sums->header.arithmetic == ARITHMETIC_SINGLE;
     if (single != (context->settings->precision == PRECISION_SINGLE))
         log_say(&context->log, LEVEL_NOTICE, "%s: was summed with ⟦--precision %s⟧, and is used as it is",
-                path, single ? "single" : "double");
+                sums->header.origin, single ? "single" : "double");
 }
 
 // Leaves the input with the bands that were both chosen and summed.
@@ -197,12 +195,9 @@ bool stored_open_for(StoredSums *stored, const Context *context, const char *pat
 {
     if (input && !input_watch(input, (Paths){&path, 1}, error))
         return false;
-    if (!open_files(stored, context, (Paths){&path, 1}, error))
-        return false;
-
-    if (!check_kind(context->settings, &stored->sums.header, use, error))
-        return false;
-    if (!check_complete(&stored->sums, context, error))
+    if (!open_files(stored, context, (Paths){&path, 1}, error) ||
+        !check_kind(context->settings, &stored->sums.header, use, error) ||
+        !check_complete(&stored->sums, context, error))
         return false;
     note_precision(context, &stored->sums);
     bool suits;
