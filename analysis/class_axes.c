@@ -86,7 +86,8 @@ double *class_axes_whitener(const ClassAxes *axes, const double *covariance, con
     return whitener;
 }
 
-// Along its axes a class spreads by about 1 at most, so its values are about as large as its place, or 1.
+// A class has a standard deviation of at most about 1 along each axis, so the size of its values is that of
+// its mean, or 1 if that is larger.
 bool class_check_width(const double *place, const double *whitener, int64_t rows, Error *error)
 {
     double squares = 0;

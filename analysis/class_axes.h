@@ -11,7 +11,8 @@ typedef struct {
     int rows;
 } ClassAxes;
 
-// These whiten the first `components` principal components of `total`, or with 0 the pooled covariance.
+// Finds axes that whiten the first `components` principal components of `total`. With 0 components, they
+// whiten the pooled covariance.
 bool class_axes_find(ClassAxes *axes, const Classes *classes, const double *total, const double *pooled,
                      int64_t components, Arena *arena, Error *error);
 // Fills `places`, which is count x rows, with the classes' means less `origin`.
@@ -23,6 +24,6 @@ double *class_band_whitener(const BandSubset *subset, const Classes *classes, co
 // The lower triangular whitener of a covariance along the axes, rows x rows, from `arena`.
 double *class_axes_whitener(const ClassAxes *axes, const double *covariance, const char *name, Arena *arena,
                             Error *error);
-// A back end gives float32. This fails if that rounding would blur a class at `place`, whose whitener may be
-// NULL.
+// Back ends give a pixel's axes as float32. This fails if that rounding would blur the class whose mean is at
+// `place`. A NULL `whitener` stands for the identity.
 bool class_check_width(const double *place, const double *whitener, int64_t rows, Error *error);

@@ -1,4 +1,5 @@
-// Classes and their rule. A projection takes each pixel to a few axes, and there a rule picks its class.
+// How a classifier picks a class. A projection takes each pixel to a few axes, where a ClassRule compares it
+// with each class.
 #pragma once
 
 #include "base/arena.h"

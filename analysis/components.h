@@ -13,11 +13,11 @@ typedef struct {
     double *eigenvalues; // room for `bands`; largest first
     double *weights;     // room for count x bands; in each row the entry of largest size is positive
     double *spectra;     // the same room, or NULL
-    // Unless it is 0, either of these chooses the count in place of "all".
-    double variance_share;   // the fewest that hold this share of the eigenvalues' sum
-    double least_eigenvalue; // those that reach this
-    // The bands are first divided by their standard deviations. The signs are chosen there, and the weights
-    // then take in that division. Not with noise.
+    // Where `count` is 0, either of these two may choose it. Each is 0 if it is not used.
+    double variance_share;   // keeps the fewest components that hold this share of the variance
+    double least_eigenvalue; // keeps the components whose eigenvalues reach this
+    // The bands are first divided by their standard deviations. The signs are chosen in those units, and the
+    // weights then include the division. It cannot be combined with noise.
     bool standardised;
 } Components;
 

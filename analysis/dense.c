@@ -198,7 +198,8 @@ bool dense_rank(const BandSubset *subset, const double *covariance, int64_t *ran
     return rising;
 }
 
-// Factors `width` columns, from which those to their left have been taken. `panel` starts on the diagonal.
+// Factors `width` columns, from which the products with earlier columns have been subtracted. `panel` starts
+// on the diagonal.
 VECTORISED static bool factor_panel(double *panel, int64_t rows, int64_t width, int64_t stride)
 {
     for (int64_t j = 0; j < width; j++) {

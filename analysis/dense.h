@@ -14,34 +14,34 @@ typedef struct {
 bool subset_find(BandSubset *subset, const double *covariance, int64_t bands, Arena *arena, Error *error);
 // As subset_find, but fails if no band varies.
 bool subset_require(BandSubset *subset, const double *covariance, int64_t bands, Arena *arena, Error *error);
-// A size x size copy. Fails on an entry that is not finite.
+// Returns a copy of the subset's rows and columns. Fails on an entry that is not finite.
 double *subset_gather(const BandSubset *subset, const double *matrix, Error *error);
 // Spreads `size` values over `bands`, with `fill` between them.
 void subset_scatter(const BandSubset *subset, const double *values, double fill, double *row);
 
-// The eigenvalues, rising. Destroys `matrix`; with `vectors`, its row i becomes the i-th eigenvector. It
-// takes the NULL of a call that has failed to make the matrix, and returns NULL.
+// Returns the eigenvalues in rising order, and destroys `matrix`. With `vectors`, its row i becomes the i-th
+// eigenvector. A NULL `matrix`, from a call that has failed, gives NULL.
 double *dense_eigen(const BandSubset *subset, double *matrix, bool vectors, Error *error);
 
-// The same, where only the last `count` rows need become eigenvectors.
+// As dense_eigen, but only the last `count` rows are sure to become eigenvectors.
 double *dense_largest_eigen(const BandSubset *subset, double *matrix, int64_t count, Error *error);
 
-// In place: the lower Cholesky factor. False if the matrix is not positive definite.
+// Replaces `matrix` with its lower Cholesky factor. Returns false if it is not positive definite.
 bool dense_factor(double *matrix, int size);
 // Turns `vector` into M^-1 vector, given what dense_factor made of M.
 void dense_solve(const double *factor, int size, double *vector);
 
-// Size x size. Also gives the reciprocals of the standard deviations.
+// Returns the subset's correlation matrix, and sets `scales` to the reciprocals of the standard deviations.
 double *dense_correlation(const BandSubset *subset, const double *covariance, double **scales, Error *error);
 // An eigenvalue of a correlation matrix under this share of the largest is the error of float64 arithmetic.
 double dense_rank_tolerance(int size);
-// How many of the rising eigenvalues are more than that error.
+// Counts the rising eigenvalues that are above dense_rank_tolerance of the largest.
 int dense_count_rank(const double *rising, int size);
 // The rank of the correlation matrix, so that the bands' units do not matter.
 bool dense_rank(const BandSubset *subset, const double *covariance, int64_t *rank, Error *error);
 
-// The lower triangular W, size x size, for which W C W' = I. A singular matrix is an error, in which it is
-// called `name`. `cure` is "", or the first item of its advice.
+// Returns the lower triangular W, size x size, for which W C W' = I. A singular matrix is an error, whose
+// message calls it `name` and starts its advice with `cure`, which may be "".
 double *dense_whitener(const BandSubset *subset, const double *covariance, const char *name, const char *cure,
                        Error *error);
 

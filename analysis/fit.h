@@ -11,11 +11,11 @@ typedef struct {
     const Settings *settings;
     int64_t bands;
     const double *mean, *covariance;
-    const double *noise;   // its covariance, for the kinds that need it
-    const double *targets; // likewise; a row for each
+    const double *noise;   // the covariance of the noise, for the kinds that need it
+    const double *targets; // a row for each target, for the kinds that need them
     int64_t target_count, pixels;
     Rounding rounding;     // of the values behind the covariance
-    Arithmetic arithmetic; // that summed them
+    Arithmetic arithmetic; // in which the covariance was summed
     Arena *scratch;        // it is freed after the fit
     // For a classifier, whose mean and covariance are those of all its training pixels.
     const Classes *classes;
@@ -27,7 +27,7 @@ typedef struct {
     Projection projection;
     int64_t rows;           // of weights; a fit lowers this if it has fewer than there is room for
     Components *components; // for the kinds that have them
-    bool proven_regular;    // a fit sets this if rounding cannot hide a singular covariance from it
+    bool proven_regular;    // set by a fit that has itself shown the covariance to have full rank
     ClassRule *rule;        // for a classifier
 } Fitted;
 

@@ -16,7 +16,7 @@
 #define LEAST_NOISE_SIGNAL 1e-5
 #define LEAST_GROUND_ALBEDO 1e-3 // even water has more
 
-// What C^-1 is applied through. Bands that are constant in the group are left out.
+// The whitener W through which C^-1 = W'W is applied. Bands that are constant in the group are left out.
 typedef struct {
     Arena arena;
     BandSubset subset;
@@ -29,9 +29,9 @@ typedef struct {
     uint32_t *numbers;
     double *enhancements, *albedos;
     int64_t count, background;
-    // Over the background, with s = albedo x enhancement.
+    // The next three are sums over the background of s, s^2 and s z, where s = albedo x enhancement.
     double sum, sum_of_squares;
-    double *weighted; // of s z
+    double *weighted;
 } Survivors;
 
 typedef struct {
@@ -56,7 +56,7 @@ int64_t gas_filter_bytes(int64_t bands, int64_t pixels)
            (GAS_CHUNK + 8) * bands * (int64_t)sizeof(double);
 }
 
-// Of C0 - b u' - u b' + v u u', shrunk. Without `u` it is of C0 itself.
+// Finds the inverse of C0 - b u' - u b' + v u u' after shrinking it. With a NULL `u` it inverts C0 itself.
 static bool invert(GasGroup *group, const double *u, const double *b, double v, Error *error)
 {
     const int64_t bands = group->bands;
@@ -283,7 +283,7 @@ static bool may_hold_wild_values(const GasGroup *group)
         largest_mean = fmax(largest_mean, fabs(group->mean[band]));
         largest_sum = fmax(largest_sum, group->covariance[band * (group->bands + 1)]);
     }
-    // In logarithms, it would have to be e times as large as the rest.
+    // In logarithms, a deviation above 1 means values that are e times as large as the rest.
     return sqrt(largest_sum / (double)group->pixels->background) >
            (group->pixels->logarithm ? 1 : largest_mean);
 }
@@ -321,7 +321,8 @@ static bool fit(GasGroup *group, GasSummary *summary, Error *error)
     if (filter->chooses_shrinkage &&
         !shrinkage_choose(pixels, group->mean, group->covariance, &group->shrinkage, error))
         return false;
-    // The sparse filter is not indifferent to this scale, which is mag1c's.
+    // The sparse filter's result depends on the scale of the covariance, so it has the same divisor as in
+    // mag1c.
     cblas_dscal(group->bands * group->bands, 1 / (double)pixels->count, group->covariance, 1);
     if (!invert(group, NULL, NULL, 0, error) || !check_rounding(group, error))
         return false;
@@ -340,7 +341,7 @@ static bool run(GasGroup *group, GasSummary *summary, Error *error)
 {
     if (!fit(group, summary, error) || !run_classic(group, error))
         return false;
-    // It has not converged by the last iteration, so it ends early only when no pixel is left.
+    // The sparse filter does not converge within its iterations, so it ends early only when no pixel is left.
     for (int64_t i = 0; i < group->filter->iterations && group->survivors.count; i++) {
         double shift = 0;
         if (group->filter->go_on && !group->filter->go_on(group->filter->user, error))

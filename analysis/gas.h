@@ -4,8 +4,8 @@
 #include "analysis/gas_pixels.h"
 #include "core/gas.h"
 
-// With fewer, a pixel has so much weight in the covariance that over a tenth of its gas is taken for
-// background.
+// With fewer pixels for each band, one pixel has so much weight in the covariance that over a tenth of its
+// gas is taken for background.
 enum { GAS_LEAST_PIXELS_PER_BAND = 3 };
 
 typedef struct {
@@ -18,21 +18,21 @@ typedef struct {
     const double *absorption; // the unit absorption k of each band
     const BandNoise *noise;   // for GAS_CLASSIC, or NULL
     double rounding;          // the relative error of a stored value
-    // Is asked between iterations whether to go on, and sets the error if not. May be NULL.
+    // This is asked between iterations whether to go on, and sets the error if not. It may be NULL.
     bool (*go_on)(void *user, Error *error);
     void *user;
 } GasFilter;
 
-// Each is indexed by a pixel's number. Those that the filter does not make may be NULL.
+// Each map is indexed by a pixel's number. Those that the filter does not make may be NULL.
 typedef struct {
     float *enhancement; // in ppm m
     float *albedo, *uncertainty, *sensitivity;
 } GasMaps;
 
-// Too few pixels or a singular covariance is STATUS_FILE. The maps must start as NaN. Wild pixels are taken
-// out of `pixels`.
+// Maps one group. Too few pixels or a singular covariance is STATUS_FILE. The maps must start as NaN. Pixels
+// with wild values (see gas_pixels_drop_wild) are taken out of `pixels`.
 bool gas_filter_run(const GasFilter *filter, GasPixels *pixels, const GasMaps *maps, GasSummary *summary,
                     Error *error);
 
-// The most that it allocates.
+// Returns the most memory that gas_filter_run allocates.
 int64_t gas_filter_bytes(int64_t bands, int64_t pixels);

@@ -95,6 +95,7 @@ bool matrix_eigenvalues(const double *covariance, int64_t bands, double *eigenva
 
 int64_t analysis_bytes(int64_t bands)
 {
-    // The minimum noise fraction: the whitener, the whitened covariance, and twice that for dsyevd.
+    // The minimum noise fraction takes the most: the whitener, the whitened covariance, and two more matrices
+    // for dsyevd.
     return (4 * bands + 128) * bands * (int64_t)sizeof(double) + 4 * KIB;
 }

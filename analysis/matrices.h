@@ -6,10 +6,10 @@
 
 #include <stdint.h>
 
-// In place: (1 - amount) C + amount diag(C).
+// Replaces C with (1 - amount) C + amount diag(C).
 void matrix_shrink(double *covariance, int64_t bands, double amount);
 
-// A constant band has no correlation: NaN.
+// The correlations of a constant band are NaN.
 void matrix_correlation(const double *covariance, int64_t bands, double *correlation);
 
 // Leaves out dead and constant bands, as NaN. A singular matrix is an error (STATUS_FILE) that gives its
@@ -26,5 +26,5 @@ typedef struct {
 bool matrix_eigenvalues(const double *covariance, int64_t bands, double *eigenvalues,
                         Conditioning *conditioning, Error *error);
 
-// The most that any function in analysis/ allocates.
+// Returns the most memory that any function in analysis/ allocates.
 int64_t analysis_bytes(int64_t bands);

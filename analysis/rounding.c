@@ -9,15 +9,15 @@
 // How far off a value may be, in units of rounding: from being stored, and from the arithmetic that made it.
 #define STORING_UNITS 2.0
 #define ARITHMETIC_UNITS 4.0
-// More of a band's variance than this is not put down to arithmetic or to a guess.
+// At most this share of a band's variance is put down to arithmetic, or to rounding that is only assumed.
 #define MOST_SUPPOSED_SHARE 1e-4
 #define LEAST_SHRINKAGE 1e-6
 #define MOST_SHRINKAGE 1e-3
-#define REFINED 1e-12 // of a solution
+#define REFINED 1e-12 // the relative change at which a solution counts as refined
 
 enum { MOST_REFINEMENTS = 16 };
 
-// In standard deviations of the band.
+// Returns the size of one rounding of a band's values, in standard deviations of the band.
 static double relative_unit(const BandSubset *subset, const double *covariance, Rounding rounding, int i)
 {
     const int64_t band = subset->index[i];

@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum { CANDIDATES = 201 };
-enum { FACTORS_PER_LOG = 16 }; // so few cannot underflow
+enum { FACTORS_PER_LOG = 16 }; // a product of so few factors cannot underflow
 
 typedef struct {
     int size;
@@ -102,7 +102,7 @@ bool shrinkage_choose(const GasPixels *pixels, const double *mean, const double 
     bool ok = subset_require(&subset, products, pixels->bands, &arena, error);
     ok = ok && diagonalise(&subset, products, (double)pixels->background, &candidates, error);
     ok = ok && find_losses(pixels, mean, &candidates, &arena, error);
-    int best = CANDIDATES - 1; // whose loss is always a number
+    int best = CANDIDATES - 1; // the largest shrinkage always has a finite loss
     for (int index = best; ok && index >= 0; index--)
         if (candidates.losses[index] <= candidates.losses[best])
             best = index;

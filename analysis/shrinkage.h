@@ -8,4 +8,4 @@
 bool shrinkage_choose(const GasPixels *pixels, const double *mean, const double *products, double *shrinkage,
                       Error *error);
 
-int64_t shrinkage_bytes(int64_t bands); // beside analysis_bytes
+int64_t shrinkage_bytes(int64_t bands); // the memory that it takes, beyond analysis_bytes

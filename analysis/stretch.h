@@ -4,13 +4,13 @@
 #include "base/arena.h"
 #include "core/projection.h"
 
-// A root of a distance that was r now lies from least r - shift to most r + shift.
+// The square root of a distance, which was r, now lies between least r - shift and most r + shift.
 typedef struct {
     double least, most, shift;
 } Stretch;
 
-// Both have triangular weights, and those of `before` are destroyed. False where there is no bound, as when
-// the two leave out different bands.
+// Both projections must have triangular weights, and those of `before` are destroyed. Returns false where
+// there is no bound, as when the two leave out different bands.
 bool stretch_find(const Projection *before, const Projection *after, int64_t bands, Stretch *stretch);
 
 #define NO_STRETCH ((Stretch){1, 1, 0})

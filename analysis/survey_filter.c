@@ -12,7 +12,8 @@
 #define SMOOTH_SIZE 0.03
 #define SMOOTH_LENGTH 50.0 // nm
 
-// A filter reads a pixel once for each level of the gas, and once more for its gain.
+// A filter gives several readings of a pixel: its score with each level of the gas taken out, and then its
+// gain.
 enum { READINGS = GAS_LEVELS + 1, GAIN = GAS_LEVELS, TARGET_LEVEL = 2 };
 enum { SUMMED_AT_ONCE = 256, SCORED_AT_ONCE = 24, ALL_READINGS = SURVEY_FILTERS * READINGS };
 
@@ -145,8 +146,8 @@ static double find_weights(const SurveyScratch *scratch, const SurveyColumn *col
     return energy / sqrt(variance);
 }
 
-// Makes a filter's weights for every reading, which is their product with x - m, plus its offset. Those of
-// one band lie together.
+// Turns a filter's `own` weights into those of every reading. A reading is the product of its weights with x
+// - m, plus its offset. The weights of one band lie together.
 static void spread_weights(const SurveyColumn *column, int64_t bands, const double *own, double *weights,
                            double offsets[READINGS])
 {
@@ -161,8 +162,8 @@ static void spread_weights(const SurveyColumn *column, int64_t bands, const doub
     }
 }
 
-// The amount of gas whose removal brings the score to 0. The first and the last segment go on beyond the
-// levels.
+// Returns the amount of gas whose removal brings the score to 0. It interpolates between the levels, and
+// extrapolates beyond them.
 static double find_root(const double readings[READINGS])
 {
     int level = 0;

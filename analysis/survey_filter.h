@@ -1,4 +1,5 @@
-// The survey's two matched filters for one column. docs/plumes.md has the formulae.
+// The survey's two matched filters for one column. The plain filter is the usual one, and the blind filter
+// also ignores smooth spectral features, such as those of the ground. docs/plumes.md has the formulae.
 #pragma once
 
 #include "analysis/gas_pixels.h"
@@ -11,7 +12,7 @@ static inline int64_t survey_triangle(int64_t bands)
     return bands * (bands + 1) / 2;
 }
 
-// What one thread works in.
+// The working memory of one thread.
 typedef struct {
     int64_t bands;
     double *matrix, *rows, *weights, *target;
@@ -32,11 +33,12 @@ void survey_smoothness(const double *wavelengths, int64_t bands, double *triangl
 
 typedef struct {
     const double *sums, *pool, *smoothness;
-    int64_t count, pool_freedom; // the column's pixels, and the pool's less one for each of its columns
-    const double *logs;          // of each band's transmittance at each level
+    // The pixels of the column, and the degrees of freedom of the pool of its neighbours.
+    int64_t count, pool_freedom;
+    const double *logs; // of each band's transmittance at each level
 } SurveyColumn;
 
-// Sets the score, the gain and the enhancement of the pixels, at their numbers plus `first`. Returns the
-// noise in ppm m, or NaN if the column has no filter.
+// Sets the score, the gain (the score for each ppm m) and the enhancement of the pixels, at their numbers
+// plus `first`. Returns the noise in ppm m, or NaN if the column has no filter.
 double survey_filter(const SurveyScratch *scratch, const SurveyColumn *column, const GasPixels *pixels,
                      const SurveyMaps *maps, int64_t first);

@@ -10,13 +10,13 @@
 #define LEAST_GAIN_SHARE 0.1f
 
 enum { BLUR_REACH = 6, GAIN_BINS = 10 };
-enum { MOST_SAMPLED = 1 << 17 }; // so many give a class's spread to 1%
+enum { MOST_SAMPLED = 1 << 17 }; // so many pixels give the spread of a bin of gains to 1%
 
 typedef struct SampledPixel {
     float key, other;
 } SampledPixel;
 
-// The noise of the score, by the gain.
+// The noise of the score as a function of the gain, at the median gain of each bin.
 typedef struct {
     float gains[GAIN_BINS], spreads[GAIN_BINS];
 } NoiseCurve;
@@ -42,7 +42,7 @@ bool survey_maps_open(SurveyMaps *maps, int64_t lines, int64_t samples, Arena *a
     return !error->status;
 }
 
-// Takes the background, or an even sample of it where it is large, and returns how many those are.
+// Lists the background's pixels, or an even sample of them where they are many, and returns their number.
 static int64_t sample_background(const SurveyMaps *maps, const float *keys, const float *others,
                                  SampledPixel *sampled)
 {
@@ -103,7 +103,7 @@ static float median(SampledPixel *items, int64_t count)
     return lower / 2 + upper / 2;
 }
 
-// Of the items' `other` values, whose median it gives too.
+// Returns a robust standard deviation of the items' `other` values, and sets `centre` to their median.
 static float spread(SampledPixel *items, int64_t count, float *centre)
 {
     for (int64_t i = 0; i < count; i++)
@@ -152,8 +152,8 @@ VECTORISED static void standardise(const SurveyMaps *maps, int filter, NoiseCurv
     }
 }
 
-// Along the columns or across them, with 0 beyond the edges. The weights need no scale, as the result is
-// given one.
+// Blurs along the columns or across them, with 0 beyond the edges. The weights need not sum to 1, as the
+// result is standardised afterwards.
 VECTORISED static void blur(const SurveyMaps *maps, bool across, const float *restrict from,
                             float *restrict to)
 {

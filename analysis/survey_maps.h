@@ -6,7 +6,7 @@
 
 enum { SURVEY_PLAIN, SURVEY_BLIND, SURVEY_FILTERS };
 
-enum { SURVEY_SHORT_COLUMN = 100 }; // pixels; in fewer, a plume can lose over half its mass to the mean
+enum { SURVEY_SHORT_COLUMN = 100 }; // in a column of fewer pixels, a plume can lose half its mass to the mean
 
 typedef enum {
     PIXEL_VALID = 1,
@@ -25,14 +25,14 @@ static inline bool pixel_is_background(uint8_t flags)
            (PIXEL_SCORED | PIXEL_ELIGIBLE);
 }
 
-// Each has a value for every pixel, column after column.
+// Each map has a value for every pixel, column after column.
 typedef struct {
     int64_t lines, samples;
     uint8_t *flags;
     float *scores[SURVEY_FILTERS], *gains[SURVEY_FILTERS], *enhancements[SURVEY_FILTERS];
     float *significances[SURVEY_FILTERS];
     void *scratch[SURVEY_FILTERS];                // four bytes a pixel
-    struct SampledPixel *sampled[SURVEY_FILTERS]; // those that medians are taken of
+    struct SampledPixel *sampled[SURVEY_FILTERS]; // the sample of pixels that medians are taken of
 
     // survey_maps_complete sets these two, which reuse the memory of arrays above.
     float *uncertainties;

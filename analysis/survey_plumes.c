@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-// Significances: of a candidate's pixels, of its peak, and of its peak under the blind filter.
+// The least significance of a plume's pixels, of its peak, and of its peak under the blind filter.
 #define OUTLINE 3.0f
 #define PEAK 5.0f
 #define BLIND_PEAK 4.0f
@@ -118,7 +118,8 @@ static int compare_members(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-// Whether its columns are short, and over a third of them is near a plume. The members rise.
+// Returns whether a plume's columns are short, and over a third of their pixels are near a plume. The members
+// must be in rising order.
 static bool is_crowded(const SurveyMaps *maps, const uint32_t *members, int64_t count)
 {
     int64_t eligible = 0, near = 0;
@@ -135,8 +136,8 @@ static bool is_crowded(const SurveyMaps *maps, const uint32_t *members, int64_t 
     return eligible < SURVEY_SHORT_COLUMN * count && 3 * near > eligible;
 }
 
-// The greatest distance between two of the rising members, and at least 1. Only the ends of a column can be
-// those two, and it leaves just them in `members`.
+// Returns the greatest distance between two of the rising members, and at least 1. Only the first and the
+// last member of a column can be among those two, so `members` is cut down to these.
 static double find_fetch(uint32_t *members, int64_t count, int64_t lines)
 {
     int64_t ends = 0, longest = 1;
@@ -153,7 +154,8 @@ static double find_fetch(uint32_t *members, int64_t count, int64_t lines)
     return sqrt((double)longest);
 }
 
-// Its mass is left in ppm m over a pixel, and its rate in that for each pixel of the fetch.
+// Measures a plume in pixels: its mass is the sum of its ppm m, and its rate is that over its length.
+// survey_finish converts them to kg.
 static FoundPlume measure(const SurveyMaps *maps, uint32_t *members, int64_t count)
 {
     const float *map = maps->enhancements[SURVEY_PLAIN];
@@ -199,7 +201,7 @@ static void label_plumes(const SurveyMaps *maps, const PlumeList *list)
     }
 }
 
-// Counts the plumes, and measures them too if there is room for that.
+// Counts the plumes, and also measures them unless `plumes` is NULL.
 static int64_t visit_plumes(const SurveyMaps *maps, FoundPlume *plumes)
 {
     const int64_t pixels = maps->lines * maps->samples;

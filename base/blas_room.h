@@ -4,8 +4,9 @@
 
 #include "base/error.h"
 
-// Under such a limit, has it map the buffers now, or fails with STATUS_MEMORY. It keeps them for later calls.
+// Under such a limit, this makes OpenBLAS map its buffers now, or fails with STATUS_MEMORY. OpenBLAS keeps
+// them for later calls.
 bool blas_make_room(int threads, Error *error);
 
-// The most of these threads, and at least one, that such a limit has room for.
+// Returns how many of `threads` such a limit has room for, and at least 1.
 int blas_threads_with_room(int threads);

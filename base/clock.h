@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-// Since some fixed moment.
+// Returns the seconds since some fixed moment.
 static inline double clock_seconds(void)
 {
     struct timespec now;

@@ -21,7 +21,7 @@ static inline void condition_init(pthread_cond_t *condition)
     pthread_condattr_destroy(&attributes);
 }
 
-// For pthread_cond_timedwait: that long from now.
+// Returns the time that is so long from now, as pthread_cond_timedwait takes it.
 static inline struct timespec condition_deadline(long nanoseconds)
 {
     struct timespec now;

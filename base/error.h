@@ -37,7 +37,7 @@ typedef enum { LEVEL_ERROR, LEVEL_WARNING, LEVEL_NOTICE, LEVEL_DETAIL } Level;
 typedef struct {
     void (*say)(void *user, Level level, const char *text); // may be NULL
     void *user;
-    bool without_details;          // spares the time of wording them
+    bool without_details;          // details are dropped before they are formatted, which saves time
     struct Provenance *provenance; // where `say` keeps the warnings for the outputs; may be NULL
 } Log;
 

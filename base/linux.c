@@ -114,7 +114,7 @@ void system_descriptor_path(int descriptor, char path[PATH_MAX])
     snprintf(path, PATH_MAX, DESCRIPTORS "/%d", descriptor);
 }
 
-// In pieces, as Linux cuts each piece of advice down to the device's read-ahead size.
+// The advice is given in pieces, as Linux cuts each piece down to the device's read-ahead size.
 void system_expect_read(int descriptor, int64_t offset, int64_t size)
 {
     const int64_t piece = 128 * KIB;
@@ -133,7 +133,7 @@ void system_read_through(int descriptor, int64_t offset, int64_t size)
         close(nowhere);
 }
 
-// Not posix_fallocate, which writes to every block where the file system cannot reserve.
+// This avoids posix_fallocate, which writes to every block where the file system cannot reserve space.
 bool system_reserve(int descriptor, int64_t size)
 {
     return fallocate(descriptor, 0, 0, size) == 0;

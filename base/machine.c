@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-// Up to two numbers; 0 for what is missing or "max".
+// Reads up to two numbers from a file of a control group. One that is missing, or is "max", reads as 0.
 static void read_numbers(const char *root, const char *group, const char *name, int64_t numbers[2])
 {
     char text[2 * PATH_MAX];

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The affinity mask, or a container's CPU quota if that is less.
+// Returns the cores of the affinity mask, or a container's CPU quota if that is less.
 int machine_cores(void);
 int64_t machine_memory(void);
 

@@ -50,7 +50,8 @@ static const char *parent_name(const char *path, Arena *arena, Error *error)
     return arena_format(arena, error, "%s", *name == '/' ? "" : name);
 }
 
-// In one pass, as the values may hold braces themselves. A NULL `parent` leaves that field as it is.
+// Replaces the fields in one pass, as their values may hold braces themselves. A NULL `parent` leaves that
+// field as it is.
 static const char *fill_fields(const char *pattern, const char *name, const char *parent, Arena *arena,
                                Error *error)
 {

@@ -22,7 +22,8 @@ static double read_number(const char *folder, const char *name)
     return (double)number;
 }
 
-// An idle link slows down, so its speed is the least of the greatest speeds on the way to the processor.
+// An idle link slows down, so this takes each link's greatest speed, and returns that of the slowest link on
+// the way to the processor.
 static double device_rate(const char *device)
 {
     char folder[PATH_MAX];

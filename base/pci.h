@@ -1,6 +1,6 @@
 // The speed of PCI Express links, from Linux's sysfs.
 #pragma once
 
-// In bytes a second, one way, for the fastest of the devices whose folders match the shell pattern. 0 if
-// unknown.
+// Returns the bytes a second, one way, of the fastest device whose folder matches the shell pattern, or 0 if
+// that is unknown.
 double pci_link_rate(const char *pattern);

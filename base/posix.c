@@ -24,12 +24,12 @@ void system_restore_cores(void)
 {
 }
 
-// Only the whole process is counted.
 void *system_load_library(const char *path)
 {
     return dlopen(path, RTLD_NOW);
 }
 
+// Only the reads of the whole process can be counted here.
 bool system_thread_read_disk(void)
 {
     struct rusage usage;

@@ -20,7 +20,7 @@ typedef struct {
 // Fills in the command and the settings. Only the client knows them by name.
 typedef bool SettingsRecorder(void *user, RunRecord *record, Arena *arena, Error *error);
 
-// How far the warnings have come. To set it back forgets those that were given since.
+// How many warnings have been kept. Restoring an earlier mark forgets those that were given since.
 typedef struct {
     size_t bytes;
     int64_t left_out; // for lack of room
@@ -37,6 +37,6 @@ typedef struct Provenance {
 // Keeps a warning, unless it has been given before. Any thread may call it.
 void provenance_add_warning(Provenance *provenance, const char *text);
 
-// The settings are put into words only now, as most calls of the library write no file. NULL has no settings
-// or warnings.
+// Makes the record. The settings are put into words only now, as most calls of the library write no file. A
+// NULL `provenance` gives an empty record.
 bool provenance_record(const Provenance *provenance, RunRecord *record, Arena *arena, Error *error);

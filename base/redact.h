@@ -12,8 +12,8 @@ void redact(char *text);
 void redact_format(char *text, size_t size, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 
-// A copy to be freed, or NULL if `text` has no URL and so is safe as it is. Without memory it is NULL too,
-// and `*text` becomes empty. Otherwise `*text` points to the copy.
+// If `*text` has a URL, points it to a redacted copy and returns that for the caller to free. Otherwise
+// returns NULL. Without memory for the copy, `*text` becomes empty.
 char *redact_copy(const char **text);
 // The same for what people will read, where a remote file is named by its URL.
 char *redact_copy_to_show(const char **text);

@@ -18,12 +18,12 @@ void system_restore_cores(void);
 void *system_load_library(const char *path);
 // Whether any read of this thread has missed the page cache.
 bool system_thread_read_disk(void);
-// Asks for huge pages for whole, aligned ones.
+// Asks for huge pages behind a range that consists of whole, aligned ones.
 void system_prefer_huge_pages(void *memory, int64_t bytes);
 // Has the allocator keep a few MiB that are freed, so that using them again costs no page faults. It is for
 // programs, as it holds for the whole process.
 void system_keep_freed_memory(void);
-// Asks leave to use the registers of AMX.
+// Asks the kernel for permission to use the registers of AMX.
 bool system_allow_tiles(void);
 
 // The absolute path of the program or library that this code is part of.
@@ -31,7 +31,8 @@ bool system_own_file(char path[PATH_MAX]);
 
 // A descriptor that can be neither read nor written, or -1.
 int system_open_placeholder(void);
-// A new file in `folder` that has no name, or -1. The errno is EOPNOTSUPP if it would need one.
+// Opens a new file in `folder` that has no name, or returns -1. The errno is EOPNOTSUPP if the system cannot
+// make such files.
 int system_open_unnamed(const char *folder, mode_t mode);
 // A path that opens and links the file of a descriptor from system_open_unnamed.
 void system_descriptor_path(int descriptor, char path[PATH_MAX]);

@@ -49,7 +49,7 @@ void visit_fail(Visit *visit, const Error *failure)
         visit->failure.of_file = true;
         visit->failed = true;
     }
-    // Another thread may still be copying its own, and this one must not go on as if none had failed.
+    // Another thread may still be copying its failure, and this one must not go on as if none had failed.
     while (!visit->failed)
         continue;
 }

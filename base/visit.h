@@ -8,22 +8,24 @@
 
 // Start from `Visit visit = {0}`, with `whole` set for a part of a run.
 typedef struct Visit {
-    struct Visit *whole;   // its parts fail each by itself, but all see the same version of a file
+    // The run that this is a part of. Parts fail separately, but all see the same version of a file.
+    struct Visit *whole;
     atomic_bool cancelled; // any thread may set it, which ends all waiting for servers
     atomic_bool failing, failed;
     Error failure;
 
-    struct Ledger *ledger; // the GDAL module's
+    struct Ledger *ledger; // the GDAL module's record of the remote files that were read
     void (*close_ledger)(struct Ledger *ledger);
 } Visit;
 
-// Makes it this thread's, and returns the one before. A thread that is started to read enters its starter's.
+// Makes `visit` this thread's, and returns the one before. A new thread that reads must enter the visit of
+// the thread that started it.
 Visit *visit_enter(Visit *visit);
 Visit *visit_current(void); // never NULL
-// Forgets all, once its files are closed.
+// Forgets the visit's files and failures. Its files must be closed.
 void visit_clear(Visit *visit);
 
-bool visit_is_cancelled(const Visit *visit); // or its whole
+bool visit_is_cancelled(const Visit *visit); // it is also cancelled if its whole is
 
 // The first failure stands.
 void visit_fail(Visit *visit, const Error *failure);

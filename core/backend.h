@@ -13,7 +13,7 @@ typedef struct {
     int64_t block_lines, block_samples;
     int64_t block_pixels;    // the most that a buffer holds, a halo included
     int64_t groups;          // in one pass
-    int64_t gathered_pixels; // that a back end which mixes groups may hold, to sum each group's at once
+    int64_t gathered_pixels; // how many a back end may collect before it sums them group by group
     int64_t stripe_rows;     // rows of blocks whose scores are written together; 0 for each block by itself
     bool tiled;              // blocks start at the corner of the window, wherever the file's chunks lie
     int64_t host_bytes, device_bytes;
@@ -40,15 +40,15 @@ typedef struct {
     Strides strides;    // either `band` or `sample` is 1
     int64_t neighbour;  // with differences: how far on in `values` the other pixel is
     int64_t live_bands; // see moments_admit; a dead band may hold anything
-    Window window;      // that it is to sum or score
-    Window read;        // the same with its halo, which is what `values` holds
+    Window window;      // the pixels that are to be summed or scored
+    Window read;        // `window` with its halo, which is what `values` holds
     // It turns true once the pass has failed or is cancelled, so that a long block may be left unfinished.
     const atomic_bool *abandoned;
     ScoreSteps score_steps;
     CardWindow on_card; // stands in for `values` if they lie on a GPU
-    CardWindow
-        raster; // if the scores stay on the GPU: where they go, with NaN for pixels that are not listed
-    bool fetches_scores; // into `scores`, even so
+    // If the scores stay on the GPU, this is where they go. Pixels that are not listed get NaN.
+    CardWindow raster;
+    bool fetches_scores; // such scores are also copied into `scores`
 } Block;
 
 // Where a pixel is among those of block->read, counted line by line.
@@ -101,10 +101,11 @@ typedef struct Backend {
     double (*seconds)(const struct Backend *backend, const Task *task, int64_t pixels, int64_t runs,
                       int threads);
     int64_t (*best_pixels)(const struct Backend *backend, const Task *task); // in a block
-    // Whether it is as quick on blocks that have only a few pixels of each group. NULL for never.
+    // Returns whether it is as quick on blocks that have only a few pixels of each group. NULL means that it
+    // never is.
     bool (*mixes_groups)(const struct Backend *backend, const Task *task);
     Footprint (*footprint)(const struct Backend *backend, const Task *task, const Plan *plan);
-    // For people: "avx2", "int8 gemm".
+    // Names the arithmetic for messages, such as "avx2" or "int8 gemm".
     const char *(*route)(const struct Backend *backend, const Task *task);
 
     // All allocation happens here. After STATUS_MEMORY, close and try a smaller plan.
@@ -114,8 +115,8 @@ typedef struct Backend {
                   Error *error);
     // Where the worker is to read its next block.
     void *(*buffer)(struct Backend *backend, int worker, Error *error);
-    // For a task on a card. The answer lasts until the worker's next of that kind. After a failure it is
-    // zeros, and the flush fails.
+    // Asks about values that lie on a card. The answer lasts until the worker's next inspection of that kind.
+    // After a failure it is zeros, and the flush fails.
     const void *(*inspect)(struct Backend *backend, int worker, const Inspection *inspection);
     // A projection's scores are ready on return. Moments may stay inside until flush.
     bool (*add)(struct Backend *backend, int worker, const Block *block, Error *error);

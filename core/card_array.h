@@ -20,9 +20,10 @@ typedef struct {
     const int64_t *bands; // NULL for all
 } CardWindow;
 
-enum { COMPARED_BANDS = 8 }; // spread over the spectrum, they stand for all
+enum { COMPARED_BANDS = 8 }; // so many bands, spread over the spectrum, stand for all of them
 
-// Values are compared as bits. Those of one sign rise or fall with the value, in floats too.
+// The likely fill value, and the range of values around it, as bits. Bits of one sign rise or fall with the
+// value, in floats too.
 typedef struct {
     uint64_t likely, lowest, span;
 } BitRange;
@@ -49,8 +50,8 @@ typedef struct {
 
 typedef struct {
     uint32_t counts;
-    uint32_t
-        digest; // a hash of the compared bands, which is odd just if their valid values are one usual fill
+    // A hash of the compared bands. It is odd exactly if their valid values are all one usual fill value.
+    uint32_t digest;
 } PixelReport;
 
 // A PixelReport for each pixel follows this.

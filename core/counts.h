@@ -4,8 +4,8 @@
 #include "base/arena.h"
 #include "core/fill_signs.h"
 
-// A band that the file marks bad costs no pixel. It is spoilt if it is invalid in a pixel that counts, and
-// its sums are then worthless. .hcs files hold these numbers.
+// A band that the file marks bad never causes a pixel to be rejected. It is called spoilt once it is invalid
+// in a pixel that counts, as its sums are then worthless. These numbers are stored in .hcs files.
 typedef enum { BAND_BAD = 2, BAND_SPOILT = 4 } BandMark;
 
 typedef struct {

@@ -41,7 +41,7 @@ static bool check_pair(const Coverage *later, const Coverage *earlier, Error *er
     return true;
 }
 
-// Against the part of `sums` at `last`, and those of the same cube before it.
+// Checks `part` against the part of `sums` at `last`, and the earlier parts of the same cube.
 static bool check_overlap(const Coverage *part, const Sums *sums, int64_t last, Error *error)
 {
     for (int64_t i = last; i != NO_PART; i = sums->parts[i].previous)
@@ -131,7 +131,7 @@ static int64_t covered_in_line(const Sums *sums, const Coverage *part, int64_t l
     return samples;
 }
 
-// As parts do not overlap, their areas tell.
+// Parts do not overlap, so it is enough to add up their areas.
 static bool is_covered(const Sums *sums, const Coverage *part)
 {
     if (memcmp(&part->covered, &part->wanted, sizeof(Window)) == 0)

@@ -3,15 +3,16 @@
 
 #include "core/sums.h"
 
-// No pixel is counted twice, and all parts of a cube were chosen the same way.
+// Checks that no pixel is counted twice, and that all parts of a cube were chosen the same way.
 bool coverage_check_overlap(const Sums *sums, Error *error);
-// Every part that is not empty has the same dead bands.
+// Checks that every part that is not empty has the same dead bands.
 bool coverage_check_dead_bands(const Sums *sums, Error *error);
-// The same for one more part, where those before `end` agree.
+// Checks the dead bands of one more part against the parts before `end`, which agree.
 bool coverage_check_next_dead_bands(const Sums *sums, int64_t end, const Coverage *next, Error *error);
-// Both checks for `sums`, which have passed them, and `more` together. The time goes with `more` alone.
+// Checks the overlap and the dead bands of `sums` and `more` together, where `sums` have passed already. Its
+// time does not grow with `sums`.
 bool coverage_check_addition(const Sums *sums, const Sums *more, Error *error);
-// No shard is missing. The parts must not overlap.
+// Checks that no shard is missing. The parts must not overlap.
 bool coverage_check_complete(const Sums *sums, Error *error);
 
 // How many of the part's pixels the masks and labels left out. For noise they are pairs of pixels, which are

@@ -55,7 +55,7 @@ typedef struct {
 
 Window window_intersection(Window a, Window b);
 Window window_union(Window a, Window b); // the smallest window that holds both
-// Into an upper and a lower half, or else a left and a right one.
+// Cuts a window into an upper and a lower half, or else a left and a right one.
 void window_halve(Window whole, bool by_lines, Window halves[2]);
 
 static inline bool window_holds(Window window, int64_t line, int64_t sample)
@@ -69,7 +69,7 @@ typedef struct {
     int64_t line, sample, band;
 } Strides;
 
-// Of a window that is stored with no gaps.
+// Returns the strides of a window that is stored with no gaps.
 Strides dense_strides(Interleave interleave, Window window, int64_t bands);
 
 #define MOST_ZENITH 85 // degrees; nearer the horizon, the air is not a flat layer
@@ -109,7 +109,7 @@ typedef struct {
     // none.
     struct {
         double value;
-        const char *reason; // it follows "which"
+        const char *reason; // completes a message: "..., which REASON"
     } likely_fill;
 
     const double *wavelengths; // in nm, or NULL
@@ -127,8 +127,8 @@ typedef struct {
         const char *nodata, *wavelengths, *good, *scaling;
         const char *band_scales; // set with `scaling` if the bands may differ in scale
     } unusable;
-    // Why it is uncertain whether a band is data or alpha, as a whole message, or NULL. Naming bands settles
-    // it.
+    // A band that may be an alpha channel. `doubt` is a whole message that says why, or NULL. Naming the
+    // bands settles it.
     struct {
         int64_t band; // among the cube's, or -1 if it is not one of them
         const char *doubt;
@@ -144,8 +144,9 @@ typedef struct {
     const Georeference *place; // of pixels in memory, or NULL
     const void *in_memory; // all its values, if they lie in memory just as a read would give them; or NULL
     const struct CardArray *on_card; // if its values lie on a GPU; it then has no readers
-    int64_t reader_bytes;            // what an open reader takes at most, apart from...
-    int64_t window_copies;           // ...this many times the window's size, in all of the cube's bands
+    // An open reader takes at most `reader_bytes`, plus `window_copies` times the size of its window in all
+    // of the cube's bands.
+    int64_t reader_bytes, window_copies;
 } Cube;
 
 // A scaled value is (stored x gain + offset) / factor.

@@ -3,7 +3,7 @@
 
 #include "core/join.h"
 
-// All zeros where nothing is cut.
+// It is all zeros where no band is cut.
 typedef struct {
     const int64_t *places; // of the bands that stay, among those that were summed
     int64_t live_bands;    // of those that stay

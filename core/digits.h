@@ -19,7 +19,7 @@ enum {
 #define DIGIT_BIAS INT64_C(0x8080808080) // turns signed digits into plain bytes
 #define DIGIT_TOLERANCE 3e-13            // the remainders' norm, over that of the values
 
-// Of one band in one slice: value = origin + centre + unit x (its digits + a remainder).
+// The grid of one band in one slice: value = origin + centre + unit x (its digits + a remainder).
 typedef struct {
     double centre;
     double unit, per_unit; // powers of two; both 0 if the band is constant or not finite
@@ -53,7 +53,8 @@ PORTABLE int8_t digit_of(int64_t units, int digit)
     return (int8_t)((((units + DIGIT_BIAS) >> 8 * digit) & 255) - 128);
 }
 
-// Whether a band's digits keep the promise, given the sums of squares of its digit_units and its remainders.
+// Returns whether a band's digits are within DIGIT_TOLERANCE, given the sums of squares of its digit_units
+// and of its remainders.
 PORTABLE bool digits_suffice(DigitGrid grid, double squares, double remainder_squares)
 {
     if (grid.unit == 0)

@@ -1,4 +1,4 @@
-// What a reading saw that may be fill which the file does not declare. It is not saved with sums.
+// Signs of fill that the file does not declare, gathered while it is read. They are not saved with sums.
 #pragma once
 
 #include <stdbool.h>
@@ -17,8 +17,8 @@ enum { REPEATED_SPECTRA = 4 };
 typedef struct {
     // How many values are the likely fill, and how many others lie close to it, as they would in real data.
     int64_t likely, beside_likely;
-    // Of the floats that were sampled, at least `near_misses` are `near_miss`, which the declared fill just
-    // misses.
+    // `near_miss` is a value that is close to the declared fill, but not equal. At least `near_misses` of the
+    // `sampled` floats have it.
     int64_t sampled, near_misses;
     double near_miss;
     RepeatedSpectrum corners[REPEATED_SPECTRA]; // those in the corners of blocks
@@ -27,10 +27,10 @@ typedef struct {
 } FillSigns;
 
 void signs_merge(FillSigns *into, const FillSigns *from);
-// A majority vote. Votes for different values cancel, so data that only pass near the declared fill leave no
-// near miss.
+// Adds votes for the near miss. Votes for different values cancel, so real data that only pass near the
+// declared fill leave none.
 void signs_vote(FillSigns *signs, double near_miss, int64_t votes);
 
 RepeatedSpectrum *repeats_find(RepeatedSpectrum repeats[REPEATED_SPECTRA], uint64_t hash); // or NULL
-// Where there is no place left, the rarest that is not in a corner gives way.
+// Counts a spectrum. If the list is full, it replaces the rarest one that is not in a corner.
 void repeats_add(RepeatedSpectrum repeats[REPEATED_SPECTRA], const RepeatedSpectrum *spectrum);

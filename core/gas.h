@@ -19,10 +19,10 @@ typedef struct {
     double *radiances;         // samples x GAS_LEVELS
 } RadianceTable;
 
-// Of one group of pixels.
+// What a filter found out about one group of pixels.
 typedef struct {
     double noise;     // the standard deviation of the classic filter over the background, in ppm m
-    double shrinkage; // that was used
+    double shrinkage; // the amount that was used
     bool failed;      // it has no result
     bool thin;        // it has few pixels for so many bands
     int64_t wild;     // pixels that were left out, as they would have outweighed all the others
@@ -57,16 +57,16 @@ typedef struct {
     double pixel_size, wind, molar_mass; // the first two may be 0
 } PlumeList;
 
-// The table of a list, as every output has it. Lines and samples count from `origin`.
+// The columns of the table of plumes, which all outputs share. Lines and samples count from `origin`.
 enum { PLUME_FIELDS = 10, PLUME_WHOLE_FIELDS = 4 };
 const char *plume_field_name(const PlumeList *list, int field); // NULL for one that the list lacks
 double plume_field(const PlumeList *list, int64_t index, int field, int origin);
 
-// The path of the light through the air, over that straight up.
+// The length of the light's path through the air, as a multiple of the vertical one.
 typedef struct {
     double value;                   // 0 where the absorption is used as it is
     double sun_zenith, view_zenith; // in degrees
-    const char *origin;             // of the sun's angle
+    const char *origin;             // where the sun's angle came from, for messages
 } AirMass;
 
 // How a map was made, and how good it is.

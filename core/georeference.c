@@ -68,7 +68,7 @@ bool georeference_crop(Georeference *georeference, int64_t line, int64_t sample,
     return true;
 }
 
-// By more than half the way to the nearer neighbour.
+// Returns whether a pixel's two coordinates differ by more than half the way to its nearer neighbour.
 static bool centres_disagree(const double *a, const double *b, int64_t count)
 {
     for (int64_t i = 0; a && b && i < count; i++) {
@@ -86,7 +86,7 @@ static bool is_uneven(const Georeference *georeference)
            georeference->sample_centres;
 }
 
-// In degrees of latitude. It is NaN if either place is fill.
+// Returns the distance in degrees of latitude, or NaN if either place is fill.
 static double distance(const double a[2], const double b[2])
 {
     if (fabs(a[0]) > 90 || fabs(b[0]) > 90)
@@ -94,7 +94,7 @@ static double distance(const double a[2], const double b[2])
     return hypot(a[0] - b[0], remainder(a[1] - b[1], 360) * cos(a[0] * M_PI / 180));
 }
 
-// The corners of a swath make a rough parallelogram. Arrays whose corners do not say nothing of its place.
+// The corners of a swath make a rough parallelogram. Arrays with any other corners say nothing of its place.
 static bool outline_a_swath(const double (*corners)[2])
 {
     if (!corners)
@@ -104,7 +104,7 @@ static bool outline_a_swath(const double (*corners)[2])
     return distance(opposite, corners[3]) < distance(first, corners[3]) / 5;
 }
 
-// By more than half a pixel, and than the rounding of float32.
+// Returns whether a corner differs by more than half a pixel, and by more than the rounding of float32.
 static bool corners_disagree(const MapGrid *grid, const double (*a)[2], const double (*b)[2])
 {
     if (!outline_a_swath(a) || !outline_a_swath(b))

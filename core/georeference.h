@@ -25,14 +25,16 @@ typedef struct {
     const double (*corners)[2];
     // The coordinates that an array gives its lines and its samples, or NULL. They are never cropped.
     const double *line_centres, *sample_centres;
-    // In place of all the above, where there is no GDAL to read them: the lines of an ENVI header. Or NULL.
+    // The map lines of an ENVI header, which stand in for all the above where there is no GDAL to read them.
+    // It is NULL otherwise.
     const char *unread_keys;
 } Georeference;
 
 // Whether it can place a pixel: by a transform, control points or RPCs.
 bool georeference_places(const Georeference *georeference);
 
-// Control points and RPCs are fits, so going there and back by equal ones may end in another pixel.
+// Control points and RPCs are only fits, so mapping a pixel there and back through equal ones may move it.
+// Callers therefore skip the mapping where this is true.
 bool georeferences_equal(const Georeference *a, const Georeference *b);
 
 // Makes it that of the part of the raster that starts at `line` and `sample`.

@@ -77,7 +77,7 @@ static bool make_room_for_groups(Sums *sums, int64_t added, Error *error)
     return true;
 }
 
-// From now on the sums are of scaled values.
+// Turns sums of stored values into sums of scaled values.
 static void rescale(Sums *sums)
 {
     SumsHeader *header = &sums->header;

@@ -13,9 +13,9 @@ bool join_header(Sums *into, const SumsHeader *header, Error *error);
 // Sums that were trimmed join no others, as each would have lost the pixels that lie far out in it alone.
 bool join_check_trim(const SumsHeader *own, const SumsHeader *header, Error *error);
 
-// Whether parts with `more` pixels, from the file `origin`, can be added.
+// Fails if `more` pixels, from the file `origin`, would take the sums past MAX_PIXELS.
 bool join_check_pixels(const Sums *into, int64_t more, const char *origin, Error *error);
-// The coverage of the next lines of the same cube.
+// Extends `into` by the coverage of the next lines of the same cube.
 void join_lines(Coverage *into, const Coverage *from);
 
 // Moments to be added to others. They are in memory, or else `read` gives them by rising group.
@@ -32,6 +32,6 @@ typedef struct {
 // Adds to each group that `into` holds the moments of the addend's group with the same id, if it has one.
 bool join_moments(Sums *into, Addend from, Error *error);
 
-// Both steps, for sums that hold all their groups. `into` is left as it was if they cannot be joined. The
-// time does not grow with the parts that it already has.
+// Joins the headers and the moments of sums that hold all their groups. `into` is left as it was if they
+// cannot be joined. The time does not grow with the parts that it already has.
 bool join_sums(Sums *into, const Sums *from, Error *error);

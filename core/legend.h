@@ -27,7 +27,8 @@ static inline bool class_names_equal(ClassNames a, ClassNames b)
     return equal;
 }
 
-// Of a map whose values are labels from 1 to `last`. With a `last` of 0, the raster is no such map.
+// The legend of a map whose values are labels from 1 to `last`. With a `last` of 0, the raster is no such
+// map.
 typedef struct {
     int64_t last;
     ClassNames names;
@@ -50,8 +51,8 @@ typedef struct {
     uint8_t rgb[3];
 } Colour;
 
-// It depends on the label alone, so that all maps of one set of classes look alike. The hue goes round in
-// steps of 7/18, and each hue comes in three strengths.
+// The colour depends on the label alone, so that all maps of one set of classes look alike. The hue goes
+// round in steps of 7/18, and each hue comes in three strengths.
 static inline Colour class_colour(int64_t label)
 {
     static const int lows[] = {40, 150, 10}, highs[] = {225, 250, 135};

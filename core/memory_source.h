@@ -22,16 +22,16 @@ Source *memory_source_open_array(MemoryArray values, MemoryArray masked, const C
 
 // Sets `lent` to the values and the masked values of one window, which last until the next call.
 typedef bool MemoryLender(void *user, const void *token, Window window, MemoryArray lent[2], Error *error);
-// Has such a source ask for each window in order, in place of reading its arrays. The token is its first
-// value.
+// Makes a memory source call `lend` for each window in order, in place of reading its arrays. The token is
+// the address of its first value.
 void memory_source_borrow_from(Source *source, MemoryLender *lend, void *user);
 
-// Has such a source know that its values lie on a GPU. `place` needs no address or steps.
+// Marks the values of a memory source as lying on a GPU. `place` needs no address or steps.
 void memory_source_put_on_card(Source *source, CardArray place);
-// Fails if they do, as `work` cannot run there.
+// Fails if the cube's values lie on a GPU, where `work` cannot run.
 bool memory_source_refuse(const Cube *cube, const char *work, Error *error);
 
-// For what must last as long as such a source.
+// Returns an arena that lasts as long as the memory source.
 Arena *memory_source_arena(Source *source);
 
 // As memory_source_open_array, for values that are dense and in the machine's byte order.

@@ -21,7 +21,7 @@ typedef struct {
     Score score;
     ModelRows rows;
     bool needs_target, needs_noise;
-    bool inverts;   // the covariance, or with -k its first principal components
+    bool inverts;   // it inverts the covariance, or with -k its first principal components
     bool from_zero; // it measures pixels from 0 and not from their mean, so a file's offsets matter to it
     bool whitens_each_class; // a classifier that does not pool their covariances
 } ModelKind;

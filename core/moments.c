@@ -120,7 +120,7 @@ static int bit_length(UnsignedWide value)
     return high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll((uint64_t)value);
 }
 
-// Several times quicker than a cast, and close enough for a guess.
+// This is several times quicker than a cast, and close enough for a first guess.
 static double roughly(UnsignedWide value)
 {
     return (double)(uint64_t)(value >> 64) * 0x1p64 + (double)(uint64_t)value;
@@ -231,8 +231,8 @@ VECTORISED static void divide_row(const Cell *cells, int64_t count, double divis
         row[j] = (cells[j].real.high + cells[j].real.low) / divisor;
 }
 
-// Whether doubles hold the denominator and every term of `centred`, none of which exceeds n times the largest
-// sum of squares. So it is with a column's pixels, or a small array's.
+// Returns whether doubles hold the denominator and every term of `centred` exactly. No term exceeds n times
+// the largest sum of squares, so they do for a column's pixels, or a small array's.
 static bool fits_doubles(const Moments *moments)
 {
     const Wide count = moments_count(moments);

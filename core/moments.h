@@ -14,7 +14,7 @@ typedef struct {
 } Moments;
 
 int64_t moments_bytes(int64_t bands);
-// An array of `count` empty sets.
+// Returns an array of `count` empty sets of moments.
 Moments *moments_create(int64_t count, int64_t bands, bool exact, Arena *arena, Error *error);
 void moments_clear(Moments *moments);
 void moments_copy(Moments *into, const Moments *from);
@@ -40,13 +40,13 @@ void moments_merge(Moments *into, const Moments *from);
 // Fills moments that are not exact, from a mean and a covariance with ddof 1.
 void moments_set(Moments *moments, int64_t count, const double *mean, const double *covariance);
 
-// Takes out some of their own pixels. Both must be exact.
+// Takes out `part`, which must be of some of the same pixels. Both must be exact.
 void moments_subtract(Moments *from, const Moments *part);
 
 // Turns exact moments of x into those of x + bias.
 void moments_shift(Moments *moments, int64_t bias);
 
-// Turns exact moments into the other kind, in place.
+// Turns exact moments into means and centred products, in place.
 void moments_make_real(Moments *moments);
 
 // A scaled value is (stored x gain + offset) / factor, with a gain and an offset for each band.
@@ -57,7 +57,7 @@ typedef struct {
 
 // Turns the moments of stored values into those of the scaled ones, which are not exact.
 void moments_rescale(Moments *moments, const Scaling *scaling);
-// Of one band. The count must be above 0, and the variance is divided by it.
+// Gives the mean and the variance of one band, with ddof 0. The count must be above 0.
 void moments_of_band(const Moments *moments, int64_t band, double *mean, double *variance);
 
 // Fills the mean and the full, symmetric matrix. Exact moments are rounded once. The count must exceed

@@ -12,7 +12,7 @@ typedef struct {
     int count;
 } FillValues;
 
-// Passes over NaN, and a value that is there already. False where the list is full.
+// Adds a value, unless it is NaN or is there already. Returns false if the list is full.
 bool fill_values_add(FillValues *fill, long double value);
 
 // One end of a range, which includes it.
@@ -21,14 +21,15 @@ typedef struct {
     long double value;
 } Bound;
 
-// All zeros declares nothing.
+// A Nodata that is all zeros declares nothing.
 typedef struct {
     FillValues fill;
     const long double *band_fill; // one more for each of the cube's bands, or NaN; or NULL
     long double default_fill;     // what the format's library stores for a missing value, or 0
     bool fill_needs_all_bands;    // a fill value in only some of the chosen bands is data
     Bound min, max;
-    // Or NULL. Its readers give one byte for each pixel, which is 0 where one of their bands has no data.
+    // The readers of the mask give one byte for each pixel, which is 0 where one of their bands has no data.
+    // It is NULL if there is none.
     const struct Source *mask;
 } Nodata;
 
@@ -39,7 +40,7 @@ bool nodata_is_declared(const Nodata *nodata);
 typedef struct {
     enum { NODATA_FROM_HEADER, NODATA_NONE, NODATA_VALUE } kind;
     FillValues fill; // with NODATA_FROM_HEADER, beside what the file declares
-    bool complete;   // what only looks like fill is data
+    bool complete;   // the choice is final, so undeclared fill is not looked for
 } NodataChoice;
 
 typedef enum { NODATA_BANDS_FROM_HEADER, NODATA_BANDS_ANY, NODATA_BANDS_ALL } NodataBands;

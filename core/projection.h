@@ -28,8 +28,8 @@ typedef struct {
     int64_t directions; // 0 unless the score has them
 } ProjectionShape;
 
-// All in stored values, and laid out by projection_at. A band that is left out has zeros in its column of
-// weights.
+// A projection takes stored values, and is laid out by projection_at. A band that is left out has zeros in
+// its column of weights.
 typedef struct {
     double *mean;       // bands
     double *weights;    // rows x bands, row by row
@@ -49,7 +49,7 @@ PORTABLE int64_t shape_outputs(ProjectionShape shape)
     return shape.score == SCORE_ENERGY ? 1 : shape.directions;
 }
 
-// The doubles of one projection.
+// Returns the number of doubles in one projection.
 PORTABLE int64_t projection_size(ProjectionShape shape, int64_t bands)
 {
     return (1 + shape.rows) * bands + shape.directions * shape_axes(shape, bands);

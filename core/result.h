@@ -12,16 +12,16 @@ typedef struct {
     const char *stats; // the file of saved sums, or NULL for the cube itself
 } NoiseSource;
 
-enum { MOST_CONFUSED_CLASSES = 255 }; // a report has no room for more
+enum { MOST_CONFUSED_CLASSES = 255 }; // the largest confusion matrix that a report has room for
 
 // What a model was fitted to, beside the sums. It is empty for other commands.
 typedef struct {
     const char *scores;   // their name: "PC", "RX"
-    const double *noise;  // its covariance, for mnf
+    const double *noise;  // the covariance of the noise, for mnf
     const double *target; // for a detector of targets
     LocalWindows window;  // for local RX
-    // Of a classifier's training pixels, or NULL. It is groups x groups, and is filled before the end,
-    // unless there are too many.
+    // The confusion matrix of a classifier's training pixels, or NULL. It is groups x groups, and is filled
+    // before the result is finished, unless there are too many classes.
     const int64_t *confusion;
 } ModelHeading;
 
@@ -78,7 +78,7 @@ typedef struct {
     int64_t bytes;
     double setup_seconds, stream_seconds, total_seconds;
     int64_t host_bytes, gpu_bytes;
-    int64_t bands, groups;               // no groups without grouping
-    int64_t trimmed;                     // valid, but neither counted nor rejected
+    int64_t bands, groups; // no groups without grouping
+    int64_t trimmed;       // valid pixels that --trim left out, which are in neither `count` nor `rejected`
     const struct Provenance *provenance; // or NULL
 } Facts;

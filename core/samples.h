@@ -26,13 +26,13 @@
 #define VECTORISED __attribute__((target_clones("default", "avx2")))
 #endif
 
-// Whether AVX2 turns a vector of these into doubles.
+// Returns whether AVX2 has an instruction that turns a vector of this type into doubles.
 PORTABLE bool type_widens(SampleType type)
 {
     return type != TYPE_UINT32 && type != TYPE_UINT64 && type != TYPE_INT64;
 }
 
-// 8- and 16-bit types only.
+// Reads a value of an 8- or 16-bit type.
 PORTABLE ALWAYS_INLINE int32_t small_sample(const void *values, SampleType type, int64_t index)
 {
     return type == TYPE_UINT8    ? ((const uint8_t *)values)[index]
@@ -73,8 +73,8 @@ PORTABLE ALWAYS_INLINE double lost_in_difference(double a, double b)
     return (a - (difference + taken)) + (taken - b);
 }
 
-// What a back end sums: the value, or its difference to the one `neighbour` further on; less `origin`.
-// A difference is rounded only once the origin is off, as the origin may be nearly all of it.
+// Returns what a back end sums, less `origin`: the value, or its difference to the one `neighbour` further
+// on. A difference is rounded only after the origin is subtracted, as the origin may be nearly all of it.
 PORTABLE ALWAYS_INLINE double observation_minus(const void *values, SampleType type, int64_t index,
                                                 int64_t neighbour, double origin)
 {

@@ -11,7 +11,7 @@
 // A switch that hsicov sets by itself, unless the user does.
 typedef enum { TOGGLE_AUTO, TOGGLE_OFF, TOGGLE_ON } Toggle;
 
-// As typed: from 1, with both ends included. {0, 0} is everything.
+// A range as the user types it, which counts from 1 and includes both ends. {0, 0} is everything.
 typedef struct {
     int64_t first, last;
 } Range;
@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     const Interval *intervals; // in nm
     int64_t count;             // 0 for all
-    bool of_methane;           // the user chose none, and these are plume's
+    bool of_methane;           // the user chose none, and these are plume's default
 } WavelengthChoice;
 
 enum { MAX_GPUS = 16, MAX_THREADS = 1024 };
@@ -123,7 +123,7 @@ typedef struct {
     Paths exclude, stats_exclude;
     bool no_align;
     int64_t columns;
-    bool columns_by_default; // the user chose none, and plume's may be widened
+    bool columns_by_default; // the user chose none, so plume may widen its groups
     Shard shard;
     bool partial; // saved sums may lack some shards
 
@@ -138,14 +138,14 @@ typedef struct {
 
     // Models.
     int64_t components;
-    double variance; // the share of it that the components are to hold
+    double variance; // the share of the variance that the components are to hold
     Bound snr;
     bool denoise, whiten;
     ModelId method;
     LocalWindows window;
     LocalStatistic local;
     Paths targets;
-    bool best; // of the targets, in place of a score for each
+    bool best; // each pixel gets its best target, in place of a score for each
     const char *stats, *noise_stats;
     TargetUnits target_units;
 

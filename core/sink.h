@@ -14,8 +14,10 @@ typedef struct RasterLayout {
     const char *const *band_names;
     const char *description;
     Georeference georeference; // of the whole input
-    const Cube *spectral;      // whose wavelengths, widths, bad band list and scaling its bands have; or NULL
-    Legend legend;      // of a map of classes, which has one band, and is stored as integers with 0 for NaN
+    // The cube whose wavelengths, widths, bad band list and scaling the raster's bands have, or NULL.
+    const Cube *spectral;
+    // The legend of a map of classes, which has one band, and is stored as integers with 0 for NaN.
+    Legend legend;
     int64_t shown_band; // the first that a picture shows
 } RasterLayout;
 
@@ -26,7 +28,7 @@ typedef struct Sink {
     // Windows come in any order, from several threads at once.
     bool (*write)(struct Sink *sink, Window window, const float *scores, Error *error);
     bool (*finish)(struct Sink *sink, Error *error); // may be NULL
-    int64_t most_bands;                              // that it has a use for, from the first; 0 for all
+    int64_t most_bands;                              // how many bands it wants, from the first; 0 for all
     int64_t bytes;                                   // the memory that it takes of the budget
     const char *beside; // a file beside which scores may wait on their way here; NULL for TMPDIR
     bool in_memory;     // small writes cost it no more than large ones

@@ -11,8 +11,8 @@
 
 enum {
     PART_BYTES = 2048, // a Coverage in a table that doubles, and the paths of its files
-    GROUP_BYTES =
-        48, // an id in the table that finds it, or else in an input, its sums and an output's header
+    // A group's id is held in the table that finds it, or else in an input, its sums and an output's header.
+    GROUP_BYTES = 48,
 };
 
 static bool close_values(const double *a, const double *b, int64_t count, double tolerance)

@@ -10,7 +10,7 @@
 // version 1 of .hcs does not say which type its floats had.
 typedef enum { STORAGE_INTEGER, STORAGE_FLOAT64, STORAGE_UNKNOWN, STORAGE_FLOAT32 } ValueStorage;
 
-// The scale factor of sums whose cube had faulty scaling. They are good only as stored values.
+// The scale factor of sums whose cube had faulty scaling. Such sums can be used only in stored units.
 enum { UNKNOWN_SCALING = 0 };
 
 // What sums are of, and the settings that shaped them. Only sums whose headers agree can be joined.
@@ -38,7 +38,7 @@ typedef struct {
 int64_t header_find_band(const SumsHeader *header, int64_t source_band);
 
 Scaling header_scaling(const SumsHeader *header);
-bool header_has_scaling(const SumsHeader *header); // that is known, and changes some value
+bool header_has_scaling(const SumsHeader *header); // whether its scale is known, and changes any value
 bool header_bands_differ_in_scale(const SumsHeader *header);
 // Whether results are of scaled values, where `asked` is the option under which they are read.
 bool header_applies_scale(const SumsHeader *header, Toggle asked);
@@ -50,7 +50,7 @@ bool headers_share_bands(const SumsHeader *a, const SumsHeader *b);
 bool headers_share_wavelengths(const SumsHeader *a, const SumsHeader *b);
 bool headers_share_scaling(const SumsHeader *a, const SumsHeader *b);
 bool headers_share_ids(const SumsHeader *a, const SumsHeader *b);
-// What keeps their sums from being joined, or NULL.
+// Returns the words for what keeps their sums from being joined, or NULL.
 const char *headers_difference(const SumsHeader *a, const SumsHeader *b);
 
 // How the bands or wavelengths of `a` differ from those of `b`, such as " (200 against 224)", or "".
@@ -64,13 +64,13 @@ const char *arithmetic_name(Arithmetic arithmetic);
 // The part of one cube that some sums cover.
 typedef struct {
     const char *path;
-    uint64_t identity;  // of the cube, wherever it lies; 0 for pixels from memory, or where none is needed
-    uint64_t selection; // of its header, ignore value, masks and labels
-    uint64_t stamp;     // of its files' sizes and times, the shard and the bad bands: for checkpoints
+    uint64_t identity;  // a hash of the cube; 0 for pixels from memory, or where none is needed
+    uint64_t selection; // a hash of its header, ignore value, masks and labels
+    uint64_t stamp;     // a hash of its files' sizes and times, the shard and the bad bands, for checkpoints
     Window wanted;      // by all shards together
     Window covered;
     PixelCounts counts;
-    int64_t previous; // among the parts of its sums: the one before it that is of the same cube, or NO_PART
+    int64_t previous;    // the index of the last earlier part of the same cube, or NO_PART
     bool read_from_file; // by this process
 } Coverage;
 
@@ -83,7 +83,7 @@ typedef struct {
     Coverage *parts;
     int64_t part_count, part_capacity;
     int64_t *last_parts;  // a hash table by identity: each cube's last part
-    int64_t added_pixels; // that the parts had chosen when they were added
+    int64_t added_pixels; // the parts' chosen pixels, as they were when each was added
     int64_t trimmed;      // valid pixels that --trim left out
     // The groups in memory, which may be only some of the header's.
     Moments *moments;
@@ -101,13 +101,13 @@ bool sums_add_coverage(Sums *sums, const Coverage *parts, int64_t count, Error *
 int64_t sums_last_part(const Sums *sums, uint64_t identity);
 // Makes room for the moments of the first `groups` groups.
 bool sums_hold(Sums *sums, int64_t groups, Error *error);
-// Drops moments that date from before the last band came alive.
+// Clears the moments that were summed before the last band turned out to be live (see moments_admit).
 void sums_settle(const Sums *sums);
 
 // What the tables of sums take on the way from their inputs to their outputs, apart from the moments.
 int64_t sums_table_bytes(const SumsHeader *header, int64_t parts);
 
-// Of all parts together.
+// These three count over all the parts together.
 int64_t sums_live_bands(const Sums *sums);
 int64_t sums_chosen_pixels(const Sums *sums);
 bool sums_total_counts(const Sums *sums, PixelCounts *counts, Arena *arena, Error *error);

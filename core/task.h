@@ -82,8 +82,10 @@ typedef struct {
     bool on_card; // the values lie on a GPU already
     Halo halo;
     ProjectionShape shape; // only tasks with scores have one
-    bool may_split;        // one whitening scores so many pixels that it pays to do most of it in float32
-    // TASK_LOCAL_RX only. Its blocks are made of whole square tiles, counted from the corner of the bounds.
+    // The whitening scores so many pixels that it pays to do most of it in float32.
+    bool may_split;
+    // These two are for TASK_LOCAL_RX, whose blocks are made of whole square tiles, counted from the corner
+    // of the bounds.
     LocalRx local;
     int64_t tile;
 } Task;

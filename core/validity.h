@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-// Two patterns, for -0 and for the short spelling of the largest float.
+// The bits of a fill value. There are two patterns, so that 0 also matches -0, and a shortened spelling of
+// the largest float matches that too.
 typedef struct {
     bool held; // false for a value that the type cannot hold
     uint64_t bits[2];
@@ -16,7 +17,7 @@ FillBits fill_bits(SampleType type, long double value);
 typedef struct {
     SampleType type;
     bool possible; // false if every value of the type is valid
-    bool plain;    // nothing is invalid but what is not finite, and fill[0]
+    bool plain;    // only fill[0] and values that are not finite are invalid
 
     FillBits fill[MAX_FILL_VALUES + 1];
     int fill_count;
@@ -31,16 +32,17 @@ typedef struct {
     double declared; // floats only: the first fill value, brought within the type's range; or NaN
 } Validity;
 
-// The mask is not its concern.
+// The Nodata's mask is not part of the result, and is applied by the caller.
 Validity validity_of(SampleType type, const Nodata *nodata);
 
-// The fill of the values' `band`th band alone.
+// Returns the fill value that is declared for the values' `band`th band alone.
 FillBits validity_band_fill(const Validity *validity, int64_t band);
 
-// Differs where other pixels may count. Saved sums hold it, so it must not change.
+// Returns a hash that differs where two rules may let different pixels count. Saved sums hold it, so it must
+// not change.
 uint64_t validity_hash(const Cube *cube, const Nodata *nodata);
 
-enum { MARK_INVALID = 1, MARK_LONE_FILL = 2 }; // the second is data, unless every band has a mark
+enum { MARK_INVALID = 1, MARK_LONE_FILL = 2 }; // a lone fill is data, unless every band has a mark
 #define NEAR_MISS 1e-3 // of the declared fill: enough for -3.4e38 to reach the lowest float32
 
 // The host and the GPU both judge values by what follows. Values are compared as bits, which needs only their

@@ -5,7 +5,7 @@
 #include "engine/pass/devices.h"
 #include "io/common/watch.h"
 
-// How the engine reaches its client. Each may be NULL.
+// How the engine reaches its client, which is the program or the library. Each function may be NULL.
 typedef struct {
     void (*say)(void *user, Level level, const char *text);
     bool (*progress)(void *user, double fraction); // returns false to cancel
@@ -22,9 +22,9 @@ typedef struct {
     Log log;
     Ranks ranks;
     Devices devices;
-    Provenance provenance; // a client that starts on another result sets its mark back
+    Provenance provenance; // a client resets its mark before it starts on another result
 
-    int64_t cubes_ahead; // in a batch, after this one
+    int64_t cubes_ahead; // the cubes of a batch that come after this one
     bool noted_stored_units;
     Facts facts; // of the result being made
     double started;

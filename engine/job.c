@@ -9,9 +9,9 @@
 
 // The shares of a turn's progress.
 #define SCORING_SHARE 0.6
-#define NOISE_SHARE 0.3      // where it takes a reading of its own
+#define NOISE_SHARE 0.3      // where the noise takes a reading of its own
 #define WRITING_SHARE 0.2    // of the matrices of groups
-#define UNTRIMMED_SHARE 0.05 // the first reading, of all that trimming takes
+#define UNTRIMMED_SHARE 0.05 // of the first reading, among all those that trimming takes
 
 int64_t job_held_bytes(const Context *context, const Job *job, const Sums *sums)
 {
@@ -118,7 +118,8 @@ static int64_t plan_scoring(Context *context, const Job *job, const SumsHeader *
     return devices_plan(&context->devices, &request, work_in(&request), &plan, error) ? plan.groups : 0;
 }
 
-// With no cube there is no plan. Returns the groups of a turn, which are as few as will do, or 0 on an error.
+// Checks the budget of a job that has no cube, and so no plan. Returns the groups of a turn, which are as few
+// as will do, or 0 on an error.
 static int64_t check_budget(Context *context, const Job *job, Error *error)
 {
     const SumsHeader *header = &job->stored->sums.header;

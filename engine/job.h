@@ -23,11 +23,11 @@ typedef struct {
 // of the last turn. The caller finishes the results and the scores.
 bool job_run(Context *context, const Job *job, Sums *sums, Error *error);
 
-// The same, and sums the noise into the job's differences. A budget that holds only one set of sums takes two
-// readings, and any other takes one.
+// As job_run, but also sums the noise into the job's differences. That takes a second reading only if the
+// budget cannot hold both sets of sums.
 bool job_run_with_noise(Context *context, Job job, Noise direction, Sums *sums, Error *error);
 
-// What the job asks of the accumulator, with all that follows from its other stages.
+// Returns the job's `summing`, completed with what its other stages need.
 Accumulation job_summing(const Context *context, const Job *job);
-// What stays in memory while the groups that `sums` holds are scored.
+// Returns the memory that stays in use while the groups that `sums` holds are scored.
 int64_t job_held_bytes(const Context *context, const Job *job, const Sums *sums);

@@ -9,7 +9,7 @@
 typedef struct {
     const ModelKind *kind;
     Input *input;      // NULL where saved sums are enough, and nothing is scored
-    Paths others;      // that are pooled with it
+    Paths others;      // the cubes that are pooled with the input
     bool noise_chosen; // as in StoredUse
     ProgressSpan span;
     GivenTargets targets; // from memory; those of files are added

@@ -132,7 +132,7 @@ bool card_reserve(Card *card, const CardLayout *layout, int64_t groups, int work
     return !error->status && regroup_init(&card->regrouping, layout->regrouped_pixels, arena, error);
 }
 
-// It reads zeros, as both its values and its list of pixels.
+// Runs one trial step, which reads zeros as both its values and its list of pixels.
 static void run_trial(Card *card)
 {
     const CardLayout *layout = &card->layout;
@@ -320,7 +320,8 @@ bool card_add(Card *card, const Block *block, int event)
         score_block(card, block, start, event);
     else if (card->banks[card->filling].blocks == card->layout.bank_blocks)
         close_bank(card);
-    // No copy is queued while a step is, so a full bank's steps are spread over the blocks that follow.
+    // No copy can be queued while a step is being queued, so a full bank's steps are spread over the blocks
+    // that follow.
     work_off_backlog(card, card->layout.on_card ? INT64_MAX : 1);
     return !card->channel.failed;
 }
@@ -350,7 +351,7 @@ bool card_flush(Card *card, Moments *totals)
     channel->failed = !channel_finish(channel) || !pacer_collect(&card->launcher.pacer, &channel->fault);
     if (!is_projection(card->layout.step.route))
         merge_groups(card, totals);
-    // Asking takes a good part of a small call.
+    // Asking for the free memory would take a good part of a small call on an array.
     if (card->layout.on_card)
         card->free_at_flush = card->free_at_start;
     else

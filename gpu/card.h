@@ -28,8 +28,8 @@ typedef struct {
     uint32_t *list; // on the host, if its pixels are regrouped
 } Bank;
 
-// Calls on one card must not overlap. One that returns false leaves a fault in `channel`, and the card takes
-// no more work.
+// A card's pixels arrive in two banks of its memory, one filling while the other is multiplied. Calls on one
+// card must not overlap. One that returns false leaves a fault in `channel`, and the card takes no more work.
 typedef struct {
     int index;
     Channel channel;
@@ -40,8 +40,8 @@ typedef struct {
     char *memory, *buffers; // on the card, and on the host
     char *inspections;      // on the host
     int workers;
-    bool pinned;       // the buffers
-    Fault pin_refusal; // if they are not
+    bool pinned;       // whether the buffers are pinned
+    Fault pin_refusal; // why they are not
 
     Bank banks[BANKS];
     int filling;               // the bank that takes the next block
@@ -55,7 +55,7 @@ typedef struct {
 // Makes a context on card `index`, which the caller closes if `channel.device` is set.
 bool card_start(Card *card, const DeviceCalls *calls, int index, double max_launch_ms);
 int64_t card_host_bytes(const CardLayout *layout, int workers);
-// Allocates on the host.
+// Allocates the card's buffers on the host.
 bool card_reserve(Card *card, const CardLayout *layout, int64_t groups, int workers, Arena *arena,
                   Error *error);
 // Allocates on the card and runs one step, so that whatever cuBLAS refuses or allocates late fails here.
@@ -64,9 +64,10 @@ bool card_open(Card *card);
 void card_close(Card *card);
 
 bool card_begin(Card *card, const Projection *projections, int64_t groups);
-// Comes before card_add, and may overlap other calls.
+// Writes each pixel's group into the block, on routes that need it there. Call it before card_add. It may
+// overlap other calls.
 void card_tag_pixels(const Card *card, const Block *block);
-// The block's buffer is in use until `event`, by when it also has any scores.
+// Queues a block. Its buffer is in use until `event`, by when it also holds any scores.
 bool card_add(Card *card, const Block *block, int event);
 // Merges each group into `totals`, and starts from nothing again.
 bool card_flush(Card *card, Moments *totals);

@@ -368,7 +368,7 @@ static bool multiply(Device *device, const Gemm *gemm, Fault *fault)
     static const int32_t integers[] = {0, 1};
     static const float floats[] = {0, 1};
     static const double doubles[] = {0, 1};
-    // Pedantic, so that no environment variable can put TF32 in the place of float32.
+    // The compute types are pedantic, so that no environment variable can put TF32 in the place of float32.
     static const struct {
         cudaDataType in, out;
         cublasComputeType_t compute;

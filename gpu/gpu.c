@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Large enough to hide the calls to CUDA, and small enough to stay in the host's cache. A projection makes
-// more calls for a block.
+// A block is large enough to hide the calls to CUDA, and small enough to stay in the host's cache. A
+// projection makes more calls for a block, so its blocks are larger.
 #define BLOCK_BYTES (2 * MIB)
 #define PROJECTED_BLOCK_BYTES (11 * MIB / 2)
 #define ARRAY_BLOCK_BYTES (128 * MIB) // of an array on the card; enough for launches that fill a large one
@@ -117,7 +117,7 @@ static bool mixes_groups(const Backend *backend, const Task *task)
     return route_mixes_groups(route_of(backend, task), task);
 }
 
-// Workers are dealt to the cards in buffer_index.
+// Workers are dealt to the cards in turn.
 static int workers_of_card(int workers, int cards, int index)
 {
     return (int)divide_up(workers - index, cards);
@@ -140,7 +140,7 @@ static const char *route(const Backend *backend, const Task *task)
     return layout_of(route_of(backend, task), task, &any).traits.name;
 }
 
-// STATUS_MEMORY has the caller make another plan, which a change of route needs too.
+// STATUS_MEMORY makes the caller plan again, which a change of route needs too.
 static bool fail_to_open(Gpu *gpu, SharedCard *shared, Error *error)
 {
     const Card *card = &shared->card;

@@ -5,7 +5,7 @@
 #include "gpu/module.h"
 
 enum { MAX_CARDS = 16 };
-enum { SLOW_FP64_RATIO = 8 }; // and above
+enum { SLOW_FP64_RATIO = 8 }; // float64 counts as slow from this ratio to float32 up
 
 typedef struct {
     int cards[MAX_CARDS]; // may repeat

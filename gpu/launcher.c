@@ -125,11 +125,11 @@ static void sum_step(Launcher *launcher)
         launch(launcher, STAGE_JUDGE);
     }
     launch(launcher, STAGE_GATHER);
-    // From the bottom of the triangle, so that the widest panel comes first and is a whole one.
+    // The panels start at the bottom of the triangle, so that the widest comes first and is a whole one.
     for (int32_t end = step->side; end > 0; end = step->panel_first) {
         step->panel_rows = (int32_t)min64(launcher->layout->panel_rows, end);
         step->panel_first = end - step->panel_rows;
-        const bool widest = end == step->side; // is timed together with the stages above
+        const bool widest = end == step->side; // it is timed together with the stages above
         if (!widest)
             start_timing(launcher);
         multiply_panel(launcher);

@@ -1,13 +1,14 @@
 #include "gpu/layout.h"
 
-#define PANEL_CELLS (INT64_C(1) << 19) // of a slice's products at a time; bounds both memory and launches
+#define PANEL_CELLS                                                                                          \
+    (INT64_C(1) << 19) // the most products of one slice in a panel, to bound memory and launches
 #define PRODUCTS_BYTES (64 * MIB)
 #define MATRIX_BYTES (64 * MIB)
 #define BANK_BYTES (32 * MIB)
 #define LARGEST_BANK_BYTES (256 * MIB)
 #define MOST_BANK_BLOCKS 16 // unless the plan gathers more
 #define FEW_ROWS 16
-#define LONG_INT8_SLICE 16384 // spares folding, which costs more than these products do
+#define LONG_INT8_SLICE 16384 // long slices need less folding, which costs more than the products
 #define NARROW_PANEL 128
 #define LEAST_PANELLED_PIXELS 16384
 #define LEAST_REGROUPED_PIXEL_BYTES 400 // a smaller pixel crosses the bus in less time than the host lists it
@@ -91,7 +92,7 @@ static void size_banks(CardLayout *layout, const Task *task, const Plan *plan)
                          round_up(layout->regrouped_pixels * (int64_t)sizeof(uint32_t), ALIGNMENT);
 }
 
-// Of one slice, for one panel.
+// Returns the size of one slice's products for one panel.
 static int64_t products_bytes(const CardLayout *layout, int64_t panel_rows)
 {
     const int64_t digits = layout->step.digits;

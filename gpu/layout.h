@@ -11,7 +11,7 @@ enum { BANKS = 2 };
 typedef struct {
     const char *name;
     GemmType gemm;
-    int64_t entry_bytes, longest_slice; // of step.matrix, and in pixels
+    int64_t entry_bytes, longest_slice; // the size of an entry of step.matrix, and the most pixels in a slice
 } RouteTraits;
 
 // One worker's room for inspections, on the card and on the host alike. It starts with a value for each band.

@@ -11,7 +11,8 @@ const DeviceCalls *gpu_load(Error *error);
 bool gpu_count(const DeviceCalls *calls, int *count, Error *error);
 bool gpu_describe(const DeviceCalls *calls, int index, DeviceFacts *facts, Error *error);
 
-// Bytes a second on a card's bus, or 0 if unknown. The second is of any card, and does not start CUDA.
+// These return the bytes a second on a card's bus, or 0 if that is unknown. The second looks at all cards,
+// and does not start CUDA.
 double gpu_link_rate(const DeviceFacts *card);
 double gpu_fastest_link_rate(void);
 

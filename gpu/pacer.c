@@ -8,7 +8,7 @@
 #define LARGEST_COST 1e7
 #define USUAL_QUEUEING_MS 0.1
 
-// Half the limit, which leaves room for launches that vary.
+// The target is half the limit, which leaves room for launches that vary.
 static double target_ms(const Pacer *pacer)
 {
     return pacer->limit_ms / 2;

@@ -27,7 +27,7 @@ typedef struct {
 
 // `products` is the multiplications for each pixel in the largest launch.
 void pacer_reset(Pacer *pacer, int64_t products);
-// Put these around launches.
+// Call these two before and after the launches that are to be timed.
 bool pacer_start(Pacer *pacer, Fault *fault);
 bool pacer_stop(Pacer *pacer, int64_t cost, bool largest, Fault *fault);
 // Learns from all that was queued.

@@ -37,7 +37,7 @@ void regroup_add(Regrouping *regrouping, const Block *block, int64_t start)
     regrouping->count = pixel - regrouping->pixels;
 }
 
-// A counting sort.
+// This is a counting sort of the pixels by group.
 int64_t regroup_finish(Regrouping *regrouping, int64_t groups, StepSlice place, uint32_t *list,
                        StepSlice *runs)
 {

@@ -168,7 +168,7 @@ PORTABLE ALWAYS_INLINE void judge_run(SampleType width, const ArrayStep *step, u
     const ValueRun run = run_of(step, thread);
     uint64_t bits[ARRAY_RUN];
     load_run(width, step, run, bits);
-    // Nearly all runs hold nothing of note, which a few comparisons show.
+    // Nearly all runs hold only valid values that are far from any fill, which a few comparisons show.
     const ValidRange range = valid_range(&step->rule);
     bool noted = step->rule.fill_count > 1;
     UNROLLED

@@ -94,7 +94,7 @@ PORTABLE void join_means(const GpuStep *step, int32_t band, int32_t group)
     }
 }
 
-// One digit of a run's pixels, which is stored at once.
+// One digit of each of a run's pixels, which are stored by one instruction.
 typedef struct __attribute__((aligned(GATHERED_RUN), may_alias)) {
     uint32_t words[GATHERED_RUN / 4];
 } DigitRun;

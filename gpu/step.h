@@ -10,6 +10,7 @@
 #include "core/projection.h"
 #include "core/samples.h"
 
+// A route is the arithmetic by which a task is done.
 typedef enum {
     ROUTE_INT8,     // exact: each value is cut into signed bytes, a row for each
     ROUTE_FP64,     // exact: small integers in doubles
@@ -21,22 +22,22 @@ typedef enum {
 } GpuRoute;
 
 typedef enum {
-    STAGE_SUM,
-    STAGE_SLICES,
-    STAGE_MEANS,
-    STAGE_REMAINDERS,
-    STAGE_JUDGE,
-    STAGE_GATHER,
-    STAGE_FOLD,
-    STAGE_WEIGH,
-    STAGE_SCORE
+    STAGE_SUM,        // adds up each chunk of a slice's pixels
+    STAGE_SLICES,     // adds up the chunks of each slice
+    STAGE_MEANS,      // joins the slices' means to those of their groups
+    STAGE_REMAINDERS, // measures what cutting floats into digits would lose
+    STAGE_JUDGE,      // marks the slices that would lose too much, and so need float64
+    STAGE_GATHER,     // turns the slices into matrices for cuBLAS
+    STAGE_FOLD,       // adds the products into the moments
+    STAGE_WEIGH,      // multiplies pixels by a few rows of weights, without cuBLAS
+    STAGE_SCORE       // turns the products with the weights into scores
 } GpuStage;
 
 // A chunk is the pixels, or the bands, that one thread adds up.
 enum { MAX_SLICES = 96, CHUNK = 32 };
 enum { GATHERED_RUN = 16 }; // the pixels that one thread gathers; it divides the length of every slice
 
-// Pixels of one group, with one list.
+// A slice is some pixels of one group that lie together in one list.
 typedef struct {
     uint32_t block; // where the values start in step.values, in 32-bit words
     uint32_t first; // likewise, where these pixels start in step.slots
@@ -68,13 +69,14 @@ typedef struct {
     ProjectionShape shape;
 
     const uint32_t *slots; // the blocks on the card
-    // The same, unless the step's one block is read where it lies in the caller's array.
+    // The blocks' values. This equals `slots`, unless the step's one block is read where it lies in the
+    // caller's array.
     const char *values;
     // A projection has one block at a time.
     float *scores;
     uint32_t list_start;
-    bool tagged;       // each pixel's group has come in the place of its first score
-    bool bands_adjoin; // in the blocks, so neighbouring threads gather neighbouring bands
+    bool tagged;       // each pixel's group was sent in the place of its first score
+    bool bands_adjoin; // a pixel's bands lie side by side, so neighbouring threads gather them
 
     void *matrix;     // [slice][side x digits][length], or see is_by_pixel
     void *products;   // [slice][panel_rows x digits][panel's end x digits], or [slice][part][rows][length]
@@ -104,7 +106,8 @@ PORTABLE bool is_projection(GpuRoute route)
     return route == ROUTE_PROJECT || route == ROUTE_FEW_ROWS;
 }
 
-// Whether the matrix is [slice][length][side] instead, which those threads write side by side.
+// Returns whether the matrix is [slice][length][side] instead, so that threads with neighbouring bands write
+// side by side.
 PORTABLE bool is_by_pixel(const GpuStep *step)
 {
     return step->bands_adjoin && step->route != ROUTE_INT8 && step->route != ROUTE_DIGITS &&

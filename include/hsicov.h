@@ -69,13 +69,13 @@ typedef struct hsicov_cube {
     const char *path;
     int64_t lines, samples, bands; /* beside a path, the size of `mask` and `labels` */
 
-    /* Without a path. Only `pixels` is needed. */
+    /* These describe a cube in memory, which has no path. Only `pixels` is required. */
     hsicov_array pixels;
     hsicov_array masked;              /* a byte for each value, non-zero where that is not data */
     const double *wavelengths, *fwhm; /* for each band, in nm */
     const double *gains, *offsets;    /* for each band; applied if they differ, or by the option `scaled` */
 
-    /* With or without one. Each array has one band, and may be left out. */
+    /* These serve a file too. Each array has one band, and may be left out. */
     hsicov_array mask;   /* only the pixels that are non-zero here are used */
     hsicov_array labels; /* whole numbers: there is a group for each that is among the ids, even 0 */
     const int64_t *ids;  /* rising */
@@ -115,24 +115,24 @@ const hsicov_term *hsicov_terms(const hsicov *handle, size_t *count);
  */
 int hsicov_set(hsicov *handle, const char *name, const char *value);
 
-/* Both are called on the thread that called the library, and must not use the handle, except for
+/* Both callbacks are called on the thread that called the library, and must not use the handle, except for
  * hsicov_terms. NULL turns them off. `fraction` goes from 0 to 1 within a call; returning non-zero cancels
  * that call. */
 void hsicov_on_progress(hsicov *handle, int (*progress)(void *user, double fraction), void *user);
 void hsicov_on_message(hsicov *handle, void (*message)(void *user, int level, const char *text), void *user);
 
-/* Sends no more messages of the level HSICOV_DETAIL, whose wording is a good part of a very small call. */
+/* Stops the messages of the level HSICOV_DETAIL. Formatting them takes a good part of a very small call. */
 void hsicov_omit_details(hsicov *handle);
 
-/* As the option `stats-exclude`, for the cubes of later calls. The array has their lines and samples, and
- * must last until it is replaced. NULL ends it. */
+/* Keeps pixels out of the statistics of later calls, as the option `stats-exclude` does. The array has their
+ * lines and samples, and must last until it is replaced. NULL ends it. */
 void hsicov_keep_out(hsicov *handle, const hsicov_array *pixels);
 
 /* The pixels from memory of later calls lie on this CUDA device, aligned to their type, and so must the room
  * that an allocator gives. All else stays on the host. Work that is queued on `stream`, a cudaStream_t, comes
  * first, and a call returns once its own is done. A `card` of -1 ends this. */
 void hsicov_on_gpu(hsicov *handle, int card, void *stream);
-/* Such calls keep their working memory on the card for the next, whatever its handle. This gives it back. */
+/* Calls on a GPU keep their working memory there for the next call of any handle. This frees it. */
 void hsicov_free_gpu_memory(void);
 
 /* A window of a cube, counted from 0. */
@@ -141,9 +141,10 @@ typedef struct hsicov_window {
 } hsicov_window;
 
 /* Streams pixels that are not all in memory. While `lend` is set, the `pixels` and `masked` of an hsicov_cube
- * are only samples, which show the type and the order of the axes, and `token` is its `pixels.values`. `lend`
- * sets lent[0] and lent[1] to those two arrays for a window, in all its bands, and they must last until its
- * next call. It is called from any thread, but never from two at once. Returning non-zero fails the run. */
+ * are only examples, which show the type and the order of the axes, and `token` is its `pixels.values`.
+ * `lend` sets lent[0] and lent[1] to those two arrays for a window, in all its bands, and they must last
+ * until its next call. It is called from any thread, but never from two at once. Returning non-zero fails the
+ * run. */
 typedef int (*hsicov_lender)(const void *token, const hsicov_window *window, hsicov_array lent[2]);
 void hsicov_on_window(hsicov *handle, hsicov_lender lend);
 
@@ -161,9 +162,9 @@ int hsicov_add(hsicov *handle, const void *values, enum hsicov_type type, enum h
                int64_t lines, int64_t samples, int64_t bands);
 /* As hsicov_scan or hsicov_add, but pixels from memory may also differ in their type and labels. */
 int hsicov_add_cube(hsicov *handle, const hsicov_cube *cube);
-/* The same, and in the same reading adds the cube's noise to `noise`, whose option `noise` names the
- * neighbour. That handle's other options are not used. If it refuses its sums, `handle` has its own already.
- */
+/* As hsicov_add_cube, and in the same reading adds the cube's noise to `noise`, whose option `noise` names
+ * the neighbour. That handle's other options are not used. If `noise` refuses its sums, `handle` still keeps
+ * the new pixels. */
 int hsicov_add_with_noise(hsicov *handle, hsicov *noise, const hsicov_cube *cube);
 /* As hsicov_merge, but if the other's pixels are all from memory, it is as if they had been added here. */
 int hsicov_extend(hsicov *handle, const hsicov *other);
@@ -178,7 +179,7 @@ int hsicov_add_moments(hsicov *handle, const hsicov_cube *like, int64_t count, c
 /* The sums as the bytes of an .hcs file. Sets `*size` to their number, which `room` must reach, unless
  * `bytes` is NULL. */
 int hsicov_to_bytes(hsicov *handle, void *bytes, size_t room, size_t *size);
-/* Adds such sums, as hsicov_extend does. */
+/* Adds sums that hsicov_to_bytes gave, as hsicov_extend does. */
 int hsicov_from_bytes(hsicov *handle, const void *bytes, size_t size);
 
 /* Writes the format that the extension names: .hcs for the sums, or any format of the matrix. */
@@ -304,14 +305,14 @@ enum hsicov_task { HSICOV_PCA = 1, HSICOV_MNF = 2, HSICOV_DETECT = 3, HSICOV_PLU
  * name saved sums or concern the files of rasters are refused. NULL for an unknown task too. */
 hsicov *hsicov_new_for(enum hsicov_task task);
 
-/* It never changes, so several threads may use it at once, each with a handle of its own. */
+/* A model never changes, so several threads may use it at once, each with a handle of its own. */
 typedef struct hsicov_model hsicov_model;
 
 /* What a model is fitted to. Start from all zeros. */
 typedef struct hsicov_training {
     hsicov *sums;
-    hsicov *
-        noise; /* for mnf: sums made with the option `noise`, or those of a dark frame; NULL for regression */
+    /* For mnf: sums made with the option `noise`, or those of a dark frame. NULL asks for regression. */
+    hsicov *noise;
     const double *target;    /* for a detector of targets, unless the option `target` names a file */
     size_t target_size;      /* the number of the cube's bands, or of the chosen ones */
     const hsicov_cube *cube; /* or NULL; the file of a target is resampled to the widths of its bands */
@@ -329,10 +330,10 @@ int hsicov_group_name(hsicov *handle, int64_t group, const char **name);
 int hsicov_fit(hsicov *handle, const hsicov_training *training, hsicov_model **model);
 void hsicov_model_free(hsicov_model *model); /* takes NULL */
 
-/* The number of scores that it gives each pixel. */
+/* The number of scores that a model gives each pixel. */
 int64_t hsicov_model_outputs(const hsicov_model *model);
 
-/* Of pca and mnf. A pixel x has the scores weights (x - mean). The arrays belong to the model. */
+/* The components of pca and mnf. A pixel x has the scores weights (x - mean). The model owns the arrays. */
 typedef struct hsicov_components {
     int64_t count, bands, eigenvalue_count;
     const double *mean, *eigenvalues;
@@ -341,18 +342,18 @@ typedef struct hsicov_components {
 } hsicov_components;
 
 int hsicov_get_components(hsicov *handle, const hsicov_model *model, hsicov_components *components);
-/* The way back. `scores` is count x pixels, and `values` has room for bands x pixels. */
+/* Rebuilds pixels from their scores. `scores` is count x pixels, and `values` has room for bands x pixels. */
 int hsicov_rebuild(hsicov *handle, const hsicov_model *model, const double *scores, int32_t pixels,
                    double *values);
 
-/* The same for scores of float32 or float64, whose strides are to the next pixel, unused, and to the next
- * component. `values` gets pixels x bands of the same type. */
+/* As hsicov_rebuild, for scores of float32 or float64, whose strides are to the next pixel, unused, and to
+ * the next component. `values` gets pixels x bands of the same type. */
 int hsicov_rebuild_pixels(hsicov *handle, const hsicov_model *model, const hsicov_array *scores,
                           int64_t pixels, void *values);
 
-/* Is asked once in a call, on its thread, for room for lines x samples x bands floats, in that order. NULL
- * fails the call. `names` may be NULL, and last only until it returns. A call that is given no allocator
- * writes the rasters that the option `output` names. */
+/* An allocator is asked once in a call, on the caller's thread, for room for lines x samples x bands floats,
+ * in that order. NULL fails the call. `names` may be NULL, and last only until it returns. A call that is
+ * given no allocator writes the rasters that the option `output` names. */
 typedef float *(*hsicov_allocator)(void *user, int64_t lines, int64_t samples, int64_t bands,
                                    const char *const *names);
 

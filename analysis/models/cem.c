@@ -16,7 +16,8 @@ bool fit_cem(const Background *background, Fitted *fitted, Error *error)
     const double pixels = (double)background->pixels,
                  k = pixels / (pixels - (double)background->settings->ddof);
     const double share =
-        1 - 1 / (1 + k * mean_length * mean_length); // of the part along the mean, that is taken out
+        // R^-1 takes out this share of the whitened target's part along the mean.
+        1 - 1 / (1 + k * mean_length * mean_length);
     for (int64_t at = 0; at < background->target_count * background->bands; at += background->bands) {
         double *axes = whitening_of_target(&whitening, background->targets + at, zeros, &length, error);
         if (!axes)

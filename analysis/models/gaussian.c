@@ -18,7 +18,8 @@ static bool fit_class(const Background *background, const ClassAxes *axes, int64
                     "has %" PRId64 " valid pixels, and %" PRId64 " %s need %" PRId64 "; use ⟦-k %" PRId64
                     "⟧ or less, ⟦--shrinkage⟧ (such as 0.01) or ⟦--method mahalanobis⟧, or label more",
                     pixels, rows, reduced ? "components" : "bands", rows + 1, max64(1, pixels - 1));
-    // The rounding of the way to the axes could hide that it is singular.
+    // Rounding in the projection onto the axes could hide a singular covariance, so it is checked in the
+    // bands.
     BandSubset subset = axes->subset;
     subset.arena = arena;
     if (!reduced && !class_band_whitener(&subset, classes, covariance, "covariance", error))

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-// The components themselves stay as they are, as in scikit-learn.
+// Scales the weights so that each score has a variance of 1. The reported components stay as they are, as in
+// scikit-learn.
 static bool whiten(const Components *components, int bands, double *weights, Error *error)
 {
     for (int64_t i = 0; i < components->count; i++) {

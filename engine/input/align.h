@@ -13,8 +13,8 @@ typedef struct {
 // Tells whether a layer of the cube's size has the cube's pixels, one for one.
 bool mapping_is_identity(GridMapping *mapping, const Cube *cube);
 
-// A pixel that the layer does not cover gets the value that leaves it out. With no `mapping`, the layer is on
-// the cube's grid already, and is only copied. Close `aligned->source` after a failure too, unless it is
-// NULL.
+// Copies a layer onto the cube's grid. A pixel that the layer does not cover gets the value that leaves it
+// out. With no `mapping`, the layer is on that grid already. Close `aligned->source` after a failure too,
+// unless it is NULL.
 bool layer_align(const Layer *layer, GridMapping *mapping, const Cube *cube, Window bounds, Aligned *aligned,
                  Error *error);

@@ -23,7 +23,7 @@ static bool is_never_data(double value)
     return value <= -999 || value >= 1e9;
 }
 
-// What a conversion makes of a declared fill that the type cannot hold, or NaN.
+// Returns the value that a declared fill wraps to if the type cannot hold it, or else NaN.
 static double wrapped_fill(SampleType type, const FillValues *fill)
 {
     const long double span = ldexpl(1, 8 * (int)type_bytes(type));
@@ -38,7 +38,8 @@ static double wrapped_fill(SampleType type, const FillValues *fill)
     return NAN;
 }
 
-// The value to count, and why it is likely to be fill; or NULL.
+// Sets `value` to the one that is most likely to be undeclared fill, and returns the reason. Returns NULL if
+// there is none.
 static const char *likely_fill(const Selection *selection, bool from_header, double *value)
 {
     const Cube *cube = &selection->source->cube;
@@ -84,7 +85,7 @@ static Spelt spell(double value)
     return spelt;
 }
 
-// What the signs amount to.
+// The values that the signs show to be fill.
 typedef struct {
     Error first; // the first finding, in words
     FillValues values;
@@ -127,7 +128,7 @@ static bool flat_is_fill(const RepeatedSpectrum *flat, const Selection *selectio
     return flat->pixels >= max64(LEAST_ZERO_PIXELS, many);
 }
 
-// The top of a sensor of 10 to 14 bits is saturation, and is nobody's fill.
+// The largest value of a sensor of 10 to 14 bits means saturation, and is never used as fill.
 static bool is_saturation(double value)
 {
     int exponent = 0;
@@ -152,7 +153,7 @@ static void judge_spectra(Findings *findings, const Selection *selection, const 
             FOUND(findings, corner->min, "a corner and about %.1f%% of its pixels are %s in every band",
                   share, spell(corner->min).text);
         } else if (corner_is_fill(corner, counts)) {
-            // Its largest value picks out that spectrum, where a 0 would be in other pixels too.
+            // The spectrum's value of largest size identifies it, whereas a 0 would be in other pixels too.
             FOUND(findings, -corner->min > corner->max ? corner->min : corner->max,
                   "a corner and about %.1f%% of its pixels hold one spectrum, with values from %g to %g",
                   share, corner->min, corner->max);
@@ -174,7 +175,8 @@ static void append(NodataList *list, const char *item)
     snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? "," : "", item);
 }
 
-// What is invalid now, as --nodata takes it. A list of numbers would drop a range or a mask of the file's.
+// Lists what is invalid now, as --nodata takes it. Numbers alone would drop a range or a mask of the file's,
+// so the list then starts with "header".
 static NodataList list_current(const Selection *selection)
 {
     const Nodata *declared = &selection->source->cube.nodata, *nodata = &selection->nodata;

@@ -4,9 +4,9 @@
 #include "core/counts.h"
 #include "stream/selection.h"
 
-// For a selection whose validity is settled.
+// Chooses what to look for. The selection's validity must be set.
 FillSearch fill_search_for(const Selection *selection, const NodataChoice *choice);
 
-// Fails if `counts`, which are of the selected pixels, show such fill. The message has the --nodata that is
-// right.
+// Fails if `counts`, which are of the selected pixels, show undeclared fill. The message gives the --nodata
+// that would cure it.
 bool fill_check(const Selection *selection, const PixelCounts *counts, Error *error);

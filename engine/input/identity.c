@@ -22,7 +22,7 @@ static uint64_t stamp_files(uint64_t hash, const Source *source)
     return hash;
 }
 
-// The same bytes are other pixels under another ENVI header.
+// An ENVI header is hashed too, as the same bytes are other pixels under another header.
 static uint64_t hash_header(uint64_t hash, const Cube *cube)
 {
     const bool has_header = cube->file_count > 1 && strncmp(cube->format, "ENVI", strlen("ENVI")) == 0;

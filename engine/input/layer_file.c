@@ -173,7 +173,7 @@ static bool take_pixel_for_pixel(const Opening *opening, Error *error)
 {
     const Cube *layer = &opening->layer->source->cube, *cube = opening->cube;
     const char *why = opening->settings->no_align ? "with ⟦--no-align⟧" : "unless both have georeferencing";
-    // Only its size could show that a layer lies as the cube's file does.
+    // The cube's lines and samples are exchanged, and a square layer's size cannot show whether its own are.
     if (cube->turned && cube->lines == cube->samples && has_cube_size(opening) && !layer->variable)
         return WARN(
             opening, error,
@@ -188,8 +188,8 @@ static bool take_pixel_for_pixel(const Opening *opening, Error *error)
                 cube->lines, cube->samples, why);
 }
 
-// Where one of the two grids `may_be_unplaced` and they do not overlap, a layer of the cube's size is taken
-// pixel for pixel.
+// Aligns the layer by `mapping`. If one of the grids `may_be_unplaced` and they do not overlap, a layer of
+// the cube's size is taken pixel for pixel instead.
 static bool align_by(const Opening *opening, GridMapping *mapping, bool may_be_unplaced, Error *error)
 {
     const bool same_size = has_cube_size(opening);

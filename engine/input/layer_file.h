@@ -16,7 +16,7 @@ typedef struct {
     Paths warnings;            // whole messages
     Source **owned;            // to be closed
     int64_t owned_count;
-    Glt table; // of a swath, once a layer on a map needs it
+    Glt table; // the swath's geometry look-up table, opened once a layer on a map needs it
 } InputLayers;
 
 typedef struct {

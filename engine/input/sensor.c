@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-// What tells the sensor of the stored sums from that of the cube, or NULL.
+// Returns the words for how the stored sums differ from the cube, or NULL if they suit it.
 static const char *sensor_difference(const SumsHeader *stored, const SumsHeader *cube, Toggle scaled)
 {
     if (!headers_share_bands(stored, cube))
@@ -12,8 +12,8 @@ static const char *sensor_difference(const SumsHeader *stored, const SumsHeader 
         return "wavelengths";
     const char *const scaling =
         "scaling; give ⟦--scaled⟧ if both are in the same units once each has its own applied";
-    // The scale of such a pool was applied unasked, so nobody has said what the values of a cube without one
-    // are.
+    // The cubes of these sums were scaled without being asked to, so the units of a cube that has no scale
+    // are unknown.
     if (stored->rescaled && !cube->rescaled && !header_has_scaling(cube) && scaled != TOGGLE_ON)
         return scaling;
     // Where the sums are scaled, each side's own gains apply.

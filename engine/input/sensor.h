@@ -6,7 +6,8 @@
 
 // Compares their bands, wavelengths and scaling.
 bool sensor_check(const SumsHeader *stored, const SumsHeader *other, const Context *context, Error *error);
-// The same, and that the sums have a group for each column of the input, and for some class of it.
+// As sensor_check, and also checks that the sums have a group for each column of the input, and for at least
+// one of its classes.
 bool sensor_check_input(const SumsHeader *header, const Context *context, const Input *input, Error *error);
 
 // A signal and its noise must be in the same units, so both are scaled if either would be.

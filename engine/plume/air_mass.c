@@ -51,7 +51,7 @@ static bool read_geometry(const Context *context, Input *input, AirMass *air_mas
     return ok;
 }
 
-// An array that the product lacks leaves `value` as it is.
+// Sets `value` to the mean of one of the product's arrays. A NULL `name` leaves it as it is.
 static bool read_array(const Cube *cube, const char *name, Window window, double *value, Error *error)
 {
     Source *source = name ? plane_open(cube, name, error) : NULL;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-// Fewer pixels may all be invalid in a band by chance, which must not cost their neighbours that band.
+// A column needs so many pixels to show a dead element. Fewer may all be invalid in a band by chance.
 enum { LEAST_WITNESSES = 16 };
 
 static bool choose_lines(const Layers *layers, Reader *mask, Window window, int32_t *groups, Error *error)
@@ -63,7 +63,7 @@ static int64_t find_flaws(const Validity *validity, const GasPixels *pixels, uin
 typedef struct {
     int64_t seen; // its pixels that are of use in any band
     bool whole;   // one of them is of use in all
-    bool *live;   // for each band, once it has a pixel that is not whole
+    bool *live;   // for each band, whether it was ever valid; NULL until a pixel is not whole
 } Element;
 
 static int64_t count_true(const bool *flags, int64_t count)
@@ -79,7 +79,8 @@ int64_t elements_count_dead(const GasPixels *pixels)
     return pixels->dead ? count_true(pixels->dead, pixels->bands) : 0;
 }
 
-// What is left of a spectrum that has lost most of its bands is not worth a map.
+// Sets the bands in which any column has a dead element, and returns whether the group should go without
+// them. It should not if they are most of its bands.
 static bool find_dead(const Element *columns, int64_t count, int64_t bands, bool *dead)
 {
     memset(dead, false, (size_t)bands);

@@ -9,8 +9,8 @@
 // choose, or else NOT_CHOSEN, whatever its values are.
 bool elements_choose(const Input *input, bool scoring, Window window, int32_t *groups, Error *error);
 
-// Takes the invalid pixels out of a group, and for a logarithm those that are not above 0, but first looks
-// for dead elements. Each `lines` numbers are one column; with 0, the whole group is of one. `dead` has room
-// for the bands, and pixels->dead points to it if there are any.
+// Finds the dead elements of a group, and then takes out the pixels that are invalid in other bands, or for a
+// logarithm not above 0. Each run of `lines` pixel numbers is one column, and 0 makes the whole group one.
+// `dead` has room for the bands, and pixels->dead points to it if any is dead.
 bool elements_screen(const Selection *selection, int64_t lines, GasPixels *pixels, bool *dead, Error *error);
 int64_t elements_count_dead(const GasPixels *pixels);

@@ -8,10 +8,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-// Methane's strongest bands reach 1, and this is weaker than any that a sensor could see.
+// Methane's strongest bands reach 1, and no sensor could see an absorption below this.
 #define LEAST_ABSORPTION 1e-4
 
-// In nm. A width outside these is in another unit than the wavelengths.
+// The limits of a band's width, in nm. A width outside them is in another unit than the wavelengths.
 #define LEAST_FWHM 0.04
 #define MOST_FWHM 500.0
 
@@ -88,8 +88,9 @@ static bool check_absorption(const GasInputs *gas, int64_t bands, Error *error)
 // that.
 static bool check_units(const GasInputs *gas, const SumsHeader *header, bool of_methane, Error *error)
 {
-    // The first row counts that holds the strongest band, and whose peak lies among the bands. Methane
-    // reaches about 1.5 in its window and 0.2 in its weaker one.
+    // The usual size of the strongest absorption, by wavelength. The first row applies whose range holds the
+    // strongest band, and whose peak lies among the bands. Methane reaches about 1.5 in its main window and
+    // 0.2 in its weaker one.
     static const struct {
         double from, peak, to, least, most;
     } usual[] = {{2200, 2350, 2400, 0.2, 12},

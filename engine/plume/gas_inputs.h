@@ -4,16 +4,17 @@
 #include "analysis/gas.h"
 #include "engine/input/input.h"
 
-// For a sensor whose bands shift from column to column. Each is the cube's samples x bands, or NULL.
+// The centres and widths of bands that shift from column to column. Each is the cube's samples x bands, or
+// NULL.
 typedef struct {
     const double *wavelengths, *fwhm;
 } Smile;
 
 typedef struct {
-    const char *path; // that the absorption came from
+    const char *path; // the file that the absorption came from
     // For each of the input's bands: the unit absorption, and the log transmittance at each of GAS_LEVELS.
     double *absorption, *logs;
-    int64_t step;     // in bands, from one group's of those to the next; 0 if all groups share them
+    int64_t step;     // the bands from one group's values to the next's; 0 if all groups share them
     BandNoise *noise; // for each of the input's bands, or NULL
 } GasInputs;
 

@@ -15,7 +15,7 @@ typedef struct {
     Arena arena;
     const char *absorption;  // its file
     const char *description; // the absorption's source, and the settings
-    GasSummary *groups;      // for each of the input's; NaN for one that has no result
+    GasSummary *groups;      // for each group of the input; NaN for one that has no result
     AirMass air_mass;
     PlumeList list;  // of a survey
     Locator locator; // of the list's runs
@@ -35,6 +35,6 @@ typedef struct {
 // Reads the gas's files for the input's bands and groups, and describes the map.
 bool gas_job_prepare(GasJob *job, Error *error);
 
-// `kept` is for each of the input's bands, and is true for at least one.
+// Narrows the input to the bands for which `kept` is true, of which there must be at least one.
 bool gas_job_keep_bands(GasJob *job, const bool *kept, Error *error);
 bool gas_job_drop_dead_bands(GasJob *job, const PixelCounts *counts, Error *error);

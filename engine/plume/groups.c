@@ -28,13 +28,13 @@ typedef struct {
     Strips strips;
     PixelCounts counts;
     atomic_bool cancelled;
-    pthread_mutex_t lock; // of the next two
-    int64_t first_failed; // the first group that has no result...
-    Error first_failure;  // ...and why
+    pthread_mutex_t lock; // guards the next two
+    int64_t first_failed; // the first group that has no result
+    Error first_failure;  // the reason that it has none
 
     // These are for the strip that is in memory.
     int64_t first_group;
-    uint32_t *numbers;    // of its pixels: group by group, and in each the background first
+    uint32_t *numbers;    // of its pixels, group by group, with each group's background first
     int64_t *starts;      // in `numbers`, of each group's background and of its other pixels
     float *maps, *raster; // by the pixels' numbers, and in BSQ order
     bool unscreened;      // its invalid pixels are listed too
@@ -116,8 +116,8 @@ static bool prepare(PlumeRun *run, Error *error)
     return counts_init(&run->counts, run->input->header.bands, &run->arena, error) && plan_strips(run, error);
 }
 
-// Joins columns that are too short for a filter each, so that no group is left with under half of what it
-// should have.
+// Joins columns that are too short for a filter each. The width is raised until the last group has at least
+// half of the columns that it should.
 static bool widen_short_columns(PlumeRun *run, Error *error)
 {
     const Window bounds = run->input->selection.bounds;

@@ -7,6 +7,6 @@
 // plumes' numbers where the settings ask for them. Dead bands are taken out of the input. Free `plume` after
 // a failure too, and before the input is closed.
 bool plume_run(Context *context, Input *input, PlumeRequest request, Sink *sink, Plume *plume, Error *error);
-// It points into all three.
+// The summary points into all three arguments.
 PlumeSummary plume_summary(const Plume *plume, const Context *context, const Input *input);
 void plume_free(Plume *plume);

@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t item_bytes;
-    int64_t held; // the first so many are in memory
+    int64_t held; // the number of items, from the first, that are in memory
     char *memory;
     Staged *file; // or NULL
 } Shelf;
@@ -16,9 +16,9 @@ bool shelf_open(Shelf *shelf, int64_t items, int64_t item_bytes, int64_t room, c
                 Arena *arena, Error *error);
 void shelf_close(const Shelf *shelf);
 
-// Where an item may be made or changed: its own memory, or else `buffer`.
+// Returns where an item may be made or changed, which is its own memory, or else `buffer`.
 void *shelf_place(const Shelf *shelf, int64_t item, void *buffer);
-// The same, with the item in it. NULL on failure.
+// As shelf_place, but reads the item into `buffer` if it is in the file. Returns NULL on failure.
 void *shelf_get(const Shelf *shelf, int64_t item, void *buffer, Error *error);
 bool shelf_put(const Shelf *shelf, int64_t item, int64_t offset, const void *bytes, int64_t size,
                Error *error);

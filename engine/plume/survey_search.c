@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum { LEAST_REACH = 8, POOLED_PIXELS_PER_BAND = 24, LEAST_COLUMN_PIXELS = 16 };
-// A pool slides over so many columns, whichever thread has them, so that its rounding is always the same.
+// A pool slides over a fixed run of columns, whichever thread has them, so that its rounding is always the
+// same.
 enum { RUN_COLUMNS = 32 };
 
 // Only the caller's thread may ask the client.
@@ -25,7 +26,7 @@ static uint8_t *flags_of(const Survey *survey, int64_t sample)
     return survey->maps.flags + sample * survey->window.lines;
 }
 
-// With none listed yet. Its values are NULL on failure.
+// Returns a column's pixels, with none listed yet. Its values are NULL on failure.
 static GasPixels column_of(const Survey *survey, const SurveyWorker *worker, int64_t sample, Error *error)
 {
     GasPixels pixels = survey->job->pixels;
@@ -35,7 +36,7 @@ static GasPixels column_of(const Survey *survey, const SurveyWorker *worker, int
     return pixels;
 }
 
-// Adds to the list those whose flags under `mask` are `wanted`.
+// Adds to the list the column's pixels whose flags under `mask` equal `wanted`.
 static void list_pixels(const Survey *survey, int64_t sample, int mask, int wanted, GasPixels *pixels)
 {
     const uint8_t *flags = flags_of(survey, sample);
@@ -112,7 +113,7 @@ static bool update_column(void *user, int thread, int64_t sample, Error *error)
     return shelf_put(&survey->sums, sample, 0, sums, survey->sums_bytes, error);
 }
 
-// Short columns pool more neighbours.
+// Returns how many neighbours on each side a column pools. Short columns need more.
 static int64_t choose_reach(const Survey *survey)
 {
     int64_t pixels = 0, columns = 0;

@@ -12,7 +12,7 @@ enum { SURVEY_ROUNDS = 3 };
 typedef struct {
     SurveyScratch scratch;
     void *values;        // of a column
-    double *sums, *pool; // likewise, and a triangle
+    double *sums, *pool; // a column's sums, and the triangle of its pool
     uint32_t *numbers;
 } SurveyWorker;
 
@@ -35,7 +35,7 @@ typedef struct {
     bool *dead;      // columns x bands
     double *smoothness;
     int64_t reach;
-    bool *changed; // for each column, whether its sums have since it was last scored
+    bool *changed; // for each column, whether its sums have changed since it was last scored
     ProgressSpan span;
 } Survey;
 

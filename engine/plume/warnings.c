@@ -98,7 +98,7 @@ bool plume_check_geometry(const Settings *settings, const Input *input, Error *e
                              cube->path);
 }
 
-// The band at that wavelength, or -1.
+// Returns the band nearest to the wavelength, or -1 if none is within BAND_REACH.
 static int64_t band_near(const Cube *cube, double wavelength)
 {
     int64_t nearest = 0;

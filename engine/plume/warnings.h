@@ -1,4 +1,4 @@
-// What the groups of a plume map show about the cube, and what is said or refused for that.
+// The warnings and refusals that are particular to plume maps.
 #pragma once
 
 #include "analysis/gas.h"
@@ -9,7 +9,7 @@
 bool plume_report(Context *context, const SumsHeader *header, const GasSummary *groups,
                   const PixelCounts *counts, const Error *first_failure, Error *error);
 
-// Reads a few pixels of two bands.
+// Warns if the cube looks like reflectance. It reads a few pixels of two bands.
 bool plume_warn_of_reflectance(const Log *log, const Input *input, Error *error);
 // Refuses a filter for each column, where that is only the default and the columns are those of a map.
 bool plume_check_geometry(const Settings *settings, const Input *input, Error *error);

@@ -7,7 +7,7 @@
 int64_t estimator_bytes(const Settings *settings, int64_t bands);
 bool estimator_init(Estimator *estimator, const Settings *settings, const Sums *sums, Arena *arena,
                     Error *error);
-// The same, with the caller's room for the covariance, or NULL.
+// As estimator_init, but uses `covariance` as the room for the covariance, unless it is NULL.
 bool estimator_init_in(Estimator *estimator, const Settings *settings, const Sums *sums, double *covariance,
                        Arena *arena, Error *error);
 
@@ -22,20 +22,21 @@ typedef enum {
     OUTCOME_RUN_FAILED,
 } Outcome;
 
-// For an error from analysis/.
+// Classifies an error from analysis/.
 static inline Outcome outcome_of(const Error *error)
 {
     return error->status == STATUS_FILE ? OUTCOME_GROUP_FAILED : OUTCOME_RUN_FAILED;
 }
 
-// `held` counts among the groups in memory. What could not be worked out is NaN, and `error` says why.
+// Estimates the group whose index among those in memory is `held`. What could not be worked out is NaN, and
+// `error` says why.
 Outcome estimator_run(const Estimator *estimator, const Sums *sums, int64_t held, Estimate *estimate,
                       Error *error);
 
 // Fails if the last covariance was summed in single precision, and is singular to within that rounding.
 bool estimator_check_rank(const Estimator *estimator, Error *error);
 
-// The covariance of sums of noise, for mnf; or NULL.
+// Returns the covariance of sums of noise, for mnf, or NULL on failure.
 const double *estimate_noise(const Settings *settings, const Sums *sums, Arena *arena, Error *error);
 
 // Puts the input's name, and the group's if there are groups, before an error.
@@ -50,6 +51,6 @@ typedef struct {
 // left.
 bool failed_groups_add(FailedGroups *failed, const SumsHeader *header, const Log *log, Error *error);
 
-// The diagonal matrix of each band's residual variance, when it is regressed on all the others and a
-// constant. `noise` may be the estimator's own covariance, which is of so many pixels.
+// Fills `noise` with the diagonal matrix of each band's residual variance, when it is regressed on all the
+// others and a constant. The estimator's covariance is of `pixels` pixels, and may be `noise` itself.
 bool estimate_by_regression(const Estimator *estimator, int64_t pixels, double *noise, Error *error);

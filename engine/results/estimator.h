@@ -7,8 +7,8 @@ typedef struct {
     const Settings *settings;
     const SumsHeader *header;
     bool scaled;
-    bool for_detector;  // which -k can confine to the first principal components
-    bool regresses;     // the covariance gives way to the noise that regression finds in it
+    bool for_detector;  // -k may confine the inverse to the first principal components
+    bool regresses;     // the covariance is replaced by the noise that regression finds in it
     PixelCounts counts; // of all parts, when the estimator was made; a band that is to be NaN is dead here
     double *mean, *covariance;
     double *sizes;   // room for singular_rounding

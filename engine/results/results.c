@@ -3,7 +3,7 @@
 #include "analysis/matrices.h"
 #include "engine/results/singular.h"
 
-// Each cube once, although each of its shards is a part.
+// Lists each cube once, although each of its shards is a part.
 static const char **list_inputs(const Sums *sums, int64_t *count, Arena *arena, Error *error)
 {
     const char **inputs = arena_alloc(arena, sums->part_count, sizeof *inputs, error);
@@ -49,7 +49,8 @@ static bool begin(Results *results, const Sums *sums, Error *error)
     return !error->status && results->sink->begin(results->sink, sums, &results->heading, error);
 }
 
-// Stands in for the noise of a model that was given none. NULL if the covariance is singular.
+// Returns the variance of each band that the others cannot predict, which stands in for the noise where none
+// was summed. Returns NULL if the covariance is singular.
 static const double *find_unexplained(const Results *results, const Estimate *estimate)
 {
     const int64_t bands = results->heading.bands;
@@ -81,7 +82,7 @@ static bool diagnose(Results *results, const Estimate *estimate, Diagnosis *diag
     return true;
 }
 
-// The warnings often say why no pixel is left in the group `failed`.
+// Gives the warnings before a failure, as they often say why no pixel is left in the group `failed`.
 static void explain_failure(const Results *results, const Sums *sums, int64_t failed)
 {
     const PixelCounts *counts = &results->estimator.counts;

@@ -4,10 +4,11 @@
 #include "analysis/rounding.h"
 #include "engine/results/estimator.h"
 
-// Of the stored values behind the last estimate.
+// Describes the rounding of the stored values behind the last estimate.
 Rounding singular_rounding(const Estimator *estimator);
 
-// `covariance` is the estimator's last one, or that of the noise in the same values.
+// Finds the rank beyond that rounding. `covariance` is the estimator's last one, or that of the noise in the
+// same values.
 bool singular_rank(const Estimator *estimator, const double *covariance, RoundedRank *rank, Error *error);
 
 // Fails unless that rank is full, or reaches the components that a detector works in. `name` is the matrix's.

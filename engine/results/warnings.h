@@ -1,4 +1,4 @@
-// What is said about a result that is odd, but stands.
+// The warnings about a result that is odd, but is not refused.
 #pragma once
 
 #include "engine/context.h"
@@ -20,14 +20,15 @@ void warn_about(const Context *context, const Sums *sums, const PixelCounts *cou
 // The same, for sums that hold all their groups.
 bool warn_about_sums(const Context *context, const Sums *sums, Error *error);
 
-// Some of those by themselves. `outcome` is what becomes of a dead band.
+// These two give single warnings of warn_about. `outcome` says what becomes of a dead band.
 void warn_of_dead_bands(const Log *log, const SumsHeader *header, const PixelCounts *counts,
                         const char *outcome);
 void warn_of_costly_bands(const Context *context, const SumsHeader *header, const PixelCounts *counts,
                           int64_t count);
 
-// What can have made values invalid under these settings, to follow "check".
+// Returns the words that follow "check" in a message, for what can have made values invalid under these
+// settings.
 const char *validity_advice(const Settings *settings);
 
-// Once in a run, for a result that scaling would change.
+// Says, once in a run, that a result is in stored units although its cube has a scale.
 void note_stored_units(Context *context, const SumsHeader *header);

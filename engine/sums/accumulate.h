@@ -16,10 +16,10 @@ typedef struct Checkpoint {
 typedef struct {
     Cubes cubes;
     Checkpoint *checkpoint; // or NULL
-    bool all_groups;        // must be in memory at once
-    bool writes_matrices;   // those of the first turn are final before the later turns are summed
+    bool all_groups;        // all the groups must be in memory at once
+    bool writes_matrices;   // the first turn's matrices are written before later turns are summed
     bool scores_strips;     // if the groups are taken in strips, the caller will score them there
-    bool only_live_bands;   // are wanted, so the moments stay empty unless there is no such band
+    bool only_live_bands;   // only the live bands are wanted, so nothing is summed unless there are none
     Reserve reserve;        // the memory that the caller takes meanwhile
     // Unless it is NOISE_NONE, the same reading also sums the differences to this neighbour. That is for one
     // group and one rank, with no checkpoint. `differences` start empty, and are the caller's to free.
@@ -32,7 +32,7 @@ typedef struct {
     Accumulation what;
     Sums *sums;
     Pool pool;
-    int64_t turn_groups; // that fit in memory
+    int64_t turn_groups; // how many groups fit in memory at once
     Columns columns;     // open if the groups are taken in strips
 
     Coverage *current;    // the part that was read last
@@ -54,8 +54,8 @@ bool accumulate(Accumulator *accumulator, ProgressSpan span, Error *error);
 // Fails if a file of an input has changed. If `error` is a cancellation, complete sums go to the checkpoint.
 bool accumulator_close(Accumulator *accumulator, Error *error);
 
-// The work of summing one cube of the pool into the groups that the sums hold, and a request for it that has
-// no works yet.
+// These return the work of summing one cube of the pool into the groups that the sums hold, and a request to
+// the planner that has no works yet.
 Summing accumulator_summing(const Accumulator *accumulator, const Input *input, PixelCounts *counts);
 PlanRequest accumulator_request(const Accumulator *accumulator, const Input *input);
 

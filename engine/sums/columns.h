@@ -22,8 +22,8 @@ typedef struct {
     float *raster;         // the strip's scores
 } Columns;
 
-// Whether strips suit the sums of `request` better than the blocks that are `planned` for a back end. If so,
-// it readies `columns` to be opened. With `scores`, there will be room to project one score for each pixel.
+// Returns whether strips suit the sums of `request` better than the `planned` blocks do. If so, it readies
+// `columns` to be opened. With `scores`, there will be room to project one score for each pixel.
 bool columns_plan(Columns *columns, Context *context, const PlanRequest *request, Window window,
                   const Backend *backend, const Plan *planned, bool scores);
 PlanText columns_describe(const Columns *columns);

@@ -35,7 +35,8 @@ static int64_t least_reading_bytes(const Input *input)
            2 * buffer_layout(&reading.task, plan.block_pixels).end;
 }
 
-// Another type of values may take another kernel, and so the margin.
+// Returns how much more memory a cube takes to read than the first. Another type of values may take another
+// kernel, so it gets a margin.
 static int64_t bytes_beyond_first(const Input *input, const Input *first)
 {
     const bool same_type = input->source->cube.type == first->source->cube.type;

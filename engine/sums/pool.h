@@ -8,7 +8,7 @@ typedef struct {
     const Input *first;
     Paths others;
     Shard shard;   // of the lines of each cube
-    bool identify; // the coverage of the sums must say which cubes it is of
+    bool identify; // the sums must record the hashes that identify their cubes
 } Cubes;
 
 // What is kept of each cube while it is closed.

@@ -81,7 +81,7 @@ static bool receive_sums(const Ranks *ranks, Sums *sums, int64_t *bytes, int fro
     return join_moments(sums, addend, error);
 }
 
-// A binomial tree, whose fixed order makes rounding repeat.
+// The sums go up a binomial tree, whose fixed order makes the rounding repeat.
 bool ranks_reduce(const Ranks *ranks, Sums *sums, int64_t *bytes, Error *error)
 {
     Arena arena = {0};

@@ -3,7 +3,8 @@
 
 #include "core/sums.h"
 
-// All zero for a process that works alone. Transfers block, and do not return if they fail.
+// The processes of an MPI run. It is all zeros for a process that works alone. Transfers block, and do not
+// return if they fail.
 typedef struct {
     int rank, size;
     int local_rank; // among those on this machine

@@ -12,7 +12,8 @@ typedef struct {
     BandCut cut; // if only some of their bands are used
 } StoredSums;
 
-// Cuts them to the bands that the settings choose. Close after a failure too.
+// Opens files that are to be joined, and cuts them to the bands that the settings choose. Close after a
+// failure too.
 bool stored_open_shards(StoredSums *stored, const Context *context, Paths paths, Error *error);
 
 // How a file is to serve a model.
