@@ -126,11 +126,11 @@ static bool open_vector(const Opening *opening, Error *error)
     if (opening->settings->no_align)
         return FAIL(error, STATUS_OPTIONS, "%s: is a vector file, which has no pixels for ⟦--no-align⟧",
                     name->file);
-    const Glt *table = has_table(opening) ? &opening->layers->table : NULL;
-    if (table && !open_table(opening, error))
+    const bool is_swath = has_table(opening);
+    if (is_swath && !open_table(opening, error))
         return false;
-    MapGrid grid = table ? table->grid : (MapGrid){0};
-    if (!table && !source_map_grid(opening->request->cube, &grid, &opening->layers->arena, error))
+    MapGrid grid = is_swath ? opening->layers->table.grid : (MapGrid){0};
+    if (!is_swath && !source_map_grid(opening->request->cube, &grid, &opening->layers->arena, error))
         return false;
     if (!georeference_places(&grid.georeference))
         return FAIL(error, STATUS_FILE,
@@ -149,8 +149,8 @@ static bool open_vector(const Opening *opening, Error *error)
         opening->layers->class_names = opening->layer->source->cube.class_names;
         opening->layers->drawn_classes = opening->layer->source->cube.drawn_classes;
     }
-    if (table ? !lay_through(opening, table, NULL, &aligned, error)
-              : !lay_on_cube(opening, NULL, &aligned, error))
+    if (is_swath ? !lay_through(opening, &opening->layers->table, NULL, &aligned, error)
+                 : !lay_on_cube(opening, NULL, &aligned, error))
         return false;
     if (aligned.marked)
         return true;
