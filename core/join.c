@@ -108,6 +108,7 @@ static void take_header(Sums *into, const SumsHeader *header, int64_t added, con
         rescale(into);
     if (header->arithmetic == ARITHMETIC_DOUBLE)
         into->header.arithmetic = ARITHMETIC_DOUBLE;
+    into->header.turned &= header->turned;
     into->header.storage = (ValueStorage)max64(into->header.storage, header->storage);
     int64_t *ids = into->growing_ids;
     int64_t own = into->header.groups - 1, other = header->groups - 1;

@@ -23,6 +23,7 @@ typedef struct {
     double scale_factor;
     bool scaled, unscaled; // --scaled or --no-scaled was given; the sums are of stored values either way
     bool rescaled; // its cubes differed in scale, so the sums are of scaled values, and `scaled` is set
+    bool turned;   // its cubes had their lines and samples exchanged, so that columns follow the detector
     double trim;   // the share of the pixels that --trim left out
     Arithmetic arithmetic;
     ValueStorage storage;

@@ -282,6 +282,7 @@ static bool adopt(Input *input, const Context *context, Source *source, Error *e
                      .arithmetic = arithmetic_for(cube->type, settings->precision),
                      .storage = storage_of(cube->type),
                      .unscaled = settings->scaled == TOGGLE_OFF,
+                     .turned = cube->turned,
                      .noise = noise_neighbour(settings->noise)};
     if (!choose_validity(input, settings, error))
         return false;

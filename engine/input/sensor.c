@@ -37,6 +37,12 @@ static bool check_columns(const SumsHeader *stored, const Input *input, Error *e
 {
     const Window bounds = input->selection.bounds;
     const int64_t width = stored->column_width;
+    if (width && input->header.turned && !stored->turned)
+        return FAIL(
+            error, STATUS_FILE,
+            "%s: its columns may run across the detector of %s, as they did before version 2.0; sum them "
+            "again from the product's own file",
+            stored->origin, input->header.origin);
     for (int64_t column = bounds.sample + 1; width && column <= bounds.sample + bounds.samples; column++) {
         const int64_t group = lower_bound(stored->ids, stored->groups, column - width + 1);
         if (group == stored->groups || stored->ids[group] > column)

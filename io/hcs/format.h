@@ -9,8 +9,15 @@ _Static_assert(ARITHMETIC_SINGLE == 2 && NOISE_LOWER == 4 && GROUPING_COLUMNS ==
 
 #define SUMS_MAGIC "\x89HCS\r\n\x1a\n"
 enum { NEWEST_SUMS_VERSION = 2 };
-// The last three are of version 2.
-enum { FLAG_SCALED = 1, FLAG_WAVELENGTHS = 2, FLAG_UNSCALED = 4, FLAG_RESCALED = 8, FLAG_NAMES = 16 };
+// All but the first two are of version 2.
+enum {
+    FLAG_SCALED = 1,
+    FLAG_WAVELENGTHS = 2,
+    FLAG_UNSCALED = 4,
+    FLAG_RESCALED = 8,
+    FLAG_NAMES = 16,
+    FLAG_TURNED = 32
+};
 enum { BAND_LIVE = 1 }; // beside a band's BandMarks
 
 typedef struct {

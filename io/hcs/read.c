@@ -100,7 +100,7 @@ static bool sane_head(const FileHead *head)
     sane &=
         head->grouping == GROUPING_COLUMNS ? within(head->column_width, 1, MAX_SIDE) : !head->column_width;
     sane &= !(head->flags & FLAG_RESCALED) || head->arithmetic != ARITHMETIC_EXACT;
-    return sane && within(head->flags, 0, 2 * (head->version == 1 ? FLAG_WAVELENGTHS : FLAG_NAMES) - 1);
+    return sane && within(head->flags, 0, 2 * (head->version == 1 ? FLAG_WAVELENGTHS : FLAG_TURNED) - 1);
 }
 
 static bool read_names(SumsReader *reader, SumsHeader *header)
@@ -137,6 +137,7 @@ static bool read_header(SumsReader *reader, SumsFile *file, SumsHeader *header)
                            .scaled = head.flags & FLAG_SCALED,
                            .unscaled = head.flags & FLAG_UNSCALED,
                            .rescaled = head.flags & FLAG_RESCALED,
+                           .turned = head.flags & FLAG_TURNED,
                            .trim = extension.trim,
                            .arithmetic = (Arithmetic)head.arithmetic,
                            .storage = (ValueStorage)extension.storage,

@@ -29,7 +29,8 @@ static int64_t flags_of(const SumsHeader *header)
     const bool unscaled = header->unscaled && header_bands_differ_in_scale(header);
     return (header->scaled ? FLAG_SCALED : 0) | (header->wavelengths ? FLAG_WAVELENGTHS : 0) |
            (unscaled ? FLAG_UNSCALED : 0) | (header->rescaled ? FLAG_RESCALED : 0) |
-           (header->names.count ? FLAG_NAMES : 0);
+           (header->names.count ? FLAG_NAMES : 0) |
+           (header->turned && header->column_width ? FLAG_TURNED : 0);
 }
 
 void sums_write_header(SumsWriter *writer, const Sums *sums)

@@ -51,6 +51,11 @@ def _encode(y: Any) -> tuple[Any, Any, Any]:
     classes, places = np.unique(values[~missing], return_inverse=True)
     if classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.floor(classes))).all():
         raise ValueError("Unknown label type: y is continuous; give names or whole numbers")
+    if values.ndim > 1 and classes.dtype.kind in "iuf" and 2 * (values[~missing] == 0).sum() > places.size:
+        raise ValueError(
+            "y is mostly 0, which in a map usually means no label; give numpy.ma.masked_equal(y, 0), or y + 1 if "
+            "0 is a class"
+        )
     fit_a_map = classes.dtype.kind in "iuf" and ((classes >= 1) & (classes <= MOST_LABEL)).all()
     labels = classes.astype(np.int64) if fit_a_map else np.arange(1, len(classes) + 1)
     codes = np.full(values.shape, np.nan, np.float32)
@@ -130,7 +135,8 @@ class GaussianClassifier(Learner, Classifier):
         """Learns from the pixels of `X` that have a label in `y`, and that `where` and `exclude` leave.
 
         `y` has a name or a whole number for each pixel. None, NaN or a masked value is no label; 0 is one.
-        It may also be a raster or ``"FILE#FIELD"``, in which 0 is no label. `X` may be a Stats of classes.
+        An image that is mostly 0 is refused, as that is more likely a map with unlabelled pixels.
+        `y` may also be a raster or ``"FILE#FIELD"``, in which 0 is no label. `X` may be a Stats of classes.
         """
         masks, classes, names = {"where": where, "exclude": exclude}, None, []
         cube: Cube | None = None

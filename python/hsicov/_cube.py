@@ -390,6 +390,8 @@ def open_cube(x: Any, axis: int | None, keywords: dict[str, Any]) -> Cube:
         attributes, layers = _xarray.unwrap(x, axis, layers, keywords)
         cube = _open_array(x, axis, layers, keywords, labelled=x)
         _check_not_source(x, cube.options.get("output"))
+        if "output" in cube.options:
+            _xarray.check_has_its_crs(x)
         if not PLACED.isdisjoint(cube.options):
             place = _xarray.place_of(cube.labelled, cube.axis)
             more = (Attribute.of(name, ATTRIBUTE, value) for name, value in place.items())

@@ -80,6 +80,16 @@ def _transform_of(coords: Mapping[Hashable, Any], dims: list[Hashable], declared
     return transform
 
 
+def check_has_its_crs(x: Any) -> None:
+    """xarray leaves the variable that holds the CRS behind in the Dataset, unless it is told otherwise."""
+    name = x.attrs.get("grid_mapping")
+    if name and name not in x.coords:
+        raise ValueError(
+            f"x lacks its grid mapping {name!r}, so output= would have no CRS; open it with "
+            'decode_coords="all" or hsicov.open, or delete x.attrs["grid_mapping"]'
+        )
+
+
 def place_of(x: Any, axis: int) -> dict[str, Any]:
     """What puts a raster of `x` on the map. Coordinates come first, as slicing keeps them true."""
     name = x.encoding.get("grid_mapping") or x.attrs.get("grid_mapping") or "spatial_ref"

@@ -71,6 +71,15 @@ def test_an_old_shard_of_a_turned_cube_joins_no_new_one():
     refused(f"merge '{old}' new.hcs -o c.bin", 1, "sum them alike")
 
 
+def test_old_columns_are_no_background_for_a_turned_cube():
+    cube, old = FORMATS / "crosstrack.nc", FORMATS / "crosstrack-columns-v1.hcs"
+    refused(f"detect '{cube}' --columns 2 --stats '{old}' -o rx.img", 1, "across the detector")
+    run(f"'{cube}' --columns 2 -o new.hcs")
+    run(f"detect '{cube}' --columns 2 --stats new.hcs -o saved.img")
+    run(f"detect '{cube}' --columns 2 -o fresh.img")
+    assert Path("saved.img").read_bytes() == Path("fresh.img").read_bytes()
+
+
 def test_settings_and_matrix():
     write("cube", CUBE, **HEADER)
     Path("run.cfg").write_bytes((FORMATS / "run-v1.cfg").read_bytes())

@@ -85,3 +85,13 @@ def test_the_fitted_sums_keep_the_names_of_their_classes():
     x = np.random.default_rng(0).normal(size=(60, 3)) + np.repeat([[0], [9]], 30, 0)
     sums = hsicov.GaussianClassifier().fit(x, ["water"] * 30 + ["soil"] * 30).stats_
     assert hsicov.GaussianClassifier().fit(sums).predict(x[[0, 59]]).tolist() == ["water", "soil"]
+
+
+def test_a_map_whose_zeros_are_unlabelled_is_refused():
+    truth = np.repeat([1, 2], 200).reshape(20, 20)
+    cube = np.random.default_rng(0).normal(size=(20, 20, 3)) + 20 * truth[..., None]
+    labels = truth * (np.arange(20) < 4)
+    with pytest.raises(ValueError, match="mostly 0"):
+        hsicov.GaussianClassifier().fit(cube, labels)
+    assert (hsicov.GaussianClassifier().fit(cube, np.ma.masked_equal(labels, 0)).predict(cube) == truth).all()
+    assert (hsicov.GaussianClassifier().fit(cube, truth - 1).predict(cube) == truth - 1).all()

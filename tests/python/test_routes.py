@@ -129,6 +129,14 @@ def test_a_part_of_a_rotated_cube_keeps_its_place(scene, envi, tmp_path):
         hsicov.rx(written, output=tmp_path / "rx.tif")
 
 
+def test_an_array_that_has_lost_its_crs_is_not_written(scene, envi, tmp_path):
+    opened = hsicov.open(envi(scene(), extra=map_info(0)))
+    lost = opened.drop_vars("spatial_ref").assign_attrs(grid_mapping="spatial_ref")
+    with pytest.raises(ValueError, match="decode_coords"):
+        hsicov.rx(lost, output=tmp_path / "rx.tif")
+    assert_allclose(hsicov.rx(lost), hsicov.rx(opened))
+
+
 def test_the_scale_factor_of_envi_comes_through_rioxarray(scene):
     x = xr.DataArray(scene(), dims=("y", "x", "band"), attrs={"reflectance_scale_factor": 100.0})
     assert_allclose(hsicov.cov(x, scaled=True), np.cov(scene().reshape(-1, 6).T / 100))
