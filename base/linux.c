@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -120,17 +119,6 @@ void system_expect_read(int descriptor, int64_t offset, int64_t size)
     const int64_t piece = 128 * KIB;
     for (int64_t done = 0; done < size; done += piece)
         posix_fadvise(descriptor, offset + done, min64(piece, size - done), POSIX_FADV_WILLNEED);
-}
-
-// Sending bytes to /dev/null reads them without a copy.
-void system_read_through(int descriptor, int64_t offset, int64_t size)
-{
-    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    off_t at = offset;
-    if (nowhere < 0 || sendfile(nowhere, descriptor, &at, (size_t)size) < 0)
-        system_expect_read(descriptor, offset, size);
-    if (nowhere >= 0)
-        close(nowhere);
 }
 
 // This avoids posix_fallocate, which writes to every block where the file system cannot reserve space.

@@ -90,11 +90,6 @@ void system_expect_read(int descriptor, int64_t offset, int64_t size)
 #endif
 }
 
-void system_read_through(int descriptor, int64_t offset, int64_t size)
-{
-    system_expect_read(descriptor, offset, size);
-}
-
 // This finds a limit on the size of files, but a full disk shows only when it is written to.
 bool system_reserve(int descriptor, int64_t size)
 {

@@ -38,8 +38,6 @@ int system_open_unnamed(const char *folder, mode_t mode);
 void system_descriptor_path(int descriptor, char path[PATH_MAX]);
 // Starts to read these bytes into the page cache.
 void system_expect_read(int descriptor, int64_t offset, int64_t size);
-// Does the same in order, and may wait for the disk. Errors are left for the real read to find.
-void system_read_through(int descriptor, int64_t offset, int64_t size);
 
 // These three set errno when they fail.
 // Makes the file `size` bytes long, and where it can sets the disk's space aside.

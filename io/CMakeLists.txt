@@ -9,7 +9,7 @@ add_custom_command(
 add_library(hsicov_read_objects OBJECT
   attributes/bands.c attributes/list.c attributes/meaning.c attributes/validity.c
   common/axes.c common/brick.c common/file.c common/input_format.c common/metadata.c common/number_text.c
-  common/prefetch.c common/raw.c common/shuffle.c common/spill.c common/temporary.c common/wavelengths.c)
+  common/raw.c common/shuffle.c common/spill.c common/temporary.c common/wavelengths.c)
 target_link_libraries(hsicov_read_objects PUBLIC hsicov_core)
 
 add_library(hsicov_io STATIC

@@ -4,7 +4,6 @@
 #include "base/paths.h"
 #include "base/system.h"
 #include "io/common/gdal_module.h"
-#include "io/common/prefetch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +18,6 @@ typedef struct {
     Bytes bytes;
     const char *path;
     int descriptor;
-    Prefetch prefetch;
 } LocalFile;
 
 char *file_resolve_url(const char *path, Arena *arena, Error *error)
@@ -165,15 +163,12 @@ static bool read_local(Bytes *bytes, int64_t offset, int64_t size, void *buffer,
 
 static void expect_local(Bytes *bytes, int64_t offset, int64_t size)
 {
-    LocalFile *file = (LocalFile *)bytes;
-    prefetch_start(&file->prefetch, file->descriptor, offset, size);
+    system_expect_read(((const LocalFile *)bytes)->descriptor, offset, size);
 }
 
 static void close_local(Bytes *bytes)
 {
-    LocalFile *file = (LocalFile *)bytes;
-    prefetch_wait(&file->prefetch);
-    close(file->descriptor);
+    close(((LocalFile *)bytes)->descriptor);
     free(bytes);
 }
 
@@ -191,8 +186,7 @@ Bytes *file_open(const char *path, Error *error)
         free(file);
         return NULL;
     }
-    *file =
-        (LocalFile){{read_local, close_local, FILE_CHEAP_GAP, expect_local}, path, .descriptor = descriptor};
+    *file = (LocalFile){{read_local, close_local, FILE_CHEAP_GAP, expect_local}, path, descriptor};
     return &file->bytes;
 }
 
