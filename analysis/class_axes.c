@@ -64,20 +64,23 @@ double *class_axes_whitener(const ClassAxes *axes, const double *covariance, con
                             Error *error)
 {
     const int bands = (int)axes->subset.bands, rows = axes->rows;
-    double *live = arena_alloc(arena, (int64_t)bands * bands, sizeof *live, error);
+    // A dead band is NaN, which its weights of 0 would not take out.
+    const int64_t copied = axes->subset.size < bands ? (int64_t)bands * bands : 0;
+    double *live = arena_reserve(arena, copied, sizeof *live, error);
+    double *reduced = arena_alloc(arena, (int64_t)rows * rows, sizeof *reduced, error);
     double *half = arena_alloc(arena, (int64_t)rows * bands, sizeof *half, error);
     if (error->status)
         return NULL;
-    for (int64_t i = 0; i < (int64_t)bands * bands; i++)
+    for (int64_t i = 0; i < copied; i++)
         live[i] = isnan(covariance[i]) ? 0 : covariance[i];
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, bands, bands, 1, axes->weights, bands, live,
-                bands, 0, half, bands);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, bands, bands, 1, axes->weights, bands,
+                copied ? live : covariance, bands, 0, half, bands);
     cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, rows, bands, 1, half, bands, axes->weights,
-                bands, 0, live, rows);
+                bands, 0, reduced, rows);
     BandSubset subset;
-    if (!subset_find(&subset, live, rows, arena, error))
+    if (!subset_find(&subset, reduced, rows, arena, error))
         return NULL;
-    double *whitener = subset.size == rows ? dense_whitener(&subset, live, name, "", &(Error){0}) : NULL;
+    double *whitener = subset.size == rows ? dense_whitener(&subset, reduced, name, "", &(Error){0}) : NULL;
     if (!whitener)
         error_set(error, STATUS_FILE,
                   "the %s is singular in %d components; use a lower ⟦-k⟧, ⟦--shrinkage⟧ (such as 0.01), or "

@@ -6,13 +6,26 @@
 #include <cblas.h>
 #include <math.h>
 
+// Adds one class to row `i` of both matrices. `offset` is its mean less that of all the classes.
+VECTORISED static void pool_row(const Classes *classes, int64_t c, int64_t i, const double *offset,
+                                double pixels, double *restrict total, double *restrict pooled)
+{
+    const int64_t bands = classes->bands;
+    const double *own = classes->covariances + (c * bands + i) * bands, count = (double)classes->pixels[c];
+    const double divisor = pixels - (double)classes->ddof, within = (count - (double)classes->ddof) / divisor;
+    for (int64_t j = 0; j < bands; j++) {
+        total[j] += within * own[j] + count / divisor * (offset[i] * offset[j]);
+        pooled[j] += count / pixels * own[j];
+    }
+}
+
 // The sums are taken about the first class's mean, so that a constant band has no variance at all.
 bool classes_pool(const Classes *classes, double *mean, double *total, double *pooled, Arena *arena,
                   Error *error)
 {
-    const int64_t bands = classes->bands, cells = bands * bands;
+    const int64_t bands = classes->bands;
     double *centre = arena_alloc(arena, bands, sizeof *centre, error);
-    double *offset = arena_alloc(arena, bands, sizeof *offset, error), pixels = 0;
+    double *offsets = arena_alloc(arena, classes->count * bands, sizeof *offsets, error), pixels = 0;
     if (error->status)
         return false;
     for (int64_t c = 0; c < classes->count; c++)
@@ -21,18 +34,13 @@ bool classes_pool(const Classes *classes, double *mean, double *total, double *p
         for (int64_t i = 0; i < bands; i++)
             centre[i] +=
                 (double)classes->pixels[c] / pixels * (classes->means[c * bands + i] - classes->means[i]);
-    for (int64_t c = 0; c < classes->count; c++) {
-        const double *own = classes->covariances + c * cells, count = (double)classes->pixels[c];
-        const double divisor = pixels - (double)classes->ddof,
-                     within = (count - (double)classes->ddof) / divisor;
+    for (int64_t c = 0; c < classes->count; c++)
         for (int64_t i = 0; i < bands; i++)
-            offset[i] = classes->means[c * bands + i] - classes->means[i] - centre[i];
-        for (int64_t i = 0; i < bands; i++)
-            for (int64_t j = 0, at = i * bands; j < bands; j++, at++) {
-                total[at] += within * own[at] + count / divisor * (offset[i] * offset[j]);
-                pooled[at] += count / pixels * own[at];
-            }
-    }
+            offsets[c * bands + i] = classes->means[c * bands + i] - classes->means[i] - centre[i];
+    // A row stays in the cache while all the classes are added to it.
+    for (int64_t i = 0; i < bands; i++)
+        for (int64_t c = 0; c < classes->count; c++)
+            pool_row(classes, c, i, offsets + c * bands, pixels, total + i * bands, pooled + i * bands);
     for (int64_t i = 0; i < bands; i++)
         mean[i] = classes->means[i] + centre[i];
     return true;

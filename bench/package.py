@@ -17,6 +17,12 @@ from package_jobs import JOBS, Call, Scene
 TYPES = ("uint8", "int16", "uint16", "int32", "float32", "float64")
 PIXELS, BANDS = (100, 2_000_000), (4, 1600)
 MOST_VALUES, MOST_PRODUCTS = 1e8, 4e10  # so that the peers' copies fit in memory, and a row takes seconds
+PEER_SECONDS = {
+    "Any": (0.0, math.inf),
+    "Over 1 ms": (1e-3, math.inf),
+    "0.2 to 1 ms": (2e-4, 1e-3),
+    "Under 0.2 ms": (0.0, 2e-4),
+}
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,8 @@ def best_seconds(call: Call, budget: float) -> float:
     return best
 
 
-def time_row(job: str, shape: Shape, scene: Scene, budget: float) -> float:
+def time_row(job: str, shape: Shape, scene: Scene, budget: float) -> tuple[float, float]:
+    """Returns the lead, and the peer's seconds."""
     own, peers = JOBS[job].calls(scene)
     time.sleep(0.15)  # the idle threads of the peers' BLAS spin for about that long
     seconds = best_seconds(own, budget)
@@ -75,7 +82,7 @@ def time_row(job: str, shape: Shape, scene: Scene, budget: float) -> float:
     difference = np.abs(ours.reshape(theirs.shape) - theirs).max() / theirs.max()
     times = f"{seconds * 1e3:.3f} | {peer} | {peer_seconds * 1e3:.3f} | {peer_seconds / seconds:.2f}"
     print(f"| {job} | {shape} | {times} | {difference:.0e} |", flush=True)
-    return peer_seconds / seconds
+    return peer_seconds / seconds, peer_seconds
 
 
 def main() -> None:
@@ -89,7 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| Job | Array | hsicov, ms | Peer | ms | Lead | Difference |\n|---|---|--:|---|--:|--:|--:|")
-    leads = []
+    rows = []
     for job in arguments.jobs or JOBS:
         for row in range(1 if arguments.shape else arguments.rows):
             random = np.random.default_rng([arguments.seed, row, *job.encode()])
@@ -97,9 +104,13 @@ def main() -> None:
             if arguments.shape:
                 pixels, bands, dtype, order = arguments.shape
                 shape = Shape(math.isqrt(int(pixels)) ** 2, int(bands), dtype, order == "first")
-            leads.append(time_row(job, shape, make_scene(random, shape), arguments.seconds))
-    mean = np.exp(np.log(leads).mean())
-    print(f"\nThe geometric mean of the leads is {mean:.2f}, and the least {min(leads):.2f}.")
+            rows.append(time_row(job, shape, make_scene(random, shape), arguments.seconds))
+    print("\n| The peer's time | Jobs | Geometric mean of the leads | Jobs lost | The least lead |")
+    print("|---|--:|--:|--:|--:|")
+    for title, (low, high) in PEER_SECONDS.items():
+        if leads := [lead for lead, seconds in rows if low <= seconds < high]:
+            mean, lost = np.exp(np.log(leads).mean()), sum(lead < 1 for lead in leads)
+            print(f"| {title} | {len(leads)} | {mean:.2f} | {lost} | {min(leads):.2f} |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 #include "engine/model/classifier.h"
 
+#include "base/pages.h"
 #include "engine/results/singular.h"
 
 #include <inttypes.h>
@@ -38,7 +39,9 @@ static bool estimate_classes(const Estimator *estimator, const Sums *sums, Class
     const int64_t bands = sums->header.bands, count = sums->header.groups, ddof = estimator->settings->ddof;
     int64_t *pixels = arena_alloc(arena, count, sizeof *pixels, error);
     double *means = arena_alloc(arena, count * bands, sizeof *means, error);
-    double *covariances = arena_alloc(arena, count * bands * bands, sizeof *covariances, error);
+    double *covariances = arena_reserve(arena, count * bands * bands, sizeof *covariances, error);
+    if (covariances)
+        pages_prefer_huge(covariances, count * bands * bands * (int64_t)sizeof *covariances);
     *classes = (Classes){count, bands, ddof, pixels, means, covariances, sums->header.source_bands};
     for (int64_t c = 0; !error->status && c < count; c++) {
         pixels[c] = moments_count(&sums->moments[c]);

@@ -5,7 +5,9 @@
 #define OPEN_SECONDS 0.05    // pinning, and cuBLAS's kernels
 #define USUAL_LINK_RATE 63e9 // PCIe 5 x16
 #define LINK_EFFICIENCY (45.0 / 63)
-#define READ_BYTES_PER_SECOND 5e9 // a thread, from the page cache
+#define READ_BYTES_PER_SECOND 5e9        // a thread, from the page cache
+#define GATHERED_VALUES_PER_SECOND 2.5e8 // by a thread, where each value lies in a cache line of its own
+enum { NARROW_COLUMNS = 8 };             // Groups of fewer columns than this do not fill a vector.
 
 // The last two are guesses for a mid-range GeForce.
 static const double products_per_second[] = {
@@ -23,9 +25,15 @@ static Pace typical_pace(const DeviceEstimate *estimate, const PlanRequest *requ
     const Layers *layers = &request->selection.layers;
     const int64_t run_pixels = layers->column_width ? COLUMN_RUN_PIXELS : GROUP_RUN_PIXELS;
     const int64_t runs = layers->groups == 1 ? 0 : pixels / run_pixels;
-    return (Pace){(double)pixels,
-                  (double)pixels * pixel_bytes(plan_task(request)) / READ_BYTES_PER_SECOND / estimate->cores,
-                  estimate->cpu->seconds(estimate->cpu, plan_task(request), pixels, runs, estimate->cores)};
+    const bool gathers = plan_task(request)->kind == TASK_PROJECT && layers->column_width &&
+                         layers->column_width < NARROW_COLUMNS &&
+                         request->selection.source->cube.interleave != INTERLEAVE_BIP;
+    const double gathering = gathers * (double)pixels * (double)plan_task(request)->bands /
+                             GATHERED_VALUES_PER_SECOND / estimate->cores;
+    return (Pace){
+        (double)pixels,
+        (double)pixels * pixel_bytes(plan_task(request)) / READ_BYTES_PER_SECOND / estimate->cores,
+        gathering + estimate->cpu->seconds(estimate->cpu, plan_task(request), pixels, runs, estimate->cores)};
 }
 
 bool forecast_favours_gpu(const DeviceEstimate *estimate, const PlanRequest *request, WorkLeft left)
