@@ -53,8 +53,8 @@ def _encode(y: Any) -> tuple[Any, Any, Any]:
         raise ValueError("Unknown label type: y is continuous; give names or whole numbers")
     if values.ndim > 1 and classes.dtype.kind in "iuf" and 2 * (values[~missing] == 0).sum() > places.size:
         raise ValueError(
-            "y is mostly 0, which in a map usually means no label; give numpy.ma.masked_equal(y, 0), or y + 1 if "
-            "0 is a class"
+            "y is mostly 0, which in a map usually means no label; give numpy.ma.masked_equal(y, 0), "
+            "or y + 1 if 0 is a class"
         )
     fit_a_map = classes.dtype.kind in "iuf" and ((classes >= 1) & (classes <= MOST_LABEL)).all()
     labels = classes.astype(np.int64) if fit_a_map else np.arange(1, len(classes) + 1)
