@@ -1,20 +1,32 @@
+// The loops are over the doubles of each entry, as GCC spills a vector of Lanes that is wider than a
+// register.
 #include "cpu/distances.h"
 
 #include "core/samples.h"
 
 #include <string.h>
 
+// A loop that GCC has unrolled is no longer turned into vectors.
+#define EACH_LANE(lane) _Pragma("GCC unroll 1") for (int lane = 0; (lane) < LANES; (lane)++)
+
+static inline double *lanes_of(Lanes *entry)
+{
+    return (double *)entry;
+}
+
 static inline ALWAYS_INLINE void centre(const DistanceBatch *batch, double shrinkage)
 {
     const int64_t size = batch->size, rows = distances_rows(size);
-    const Lanes *sums = batch->sums, share = 1 / *batch->count;
+    const Lanes share = 1 / *batch->count;
     Lanes *pixel = batch->products + cell_index(size, 0);
     for (int64_t i = 0; i < size; i++) {
-        Lanes *row = batch->products + cell_index(i, 0);
-        const Lanes mean = sums[i] * share;
-        for (int64_t j = 0; j < i; j++)
-            row[j] = (row[j] - mean * sums[j]) * (1 - shrinkage);
-        row[i] -= mean * sums[i];
+        Lanes *row = batch->products + cell_index(i, 0), mean = batch->sums[i] * share;
+        for (int64_t j = 0; j <= i; j++) {
+            double *entry = lanes_of(row + j);
+            const double *sum = lanes_of(batch->sums + j), kept = j < i ? 1 - shrinkage : 1;
+            EACH_LANE(lane)
+            entry[lane] = (entry[lane] - lanes_of(&mean)[lane] * sum[lane]) * kept;
+        }
         pixel[i] -= mean;
     }
     memset(pixel + size, 0, (size_t)(cell_index(rows, 0) - cell_index(size, size)) * sizeof(Lanes));
@@ -25,25 +37,28 @@ static inline ALWAYS_INLINE void factor_panel(const DistanceBatch *batch, int64_
 {
     Lanes *const matrix = batch->products, *const panel = batch->panel;
     for (int64_t column = 0; column < min64(first + PANEL_ROWS, batch->size + 1); column++) {
-        const Lanes *earlier = matrix + cell_index(column, 0);
-        Lanes known[PANEL_ROWS] = {0};
-        for (int64_t k = 0; k < column; k++) {
+        Lanes *earlier = matrix + cell_index(column, 0);
+        double known[PANEL_ROWS][LANES] = {0};
+        for (int64_t k = 0; k < column; k++)
 #pragma GCC unroll 4
             for (int row = 0; row < PANEL_ROWS; row++)
-                known[row] += panel[k * PANEL_ROWS + row] * earlier[k];
-        }
+                EACH_LANE(lane)
+        known[row][lane] += lanes_of(panel + k * PANEL_ROWS + row)[lane] * lanes_of(earlier + k)[lane];
+        double *reciprocal = lanes_of(batch->reciprocals + column);
 #pragma GCC unroll 4
         for (int row = 0; row < PANEL_ROWS; row++) {
             if (first + row < column)
                 continue;
-            Lanes *entry = matrix + cell_index(first + row, column);
-            const Lanes rest = *entry - known[row];
+            double *entry = lanes_of(matrix + cell_index(first + row, column));
+            double *rest = lanes_of(panel + column * PANEL_ROWS + row);
+            EACH_LANE(lane)
+            rest[lane] = entry[lane] - known[row][lane];
             if (first + row == column) {
-                batch->pivots[column] = rest;
-                batch->reciprocals[column] = 1 / rest;
+                batch->pivots[column] = panel[column * PANEL_ROWS + row];
+                batch->reciprocals[column] = 1 / batch->pivots[column];
             }
-            panel[column * PANEL_ROWS + row] = rest;
-            *entry = rest * batch->reciprocals[column];
+            EACH_LANE(lane)
+            entry[lane] = rest[lane] * reciprocal[lane];
         }
     }
 }
