@@ -1,13 +1,10 @@
 // The loops are over the doubles of each entry, as GCC spills a vector of Lanes that is wider than a
-// register.
+// register. They must not be unrolled, or they are no longer turned into vectors.
 #include "cpu/distances.h"
 
 #include "core/samples.h"
 
 #include <string.h>
-
-// A loop that GCC has unrolled is no longer turned into vectors.
-#define EACH_LANE(lane) _Pragma("GCC unroll 1") for (int lane = 0; (lane) < LANES; (lane)++)
 
 static inline double *lanes_of(Lanes *entry)
 {
@@ -24,8 +21,9 @@ static inline ALWAYS_INLINE void centre(const DistanceBatch *batch, double shrin
         for (int64_t j = 0; j <= i; j++) {
             double *entry = lanes_of(row + j);
             const double *sum = lanes_of(batch->sums + j), kept = j < i ? 1 - shrinkage : 1;
-            EACH_LANE(lane)
-            entry[lane] = (entry[lane] - lanes_of(&mean)[lane] * sum[lane]) * kept;
+#pragma GCC unroll 1
+            for (int lane = 0; lane < LANES; lane++)
+                entry[lane] = (entry[lane] - lanes_of(&mean)[lane] * sum[lane]) * kept;
         }
         pixel[i] -= mean;
     }
@@ -42,8 +40,10 @@ static inline ALWAYS_INLINE void factor_panel(const DistanceBatch *batch, int64_
         for (int64_t k = 0; k < column; k++)
 #pragma GCC unroll 4
             for (int row = 0; row < PANEL_ROWS; row++)
-                EACH_LANE(lane)
-        known[row][lane] += lanes_of(panel + k * PANEL_ROWS + row)[lane] * lanes_of(earlier + k)[lane];
+#pragma GCC unroll 1
+                for (int lane = 0; lane < LANES; lane++)
+                    known[row][lane] +=
+                        lanes_of(panel + k * PANEL_ROWS + row)[lane] * lanes_of(earlier + k)[lane];
         double *reciprocal = lanes_of(batch->reciprocals + column);
 #pragma GCC unroll 4
         for (int row = 0; row < PANEL_ROWS; row++) {
@@ -51,14 +51,16 @@ static inline ALWAYS_INLINE void factor_panel(const DistanceBatch *batch, int64_
                 continue;
             double *entry = lanes_of(matrix + cell_index(first + row, column));
             double *rest = lanes_of(panel + column * PANEL_ROWS + row);
-            EACH_LANE(lane)
-            rest[lane] = entry[lane] - known[row][lane];
+#pragma GCC unroll 1
+            for (int lane = 0; lane < LANES; lane++)
+                rest[lane] = entry[lane] - known[row][lane];
             if (first + row == column) {
                 batch->pivots[column] = panel[column * PANEL_ROWS + row];
                 batch->reciprocals[column] = 1 / batch->pivots[column];
             }
-            EACH_LANE(lane)
-            entry[lane] = rest[lane] * reciprocal[lane];
+#pragma GCC unroll 1
+            for (int lane = 0; lane < LANES; lane++)
+                entry[lane] = rest[lane] * reciprocal[lane];
         }
     }
 }

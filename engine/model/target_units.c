@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 // Snow is about ten times as bright as a dark scene. The usual slips in units are 100 and 10,000.
 enum { CLOSE = 2, FAR_OFF = 20 };
@@ -96,8 +97,8 @@ bool targets_convert(const Estimator *estimator, const Sums *sums, const char *n
 {
     const SumsHeader *header = &sums->header;
     double mean[MAX_BANDS];
+    memset(mean, 0, (size_t)header->bands * sizeof *mean);
     for (int64_t band = 0; band < header->bands; band++) {
-        mean[band] = 0;
         for (int64_t i = 0; i < count; i++)
             mean[band] += targets[i * header->bands + band] / (double)count;
     }
