@@ -1,5 +1,7 @@
 #include "core/memory_source.h"
 
+#include "base/bytes.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,35 +28,9 @@ typedef struct {
     int64_t band_count;
 } MemoryReader;
 
-// One axis of a copy. The steps are in bytes.
-typedef struct {
-    int64_t count, from, to;
-} Axis;
+typedef void RowCopier(char *to, const char *from, CopyAxis row, int64_t size);
 
-typedef void RowCopier(char *to, const char *from, Axis row, int64_t size);
-
-static inline void gather(char *to, const char *from, Axis row, size_t size)
-{
-    for (int64_t i = 0; i < row.count; i++)
-        memcpy(to + i * row.to, from + i * row.from, size);
-}
-
-// With a constant size, each memcpy of gather is one move.
-static void copy_row(char *to, const char *from, Axis row, int64_t size)
-{
-    if (row.from == size && row.to == size)
-        memcpy(to, from, (size_t)(row.count * size));
-    else if (size == 1)
-        gather(to, from, row, 1);
-    else if (size == 2)
-        gather(to, from, row, 2);
-    else if (size == 4)
-        gather(to, from, row, 4);
-    else
-        gather(to, from, row, 8);
-}
-
-static void blank_row(char *to, const char *masked, Axis row, int64_t size)
+static void blank_row(char *to, const char *masked, CopyAxis row, int64_t size)
 {
     for (int64_t i = 0; i < row.count; i++) {
         if (!masked[i * row.from])
@@ -66,7 +42,7 @@ static void blank_row(char *to, const char *masked, Axis row, int64_t size)
     }
 }
 
-static void clear_row(char *to, const char *masked, Axis row, int64_t size)
+static void clear_row(char *to, const char *masked, CopyAxis row, int64_t size)
 {
     (void)size;
     for (int64_t i = 0; i < row.count; i++)
@@ -75,10 +51,10 @@ static void clear_row(char *to, const char *masked, Axis row, int64_t size)
 }
 
 // `axes` go from the outermost to the innermost.
-static void copy_box(char *to, const char *from, Axis axes[3], int64_t size, RowCopier *copy)
+static void copy_box(char *to, const char *from, CopyAxis axes[3], int64_t size, RowCopier *copy)
 {
-    Axis *row = &axes[2];
-    for (Axis *outer = &axes[1]; outer >= axes; outer--) {
+    CopyAxis *row = &axes[2];
+    for (CopyAxis *outer = &axes[1]; outer >= axes; outer--) {
         const bool adjoins = outer->from == row->count * row->from && outer->to == row->count * row->to;
         if (row->count == 1)
             *row = *outer;
@@ -119,16 +95,17 @@ static void copy_window(const MemoryReader *reader, MemoryArray array, Window wi
     const Cube *cube = &reader->memory->source.cube;
     const Strides from = array.steps;
     const char *corner = array.first;
-    const Axis lines = {window.lines, from.line, to.line}, samples = {window.samples, from.sample, to.sample};
+    const CopyAxis lines = {window.lines, from.line, to.line},
+                   samples = {window.samples, from.sample, to.sample};
     for (int64_t first = 0, count; first < reader->band_count; first += count) {
         count = 1;
         while (first + count < reader->band_count &&
                reader->bands[first + count] == reader->bands[first] + count)
             count++;
-        const Axis bands = {count, from.band, to.band};
-        Axis orders[][3] = {[INTERLEAVE_BSQ] = {bands, lines, samples},
-                            [INTERLEAVE_BIL] = {lines, bands, samples},
-                            [INTERLEAVE_BIP] = {lines, samples, bands}};
+        const CopyAxis bands = {count, from.band, to.band};
+        CopyAxis orders[][3] = {[INTERLEAVE_BSQ] = {bands, lines, samples},
+                                [INTERLEAVE_BIL] = {lines, bands, samples},
+                                [INTERLEAVE_BIP] = {lines, samples, bands}};
         copy_box(values + first * to.band, corner + reader->bands[first] * from.band,
                  orders[cube->interleave], type_bytes(cube->type), copy);
     }

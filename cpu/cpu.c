@@ -229,7 +229,6 @@ static bool begin(Backend *backend, Moments *totals, const Projection *projectio
     cpu->totals = totals;
     cpu->projections = projections;
     cpu->groups = groups;
-
     // A split takes less memory than the fit of its model did, so the plan has no need to count it.
     arena_free(&cpu->split_arena);
     const bool splits = cpu->task.may_split && groups == 1 && cpu->workers->project.kernel;
@@ -330,7 +329,6 @@ static bool flush(Backend *backend, Error *error)
             moments_clear(&worker->own[group]);
         }
     }
-
     return true;
 }
 

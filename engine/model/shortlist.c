@@ -1,9 +1,9 @@
 #include "engine/model/shortlist.h"
 
+#include "base/bytes.h"
 #include "io/common/file.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { PIECE_BYTES = MAX_BANDS * sizeof(double) }; // It holds the longest spectrum, and fits on a stack.
 
@@ -19,31 +19,11 @@ static int64_t spectrum_bytes(const Shortlist *list)
     return list->band_count * type_bytes(list->source.cube.type);
 }
 
-// Copies `count` values that lie `step` apart. With a constant size, each memcpy is one move.
-static inline void copy_spaced(char *to, int64_t to_step, const char *from, int64_t step, int64_t count,
-                               size_t size)
-{
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * to_step * (int64_t)size, from + i * step * (int64_t)size, size);
-}
-
-static void copy_values(char *to, int64_t to_step, const char *from, int64_t step, int64_t count,
-                        SampleType type)
-{
-    if (type_bytes(type) == 2)
-        copy_spaced(to, to_step, from, step, count, 2);
-    else if (type_bytes(type) == 4)
-        copy_spaced(to, to_step, from, step, count, 4);
-    else
-        copy_spaced(to, to_step, from, step, count, (size_t)type_bytes(type));
-}
-
 static bool read_window(Reader *base, Window window, void *values, Error *error)
 {
     const ListReader *reader = (const ListReader *)base;
     const Shortlist *list = reader->list;
-    const SampleType type = list->source.cube.type;
-    const int64_t bytes = spectrum_bytes(list), size = type_bytes(type);
+    const int64_t bytes = spectrum_bytes(list), size = type_bytes(list->source.cube.type);
     if (reader->band_count == list->band_count)
         return staged_read_at(list->file, values, window.samples * bytes, window.sample * bytes, error);
     char piece[PIECE_BYTES];
@@ -53,8 +33,8 @@ static bool read_window(Reader *base, Window window, void *values, Error *error)
             return false;
         for (int64_t held = 0, band = 0; band < reader->band_count; held++)
             if (list->bands[held] == reader->bands[band])
-                copy_values((char *)values + (done * reader->band_count + band++) * size, reader->band_count,
-                            piece + held * size, list->band_count, count, type);
+                copy_row((char *)values + (done * reader->band_count + band++) * size, piece + held * size,
+                         (CopyAxis){count, bytes, reader->band_count * size}, size);
     }
     return true;
 }
@@ -66,11 +46,9 @@ static void close_reader(Reader *reader)
 
 static Reader *open_reader(const Source *source, const int64_t *bands, int64_t band_count, Error *error)
 {
-    ListReader *reader = malloc(sizeof *reader);
-    if (!reader) {
-        reading_lacks_memory(source->cube.path, error);
+    ListReader *reader = reader_alloc(sizeof *reader, source->cube.path, error);
+    if (!reader)
         return NULL;
-    }
     *reader = (ListReader){
         {.read = read_window, .close = close_reader}, (const Shortlist *)source, bands, band_count};
     return &reader->reader;
@@ -128,9 +106,8 @@ static bool take(Work *work, int worker, const Block *block, const int32_t *grou
         const int64_t first = places[block_position(block, done)],
                       most = min64(PIECE_BYTES / bytes, block->pixel_count - done);
         for (count = 0; count < most && places[block_position(block, done + count)] == first + count; count++)
-            copy_values(piece + count * bytes, 1,
-                        (const char *)block->values + block->pixels[done + count] * size, block->strides.band,
-                        list->band_count, work->task.type);
+            copy_row(piece + count * bytes, (const char *)block->values + block->pixels[done + count] * size,
+                     (CopyAxis){list->band_count, block->strides.band * size, size}, size);
         if (!staged_write_at(list->file, piece, count * bytes, first * bytes, error))
             return false;
     }

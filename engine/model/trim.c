@@ -135,7 +135,6 @@ static bool find_distances(Trim *trim, const Input *input, Pass pass, const Near
     ranking.scoring.emit = keep_distances;
     ranking.scoring.work.outputs = 0;
     pass.request.selection.bands = model->header.source_bands;
-
     return run_work(trim, pass, &ranking.scoring.work, error);
 }
 

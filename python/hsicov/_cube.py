@@ -27,7 +27,6 @@ BOOL = np.dtype(bool)
 INTEGERS = (int, np.integer)
 MOST_BANDS = 16384
 LARGE_PRODUCTS = 4e9  # a covariance of so many takes some tens of milliseconds
-
 # Options under which each pixel is worked on many times.
 REPEATING = {"window", "trim", "iterations"}
 # Options for which it matters where in the image a pixel lies.
@@ -136,7 +135,7 @@ def _as_numbers(name: str, given: Any) -> Any:
 def _as_values(x: Any) -> Any:
     """The same for a cube, which stays on the disk if it is there."""
     if type(x) is np.ndarray:
-        return x if x.dtype in NUMBERS else _as_numbers("x", x)
+        return _as_numbers("x", x)
     if _card.is_on_card(x):
         return CardArray(x)
     if _xarray.is_labelled(x) and not _xarray.is_stored(x) and _card.is_on_card(x.data):

@@ -50,8 +50,6 @@ class Stats:
             raise TypeError("Stats come from hsicov.stats and hsicov.load")
         self._handle = handle
         self._band_labels = band_labels
-        # The options for reading a result that the handle has now, or None where it may have any.
-        self._reading: dict[str, str] | None = None if handle.has_options else {}
         # Warnings travel with the sums of chunks, as none from a cluster's worker would reach the caller.
         self._unreported = _messages.one_of_each_kind(unreported) if unreported else []
         self._lock = threading.RLock()  # a handle serves one thread at a time
@@ -193,11 +191,9 @@ class Stats:
         return self._band_labels.label(values, self.bands, self.labels) if self._band_labels else values
 
     def _set(self, options: dict[str, str]) -> None:
-        if options != self._reading:
-            self._reading = None  # should one of them be refused
+        if options or self._handle.has_options:
             for name, default in (*DEFAULTS.items(), ("noise", "none")):
                 self._handle.set(name, options.get(name, default), default)
-            self._reading = dict(options)
 
     def _oddities(self) -> list[Message]:
         with self._lock:
